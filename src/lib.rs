@@ -1,0 +1,17 @@
+//! A live student model for tutoring systems.
+
+#![warn(missing_docs)]
+
+mod batch;
+mod curriculum;
+mod error;
+mod names;
+mod response;
+mod tables;
+mod time;
+
+pub use curriculum::{MAX_LEVELS, OVERALL};
+pub use error::{BadRow, Error, Result};
+pub use response::{MAX_ID_BYTES, MAX_NAME_BYTES, MAX_SKILLS_PER_ITEM, Response, Tag};
+pub use tables::{ExamItem, SkillsRow, SkillsTable, StudentsRow, StudentsTable};
+pub use time::Time;
