@@ -209,7 +209,7 @@ impl Curriculum {
         &self.items[item as usize].scaffolds
     }
 
-    fn intern_item(&mut self, name: &str) -> u32 {
+    pub fn intern_item(&mut self, name: &str) -> u32 {
         let item = self.item_names.intern(name);
         if item as usize == self.items.len() {
             let nodes = Nodes::from_slice(&[Node::ROOT]);
@@ -218,7 +218,7 @@ impl Curriculum {
         item
     }
 
-    fn intern_node(&mut self, depth: u8, name: &str) -> Node {
+    pub fn intern_node(&mut self, depth: u8, name: &str) -> Node {
         let level = &mut self.levels[usize::from(depth)];
         let number_in_level = level.names.intern(name);
         if number_in_level as usize == level.nodes.len() {

@@ -3,15 +3,22 @@
 #![warn(missing_docs)]
 
 mod batch;
+mod config;
 mod curriculum;
 mod error;
+mod model;
 mod names;
 mod response;
 mod tables;
 mod time;
 
+pub use config::{MasterySettings, ModelSettings, Preset};
 pub use curriculum::{MAX_LEVELS, OVERALL};
 pub use error::{BadRow, Error, Result};
+pub use model::{
+    Ability, CalibrationBin, CurvePoint, EvaluationReport, Excused, MasteryStatus, ParameterRow, Parameters,
+    PredictorReport, Scores,
+};
 pub use response::{MAX_ID_BYTES, MAX_NAME_BYTES, MAX_SKILLS_PER_ITEM, Response, Tag};
 pub use tables::{ExamItem, SkillsRow, SkillsTable, StudentsRow, StudentsTable};
 pub use time::Time;

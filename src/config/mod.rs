@@ -1,0 +1,7 @@
+//! Every setting, as plain data.
+
+mod mastery;
+mod model;
+
+pub use mastery::MasterySettings;
+pub use model::{ModelSettings, Preset};
