@@ -9,10 +9,11 @@ mod error;
 mod model;
 mod names;
 mod response;
+pub mod source;
 mod tables;
 mod time;
 
-pub use config::{MasterySettings, ModelSettings, Preset};
+pub use config::{DateOrder, Format, InputSettings, MasterySettings, ModelSettings, Preset, TimeUnit};
 pub use curriculum::{MAX_LEVELS, OVERALL};
 pub use error::{BadRow, Error, Result};
 pub use model::{

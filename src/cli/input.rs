@@ -1,0 +1,73 @@
+//! The flags that say how to read input files.
+
+use crate::config::{DateOrder, Format, InputSettings, TimeUnit};
+
+/// Flags for the `[input]` settings.
+#[derive(clap::Args, Clone, Debug, Default, PartialEq)]
+#[command(next_help_heading = "Reading files")]
+pub struct InputArgs {
+    /// csv, json, datashop, kdd, assistments or xapi [default: recognised from each file]
+    #[arg(long, value_name = "NAME")]
+    format: Option<Format>,
+    /// Take a field from a column with another name, as in student=pupil; repeatable
+    #[arg(long = "column", value_name = "FIELD=COLUMN", value_parser = field_and_column)]
+    columns: Vec<(String, String)>,
+    /// The zone of times that name none, such as America/New_York [default: UTC]
+    #[arg(long, value_name = "ZONE", allow_hyphen_values = true)]
+    time_zone: Option<String>,
+    /// day-first or month-first, for dates like 03/04/2025
+    #[arg(long, value_name = "ORDER")]
+    date_order: Option<DateOrder>,
+    /// seconds, milliseconds or spreadsheet-days, for times that are bare numbers
+    #[arg(long, value_name = "UNIT")]
+    time_unit: Option<TimeUnit>,
+    /// The encoding of files without a byte-order mark, such as windows-1252 [default: utf-8]
+    #[arg(long, value_name = "NAME")]
+    encoding: Option<String>,
+    /// The least score that counts as right, for logs with partial credit
+    #[arg(long, value_name = "SCORE")]
+    pass_mark: Option<f64>,
+    /// Count attempts after the first as responses
+    #[arg(long)]
+    later_attempts: bool,
+    /// The longest row or JSON record [default: 4 MiB]
+    #[arg(long, value_name = "BYTES", hide_short_help = true)]
+    max_line_bytes: Option<usize>,
+    /// The most that one compressed file may expand to [default: 16 GiB]
+    #[arg(long, value_name = "BYTES", hide_short_help = true)]
+    max_decompressed_bytes: Option<u64>,
+    /// How many times its size a compressed file may expand to [default: 250]
+    #[arg(long, value_name = "TIMES", hide_short_help = true)]
+    max_expansion: Option<u64>,
+    /// The most text that one file's bad rows may come to [default: 64 MiB]
+    #[arg(long, value_name = "BYTES", hide_short_help = true)]
+    max_rejected_bytes: Option<usize>,
+}
+
+impl InputArgs {
+    /// Overrides the settings with the flags that were given.
+    pub fn apply(&self, settings: &mut InputSettings) {
+        settings.format = self.format.or(settings.format);
+        settings.columns.extend(self.columns.iter().cloned());
+        settings.time_zone = self.time_zone.clone().or(settings.time_zone.take());
+        settings.date_order = self.date_order.or(settings.date_order);
+        settings.time_unit = self.time_unit.or(settings.time_unit);
+        settings.encoding = self.encoding.clone().or(settings.encoding.take());
+        settings.pass_mark = self.pass_mark.or(settings.pass_mark);
+        settings.later_attempts |= self.later_attempts;
+        settings.max_line_bytes = self.max_line_bytes.unwrap_or(settings.max_line_bytes);
+        settings.max_decompressed_bytes = self.max_decompressed_bytes.unwrap_or(settings.max_decompressed_bytes);
+        settings.max_expansion = self.max_expansion.unwrap_or(settings.max_expansion);
+        settings.max_rejected_bytes = self.max_rejected_bytes.unwrap_or(settings.max_rejected_bytes);
+    }
+
+    /// Whether no flag was given.
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+}
+
+fn field_and_column(text: &str) -> Result<(String, String), &'static str> {
+    let (field, column) = text.split_once('=').ok_or("write it as FIELD=COLUMN, like student=pupil")?;
+    Ok((field.trim().to_lowercase(), column.trim().to_owned()))
+}

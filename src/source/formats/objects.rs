@@ -1,0 +1,114 @@
+//! JSON records: the product's own responses, or xAPI statements.
+
+use std::borrow::Cow;
+
+use hashbrown::HashMap;
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use super::{
+    native::{Native, TAG_PREFIX},
+    xapi::Statement,
+};
+use crate::{
+    config::Format,
+    source::{
+        collector::{Collector, Miss},
+        delimited::{Cells, Place},
+        header::Header,
+        json::{self, Pairs},
+    },
+};
+
+/// Senders use few sets of keys; one that keeps inventing them must not fill the memory.
+const REMEMBERED_KEY_SETS: usize = 256;
+
+/// How objects with one sequence of keys are read.
+#[derive(Clone)]
+struct KeySet {
+    native: Native,
+    used: Vec<bool>,
+}
+
+#[derive(Clone, Default)]
+pub(in crate::source) struct Objects {
+    /// Unknown until the settings or the first good record tell.
+    are_statements: Option<bool>,
+    key_sets: HashMap<String, KeySet>,
+    account: String,
+    text: String,
+    ends: Vec<usize>,
+}
+
+impl Objects {
+    pub fn new(format: Option<Format>) -> Self {
+        Self { are_statements: format.map(|format| format == Format::Xapi), ..Self::default() }
+    }
+
+    /// What the records were found to be, to follow the format's name.
+    pub fn account(&self) -> &str {
+        if self.are_statements == Some(true) { " of xAPI statements" } else { &self.account }
+    }
+
+    pub fn read(&mut self, place: Place, out: &mut Collector) -> Result<(), Miss> {
+        let reader = out.reader;
+        if self.are_statements == Some(true) {
+            return Statement::parse(place, out)?.read(place, out);
+        }
+        let mut pairs: Pairs = json::parse(place.text, &reader.settings)?;
+        if self.are_statements.is_none()
+            && ["actor", "verb"].iter().all(|wanted| pairs.0.iter().any(|(key, _)| key == wanted))
+        {
+            self.are_statements = Some(true);
+            return self.read(place, out);
+        }
+        spread_tags(&mut pairs);
+        self.text.clear();
+        pairs.0.iter().for_each(|(key, _)| self.text.extend([&**key, "\0"]));
+        let keys = match self.key_sets.get(&self.text).filter(|keys| keys.used.len() == pairs.0.len()) {
+            Some(keys) => keys,
+            None => {
+                let mut header = Header::new(pairs.0.iter().map(|(key, _)| key.trim()), &reader.settings);
+                let native = Native::new(&mut header, reader)?;
+                if self.account.is_empty() {
+                    (self.account, self.are_statements) = (format!(" of responses, {}", header.account()), Some(false));
+                }
+                if self.key_sets.len() == REMEMBERED_KEY_SETS {
+                    self.key_sets.clear();
+                }
+                let used = (0..pairs.0.len()).map(|column| header.is_used(column)).collect();
+                self.key_sets.entry(self.text.clone()).insert(KeySet { native, used }).into_mut()
+            }
+        };
+        self.text.clear();
+        self.ends.clear();
+        for (column, (key, value)) in pairs.0.iter().enumerate() {
+            if keys.used[column] {
+                json::write_cell(key, value, keys.native.is_tag(column), &mut self.text)?;
+            }
+            self.ends.push(self.text.len());
+        }
+        keys.native.read(Cells { text: &self.text, ends: &self.ends, gap: 0 }, place, out)
+    }
+}
+
+/// Turns `"tags": {"unit": "u1"}` or `"tags": [{"level": "unit", "node": "u1"}]` into the key `tag:unit`.
+fn spread_tags(pairs: &mut Pairs) {
+    #[derive(Deserialize)]
+    struct Listed<'a> {
+        level: Cow<'a, str>,
+        #[serde(borrow)]
+        node: &'a RawValue,
+    }
+
+    let Some(place) = pairs.0.iter().position(|(key, _)| key.eq_ignore_ascii_case("tags")) else { return };
+    let text = pairs.0[place].1.get();
+    let listed = |_| {
+        serde_json::from_str::<Vec<Listed>>(text)
+            .map(|tags| tags.into_iter().map(|tag| (tag.level, tag.node)).collect())
+    };
+    if let Ok(tags) = serde_json::from_str::<Pairs>(text).map(|tags| tags.0).or_else(listed) {
+        pairs.0.remove(place);
+        pairs.0.extend(tags.into_iter().map(|(level, node)| (format!("{TAG_PREFIX}{level}").into(), node)));
+    }
+}

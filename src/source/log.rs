@@ -1,0 +1,69 @@
+//! What was read from one file.
+
+use std::collections::BTreeMap;
+
+use crate::{
+    BadRow, Response, Tag,
+    batch::{Batch, TaskName},
+};
+
+/// The responses of one file, with an account of every row that is not among them.
+#[derive(Clone, Debug, Default)]
+pub struct Log {
+    /// The file's name, for messages.
+    pub name: String,
+    pub(crate) batch: Batch,
+    /// How many rows a rule of the format left out, by reason.
+    pub skipped: BTreeMap<String, u64>,
+    /// The rows that could not be read.
+    pub rejected: Vec<BadRow>,
+    /// The format, and the columns used and ignored.
+    pub recognised: String,
+    /// The ids of xAPI statements to take back.
+    pub(crate) voids: Vec<String>,
+}
+
+impl Log {
+    /// The number of responses.
+    pub fn len(&self) -> usize {
+        self.batch.rows.len()
+    }
+
+    /// Whether there is no response.
+    pub fn is_empty(&self) -> bool {
+        self.batch.rows.is_empty()
+    }
+
+    /// The responses in the file's order, or in the format's own where it has one.
+    pub fn responses(&self) -> impl ExactSizeIterator<Item = Response> {
+        (0..self.len()).map(|index| self.response(index))
+    }
+
+    /// The original question of each response's item, where the file says that the item is a scaffold.
+    pub fn originals(&self) -> impl ExactSizeIterator<Item = Option<&str>> {
+        self.batch.rows.iter().map(|row| TaskName::from_key(self.batch.tasks.get(row.task)).scaffold_of)
+    }
+
+    /// The ids of the xAPI statements that the file takes back.
+    pub fn voided(&self) -> &[String] {
+        &self.voids
+    }
+
+    pub(super) fn response(&self, index: usize) -> Response {
+        let row = self.batch.rows[index];
+        let task = TaskName::from_key(self.batch.tasks.get(row.task));
+        let mut response = Response::new(self.batch.students.get(row.student), task.item, row.correct());
+        response.time = row.when().time();
+        response.id = self.batch.id(index).map(str::to_owned);
+        response.tags = task.tags.iter().map(|&(level, node)| Tag { level: level.into(), node: node.into() }).collect();
+        response
+    }
+
+    pub(super) fn skip(&mut self, reason: &str, rows: u64) {
+        match self.skipped.get_mut(reason) {
+            Some(count) => *count += rows,
+            None if rows > 0 => drop(self.skipped.insert(reason.to_owned(), rows)),
+            None => {}
+        }
+    }
+}

@@ -1,0 +1,161 @@
+//! One pass through a log file, which can be taken up again when the file grows.
+
+use encoding_rs::{Encoding, UTF_8};
+
+use super::{
+    Log, Reader,
+    arrange::{Keys, arrange},
+    collector::{Collector, Miss},
+    delimited::{Place, Splitter, first_line},
+    formats::{self, Layout, objects::Objects},
+    header::Table,
+    json::{self, Framing},
+    refusal,
+    stream::{Block, Input},
+    times::Times,
+};
+use crate::{Result, config::Format};
+
+#[derive(Clone)]
+enum Shape {
+    Empty,
+    Table(Table, Layout),
+    Json(Framing, Objects),
+}
+
+/// What is known of a file from its beginning, and how far it has been read.
+#[derive(Clone)]
+pub(super) struct Reading {
+    shape: Shape,
+    encoding: &'static Encoding,
+    compressed: bool,
+    recognised: String,
+    /// The next line's number.
+    line: u64,
+    times: Times,
+}
+
+/// The outcome of reading some of a file.
+pub(super) struct Part {
+    pub log: Log,
+    /// The text of a record that has begun and not ended.
+    pub unread: String,
+    /// The log's last response came from a last line without a line end, which may yet grow.
+    pub ends_in_open_row: bool,
+}
+
+impl Reading {
+    /// Recognises a file by its beginning.
+    pub fn begin(reader: &Reader, input: &Input) -> Result<Self> {
+        let (shape, recognised) = recognise(reader, input.name, &input.head())?;
+        let own_encoding = if let Shape::Table(_, layout) = &shape { layout.encoding() } else { UTF_8 };
+        let (encoding, times) = (input.encoding.unwrap_or(own_encoding), Times::new(&reader.settings)?);
+        Ok(Self { shape, encoding, compressed: input.compressed, recognised, line: 1, times })
+    }
+
+    /// Whether lines added to the file can be read by themselves.
+    pub fn can_continue(&self) -> bool {
+        let by_line = match &self.shape {
+            Shape::Empty => false,
+            Shape::Table(_, layout) => layout.can_continue(),
+            Shape::Json(framing, _) => framing.is_by_line(),
+        };
+        by_line && !self.compressed && self.encoding.is_ascii_compatible()
+    }
+
+    /// Reads on from where the last call stopped. Unless the file `is_complete`, an unfinished record is left.
+    pub fn read(&mut self, reader: &Reader, input: Input, is_complete: bool) -> Result<Part> {
+        let Self { shape, line, times, .. } = self;
+        let (name, mut size) = (input.name, input.size);
+        let mut out = Collector::new(reader, name, times);
+        let mut ends_in_open_row = false;
+        let unread = input.feed(self.encoding, &reader.settings, is_complete, |block| {
+            out.damaged = block.damaged;
+            let used = match shape {
+                Shape::Empty => block.text.len(),
+                Shape::Table(table, layout) => read_rows(table, layout, &block, line, &mut out, &mut ends_in_open_row)?,
+                Shape::Json(framing, objects) => framing.split(name, &block, line, &mut |place| {
+                    objects.read(place, &mut out).or_else(|miss| out.miss(miss, place))
+                })?,
+            };
+            // Room for all the rows at the first block's density spares copying them as they grow.
+            let blocks_left = (std::mem::take(&mut size) as f64 / block.text.len().max(1) as f64 - 1.0).max(0.0);
+            let rows = &mut out.log.batch.rows;
+            rows.try_reserve_exact((rows.len() as f64 * blocks_left * 1.25) as usize).ok();
+            Ok(used)
+        })?;
+        out.log.recognised.clone_from(&self.recognised);
+        let mut rule = Keys::Unused;
+        match shape {
+            Shape::Empty => {}
+            Shape::Table(_, layout) => rule = layout.finish(&mut out),
+            Shape::Json(_, objects) => out.log.recognised += objects.account(),
+        }
+        let dropped = out.settle_times()?;
+        ends_in_open_row &= arrange(&mut out.log, rule, &out.keys, dropped)?;
+        Ok(Part { log: out.log, unread, ends_in_open_row })
+    }
+}
+
+fn recognise(reader: &Reader, name: &str, head: &str) -> Result<(Shape, String)> {
+    let json = || {
+        let framing = Framing::of(head);
+        let description = if framing.is_by_line() { "JSON Lines" } else { "JSON" };
+        (Shape::Json(framing, Objects::new(reader.settings.format)), description.to_owned())
+    };
+    match reader.settings.format {
+        _ if head.trim().is_empty() && head.len() < 4096 => return Ok((Shape::Empty, "an empty file".into())),
+        Some(Format::Json | Format::Xapi) => return Ok(json()),
+        None if json::begins(head) => return Ok(json()),
+        _ => {}
+    }
+    match Table::find(head, &reader.settings, |header| formats::recognise(header, reader)) {
+        Ok((mut table, header, layout)) => {
+            layout.adjust(&mut table);
+            let (kind, separator) = (layout.name(), table.separator_name());
+            let start =
+                if table.header_line > 1 { format!(" below line {}", table.header_line) } else { String::new() };
+            Ok((Shape::Table(table, layout), format!("{separator}-separated {kind}{start}, {}", header.account())))
+        }
+        Err(_) if reader.settings.format.is_none() && json::is_within(head) => Ok(json()),
+        Err((line, reason)) => Err(refusal(name, Some(line), reason)),
+    }
+}
+
+/// Reads a block's whole rows, and returns their length.
+fn read_rows(
+    table: &Table,
+    layout: &mut Layout,
+    block: &Block,
+    line: &mut u64,
+    out: &mut Collector,
+    ends_in_open_row: &mut bool,
+) -> Result<usize> {
+    let settings = &*out.reader.settings;
+    let mut used = skip_header(table, block, line);
+    let mut splitter = Splitter::new(table.dialect, settings.max_line_bytes);
+    out.verbatim = layout.is_verbatim();
+    while let Some(record) = splitter.first(&block.text[used..], block.is_last) {
+        let place = Place { line: *line, text: record.text };
+        match table.check(&record, settings).map_err(Miss::Bad).and_then(|()| layout.read(record.cells, place, out)) {
+            Ok(()) => *ends_in_open_row = record.length == record.text.len(),
+            Err(_) if table.is_filler(&record) => {}
+            Err(miss) => out.miss(miss, place)?,
+        }
+        used += record.length;
+        *line += record.lines;
+    }
+    Ok(used)
+}
+
+/// Passes over whatever of the title rows and the header is in this block, and returns its length.
+pub(super) fn skip_header(table: &Table, block: &Block, line: &mut u64) -> usize {
+    let mut used = 0;
+    while *line <= table.header_line
+        && let Some((_, length)) = first_line(&block.text[used..], block.is_last)
+    {
+        used += length;
+        *line += 1;
+    }
+    used
+}
