@@ -9,6 +9,7 @@ mod error;
 mod model;
 mod names;
 mod response;
+pub mod simulate;
 pub mod source;
 mod tables;
 mod time;
@@ -17,8 +18,9 @@ pub use config::{DateOrder, Format, InputSettings, MasterySettings, ModelSetting
 pub use curriculum::{MAX_LEVELS, OVERALL};
 pub use error::{BadRow, Error, Result};
 pub use model::{
-    Ability, CalibrationBin, CurvePoint, EvaluationReport, Excused, MasteryStatus, ParameterRow, Parameters,
-    PredictorReport, Scores,
+    Ability, Action, Advice, Blame, CalibrationBin, ClassGrid, CurvePoint, EvaluationReport, Excused, Forecast,
+    GridCell, GridRow, GridSkill, ItemPrediction, LevelChance, LevelFit, MasteryStatus, NeedsHelp, NodeMastery,
+    ParameterRow, Parameters, PredictorReport, Profile, Reteach, Scores, SkillFeedback, Suggestion, Within,
 };
 pub use response::{MAX_ID_BYTES, MAX_NAME_BYTES, MAX_SKILLS_PER_ITEM, Response, Tag};
 pub use tables::{ExamItem, SkillsRow, SkillsTable, StudentsRow, StudentsTable};

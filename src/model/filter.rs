@@ -88,6 +88,24 @@ impl Learner {
     pub fn pinned(&self) -> Option<u8> {
         self.pinned.then_some(self.level)
     }
+    pub fn level_since(&self) -> u64 {
+        0
+    }
+    pub fn last_time(&self) -> Option<Time> {
+        self.traces.first()?.time
+    }
+    pub fn nodes(&self) -> impl Iterator<Item = u32> {
+        self.traces.iter().map(|trace| trace.node)
+    }
+    pub(super) fn record(&self, node: crate::curriculum::Node) -> super::outlook::Record {
+        let trace = self.traces.iter().find(|trace| trace.node == node.number);
+        trace.map_or_else(Default::default, |&Trace { count, time, status, .. }| super::outlook::Record {
+            responses: count.into(),
+            right: 0,
+            time,
+            status,
+        })
+    }
     pub fn heap_bytes(&self) -> usize {
         self.traces.capacity() * size_of::<Trace>()
     }

@@ -2,8 +2,10 @@
 
 mod evaluation;
 mod filter;
+mod outlook;
 mod parameters;
 pub(crate) mod preprocess;
+mod query;
 mod scorecard;
 mod status;
 mod tally;
@@ -13,11 +15,16 @@ use serde::{Deserialize, Serialize};
 pub(crate) use self::{
     evaluation::Evaluation,
     filter::{Learner, Population},
+    query::{Exam, GridBuilder, Scope, View},
     scorecard::{Predictor, Scorecard},
 };
 pub use self::{
     evaluation::{EvaluationReport, Excused, PredictorReport},
     parameters::{ParameterRow, Parameters},
+    query::{
+        Action, Advice, Blame, ClassGrid, Forecast, GridCell, GridRow, GridSkill, ItemPrediction, LevelChance,
+        LevelFit, NeedsHelp, NodeMastery, Profile, Reteach, SkillFeedback, Suggestion, Within,
+    },
     scorecard::CurvePoint,
     status::MasteryStatus,
     tally::{CalibrationBin, Scores},
@@ -26,6 +33,9 @@ use crate::{
     MAX_LEVELS, MasterySettings, ModelSettings, Time,
     curriculum::{Curriculum, Task},
 };
+
+/// Standard deviations from the mean to the ends of a 90% interval.
+const Z_90: f32 = 1.645;
 
 /// One response, numbered.
 #[derive(Clone, Copy, Debug)]

@@ -1,0 +1,102 @@
+//! What a student should work on next.
+
+use serde::{Deserialize, Serialize};
+
+use super::{NodeMastery, Scope, View};
+use crate::{MasteryStatus, Time};
+
+/// What to do about a skill, from the most pressing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[cfg_attr(feature = "http", derive(utoipa::ToSchema))]
+pub enum Action {
+    /// It was mastered, and has faded.
+    Review,
+    /// Much practice has not helped: it needs teaching.
+    Help,
+    /// It is begun and not yet mastered.
+    Practise,
+    /// It is not yet begun.
+    Start,
+}
+
+impl Action {
+    /// The action as it is written in JSON.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Review => "review",
+            Self::Help => "help",
+            Self::Practise => "practise",
+            Self::Start => "start",
+        }
+    }
+}
+
+/// One skill to work on.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "http", derive(utoipa::ToSchema))]
+pub struct Suggestion {
+    /// The skill.
+    pub skill: String,
+    /// What to do about it.
+    pub action: Action,
+    /// The chance of a right answer to a typical item of it.
+    pub p: f32,
+    /// The student's responses to it so far.
+    pub responses: u32,
+}
+
+/// The next steps within a course or unit.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "http", derive(utoipa::ToSchema))]
+pub struct Advice {
+    /// The student's level.
+    pub level: String,
+    /// The probability that this level fits them best.
+    pub level_probability: f32,
+    /// The skills to work on, by action, and within an action from the nearest to mastery. Empty when all is done.
+    pub next: Vec<Suggestion>,
+    /// How many skills need work, listed in `next` or not.
+    pub remaining: usize,
+    /// The skills mastered by practice.
+    pub mastered: Vec<String>,
+    /// The skills that need no practice because mastery of them is inferred.
+    pub excused: Vec<String>,
+}
+
+impl View<'_> {
+    /// `limit` bounds the suggestions.
+    pub fn advice(&self, scope: &Scope, limit: usize, at: Option<Time>) -> Advice {
+        let (mut next, mut mastered, mut excused) = (Vec::new(), Vec::new(), Vec::new());
+        for skill in self.skills(scope, at) {
+            match action(&skill) {
+                Some(action) => {
+                    next.push(Suggestion { skill: skill.node, action, p: skill.p, responses: skill.responses });
+                }
+                None if skill.inferred => excused.push(skill.node),
+                None => mastered.push(skill.node),
+            }
+        }
+        next.sort_by(|a, b| a.action.cmp(&b.action).then(b.p.total_cmp(&a.p)));
+        let remaining = next.len();
+        next.truncate(limit);
+        Advice {
+            level: self.level_name(),
+            level_probability: self.level_probability(),
+            next,
+            remaining,
+            mastered,
+            excused,
+        }
+    }
+}
+
+fn action(skill: &NodeMastery) -> Option<Action> {
+    match skill {
+        NodeMastery { due_for_review: true, .. } => Some(Action::Review),
+        NodeMastery { mastered: true, .. } => None,
+        NodeMastery { status: MasteryStatus::Struggling, .. } => Some(Action::Help),
+        NodeMastery { responses: 0, .. } => Some(Action::Start),
+        _ => Some(Action::Practise),
+    }
+}

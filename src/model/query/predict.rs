@@ -1,0 +1,94 @@
+//! The chance of a right answer to an item, and items ranked by it.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Scope, View};
+use crate::{Error, Result, Tag, Time, model::preprocess::skills};
+
+/// What the model expects if the student answers this item next.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "http", derive(utoipa::ToSchema))]
+pub struct ItemPrediction {
+    /// The item.
+    pub item: String,
+    /// Whether the item is in the skills table or has been answered. If not, it is taken as typical of its tags.
+    pub known: bool,
+    /// The chance of a right answer, over all levels.
+    pub p_correct: f32,
+    /// The lower end of a 90% interval for that chance.
+    pub low: f32,
+    /// The upper end of that interval.
+    pub high: f32,
+    /// The student's level.
+    pub level: String,
+    /// The `p` of the item's weakest skill.
+    pub mastery: f32,
+    /// Whether all its skills are mastered, by practice or by inference.
+    pub mastered: bool,
+    /// The chance at each level, coarsest first.
+    pub p_at: Vec<LevelChance>,
+}
+
+/// One level's prediction.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "http", derive(utoipa::ToSchema))]
+pub struct LevelChance {
+    /// The level.
+    pub level: String,
+    /// The chance of a right answer.
+    pub p: f32,
+}
+
+impl View<'_> {
+    /// `tags` matter only for an item that the skills table does not list.
+    pub fn predict(&self, item: &str, tags: &[Tag], at: Option<Time>) -> ItemPrediction {
+        let (number, nodes) = self.curriculum.look_up(item, tags);
+        let (prediction, [low, high]) = self.model.predict(self.curriculum, self.learner, number, &nodes, at);
+        let levels = self.curriculum.level_names().zip(prediction.p_at);
+        ItemPrediction {
+            item: item.into(),
+            known: number.is_some(),
+            p_correct: prediction.p_correct,
+            low,
+            high,
+            level: self.level_name(),
+            mastery: prediction.mastery,
+            mastered: prediction.mastered,
+            p_at: levels.map(|(level, p)| LevelChance { level: level.into(), p }).collect(),
+        }
+    }
+
+    /// Up to `limit` of the candidates, from the one whose chance of a right answer is nearest to `target`.
+    pub fn rank<'i>(
+        &self,
+        candidates: impl IntoIterator<Item = &'i str>,
+        target: f64,
+        limit: usize,
+        at: Option<Time>,
+    ) -> Result<Vec<ItemPrediction>> {
+        if !(0.0..=1.0).contains(&target) {
+            return Err(Error::Input(format!("the target chance is {target}; give one from 0 to 1, such as 0.7")));
+        }
+        let distance = |item: &'i str| {
+            let (number, nodes) = self.curriculum.look_up(item, &[]);
+            let (prediction, _) = self.model.predict(self.curriculum, self.learner, number, &nodes, at);
+            ((f64::from(prediction.p_correct) - target).abs(), item)
+        };
+        let mut ranked: Vec<_> = candidates.into_iter().map(distance).collect();
+        ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
+        Ok(ranked.into_iter().take(limit).map(|(_, item)| self.predict(item, &[], at)).collect())
+    }
+
+    /// Candidates for [`Self::rank`]: the items, scaffolds aside, on the skills of `scope` that need practice or review.
+    pub fn items_to_practise(&self, scope: &Scope, at: Option<Time>) -> Vec<&str> {
+        let mut wanted = vec![false; self.curriculum.node_count()];
+        for &skill in &scope.skills {
+            let mastery = self.mastery(skill, at);
+            wanted[skill.number as usize] = !mastery.mastered || mastery.due_for_review;
+        }
+        let originals =
+            (0..self.curriculum.item_count() as u32).filter(|&item| self.curriculum.original(item).is_none());
+        let useful = |&item: &u32| skills(self.curriculum.item_nodes(item)).iter().any(|n| wanted[n.number as usize]);
+        originals.filter(useful).map(|item| self.curriculum.item_name(item)).collect()
+    }
+}

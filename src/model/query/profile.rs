@@ -1,0 +1,92 @@
+//! One student at a glance.
+
+use serde::{Deserialize, Serialize};
+
+use super::{NodeMastery, Scope, SkillFeedback, View};
+use crate::{Ability, Time};
+
+const WEAKEST_SHOWN: usize = 5;
+
+/// A student's level and why, their ability and growth, their tracked nodes and their weakest skills.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "http", derive(utoipa::ToSchema))]
+pub struct Profile {
+    /// The student.
+    pub student: String,
+    /// How many responses they have given.
+    pub responses: u64,
+    /// When they gave the latest.
+    pub last_response: Option<Time>,
+    /// The level at which their mastery is tracked.
+    pub level: String,
+    /// The probability that this level fits them best.
+    pub level_probability: f32,
+    /// Whether an operator has fixed the level.
+    pub pinned: bool,
+    /// Why they are at this level, in words.
+    pub reason: String,
+    /// Every level's probability, coarsest first.
+    pub fit: Vec<LevelFit>,
+    /// Their standing against the population.
+    pub ability: Ability,
+    /// The nodes of their level that they have practised.
+    pub tracked: Vec<NodeMastery>,
+    /// The practised skills on which they compare worst with the others.
+    pub weakest: Vec<SkillFeedback>,
+}
+
+/// How well one level has predicted a student.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "http", derive(utoipa::ToSchema))]
+pub struct LevelFit {
+    /// The level.
+    pub level: String,
+    /// The probability that it fits the student best.
+    pub probability: f32,
+}
+
+impl View<'_> {
+    pub fn profile(&self, student: &str, at: Option<Time>) -> Profile {
+        let practised = self.practised_nodes();
+        let at_depth = |depth| practised.iter().copied().filter(move |node| node.depth == depth);
+        let skills = Scope { skills: at_depth(self.curriculum.finest()).collect(), is_everything: false };
+        Profile {
+            student: student.into(),
+            responses: self.learner.responses(),
+            last_response: self.learner.last_time(),
+            level: self.level_name(),
+            level_probability: self.level_probability(),
+            pinned: self.learner.pinned().is_some(),
+            reason: self.reason(),
+            fit: self.fit(),
+            ability: self.model.ability(self.learner),
+            tracked: at_depth(self.learner.level()).map(|node| self.mastery(node, at)).collect(),
+            weakest: self.weakest(&skills, WEAKEST_SHOWN, at),
+        }
+    }
+
+    pub fn fit(&self) -> Vec<LevelFit> {
+        let levels = self.curriculum.level_names().zip(self.learner.fit());
+        levels.map(|(level, probability)| LevelFit { level: level.into(), probability }).collect()
+    }
+
+    fn reason(&self) -> String {
+        let (level, own) = (self.level_name(), self.level_probability());
+        let others = self.fit().into_iter().filter(|other| other.level != level);
+        let Some(rival) = others.max_by(|a, b| a.probability.total_cmp(&b.probability)) else {
+            return format!("{level} is the only level");
+        };
+        let evidence = if own >= rival.probability {
+            format!("{level} is {:.1} times as probable as the next best, {}", own / rival.probability, rival.level)
+        } else {
+            format!("{} is {:.1} times as probable as {level}", rival.level, rival.probability / own)
+        };
+        let needed = self.model.settings.switch_odds;
+        match (self.learner.pinned(), self.learner.responses(), self.learner.level_since()) {
+            (Some(_), ..) => format!("pinned by an operator; {evidence}"),
+            (_, 0, _) => "no responses yet, and everyone starts at the finest level".into(),
+            (.., 0) => format!("started here, and no level has become {needed} times as probable; {evidence}"),
+            (.., since) => format!("here since response {since}; {evidence}"),
+        }
+    }
+}
