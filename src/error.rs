@@ -29,6 +29,9 @@ pub enum Error {
     /// Stored data is damaged, or in a format that this release does not know.
     #[error("{0}")]
     Storage(String),
+    /// The stored estimates cannot be trusted. The engine rebuilds them from the journal when it meets this.
+    #[error("the stored estimates are damaged: {0}")]
+    Damaged(String),
     /// A write failed earlier, or the daemon has stopped. Reads still work, and the next start recovers.
     #[error("not accepting responses: {0}")]
     Halted(String),

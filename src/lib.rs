@@ -11,10 +11,14 @@ mod names;
 mod response;
 pub mod simulate;
 pub mod source;
+mod store;
 mod tables;
 mod time;
 
-pub use config::{DateOrder, Format, InputSettings, MasterySettings, ModelSettings, Preset, TimeUnit};
+pub use config::{
+    Config, DaemonSettings, DateOrder, Format, HttpSettings, InputSettings, LogFormat, MasterySettings, ModelSettings,
+    Preset, StoreSettings, TimeUnit,
+};
 pub use curriculum::{MAX_LEVELS, OVERALL};
 pub use error::{BadRow, Error, Result};
 pub use model::{
@@ -23,5 +27,6 @@ pub use model::{
     ParameterRow, Parameters, PredictorReport, Profile, Reteach, Scores, SkillFeedback, Suggestion, Within,
 };
 pub use response::{MAX_ID_BYTES, MAX_NAME_BYTES, MAX_SKILLS_PER_ITEM, Response, Tag};
+pub use store::FORMAT_VERSION;
 pub use tables::{ExamItem, SkillsRow, SkillsTable, StudentsRow, StudentsTable};
 pub use time::Time;

@@ -1,0 +1,316 @@
+//! Students, pages and checkpoints in one sled tree.
+//!
+//! A student's record is keyed by generation. Records of the open generation count once its checkpoint's head is
+//! written; sled loses only the latest writes, so a head that survives implies everything written before it.
+
+use std::{
+    fs,
+    ops::{ControlFlow, RangeInclusive},
+    path::Path,
+    sync::{
+        Arc,
+        atomic::{AtomicI64, Ordering::Relaxed},
+    },
+};
+
+use hashbrown::HashMap;
+use parking_lot::{Mutex, RwLock};
+use rkyv::util::AlignedVec;
+
+use super::{
+    Damage, FORMAT_VERSION, JournalFile, PageKey, Position, decode, encode,
+    home::sync_parent,
+    scroll::PAGE_BYTES,
+    table::{Key, Table, key, key_parts, numbered_directories},
+};
+use crate::{Error, Result};
+
+const CHANGES: u8 = b'c';
+const FACTS: u8 = b'f';
+const HISTORY: u8 = b'h';
+const MANIFEST: u8 = b'm';
+const STUDENT: u8 = b's';
+const HEAD: Key = [0; 9];
+
+/// Compact once the files are this many times their contents, plus the slack.
+const BLOAT_FACTOR: u64 = 5;
+const BLOAT_SLACK_BYTES: u64 = 16 << 20;
+
+/// Everything but the students, as of one place in the journal.
+pub(crate) struct Checkpoint {
+    pub generation: u32,
+    pub position: Position,
+    pub manifest: Vec<u8>,
+}
+
+#[derive(rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
+struct Head {
+    version: u32,
+    generation: u32,
+    position: Position,
+    manifest_pages: u32,
+    abandoned: Vec<u32>,
+    content_bytes: i64,
+}
+
+/// While this lives, nothing that the last checkpoint needs is removed.
+pub(crate) struct Pinned(#[expect(dead_code, reason = "only counted")] Arc<()>);
+
+/// Any thread may read; one thread writes.
+pub(crate) struct Estimates {
+    table: RwLock<Table>,
+    /// Sealed pages on their way to the table.
+    shelf: Mutex<HashMap<Key, Arc<[u8]>>>,
+    /// Generations that were open when a process ended, whose records never count.
+    abandoned: Vec<u32>,
+    content_bytes: AtomicI64,
+    pins: Arc<()>,
+    /// Held while the directory in use may change.
+    compacting: Mutex<()>,
+}
+
+impl Estimates {
+    /// Empty estimates in a new directory under `parent`, or in memory.
+    pub fn create(parent: Option<&Path>) -> Result<Self> {
+        Ok(Self::over(Table::create(parent)?, Vec::new(), 0))
+    }
+
+    fn over(table: Table, abandoned: Vec<u32>, content_bytes: i64) -> Self {
+        let (table, content_bytes) = (RwLock::new(table), content_bytes.into());
+        Self {
+            table,
+            shelf: Mutex::default(),
+            abandoned,
+            content_bytes,
+            pins: Arc::default(),
+            compacting: Mutex::default(),
+        }
+    }
+
+    /// The newest estimates under `parent` that belong to `journal`. The checkpoint bears the number of the generation
+    /// that was left open, which [`Self::abandon_open_generation`] then closes empty.
+    pub fn open(parent: &Path, journal: &JournalFile) -> Result<(Self, Checkpoint), Damage> {
+        let mut opened = Err(Damage("there are none".into()));
+        for (_, path) in numbered_directories(parent) {
+            opened = Self::open_one(&path, journal);
+            if opened.is_ok() {
+                break;
+            }
+        }
+        opened
+    }
+
+    fn open_one(path: &Path, journal: &JournalFile) -> Result<(Self, Checkpoint), Damage> {
+        let table = Table::open(path)?;
+        let mut head = read_head(&table).map_err(|_| Damage("they hold no checkpoint".into()))?;
+        if head.version != FORMAT_VERSION {
+            return Err(Damage(format!("they have format version {}", head.version)));
+        }
+        if !journal.holds(head.position) {
+            return Err(Damage("they do not match the journal".into()));
+        }
+        let manifest = read_manifest(&table, &head)?;
+        head.abandoned.push(head.generation + 1);
+        let checkpoint = Checkpoint { generation: head.generation + 1, position: head.position, manifest };
+        Ok((Self::over(table, head.abandoned, head.content_bytes), checkpoint))
+    }
+
+    /// Records that the generation left open by the last process is dead. It comes before any other write.
+    pub fn abandon_open_generation(&self) -> Result<()> {
+        let table = self.table.read();
+        let Some(&generation) = self.abandoned.last() else { return Ok(()) };
+        let head = read_head(&table)?;
+        let manifest = read_manifest(&table, &head)?;
+        self.write_checkpoint(&table, &Checkpoint { generation, position: head.position, manifest })
+    }
+
+    /// Deletes every directory under `parent` but the one of `kept`.
+    pub fn remove_others(parent: &Path, kept: Option<&Self>) -> Result<()> {
+        let _settled = kept.map(|kept| kept.compacting.lock());
+        let kept = kept.and_then(|kept| kept.table.read().path().map(Path::to_owned));
+        for (_, path) in numbered_directories(parent).iter().filter(|(_, path)| Some(path) != kept.as_ref()) {
+            fs::remove_dir_all(path).map_err(Error::io("remove", path))?;
+            sync_parent(path)?;
+        }
+        Ok(())
+    }
+
+    /// Decodes a student's newest record up to `generation`, which must exist.
+    pub fn read_student<T>(
+        &self,
+        student: u32,
+        generation: u32,
+        read: impl Fn(&[u8]) -> Result<T, Damage>,
+    ) -> Result<T, Damage> {
+        let newest = self.table.read().scan(student_keys(student, generation), |key, bytes| {
+            if self.abandoned.contains(&generation_of(key)) {
+                ControlFlow::Continue(())
+            } else {
+                ControlFlow::Break(read(bytes))
+            }
+        })?;
+        newest.unwrap_or_else(|| Err(Damage("a student's record is missing".into())))
+    }
+
+    pub fn write_student(&self, student: u32, generation: u32, record: &[u8]) -> Result<()> {
+        self.insert(&self.table.read(), key(STUDENT, student, !generation), record)
+    }
+
+    /// Removes a student's records from before `generation`, in which they were written and checkpointed.
+    pub fn remove_older(&self, student: u32, generation: u32) -> Result<()> {
+        self.remove(&self.table.read(), student_keys(student, generation - 1))
+    }
+
+    /// Takes a sealed page, readable at once and stored by [`Self::write_shelf`].
+    pub fn shelve(&self, owner: PageKey, page: u32, bytes: &[u8]) {
+        self.shelf.lock().insert(page_key(owner, page), bytes.into());
+    }
+
+    pub fn has_shelved_pages(&self) -> bool {
+        !self.shelf.lock().is_empty()
+    }
+
+    pub fn write_shelf(&self) -> Result<()> {
+        let mut pages: Vec<_> = self.shelf.lock().iter().map(|(&key, bytes)| (key, Arc::clone(bytes))).collect();
+        pages.sort_unstable_by_key(|&(key, _)| key);
+        for (key, bytes) in pages {
+            self.insert(&self.table.read(), key, &bytes)?;
+            self.shelf.lock().remove(&key);
+        }
+        Ok(())
+    }
+
+    pub fn read_page(&self, owner: PageKey, page: u32, into: &mut Vec<u8>) -> Result<(), Damage> {
+        let key = page_key(owner, page);
+        if let Some(bytes) = self.shelf.lock().get(&key) {
+            into.extend_from_slice(bytes);
+            return Ok(());
+        }
+        self.table.read().read(key, into)
+    }
+
+    /// Makes a generation count. Its students have been written, and the journal is durable up to its position.
+    pub fn commit(&self, checkpoint: &Checkpoint) -> Result<()> {
+        self.write_shelf()?;
+        self.write_checkpoint(&self.table.read(), checkpoint)?;
+        self.flush()
+    }
+
+    pub fn flush(&self) -> Result<()> {
+        self.table.read().flush()
+    }
+
+    fn write_checkpoint(&self, table: &Table, checkpoint: &Checkpoint) -> Result<()> {
+        let &Checkpoint { generation, position, .. } = checkpoint;
+        let pages = checkpoint.manifest.chunks(PAGE_BYTES);
+        let manifest_pages = pages.len() as u32;
+        pages.zip(0..).try_for_each(|(bytes, page)| self.insert(table, key(MANIFEST, generation, page), bytes))?;
+        let (abandoned, content_bytes) = (self.abandoned.clone(), self.content_bytes.load(Relaxed));
+        let head = Head { version: FORMAT_VERSION, generation, position, manifest_pages, abandoned, content_bytes };
+        self.insert(table, HEAD, &encode(&head, AlignedVec::new()))?;
+        self.remove(table, key(MANIFEST, 0, 0)..=key(MANIFEST, generation - 1, u32::MAX))
+    }
+
+    pub fn pin(&self) -> Pinned {
+        Pinned(Arc::clone(&self.pins))
+    }
+
+    pub fn is_pinned(&self) -> bool {
+        Arc::strong_count(&self.pins) > 1
+    }
+
+    /// Copies the kept students, as of `generation`, with their histories.
+    pub fn copy_students(&self, into: &Self, generation: u32, keep: impl Fn(u32) -> bool) -> Result<()> {
+        let mut copied = None;
+        self.copy(into, key(HISTORY, 0, 0)..=key(HISTORY, u32::MAX, u32::MAX), |key| keep(key_parts(key).1))?;
+        self.copy(into, key(STUDENT, 0, 0)..=key(STUDENT, u32::MAX, u32::MAX), |key| {
+            let (student, written_in) = (key_parts(key).1, generation_of(key));
+            let counts = written_in <= generation && !self.abandoned.contains(&written_in);
+            counts && keep(student) && copied.replace(student) != Some(student)
+        })
+    }
+
+    /// Copies all that `checkpoint` needs, and commits it there.
+    pub fn copy_all(&self, into: &Self, checkpoint: &Checkpoint) -> Result<()> {
+        self.copy(into, key(CHANGES, 0, 0)..=key(FACTS, u32::MAX, u32::MAX), |_| true)?;
+        self.copy_students(into, checkpoint.generation, |_| true)?;
+        into.commit(checkpoint)
+    }
+
+    fn copy(&self, into: &Self, keys: RangeInclusive<Key>, mut wanted: impl FnMut(&Key) -> bool) -> Result<()> {
+        let target = into.table.read();
+        let failure = self.table.read().scan(keys, |key, bytes| {
+            match wanted(key).then(|| into.insert(&target, *key, bytes)) {
+                Some(Err(error)) => ControlFlow::Break(error),
+                _ => ControlFlow::Continue(()),
+            }
+        })?;
+        failure.map_or(Ok(()), Err)
+    }
+
+    /// Moves to a fresh directory if dead bytes have piled up, since sled's files never shrink.
+    /// `checkpoint` is the last thing written, and nothing is pinned.
+    pub fn compact_if_bloated(&self, checkpoint: &Checkpoint) -> Result<()> {
+        let Some(old_path) = self.table.read().path().map(Path::to_owned) else { return Ok(()) };
+        if self.bytes_on_disk() <= BLOAT_FACTOR * self.content_bytes.load(Relaxed).max(0) as u64 + BLOAT_SLACK_BYTES {
+            return Ok(());
+        }
+        let _compacting = self.compacting.lock();
+        let fresh = Self::create(old_path.parent())?;
+        self.copy_all(&fresh, checkpoint)?;
+        self.content_bytes.store(fresh.content_bytes.into_inner(), Relaxed);
+        let old = std::mem::replace(&mut *self.table.write(), fresh.table.into_inner());
+        drop(old);
+        fs::remove_dir_all(&old_path).map_err(Error::io("remove", &old_path))
+    }
+
+    pub fn bytes_on_disk(&self) -> u64 {
+        self.table.read().bytes_on_disk()
+    }
+
+    fn insert(&self, table: &Table, key: Key, value: &[u8]) -> Result<()> {
+        self.content_bytes.fetch_add(table.insert(key, value)?, Relaxed);
+        Ok(())
+    }
+
+    fn remove(&self, table: &Table, keys: RangeInclusive<Key>) -> Result<()> {
+        let mut found = Vec::new();
+        table.scan(keys, |key, _| {
+            found.push(*key);
+            ControlFlow::<()>::Continue(())
+        })?;
+        for key in found {
+            self.content_bytes.fetch_add(table.remove(key)?, Relaxed);
+        }
+        Ok(())
+    }
+}
+
+fn read_head(table: &Table) -> Result<Head, Damage> {
+    let mut bytes = Vec::new();
+    table.read(HEAD, &mut bytes)?;
+    decode(&bytes)
+}
+
+fn read_manifest(table: &Table, head: &Head) -> Result<Vec<u8>, Damage> {
+    let mut manifest = Vec::new();
+    (0..head.manifest_pages).try_for_each(|page| table.read(key(MANIFEST, head.generation, page), &mut manifest))?;
+    Ok(manifest)
+}
+
+/// Generations are stored inverted, so a student's newest record comes first.
+fn student_keys(student: u32, newest: u32) -> RangeInclusive<Key> {
+    key(STUDENT, student, !newest)..=key(STUDENT, student, u32::MAX)
+}
+
+fn generation_of(student_key: &Key) -> u32 {
+    !key_parts(student_key).2
+}
+
+fn page_key(owner: PageKey, page: u32) -> Key {
+    match owner {
+        PageKey::History(student) => key(HISTORY, student, page),
+        PageKey::Facts => key(FACTS, 0, page),
+        PageKey::Changes => key(CHANGES, 0, page),
+    }
+}

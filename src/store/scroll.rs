@@ -1,0 +1,54 @@
+//! Append-only bytes, stored as pages that never change and a tail that travels with its owner.
+
+use super::{Damage, Estimates};
+
+/// Small enough that a full sled leaf stays out of its blob files, which sled never syncs.
+pub(super) const PAGE_BYTES: usize = 4096;
+
+/// Whose pages these are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum PageKey {
+    /// One student's past responses.
+    History(u32),
+    /// The journal's names, tables and other lasting facts.
+    Facts,
+    /// The change feed.
+    Changes,
+}
+
+#[derive(Clone, Debug, Default, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
+pub(crate) struct Scroll {
+    pub pages: u32,
+    pub tail: Vec<u8>,
+}
+
+impl Scroll {
+    /// Turns the whole tail into a page.
+    pub fn seal(&mut self, key: PageKey, estimates: &Estimates) {
+        estimates.shelve(key, self.pages, &std::mem::take(&mut self.tail));
+        self.pages += 1;
+    }
+
+    /// Turns as much of the tail into pages as fills them.
+    #[inline]
+    pub fn seal_full_pages(&mut self, key: PageKey, estimates: &Estimates) {
+        if self.tail.len() >= PAGE_BYTES {
+            let pages = self.tail.chunks_exact(PAGE_BYTES);
+            let rest = pages.remainder().to_vec();
+            for page in pages {
+                estimates.shelve(key, self.pages, page);
+                self.pages += 1;
+            }
+            self.tail = rest;
+        }
+    }
+
+    pub fn read(&self, key: PageKey, estimates: &Estimates) -> Result<Vec<u8>, Damage> {
+        let mut bytes = Vec::with_capacity(self.pages as usize * PAGE_BYTES + self.tail.len());
+        for page in 0..self.pages {
+            estimates.read_page(key, page, &mut bytes)?;
+        }
+        bytes.extend_from_slice(&self.tail);
+        Ok(bytes)
+    }
+}
