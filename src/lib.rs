@@ -5,6 +5,7 @@
 mod batch;
 mod config;
 mod curriculum;
+mod engine;
 mod error;
 mod model;
 mod names;
@@ -20,6 +21,10 @@ pub use config::{
     Preset, StoreSettings, TimeUnit,
 };
 pub use curriculum::{MAX_LEVELS, OVERALL};
+pub use engine::{
+    Change, ChangeKind, Changes, Cursor, Difference, Engine, Erasure, Export, Focus, Glimpse, LevelStatus, Options,
+    Outcome, PastResponse, Replay, ReplayOptions, Settings, Status, Summary, TimelinePoint, Verdict,
+};
 pub use error::{BadRow, Error, Result};
 pub use model::{
     Ability, Action, Advice, Blame, CalibrationBin, ClassGrid, CurvePoint, EvaluationReport, Excused, Forecast,

@@ -6,6 +6,7 @@ mod outlook;
 mod parameters;
 pub(crate) mod preprocess;
 mod query;
+mod revision;
 mod scorecard;
 mod status;
 mod tally;

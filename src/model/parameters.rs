@@ -32,6 +32,11 @@ pub struct ParameterRow {
     pub variance: f32,
 }
 
+impl ParameterRow {
+    /// The header of the parameters as CSV.
+    pub const COLUMNS: [&str; 6] = ["term", "level", "name", "lane", "mean", "variance"];
+}
+
 impl Parameters {
     /// Refuses parameters that cannot be imported under these levels.
     pub(crate) fn check(&self, curriculum: &Curriculum) -> Result<()> {

@@ -1,0 +1,153 @@
+//! Applying journal entries. Live responses, recovery and rebuilds all come through here, and so agree to the bit.
+
+use super::{
+    catalog::Catalog,
+    entry::{Answer, Entry, Fact, Standing, append, read_frame},
+    feed::Note,
+    history::{History, Student},
+    state::State,
+};
+use crate::{
+    Result, Time,
+    model::{Event, Observation, Prediction},
+    store::{PageKey, Position},
+};
+
+/// The cache is trimmed at least this often, counted in responses.
+pub(super) const SLICE: usize = 16_384;
+
+/// A response that has just been learned.
+pub(super) struct Applied<'a> {
+    pub student: u32,
+    pub task: u32,
+    pub time: Option<Time>,
+    pub correct: bool,
+    pub prediction: &'a Prediction,
+    /// The student's level and number of responses afterwards.
+    pub level: u8,
+    pub responses: u32,
+    /// What it changed, and the feed's number for the last of that.
+    pub events: &'a [Event],
+    pub last_sequence: u64,
+}
+
+impl State {
+    /// Applies one frame, which ends at `end`.
+    pub fn apply(&mut self, frame: &[u8], end: Position, mut observer: impl FnMut(&Catalog, &Applied)) -> Result<()> {
+        let mut responses = 0_usize;
+        read_frame(frame, |entry| match entry {
+            Entry::Response { student, answer } => {
+                responses += 1;
+                if responses.is_multiple_of(SLICE + 1) {
+                    self.trim();
+                }
+                self.respond(student, answer, &mut observer)
+            }
+            other => self.apply_rare(other),
+        })?;
+        self.position = end;
+        self.trim();
+        Ok(())
+    }
+
+    #[inline]
+    fn respond(&mut self, number: u32, answer: Answer, observer: &mut impl FnMut(&Catalog, &Applied)) -> Result<()> {
+        let Self { catalog, model, books, estimates, events, .. } = self;
+        self.cache.update(number, estimates, |Student { learner, history }, seen| {
+            history.push(answer, number, estimates);
+            if let Some(seen) = seen {
+                seen.insert(0, answer.id, catalog.content(&answer), answer.standing());
+            }
+            if answer.standing() != Standing::Counted {
+                return;
+            }
+            let (task, time, correct) = (&catalog.tasks[answer.task as usize], answer.when().time(), answer.correct());
+            events.clear();
+            books.census.leave(learner);
+            let prediction = model.observe(&catalog.curriculum, learner, Observation { task, time, correct }, events);
+            books.census.enter(learner);
+            books.census.tick(time);
+            books.census.untagged += u64::from(task.nodes.len() == 1);
+            books.scorecard.record(task, &prediction, correct);
+
+            let (level, responses) = (learner.level(), learner.responses() as u32);
+            for &event in events.iter() {
+                books.feed.push(Note { student: number, responses, time, event }, estimates);
+            }
+            if history.wants_glimpse() || level != prediction.level {
+                history.glimpse(model, learner, catalog.curriculum.level_count());
+            }
+            let (task, prediction, last_sequence) = (answer.task, &prediction, books.feed.length);
+            let applied =
+                Applied { student: number, task, time, correct, prediction, level, responses, events, last_sequence };
+            observer(catalog, &applied);
+        })
+    }
+
+    fn apply_rare(&mut self, entry: Entry) -> Result<()> {
+        match entry {
+            Entry::Response { .. } => unreachable!("responses are applied by the caller"),
+            Entry::Fact(fact) => self.record(fact)?,
+            Entry::Void { student, position, standing } => self.void(student, position, standing)?,
+            Entry::Pin { student, level } => self.pin(student, level)?,
+            Entry::Freeze(frozen) => self.model.set_frozen(frozen),
+            Entry::ResetItem(name) => {
+                self.catalog.curriculum.find_item(name).into_iter().for_each(|item| self.model.reset_item(item))
+            }
+            Entry::Bookmark { file, place } => _ = self.books.bookmarks.insert(file, place.into()),
+            Entry::Epoch(epoch) => self.books.feed.epoch = epoch,
+        }
+        Ok(())
+    }
+
+    fn record(&mut self, fact: Fact) -> Result<()> {
+        self.catalog.learn(fact, &mut self.model)?;
+        append(&fact, &mut self.books.facts.tail);
+        self.books.facts.seal_full_pages(PageKey::Facts, &self.estimates);
+        if let Fact::Student(name) = fact {
+            let student = || Student { learner: self.model.new_learner(), history: History::default() };
+            self.cache.push((!name.is_empty()).then(student));
+        }
+        Ok(())
+    }
+
+    /// A pin to a level that a rebuild has since removed lapses.
+    fn pin(&mut self, number: u32, level: Option<&str>) -> Result<()> {
+        let depth = level.and_then(|level| self.catalog.curriculum.depth_of(level));
+        self.revise(number, |_, student| {
+            student.learner.pin(depth);
+            Ok(())
+        })
+    }
+
+    /// Recomputes one student against the population as it is now.
+    fn void(&mut self, number: u32, position: u32, standing: Standing) -> Result<()> {
+        self.revise(number, |state, student| {
+            student.history.void(position, standing);
+            let mut learner = state.model.new_learner();
+            learner.pin(student.learner.pinned());
+            let past = student.history.read(number, &state.estimates)?;
+            for answer in past.answers()?.iter().filter(|answer| answer.standing() == Standing::Counted) {
+                let task = &state.catalog.tasks[answer.task as usize];
+                let observation = Observation { task, time: answer.when().time(), correct: answer.correct() };
+                state.model.relearn(&state.catalog.curriculum, &mut learner, observation, &mut Vec::new());
+            }
+            student.learner = learner;
+            Ok(())
+        })
+    }
+
+    /// Changes a student other than by a response, and tells the feed what that did to their level and statuses.
+    fn revise(&mut self, number: u32, change: impl FnOnce(&Self, &mut Student) -> Result<()>) -> Result<()> {
+        let before = self.cache.peek(number, &self.estimates)?.into_owned();
+        let mut after = Student::clone(&before);
+        change(self, &mut after)?;
+        self.books.census.leave(&before.learner);
+        self.books.census.enter(&after.learner);
+        for event in self.model.changes_between(&self.catalog.curriculum, &before.learner, &after.learner) {
+            let (responses, time) = (after.learner.responses() as u32, after.history.latest);
+            self.books.feed.push(Note { student: number, responses, time, event }, &self.estimates);
+        }
+        self.cache.update(number, &self.estimates, |student, seen| (*student, *seen) = (after, None))
+    }
+}

@@ -1,0 +1,224 @@
+//! What the journal's frames hold. The order of variants and fields is the stored format.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Error, Result, Time, batch::When};
+
+/// A salted hash that stands in for something erased.
+pub(super) type Digest = [u8; 16];
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(super) enum Entry<'a> {
+    Response {
+        student: u32,
+        #[serde(borrow)]
+        answer: Answer<'a>,
+    },
+    Fact(#[serde(borrow)] Fact<'a>),
+    /// Takes back the student's response at this position of their history.
+    Void {
+        student: u32,
+        position: u32,
+        standing: Standing,
+    },
+    Pin {
+        student: u32,
+        level: Option<&'a str>,
+    },
+    Freeze(bool),
+    ResetItem(&'a str),
+    /// How far the inbox has read one file.
+    Bookmark {
+        file: u64,
+        place: &'a [u8],
+    },
+    Epoch(u32),
+}
+
+/// What is never estimated or overwritten, and so is kept beside the estimates just as it was journaled.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(super) enum Fact<'a> {
+    /// Numbers the next student. The name of an erased one is empty.
+    Student(&'a str),
+    /// Numbers the next task.
+    Task(&'a str),
+    Salt([u8; 16]),
+    Plan(&'a [u8]),
+    Parameters(&'a [u8]),
+    /// Replaces a known file's marks from `from` on.
+    Marks {
+        file: u32,
+        head: u64,
+        from: u64,
+        marks: &'a [u8],
+    },
+    ErasedStudent {
+        name: Digest,
+        at: Time,
+    },
+    ErasedResponse(Digest),
+    /// An id that is void whichever student it comes with, and whenever.
+    VoidId(Digest),
+}
+
+/// Whether a response counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) enum Standing {
+    Counted,
+    /// It does not count, but is remembered so that a retry does not bring it back.
+    Voided,
+    /// It was read from a line that turned out to be unfinished, and is as if never sent.
+    Retracted,
+}
+
+/// One response, without its student.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(super) struct Answer<'a> {
+    pub task: u32,
+    /// From the lowest bit: the outcome, two bits for the kind of time, two for the standing.
+    flags: u8,
+    /// Stored as the difference from the answer before, which is short.
+    milliseconds: i64,
+    /// Empty for none.
+    pub id: &'a str,
+}
+
+impl<'a> Answer<'a> {
+    #[inline]
+    pub fn new(task: u32, when: When, correct: bool, id: &'a str) -> Self {
+        let (kind, milliseconds) = when.to_parts();
+        Self { task, flags: u8::from(correct) | kind << 1, milliseconds, id }
+    }
+
+    #[inline]
+    pub fn correct(&self) -> bool {
+        self.flags & 1 == 1
+    }
+
+    #[inline]
+    pub fn when(&self) -> When {
+        When::from_parts(self.flags >> 1, self.milliseconds)
+    }
+
+    #[inline]
+    pub fn standing(&self) -> Standing {
+        match self.flags >> 3 {
+            0 => Standing::Counted,
+            1 => Standing::Voided,
+            _ => Standing::Retracted,
+        }
+    }
+
+    pub fn set_standing(&mut self, standing: Standing) {
+        self.flags = self.flags & 0b111 | (standing as u8) << 3;
+    }
+
+    /// To the stored form, moving `clock` on.
+    #[inline]
+    pub fn make_relative(&mut self, clock: &mut i64) {
+        self.milliseconds -= std::mem::replace(clock, self.milliseconds);
+    }
+
+    /// From the stored form, moving `clock` on.
+    #[inline]
+    pub fn make_absolute(&mut self, clock: &mut i64) {
+        *clock += self.milliseconds;
+        self.milliseconds = *clock;
+    }
+}
+
+/// Entries on their way into one frame of the journal.
+#[derive(Default)]
+pub(super) struct Frame {
+    pub bytes: Vec<u8>,
+    clock: i64,
+}
+
+impl Frame {
+    pub fn of<'a>(entries: impl IntoIterator<Item = Entry<'a>>) -> Self {
+        let mut frame = Self::default();
+        entries.into_iter().for_each(|entry| frame.push(entry));
+        frame
+    }
+
+    #[inline]
+    pub fn push(&mut self, mut entry: Entry) {
+        if let Entry::Response { answer, .. } = &mut entry {
+            answer.make_relative(&mut self.clock);
+        }
+        append(&entry, &mut self.bytes);
+    }
+}
+
+/// Visits the entries of one frame.
+#[inline]
+pub(super) fn read_frame<'a>(bytes: &'a [u8], mut visit: impl FnMut(Entry<'a>) -> Result<()>) -> Result<()> {
+    let mut clock = 0;
+    read_all(bytes, |mut entry: Entry| {
+        if let Entry::Response { answer, .. } = &mut entry {
+            answer.make_absolute(&mut clock);
+        }
+        visit(entry)
+    })
+}
+
+#[inline]
+pub(super) fn append(value: &impl Serialize, bytes: &mut Vec<u8>) {
+    postcard::serialize_with_flavor(value, Appending(bytes)).expect("plain data always serialises");
+}
+
+struct Appending<'a>(&'a mut Vec<u8>);
+
+impl postcard::ser_flavors::Flavor for Appending<'_> {
+    type Output = ();
+
+    #[inline]
+    fn try_push(&mut self, byte: u8) -> postcard::Result<()> {
+        self.0.push(byte);
+        Ok(())
+    }
+
+    #[inline]
+    fn try_extend(&mut self, bytes: &[u8]) -> postcard::Result<()> {
+        // Most are varints of a byte or two, for which a call to memcpy costs more than the copy.
+        match *bytes {
+            [] => {}
+            [only] => self.0.push(only),
+            [first, second] => self.0.extend_from_slice(&[first, second]),
+            _ => self.0.extend_from_slice(bytes),
+        }
+        Ok(())
+    }
+
+    fn finalize(self) -> postcard::Result<()> {
+        Ok(())
+    }
+}
+
+pub(super) fn to_bytes(value: &impl Serialize) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    append(value, &mut bytes);
+    bytes
+}
+
+pub(super) fn from_bytes<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Result<T> {
+    postcard::from_bytes(bytes).map_err(unreadable)
+}
+
+/// Visits values that were appended one after another.
+#[inline]
+pub(super) fn read_all<'a, T: Deserialize<'a>>(
+    mut bytes: &'a [u8],
+    mut visit: impl FnMut(T) -> Result<()>,
+) -> Result<()> {
+    while !bytes.is_empty() {
+        let (value, rest) = postcard::take_from_bytes(bytes).map_err(unreadable)?;
+        visit(value)?;
+        bytes = rest;
+    }
+    Ok(())
+}
+
+pub(super) fn unreadable(cause: impl std::fmt::Display) -> Error {
+    Error::Storage(format!("a stored entry cannot be read ({cause}); open the state with the release that wrote it"))
+}

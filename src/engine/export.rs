@@ -1,0 +1,189 @@
+//! The state as CSV, in a fixed order. Writers go on meanwhile, so each student's rows are as of when they are read.
+
+use std::{collections::BTreeSet, io::Write};
+
+use serde::{Deserialize, Serialize};
+
+use super::{
+    ChangeKind, Cursor, Engine,
+    history::Student,
+    records::scan_counted,
+    sheet::{Sheet, probability},
+    state::State,
+};
+use crate::{
+    Error, ParameterRow, Result,
+    batch::{TaskName, When},
+};
+
+/// What to export.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+pub enum Export {
+    /// Each student's level, ability and fit, sorted by student
+    Students,
+    /// Every switch with its evidence, in order
+    Switches,
+    /// Each student's mastery of the nodes and skills that they have practised
+    Mastery,
+    /// Every response that counts, in the order applied; it replays to the same estimates
+    Responses,
+    /// What has been learned of items and skills, with no student data
+    Parameters,
+    /// The skills table
+    Skills,
+}
+
+impl Engine {
+    /// Writes one table as CSV that is safe to open in a spreadsheet. With a `student`, only their rows.
+    pub fn export(&self, table: Export, student: Option<&str>, out: &mut dyn Write) -> Result<()> {
+        let only = student.map(|name| self.inner.state.read().require_student(name)).transpose()?;
+        let mut export = Exporter { engine: self, student, sheet: Sheet::default(), out };
+        match table {
+            Export::Students => export.students()?,
+            Export::Switches => export.switches()?,
+            Export::Mastery => export.mastery()?,
+            Export::Responses => export.responses(only)?,
+            Export::Parameters => export.parameters(),
+            Export::Skills => export.skills(),
+        }
+        export.sheet.drain(export.out)
+    }
+}
+
+struct Exporter<'a> {
+    engine: &'a Engine,
+    student: Option<&'a str>,
+    sheet: Sheet,
+    out: &'a mut dyn Write,
+}
+
+impl Exporter<'_> {
+    fn students(&mut self) -> Result<()> {
+        self.sheet.texts([
+            "student",
+            "level",
+            "responses",
+            "ability",
+            "ability_sd",
+            "growth",
+            "growth_sd",
+            "p_level",
+            "pinned",
+        ]);
+        self.sheet.texts(self.engine.levels().iter().map(|level| format!("fit_{level}"))).end();
+        self.each_student(|sheet, state, name, Student { learner, .. }| {
+            let (curriculum, ability, fit) = (&state.catalog.curriculum, state.model.ability(learner), learner.fit());
+            sheet.texts([name, curriculum.level_name(learner.level())]).value(learner.responses());
+            sheet.number(ability.mean).number(ability.sd).number(ability.growth).number(ability.growth_sd);
+            sheet.raw(probability(fit[usize::from(learner.level())])).flag(learner.pinned().is_some());
+            fit[..curriculum.level_count()].iter().for_each(|&p| _ = sheet.raw(probability(p)));
+            sheet.end();
+        })
+    }
+
+    fn mastery(&mut self) -> Result<()> {
+        self.sheet.texts(["student", "level", "node", "status", "p", "low", "high", "responses", "right"]);
+        self.sheet.texts(["mastered", "inferred", "due_for_review", "tracked"]).end();
+        self.each_student(|sheet, state, name, Student { learner, .. }| {
+            let mut nodes = state.view(learner).practised(None);
+            nodes.sort_by(|a, b| (&a.level, &a.node).cmp(&(&b.level, &b.node)));
+            for node in nodes {
+                sheet.texts([name, &node.level, &node.node, node.status.as_str()]);
+                sheet.raw(probability(node.p)).raw(probability(node.low)).raw(probability(node.high));
+                sheet
+                    .value(node.responses)
+                    .value(node.right)
+                    .flag(node.mastered)
+                    .flag(node.inferred)
+                    .flag(node.due_for_review);
+                sheet.flag(node.level == state.catalog.curriculum.level_name(learner.level())).end();
+            }
+        })
+    }
+
+    fn each_student(&mut self, mut rows: impl FnMut(&mut Sheet, &State, &str, &Student)) -> Result<()> {
+        let levels = self.engine.levels();
+        for name in self.student.map_or_else(|| self.engine.students(), |name| vec![name.into()]) {
+            let written = self.engine.with_student(&name, |state, _, student| {
+                if !state.catalog.curriculum.level_names().eq(&levels) {
+                    return Err(Error::Storage("the levels changed during the export; run it again".into()));
+                }
+                if student.learner.responses() > 0 {
+                    rows(&mut self.sheet, state, &name, student);
+                }
+                Ok(())
+            });
+            match written {
+                // Erased since the list was made.
+                Err(Error::NotFound(_)) => {}
+                other => other?,
+            }
+            self.sheet.drain_if_full(self.out)?;
+        }
+        Ok(())
+    }
+
+    fn switches(&mut self) -> Result<()> {
+        self.sheet.texts(["student", "responses", "time", "from", "to", "p_from", "p_to", "sequence"]).end();
+        let (mut cursor, end) = (Cursor::default(), self.engine.cursor());
+        while cursor.sequence < end.sequence {
+            let page = self.engine.changes(cursor, 4096)?;
+            for change in page.changes.iter().filter(|change| self.student.is_none_or(|name| name == change.student)) {
+                if let ChangeKind::Switch { from, to, p_from, p_to } = &change.kind {
+                    self.sheet.text(&change.student).value(change.responses).optional(change.time).texts([from, to]);
+                    self.sheet.raw(probability(*p_from)).raw(probability(*p_to)).value(change.sequence).end();
+                }
+            }
+            self.sheet.drain_if_full(self.out)?;
+            cursor = if page.changes.is_empty() { end } else { page.cursor };
+        }
+        Ok(())
+    }
+
+    fn responses(&mut self, only: Option<u32>) -> Result<()> {
+        let state = self.engine.inner.state.read();
+        let (journal, end) = (state.journal.clone(), state.position);
+        let (students, keys) = (state.catalog.students.clone(), state.catalog.task_keys.clone());
+        drop(state);
+        let tasks: Vec<TaskName> = keys.iter().map(TaskName::from_key).collect();
+        let levels: BTreeSet<&str> = tasks.iter().flat_map(|task| &task.tags).map(|&(level, _)| level).collect();
+        self.sheet.texts(["student", "item", "time", "correct", "id", "scaffold_of", "applied_order"]);
+        self.sheet.texts(levels.iter().map(|level| format!("tag:{level}"))).end();
+        let mut order = 0_u64;
+        scan_counted(&journal, end, |student, answer| {
+            if only.is_some_and(|only| only != student) {
+                return Ok(());
+            }
+            let (task, sheet) = (&tasks[answer.task as usize], &mut self.sheet);
+            order += 1;
+            sheet.texts([students.get(student), task.item]);
+            match answer.when() {
+                When::Day(day) if day.0 % crate::Time::DAY == 0 => sheet.value(format_args!("{:.10}", day.to_string())),
+                when => sheet.optional(when.time()),
+            };
+            sheet.flag(answer.correct()).texts([answer.id, task.scaffold_of.unwrap_or_default()]).value(order);
+            for level in &levels {
+                let nodes: Vec<&str> = task.tags.iter().filter(|tag| tag.0 == *level).map(|tag| tag.1).collect();
+                sheet.text(&nodes.join("~~"));
+            }
+            sheet.end();
+            sheet.drain_if_full(self.out)
+        })
+    }
+
+    fn parameters(&mut self) {
+        self.sheet.texts(ParameterRow::COLUMNS).end();
+        for row in self.engine.parameters().rows {
+            self.sheet.texts([row.term, row.level, row.name, row.lane]).value(row.mean).value(row.variance).end();
+        }
+    }
+
+    fn skills(&mut self) {
+        let table = self.engine.skills();
+        self.sheet.text("item").texts(&table.levels).text("scaffold_of").end();
+        for row in &table.rows {
+            self.sheet.text(&row.item).texts(&row.nodes).text(row.scaffold_of.as_deref().unwrap_or_default()).end();
+        }
+    }
+}

@@ -1,0 +1,183 @@
+//! Questions about students. They change nothing, and but for [`Engine::student`] they answer for a new student too.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Engine, history::Student, state::State};
+use crate::{
+    Advice, Blame, ClassGrid, Error, ExamItem, Forecast, ItemPrediction, NodeMastery, Profile, Result, SkillFeedback,
+    Tag, Time, Within,
+    curriculum::Curriculum,
+    model::{Exam, GridBuilder, Learner, Scope, View},
+};
+
+/// Which part of the curriculum a question is about, and which moment. The default is all of it, as of the student's
+/// last response.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Focus {
+    /// A course or unit.
+    pub within: Option<Within>,
+    /// The moment.
+    pub at: Option<Time>,
+}
+
+impl Focus {
+    fn scope(&self, curriculum: &Curriculum) -> Result<Scope> {
+        Scope::new(curriculum, self.within.as_ref())
+    }
+}
+
+impl State {
+    pub(super) fn require_student(&self, name: &str) -> Result<u32> {
+        self.catalog.students.find(name).ok_or_else(|| Error::NotFound(format!("there is no student {name:?}")))
+    }
+
+    pub(super) fn view<'a>(&'a self, learner: &'a Learner) -> View<'a> {
+        View { model: &self.model, curriculum: &self.catalog.curriculum, learner }
+    }
+
+    fn with_view<T>(&self, name: &str, read: impl FnOnce(View) -> Result<T>) -> Result<T> {
+        match self.catalog.students.find(name) {
+            Some(number) => read(self.view(&self.cache.peek(number, &self.estimates)?.learner)),
+            None => read(self.view(&self.model.new_learner())),
+        }
+    }
+}
+
+impl Engine {
+    /// Every student's name, sorted.
+    pub fn students(&self) -> Vec<String> {
+        let known = self.inner.state.read().catalog.students.clone();
+        let mut names: Vec<String> = known.iter().filter(|name| !name.is_empty()).map(Into::into).collect();
+        names.sort_unstable();
+        names
+    }
+
+    /// A student's level and why, their ability, tracked nodes and weakest skills; or [`Error::NotFound`].
+    pub fn student(&self, student: &str, at: Option<Time>) -> Result<Profile> {
+        self.with_student(student, |state, _, known| Ok(state.view(&known.learner).profile(student, at)))
+    }
+
+    /// The chance of a right answer to each item, were it the student's next.
+    ///
+    /// ```
+    /// use grainwise::{Engine, Options, Response};
+    ///
+    /// let engine = Engine::in_memory(&Options::default())?;
+    /// let before = engine.predict("s-17", &["q1"], None)?[0].p_correct;
+    /// engine.observe(&Response::new("s-17", "q1", true))?;
+    /// assert!(engine.predict("s-17", &["q1"], None)?[0].p_correct > before);
+    /// # Ok::<(), grainwise::Error>(())
+    /// ```
+    pub fn predict(&self, student: &str, items: &[impl AsRef<str>], at: Option<Time>) -> Result<Vec<ItemPrediction>> {
+        self.with_view(student, |view| Ok(items.iter().map(|item| view.predict(item.as_ref(), &[], at)).collect()))
+    }
+
+    /// As [`Self::predict`], for an item that the skills table may not list.
+    pub fn predict_tagged(&self, student: &str, item: &str, tags: &[Tag], at: Option<Time>) -> Result<ItemPrediction> {
+        self.with_view(student, |view| Ok(view.predict(item, tags, at)))
+    }
+
+    /// Mastery of each node of the student's level.
+    pub fn tracked(&self, student: &str, focus: &Focus) -> Result<Vec<NodeMastery>> {
+        self.with_view(student, |view| Ok(view.tracked(&focus.scope(view.curriculum)?, focus.at)))
+    }
+
+    /// Mastery of each skill, practised or inferred, whatever the student's level.
+    pub fn mastery(&self, student: &str, focus: &Focus) -> Result<Vec<NodeMastery>> {
+        self.with_view(student, |view| Ok(view.skills(&focus.scope(view.curriculum)?, focus.at)))
+    }
+
+    /// Up to `limit` practised skills on which the student compares worst with the others.
+    pub fn feedback(&self, student: &str, focus: &Focus, limit: usize) -> Result<Vec<SkillFeedback>> {
+        self.with_view(student, |view| Ok(view.weakest(&focus.scope(view.curriculum)?, limit, focus.at)))
+    }
+
+    /// An item's skills, from the one most likely at fault for a wrong answer.
+    pub fn blame(&self, student: &str, item: &str, tags: &[Tag], at: Option<Time>) -> Result<Vec<Blame>> {
+        self.with_view(student, |view| view.blame(item, tags, at))
+    }
+
+    /// Up to `limit` skills to practise or review next, and those that are done.
+    pub fn advice(&self, student: &str, focus: &Focus, limit: usize) -> Result<Advice> {
+        self.with_view(student, |view| Ok(view.advice(&focus.scope(view.curriculum)?, limit, focus.at)))
+    }
+
+    /// Up to `limit` items, from the one whose chance of a right answer is nearest to `target`. Without `candidates`,
+    /// they are the items of the skills in focus that need practice or review.
+    pub fn rank(
+        &self,
+        student: &str,
+        candidates: Option<&[String]>,
+        target: f64,
+        focus: &Focus,
+        limit: usize,
+    ) -> Result<Vec<ItemPrediction>> {
+        self.with_view(student, |view| {
+            let candidates = match candidates {
+                Some(given) => given.iter().map(String::as_str).collect(),
+                None => view.items_to_practise(&focus.scope(view.curriculum)?, focus.at),
+            };
+            view.rank(candidates, target, limit, focus.at)
+        })
+    }
+
+    /// The number of skills in focus.
+    pub fn skill_count(&self, focus: &Focus) -> Result<usize> {
+        Ok(focus.scope(&self.inner.state.read().catalog.curriculum)?.skills.len())
+    }
+
+    /// The grid of students by skills, with who needs help and what to reteach.
+    pub fn class(&self, students: &[impl AsRef<str>], focus: &Focus) -> Result<ClassGrid> {
+        let begin = |curriculum: &Curriculum| Ok(GridBuilder::new(curriculum, focus.scope(curriculum)?, focus.at));
+        Ok(self.fold_views(students, begin, |grid, name, view| grid.add(name, &view))?.finish())
+    }
+
+    /// Each student's expected score on an exam at a date, with a 90% interval.
+    pub fn forecast(&self, students: &[impl AsRef<str>], exam: &[ExamItem], at: Option<Time>) -> Result<Vec<Forecast>> {
+        let begin = |curriculum: &Curriculum| Ok((Exam::new(curriculum, exam)?, Vec::new()));
+        let add = |(exam, forecasts): &mut (Exam, Vec<_>), _: &str, view: View| forecasts.push(view.forecast(exam, at));
+        Ok(self.fold_views(students, begin, add)?.1)
+    }
+
+    /// Reads a student, known or not. Writers wait meanwhile.
+    pub(crate) fn with_view<T>(&self, name: &str, mut read: impl FnMut(View) -> Result<T>) -> Result<T> {
+        self.read(|state| state.with_view(name, &mut read))
+    }
+
+    /// Reads students one at a time, letting writers in between. If a rebuild renumbers the nodes, it begins again.
+    pub(crate) fn fold_views<T>(
+        &self,
+        students: &[impl AsRef<str>],
+        begin: impl Fn(&Curriculum) -> Result<T>,
+        mut add: impl FnMut(&mut T, &str, View),
+    ) -> Result<T> {
+        'again: loop {
+            let (mut sum, estimates) =
+                self.read(|state| Ok((begin(&state.catalog.curriculum)?, Arc::downgrade(&state.estimates))))?;
+            for name in students.iter().map(AsRef::as_ref) {
+                let is_same_state = self.read(|state| {
+                    let is_same_state = Arc::as_ptr(&state.estimates) == estimates.as_ptr();
+                    state.with_view(name, |view| Ok(is_same_state.then(|| add(&mut sum, name, view)).is_some()))
+                })?;
+                if !is_same_state {
+                    continue 'again;
+                }
+            }
+            return Ok(sum);
+        }
+    }
+
+    /// Reads a student who must exist.
+    pub(super) fn with_student<T>(
+        &self,
+        name: &str,
+        mut read: impl FnMut(&State, u32, &Student) -> Result<T>,
+    ) -> Result<T> {
+        self.read(|state| {
+            let number = state.require_student(name)?;
+            read(state, number, state.cache.peek(number, &state.estimates)?.as_ref())
+        })
+    }
+}

@@ -1,0 +1,157 @@
+//! Reading responses back, from one student's history or from the whole journal.
+
+use std::sync::Arc;
+
+use hashbrown::HashMap;
+use serde::{Deserialize, Serialize};
+
+use super::{
+    Engine, Glimpse,
+    entry::{Answer, Entry, Standing, read_frame},
+};
+use crate::{
+    Result, Tag, Time,
+    batch::{Row, TaskName},
+    curriculum::{Curriculum, Task},
+    names::Names,
+    store::{JournalFile, Position},
+};
+
+/// One response of a student's history.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "http", derive(utoipa::ToSchema))]
+pub struct PastResponse {
+    /// The item.
+    pub item: String,
+    /// Whether it counted as right.
+    pub correct: bool,
+    /// When it was given, or else when it arrived live.
+    pub time: Option<Time>,
+    /// Its id.
+    pub id: Option<String>,
+    /// The tags that it carried itself.
+    pub tags: Vec<Tag>,
+    /// It has been taken back, and does not count.
+    pub voided: bool,
+}
+
+/// Every response that counts, in the order applied. Rows number `students` and `tasks`.
+pub(crate) struct History {
+    pub curriculum: Curriculum,
+    /// An erased student's name is empty.
+    pub students: Names,
+    pub tasks: Vec<Task>,
+    pub rows: Vec<Row>,
+}
+
+impl Engine {
+    /// One student's responses in the order applied, voided ones among them.
+    pub fn responses(&self, student: &str) -> Result<Vec<PastResponse>> {
+        self.with_student(student, |state, number, student| {
+            let describe = |answer: &Answer| {
+                let name = TaskName::from_key(state.catalog.task_keys.get(answer.task));
+                PastResponse {
+                    item: name.item.into(),
+                    correct: answer.correct(),
+                    time: answer.when().time(),
+                    id: (!answer.id.is_empty()).then(|| answer.id.into()),
+                    tags: name
+                        .tags
+                        .iter()
+                        .map(|&(level, node)| Tag { level: level.into(), node: node.into() })
+                        .collect(),
+                    voided: answer.standing() == Standing::Voided,
+                }
+            };
+            let past = student.history.read(number, &state.estimates)?;
+            Ok(past.answers()?.iter().filter(|answer| answer.standing() != Standing::Retracted).map(describe).collect())
+        })
+    }
+
+    /// How a student's ability and fit have moved: a point every few responses, at each switch, and now.
+    pub fn trajectory(&self, student: &str) -> Result<Vec<Glimpse>> {
+        self.with_student(student, |state, number, student| {
+            let mut history = student.history.clone();
+            history.glimpse(&state.model, &student.learner, state.catalog.curriculum.level_count());
+            let mut glimpses = history.read(number, &state.estimates)?.glimpses()?;
+            glimpses.dedup();
+            Ok(glimpses)
+        })
+    }
+
+    pub(crate) fn history(&self) -> Result<History> {
+        let state = self.inner.state.read();
+        let (journal, end, catalog) = (Arc::clone(&state.journal), state.position, &state.catalog);
+        let mut history = History {
+            curriculum: catalog.curriculum.clone(),
+            students: catalog.students.clone(),
+            tasks: catalog.tasks.clone(),
+            rows: Vec::with_capacity(state.books.census.responses as usize),
+        };
+        drop(state);
+        scan_counted(&journal, end, |student, answer| {
+            history.rows.push(Row::new(student, answer.task, answer.when(), answer.correct()));
+            Ok(())
+        })?;
+        Ok(history)
+    }
+
+    /// The journal, and how far it has been applied.
+    pub(super) fn journal_so_far(&self) -> (Arc<JournalFile>, Position) {
+        let state = self.inner.state.read();
+        (Arc::clone(&state.journal), state.position)
+    }
+}
+
+/// Visits each response up to `end` that still counts there.
+pub(super) fn scan_counted(
+    journal: &JournalFile,
+    end: Position,
+    mut visit: impl FnMut(u32, &Answer) -> Result<()>,
+) -> Result<()> {
+    let mut voids = Voids::find(journal, end)?;
+    journal.scan(journal.start(), end, |frame, _| {
+        read_frame(frame, |entry| {
+            let Entry::Response { student, mut answer } = entry else { return Ok(()) };
+            voids.mark_next(student, &mut answer);
+            if answer.standing() == Standing::Counted { visit(student, &answer) } else { Ok(()) }
+        })
+    })
+}
+
+/// A journal's voids, to be matched with their responses on a second pass.
+#[derive(Default)]
+pub(super) struct Voids {
+    standings: HashMap<(u32, u32), Standing>,
+    /// For each student with a void, how many of their responses the pass has met.
+    met: HashMap<u32, u32>,
+}
+
+impl Voids {
+    pub fn find(journal: &JournalFile, end: Position) -> Result<Self> {
+        let mut voids = Self::default();
+        journal.scan(journal.start(), end, |frame, _| {
+            read_frame(frame, |entry| {
+                if let Entry::Void { student, position, standing } = entry {
+                    voids.standings.insert((student, position), standing);
+                    voids.met.insert(student, 0);
+                }
+                Ok(())
+            })
+        })?;
+        Ok(voids)
+    }
+
+    pub fn contains(&self, student: u32, position: u32) -> bool {
+        self.standings.contains_key(&(student, position))
+    }
+
+    /// Gives the student's next answer its final standing.
+    #[inline]
+    pub fn mark_next(&mut self, student: u32, answer: &mut Answer) {
+        if let Some(position) = self.met.get_mut(&student) {
+            self.standings.get(&(student, *position)).into_iter().for_each(|&standing| answer.set_standing(standing));
+            *position += 1;
+        }
+    }
+}

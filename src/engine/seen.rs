@@ -1,0 +1,115 @@
+//! Recognising a response that a student has given before.
+
+use hashbrown::HashMap;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+
+use super::entry::Standing;
+use crate::{
+    Time,
+    batch::{TaskName, When},
+};
+
+/// A hash of a task's item. Tags are no part of a response's identity.
+pub(super) fn item_hash(task_key: &str) -> u64 {
+    xxh3_64(TaskName::item_of(task_key).as_bytes())
+}
+
+/// The same on every machine, since some of these hashes are stored.
+#[inline]
+pub(super) fn mix(seed: u64, first: u64, second: u64) -> u64 {
+    xxh3_64_with_seed(&(u128::from(first) << 64 | u128::from(second)).to_le_bytes(), seed)
+}
+
+/// What a response says, apart from its student and id.
+#[derive(Clone, Copy)]
+pub(super) struct Content {
+    pub item_hash: u64,
+    pub when: When,
+    pub correct: bool,
+}
+
+impl Content {
+    /// Equal for responses with the same item, time and outcome.
+    #[inline]
+    pub fn hash(self, seed: u64) -> u64 {
+        let time = self.when.time().unwrap_or(Time(i64::MAX)).0 as u64;
+        mix(seed, self.item_hash, time << 1 | u64::from(self.correct))
+    }
+
+    fn summary(self) -> Summary {
+        let given = match self.when {
+            When::Exact(time) | When::Day(time) => mix(0, 0, time.0 as u64) as u32 | 1,
+            When::Unknown | When::Arrival(_) => 0,
+        };
+        Summary { outcome: mix(0, self.item_hash, self.correct.into()) as u32, time: given }
+    }
+}
+
+/// Enough of a response's content to tell a retry from a conflict. `time` is 0 where none was given.
+#[derive(Clone, Copy)]
+struct Summary {
+    outcome: u32,
+    time: u32,
+}
+
+impl Summary {
+    fn agrees_with(self, other: Self) -> bool {
+        self.outcome == other.outcome && (self.time == other.time || self.time == 0 || other.time == 0)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Match {
+    New,
+    Duplicate,
+    Conflict,
+}
+
+/// An index of responses. `owner` tells students apart where one index holds several.
+#[derive(Default)]
+pub(super) struct Seen {
+    by_id: HashMap<u64, Summary>,
+    /// Ids are free again once voided, but not for the same content.
+    voided: HashMap<u64, Vec<Summary>>,
+    /// How many id-less responses share each content.
+    copies: HashMap<u64, u32>,
+}
+
+impl Seen {
+    pub fn insert(&mut self, owner: u64, id: &str, content: Content, standing: Standing) {
+        match standing {
+            Standing::Retracted => {}
+            _ if id.is_empty() => {
+                if matches!(content.when, When::Exact(_) | When::Arrival(_)) {
+                    *self.copies.entry(content.hash(owner)).or_default() += 1;
+                }
+            }
+            Standing::Counted => _ = self.by_id.insert(id_hash(owner, id), content.summary()),
+            Standing::Voided => self.voided.entry(id_hash(owner, id)).or_default().push(content.summary()),
+        }
+    }
+
+    pub fn match_id(&self, owner: u64, id: &str, content: Content) -> Match {
+        let (key, summary) = (id_hash(owner, id), content.summary());
+        if self.voided.get(&key).is_some_and(|voided| voided.iter().any(|old| old.agrees_with(summary))) {
+            return Match::Duplicate;
+        }
+        match self.by_id.get(&key) {
+            None => Match::New,
+            Some(known) if known.agrees_with(summary) => Match::Duplicate,
+            Some(_) => Match::Conflict,
+        }
+    }
+
+    pub fn copies(&self, owner: u64, content: Content) -> u32 {
+        self.copies.get(&content.hash(owner)).copied().unwrap_or(0)
+    }
+
+    pub fn bytes(&self) -> usize {
+        size_of::<Self>() + self.by_id.allocation_size() + self.voided.allocation_size() + self.copies.allocation_size()
+    }
+}
+
+fn id_hash(owner: u64, id: &str) -> u64 {
+    xxh3_64_with_seed(id.as_bytes(), owner)
+}

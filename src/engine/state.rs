@@ -1,0 +1,175 @@
+//! The estimates as of one place in the journal: loading them, and keeping them in the store.
+
+use std::{
+    collections::BTreeMap,
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use super::{
+    cache::Cache,
+    catalog::Catalog,
+    census::Census,
+    entry::read_all,
+    feed::{Cursor, Feed},
+    keeper::{Keeper, Outgoing, Pending},
+    plan::Plan,
+};
+use crate::{
+    Result, StoreSettings,
+    model::{Event, Model, Population, Scorecard},
+    store::{Checkpoint, Estimates, JournalFile, PageKey, Position, Scroll, decode},
+};
+
+/// Checkpoints come seldom enough to write at most this much a second, so that they never crowd out responses.
+const CHECKPOINT_BYTES_PER_SECOND: f64 = 20e6;
+
+/// What a checkpoint holds besides the students, the population's weights aside.
+#[derive(Clone, Default, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
+pub(super) struct Books {
+    pub facts: Scroll,
+    pub feed: Feed,
+    pub census: Census,
+    pub scorecard: Scorecard,
+    pub bookmarks: BTreeMap<u64, Vec<u8>>,
+}
+
+#[derive(rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
+pub(super) struct Manifest {
+    pub books: Books,
+    pub population: Population,
+}
+
+pub(super) struct State {
+    pub catalog: Catalog,
+    pub model: Model,
+    pub books: Books,
+    pub cache: Cache,
+    pub estimates: Arc<Estimates>,
+    pub journal: Arc<JournalFile>,
+    pub keeper: Keeper,
+    /// Everything before this has been applied.
+    pub position: Position,
+    /// The last change whose response is durable. Later ones are not shown yet.
+    published: u64,
+    pub published_switches: u64,
+    /// Scratch space for one response's events.
+    pub events: Vec<Event>,
+    generation: u32,
+    last_checkpoint: (Position, Instant),
+    checkpoint_interval: Duration,
+}
+
+impl State {
+    /// The state before the journal's first frame.
+    pub fn empty(estimates: Estimates, journal: &Arc<JournalFile>, settings: &StoreSettings) -> Result<Self> {
+        let (catalog, model) = Catalog::begin(Plan::default());
+        let estimates = Arc::new(estimates);
+        Ok(Self {
+            catalog,
+            model,
+            books: Books::default(),
+            cache: Cache::new(0, settings.cache_bytes()),
+            keeper: Keeper::start(Arc::clone(&estimates), Arc::clone(journal))?,
+            estimates,
+            journal: Arc::clone(journal),
+            position: journal.start(),
+            published: 0,
+            published_switches: 0,
+            events: Vec::new(),
+            generation: 1,
+            last_checkpoint: (journal.start(), Instant::now()),
+            checkpoint_interval: settings.checkpoint_interval(),
+        })
+    }
+
+    /// The state at a checkpoint of `estimates`.
+    pub fn load(
+        estimates: Estimates,
+        checkpoint: &Checkpoint,
+        journal: &Arc<JournalFile>,
+        settings: &StoreSettings,
+    ) -> Result<Self> {
+        let Manifest { books, population } = decode(&checkpoint.manifest)?;
+        let mut state = Self::empty(estimates, journal, settings)?;
+        let facts = books.facts.read(PageKey::Facts, &state.estimates)?;
+        read_all(&facts, |fact| state.catalog.learn(fact, &mut state.model))?;
+        Ok(Self {
+            model: state.model.with_population(population),
+            cache: Cache::new(state.catalog.students.len(), settings.cache_bytes()),
+            position: checkpoint.position,
+            published: books.feed.length,
+            published_switches: books.feed.switches,
+            books,
+            generation: checkpoint.generation + 1,
+            last_checkpoint: (checkpoint.position, Instant::now()),
+            ..state
+        })
+    }
+
+    /// Applies the journal from here up to `end`.
+    pub fn catch_up(&mut self, end: Position) -> Result<()> {
+        Arc::clone(&self.journal).scan(self.position, end, |frame, position| {
+            self.apply(frame, position, |_, _| {})?;
+            self.checkpoint_if_due();
+            Ok(())
+        })?;
+        self.publish();
+        Ok(())
+    }
+
+    /// Hears that everything applied is durable.
+    pub fn publish(&mut self) {
+        (self.published, self.published_switches) = (self.books.feed.length, self.books.feed.switches);
+    }
+
+    /// Brings the cache back within its budget.
+    pub fn trim(&mut self) {
+        let evicted = self.cache.evict();
+        if !evicted.is_empty() {
+            self.write_back(evicted);
+        }
+    }
+
+    /// Writes students and sealed pages ahead of the checkpoint that will make them count.
+    pub fn write_back(&self, students: Vec<Outgoing>) {
+        if !students.is_empty() || self.estimates.has_shelved_pages() {
+            self.keeper.write(self.generation, self.position, students);
+        }
+    }
+
+    /// The place after the last change that may be shown.
+    pub fn head(&self) -> Cursor {
+        Cursor { epoch: self.books.feed.epoch, sequence: self.published }
+    }
+
+    /// The bytes of journal that a start would have to apply now.
+    pub fn bytes_since_checkpoint(&self) -> u64 {
+        self.position.offset - self.last_checkpoint.0.offset
+    }
+
+    /// A checkpoint, unless the last one holds everything and has been written.
+    pub fn checkpoint_if_changed(&mut self) -> Option<Pending> {
+        (self.bytes_since_checkpoint() > 0 || !self.keeper.is_idle()).then(|| self.checkpoint())
+    }
+
+    pub fn checkpoint_if_due(&mut self) {
+        let waited = self.last_checkpoint.1.elapsed();
+        if waited >= self.checkpoint_interval
+            && waited.as_secs_f64() * CHECKPOINT_BYTES_PER_SECOND >= self.cache.dirty_bytes() as f64
+            && self.bytes_since_checkpoint() > 0
+            && self.keeper.is_idle()
+        {
+            self.checkpoint();
+        }
+    }
+
+    /// Closes the open generation. The keeper does the writing.
+    pub fn checkpoint(&mut self) -> Pending {
+        let manifest = Manifest { books: self.books.clone(), population: self.model.population().clone() };
+        let pending = self.keeper.commit(self.generation, self.position, self.cache.take_dirty(), manifest);
+        self.generation += 1;
+        self.last_checkpoint = (self.position, Instant::now());
+        pending
+    }
+}

@@ -1,0 +1,102 @@
+//! Rewriting history: a new journal and new estimates grow beside the old, which serve until the swap.
+
+use super::{
+    Engine,
+    entry::{Entry, Frame, read_frame},
+    recover,
+    state::State,
+    writer::Writer,
+};
+use crate::{
+    Result,
+    store::{Estimates, Home, Journal, JournalFile, Position},
+};
+
+const FRAME_BYTES: usize = 128 << 10;
+/// Writers are stopped only once the successor is this close behind, or has chased them this often.
+const CLOSE_ENOUGH_BYTES: u64 = 256 << 10;
+const MOST_CHASES: usize = 8;
+
+/// Decides what of the old journal goes into the new.
+pub(super) trait Editor {
+    fn edit(&mut self, entry: Entry, into: &mut Frame) -> Result<()>;
+
+    /// Adds the last entries, while nothing else can be written.
+    fn finish(&mut self, old: &State, into: &mut Frame) -> Result<()>;
+}
+
+pub(super) struct Successor<'a> {
+    engine: &'a Engine,
+    pub journal: Journal,
+    old: &'a JournalFile,
+    copied: Position,
+}
+
+impl Engine {
+    /// Runs a rewrite, and deletes whatever it leaves unused. The caller holds the `rewriting` lock.
+    pub(super) fn rewrite(&self, work: impl FnOnce(Successor) -> Result<()>) -> Result<()> {
+        let (home, old) = (self.inner.home.as_ref(), self.inner.state.read().journal.clone());
+        let journal = Journal::create(home.map(Home::next_journal).as_deref());
+        let outcome =
+            journal.and_then(|journal| work(Successor { engine: self, journal, old: &old, copied: old.start() }));
+        let cleaned =
+            home.map_or(Ok(()), recover::remove_unfinished_journal).and_then(|()| self.inner.remove_leftovers());
+        outcome.and(cleaned)
+    }
+}
+
+impl Successor<'_> {
+    pub fn new_estimates(&self) -> Result<Estimates> {
+        Estimates::create(self.engine.inner.home.as_ref().map(Home::estimates).as_deref())
+    }
+
+    /// Copies the old journal, edited, up to `end`.
+    pub fn transcribe(&mut self, end: Position, editor: &mut impl Editor) -> Result<()> {
+        let mut frame = Frame::default();
+        self.old.scan(self.copied, end, |bytes, _| {
+            read_frame(bytes, |entry| {
+                if frame.bytes.len() >= FRAME_BYTES {
+                    self.journal.append(&std::mem::take(&mut frame).bytes)?;
+                }
+                editor.edit(entry, &mut frame)
+            })
+        })?;
+        self.copied = end;
+        self.journal.append(&frame.bytes)?;
+        self.journal.sync()
+    }
+
+    /// Brings `next` up to the present, and puts it in the old state's place.
+    pub fn take_over(mut self, mut next: State, editor: &mut impl Editor) -> Result<()> {
+        let inner = &self.engine.inner;
+        for chase in 0..MOST_CHASES {
+            let end = inner.state.read().position;
+            if chase > 0 && end.offset - self.copied.offset < CLOSE_ENOUGH_BYTES {
+                break;
+            }
+            self.transcribe(end, editor)?;
+            next.catch_up(self.journal.end())?;
+            if chase == 0 && inner.home.is_some() {
+                next.checkpoint().wait()?;
+            }
+        }
+        let between_files = inner.ingesting.lock();
+        let mut writer = Writer::wait(inner).ready()?;
+        let end = writer.journal().end();
+        self.transcribe(end, editor)?;
+        let mut last = Frame::default();
+        editor.finish(&inner.state.read(), &mut last)?;
+        self.journal.append(&last.bytes)?;
+        self.journal.sync()?;
+        next.catch_up(self.journal.end())?;
+        if let Some(home) = &inner.home {
+            // Past a failed rename or directory sync, nobody knows which journal a restart would find.
+            self.journal.install(&home.next_journal(), &home.journal()).map_err(|error| writer.halt(&error))?;
+        }
+        *writer.journal() = self.journal;
+        let old = writer.swap(next);
+        drop((writer, between_files));
+        drop(old);
+        Ok(())
+    }
+}

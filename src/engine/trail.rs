@@ -1,0 +1,111 @@
+//! What the rows already read from a file say about the identity of the next.
+
+use hashbrown::HashMap;
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::{
+    ledger::{Mark, Marks},
+    seen::{Content, item_hash, mix},
+};
+use crate::{
+    batch::{Batch, Row, When},
+    source::Log,
+};
+
+/// The identity state of one file. The default is the file's start.
+#[derive(Default)]
+pub(crate) struct Trail {
+    chain: u64,
+    head: u64,
+    marked: usize,
+    last_mark: Option<Mark>,
+    /// How often each id-less timed row has occurred.
+    copies: HashMap<u64, u32>,
+    /// No later part will follow, so only what this one needs is worked out.
+    once: bool,
+    run_time: Option<When>,
+}
+
+impl Trail {
+    /// For a file that is read whole, with no later part.
+    pub fn once() -> Self {
+        Self { once: true, ..Self::default() }
+    }
+
+    /// The trail at the end of a part that was ingested earlier.
+    pub fn after(log: &Log) -> Self {
+        let (mut trail, batch) = (Self::default(), &log.batch);
+        let hashes = Hashes::of(batch);
+        trail.mark(batch, &hashes);
+        for (index, &row) in batch.rows.iter().enumerate() {
+            if is_known_by_time(batch, index) {
+                trail.ordinal(hashes.row(row), row.when(), false);
+            }
+        }
+        trail
+    }
+
+    /// Moves the chain over a part, and returns the marks of its anonymous rows.
+    pub(super) fn mark(&mut self, batch: &Batch, hashes: &Hashes) -> Marks {
+        let mut marks = Vec::new();
+        if !self.once || (0..batch.rows.len()).any(|index| is_anonymous(batch, index)) {
+            for (index, &row) in batch.rows.iter().enumerate() {
+                self.chain = mix(0, self.chain, hashes.row(row));
+                if is_anonymous(batch, index) {
+                    if self.marked + marks.len() == 0 {
+                        self.head = self.chain;
+                    }
+                    marks.push((self.chain as u32).to_le_bytes());
+                }
+            }
+        }
+        let part = Marks { head: self.head, earlier: self.marked, last_earlier: self.last_mark, marks };
+        self.marked += part.marks.len();
+        self.last_mark = part.marks.last().copied().or(self.last_mark);
+        part
+    }
+
+    /// How many identical rows came before this one.
+    #[inline]
+    pub(super) fn ordinal(&mut self, row_hash: u64, when: When, in_time_order: bool) -> u32 {
+        if self.once && in_time_order && self.run_time.replace(when) != Some(when) {
+            self.copies.clear();
+            self.copies.shrink_to(64);
+        }
+        let copies = self.copies.entry(row_hash).or_default();
+        std::mem::replace(copies, *copies + 1)
+    }
+}
+
+#[inline]
+pub(super) fn is_known_by_time(batch: &Batch, index: usize) -> bool {
+    matches!(batch.rows[index].when(), When::Exact(_)) && batch.id(index).is_none()
+}
+
+#[inline]
+pub(super) fn is_anonymous(batch: &Batch, index: usize) -> bool {
+    !matches!(batch.rows[index].when(), When::Exact(_)) && batch.id(index).is_none()
+}
+
+/// A hash of each of a batch's names, so that rows hash the same whichever batch they come in.
+pub(super) struct Hashes {
+    students: Vec<u64>,
+    items: Vec<u64>,
+}
+
+impl Hashes {
+    pub fn of(batch: &Batch) -> Self {
+        let students = batch.students.iter().map(|name| xxh3_64(name.as_bytes())).collect();
+        Self { students, items: batch.tasks.iter().map(item_hash).collect() }
+    }
+
+    #[inline]
+    pub fn content(&self, row: Row) -> Content {
+        Content { item_hash: self.items[row.task as usize], when: row.when(), correct: row.correct() }
+    }
+
+    #[inline]
+    pub fn row(&self, row: Row) -> u64 {
+        self.content(row).hash(self.students[row.student as usize])
+    }
+}
