@@ -3,10 +3,16 @@
 #![warn(missing_docs)]
 
 mod batch;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod cli;
 mod config;
 mod curriculum;
+mod daemon;
 mod engine;
 mod error;
+#[cfg(feature = "http")]
+mod http;
 mod model;
 mod names;
 mod response;
@@ -21,11 +27,14 @@ pub use config::{
     Preset, StoreSettings, TimeUnit,
 };
 pub use curriculum::{MAX_LEVELS, OVERALL};
+pub use daemon::{Activity, Daemon, DaemonOptions, Receipt, Sender, StatusLog};
 pub use engine::{
     Change, ChangeKind, Changes, Cursor, Difference, Engine, Erasure, Export, Focus, Glimpse, LevelStatus, Options,
     Outcome, PastResponse, Replay, ReplayOptions, Settings, Status, Summary, TimelinePoint, Verdict,
 };
 pub use error::{BadRow, Error, Result};
+#[cfg(feature = "http")]
+pub use http::{HttpServer, Tokens};
 pub use model::{
     Ability, Action, Advice, Blame, CalibrationBin, ClassGrid, CurvePoint, EvaluationReport, Excused, Forecast,
     GridCell, GridRow, GridSkill, ItemPrediction, LevelChance, LevelFit, MasteryStatus, NeedsHelp, NodeMastery,

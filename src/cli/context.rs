@@ -1,0 +1,66 @@
+//! What every command shares: the configuration, the output's form, and the way to a state directory.
+
+use std::{
+    io::Write,
+    path::{Path, PathBuf},
+};
+
+use super::{
+    control::run_on_state,
+    input::InputArgs,
+    job::{Action, Job},
+};
+use crate::{Config, Error, InputSettings, Options, Result, Settings, Time, source::Reader};
+
+#[derive(clap::Args, Clone, Debug, Default)]
+pub(super) struct StateArg {
+    /// The state directory
+    #[arg(long, value_name = "DIR")]
+    pub state: Option<PathBuf>,
+}
+
+pub(super) struct Context {
+    pub config: Config,
+    pub json: bool,
+}
+
+impl Context {
+    pub fn new(config: Option<&Path>, json: bool) -> Result<Self> {
+        Ok(Self { config: config.map(Config::read).transpose()?.unwrap_or_default(), json })
+    }
+
+    /// The state directory of the flag, or else of the configuration.
+    pub fn state<'a>(&'a self, arg: &'a StateArg) -> Option<&'a Path> {
+        arg.state.as_deref().or(self.config.state.as_deref())
+    }
+
+    pub fn require_state<'a>(&'a self, arg: &'a StateArg) -> Result<&'a Path> {
+        self.state(arg).ok_or_else(|| Error::Input("name the state directory with --state DIR".into()))
+    }
+
+    /// Runs an action on the state: in the daemon if one holds it, or else here. The state keeps its own settings.
+    pub fn act(&self, arg: &StateArg, action: Action, out: &mut dyn Write) -> Result<()> {
+        let options = Options { store: self.config.store.clone(), ..Options::default() };
+        run_on_state(self.require_state(arg)?, &options, Job { action, json: self.json }, out)
+    }
+
+    /// The settings that the state remembers.
+    pub fn remembered(&self, arg: &StateArg) -> Result<Settings> {
+        let mut json = Vec::new();
+        self.act(arg, Action::Settings, &mut json)?;
+        serde_json::from_slice(&json)
+            .map_err(|cause| Error::Storage(format!("the daemon is of another release ({cause})")))
+    }
+
+    /// The configuration's input settings, or else `remembered`, under the flags.
+    pub fn input(&self, flags: &InputArgs, remembered: InputSettings) -> Result<InputSettings> {
+        let mut settings = self.config.input.clone().unwrap_or(remembered);
+        flags.apply(&mut settings);
+        settings.check().map(|()| settings)
+    }
+
+    /// A reader for tables that are only looked at, such as an exam.
+    pub fn reader(&self, flags: &InputArgs) -> Result<Reader> {
+        Ok(Reader::new(&self.input(flags, InputSettings::default())?, &self.config.levels, Time::now()))
+    }
+}

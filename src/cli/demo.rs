@@ -1,0 +1,94 @@
+//! `grainwise demo`
+
+use std::{
+    io::Write,
+    time::{Duration, Instant},
+};
+
+use signal_hook::consts::SIGXFSZ;
+
+use super::{context::Context, control::Control, logger, print, run::stop_signals};
+use crate::{
+    Daemon, DaemonOptions, DaemonSettings, Engine, Error, HttpServer, LogFormat, Options, Result, StatusLog, Tokens,
+    simulate::{self, Simulation},
+};
+
+const STEP: Duration = Duration::from_millis(50);
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  grainwise demo\n  grainwise demo --students 100 --rate 2000 --seconds 10")]
+pub(super) struct DemoArgs {
+    /// The size of the class
+    #[arg(long, default_value_t = 24, value_name = "N")]
+    students: u32,
+    /// Each student's responses over the school year
+    #[arg(long, default_value_t = 1000, value_name = "N")]
+    responses: u32,
+    /// Responses a second
+    #[arg(long, default_value_t = 400, value_name = "N")]
+    rate: u32,
+    /// Stop after this long [default: at Ctrl-C]
+    #[arg(long, value_name = "N")]
+    seconds: Option<u64>,
+    /// Where to serve the page [default: a free port on loopback]
+    #[arg(long, default_value = "0", hide_default_value = true, value_name = "ADDR")]
+    listen: String,
+}
+
+impl DemoArgs {
+    pub fn run(self, context: &Context, out: &mut dyn Write) -> Result<()> {
+        let simulation = Simulation::new(&simulate::Options {
+            students: self.students,
+            responses: self.responses,
+            ..Default::default()
+        })?;
+        let directory = tempfile::Builder::new()
+            .prefix("grainwise-demo-")
+            .tempdir()
+            .map_err(Error::io("create", &std::env::temp_dir()))?;
+        let state = directory.path();
+        let status_log =
+            StatusLog::new(std::io::stderr(), if context.json { LogFormat::Json } else { LogFormat::Text });
+        logger::send_to(status_log.clone());
+        let mut signals = stop_signals()?;
+
+        let engine = Engine::open(state, &Options::with_skills(simulation.skills()))?;
+        let _control = Control::serve(engine.clone(), state)?;
+        let (listener, tokens) = (HttpServer::bind(&self.listen)?, Tokens::load(state)?);
+        let address = listener.local_addr().map_err(print::failed)?;
+        let page = format!("http://demo:{}@{address}/", Tokens::read_token(state)?);
+        print::line(
+            out,
+            format_args!(
+                "A simulated class of {} is practising. Ctrl-C stops it and deletes its state.",
+                self.students
+            ),
+        )?;
+        print::line(out, format_args!("The class page:  {page}"))?;
+        print::line(out, format_args!("In another shell:  grainwise status --state {}", state.display()))?;
+        out.flush().map_err(print::failed)?;
+
+        let settings = DaemonSettings { summary_seconds: 5.0, lines_per_second: 3, ..DaemonSettings::default() };
+        let daemon = Daemon::start(
+            engine,
+            DaemonOptions { status_log: Some(status_log), settings, ..DaemonOptions::default() },
+        )?;
+        let server = HttpServer::start(&daemon, listener, tokens, &context.config.http)?;
+        let (began, mut responses, mut sent) = (Instant::now(), simulation.responses().peekable(), 0);
+        while signals.pending().all(|signal| signal == SIGXFSZ)
+            && self.seconds.is_none_or(|limit| began.elapsed().as_secs() < limit)
+        {
+            std::thread::sleep(STEP);
+            let due = ((began.elapsed().as_secs_f64() * f64::from(self.rate)) as usize).min(sent + 50_000);
+            if responses.peek().is_some() {
+                daemon.sender().send(responses.by_ref().take(due - sent).collect())?.wait()?;
+                sent = due;
+                if responses.peek().is_none() {
+                    log::info!("the school year is over; the page stays up until Ctrl-C");
+                }
+            }
+        }
+        drop(server);
+        daemon.stop()
+    }
+}

@@ -1,0 +1,80 @@
+//! `grainwise erase`
+
+use std::{io::Write, path::PathBuf};
+
+use super::{
+    context::{Context, StateArg},
+    input::InputArgs,
+    job::Action,
+    print,
+};
+use crate::{Engine, Erasure, Error, Result, Time};
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  grainwise erase s001 s002 --state state
+  grainwise erase --students leavers.csv --state state
+  grainwise erase --inactive-since 2024-09-01 --dry-run --state state
+
+Backups, inbox files and status logs are not touched.")]
+pub(super) struct EraseArgs {
+    /// The students
+    #[arg(value_name = "STUDENT", required_unless_present_any = ["students", "inactive_since"])]
+    names: Vec<String>,
+    /// A table with a `student` column
+    #[arg(long, value_name = "FILE")]
+    students: Option<PathBuf>,
+    /// Erase everybody whose last response is before this date
+    #[arg(long, value_name = "DATE", conflicts_with_all = ["names", "students"])]
+    inactive_since: Option<Time>,
+    /// Only list who would be erased
+    #[arg(long)]
+    dry_run: bool,
+    #[command(flatten)]
+    state: StateArg,
+    #[command(flatten)]
+    input: InputArgs,
+}
+
+impl EraseArgs {
+    pub fn run(self, context: &Context, out: &mut dyn Write) -> Result<()> {
+        let Self { names: mut students, inactive_since, dry_run, .. } = self;
+        if let Some(path) = &self.students {
+            students.extend(context.reader(&self.input)?.read_students(path)?.rows.into_iter().map(|row| row.student));
+        }
+        context.act(&self.state, Action::Erase { students, inactive_since, dry_run }, out)
+    }
+}
+
+pub(super) fn erase(
+    engine: &Engine,
+    mut students: Vec<String>,
+    inactive_since: Option<Time>,
+    dry_run: bool,
+    json: bool,
+    out: &mut dyn Write,
+) -> Result<()> {
+    if dry_run {
+        let known = inactive_since.map_or_else(|| Ok(engine.students()), |since| engine.inactive_students(since))?;
+        students.retain(|student| known.binary_search(student).is_ok());
+        let listed = if inactive_since.is_some() { known } else { students };
+        return print::either(out, json, &listed, |out, names| {
+            names.iter().try_for_each(|name| print::line(out, name))
+        });
+    }
+    let erasure = inactive_since.map_or_else(|| engine.erase(&students), |since| engine.erase_inactive(since))?;
+    print::either(out, json, &erasure, |out, Erasure { erased, responses, already_erased, .. }| {
+        print::line(
+            out,
+            format_args!(
+                "erased {erased} students with {responses} responses; {already_erased} had been erased before"
+            ),
+        )
+    })?;
+    match erasure.unknown.as_slice() {
+        [] => Ok(()),
+        // A misspelled name must not pass for an erasure.
+        unknown => Err(Error::NotFound(format!("the state held no student named {unknown:?}; check the spelling"))),
+    }
+}

@@ -1,0 +1,51 @@
+//! The part of a command that needs the engine. It runs in whichever process holds the state.
+
+use std::{io::Write, path::PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::{amend, erase, inspect, print, rebuild};
+use crate::{Engine, Export, Options, Result, Time};
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Job {
+    pub action: Action,
+    pub json: bool,
+}
+
+/// Input files are read by the command itself, since the daemon may not see them.
+#[derive(Serialize, Deserialize)]
+pub(super) enum Action {
+    Settings,
+    Status,
+    Show { student: String, at: Option<Time> },
+    Export { table: Export, student: Option<String> },
+    Pin { student: String, level: Option<String> },
+    Void { student: String, id: String },
+    Freeze(bool),
+    Backup(PathBuf),
+    Erase { students: Vec<String>, inactive_since: Option<Time>, dry_run: bool },
+    Rebuild { options: Box<Options>, dry_run: bool },
+}
+
+impl Job {
+    pub fn run(self, engine: &Engine, out: &mut dyn Write) -> Result<()> {
+        let json = self.json;
+        match self.action {
+            Action::Settings => print::json(out, &engine.settings()),
+            Action::Status => print::either(out, json, &engine.status(), inspect::print_status),
+            Action::Show { student, at } => {
+                print::either(out, json, &engine.student(&student, at)?, inspect::print_profile)
+            }
+            Action::Export { table, student } => engine.export(table, student.as_deref(), out),
+            Action::Pin { student, level } => amend::pin(engine, &student, level.as_deref(), json, out),
+            Action::Void { student, id } => amend::void(engine, &student, &id, json, out),
+            Action::Freeze(frozen) => amend::freeze(engine, frozen, json, out),
+            Action::Backup(directory) => amend::backup(engine, &directory, json, out),
+            Action::Erase { students, inactive_since, dry_run } => {
+                erase::erase(engine, students, inactive_since, dry_run, json, out)
+            }
+            Action::Rebuild { options, dry_run } => rebuild::rebuild(engine, &options, dry_run, json, out),
+        }
+    }
+}

@@ -1,0 +1,140 @@
+//! The command line: arguments and printing.
+
+mod amend;
+mod context;
+mod control;
+#[cfg(feature = "http")]
+mod demo;
+mod erase;
+mod evaluation;
+mod input;
+mod inspect;
+mod job;
+mod logger;
+mod print;
+mod rebuild;
+mod replay;
+mod run;
+mod setup;
+
+use std::{
+    io::{self, BufWriter, ErrorKind, Write},
+    path::PathBuf,
+    process::ExitCode,
+};
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+use self::context::Context;
+use crate::{Config, Error, Result, daemon::on_one_line};
+
+/// A live student model for tutoring systems, which tracks each student at the grain size that fits them
+#[derive(Parser)]
+#[command(
+    name = "grainwise",
+    version,
+    max_term_width = 120,
+    after_help = "\
+Examples:
+  grainwise demo
+  grainwise replay events.csv --skills skills.csv --state state
+  grainwise run --state state --watch inbox --listen 8080
+  grainwise show s001 --state state
+
+Exit status: 0 for success, 2 for bad usage or input, 1 for any other failure."
+)]
+struct Cli {
+    /// A TOML file of settings; `grainwise config` prints them all
+    #[arg(long, global = true, value_name = "FILE", help_heading = "Global options")]
+    config: Option<PathBuf>,
+    /// Print results as JSON
+    #[arg(long, global = true, help_heading = "Global options")]
+    json: bool,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Watch a simulated class feed a real daemon, with no files of your own
+    #[cfg(feature = "http")]
+    Demo(demo::DemoArgs),
+    /// Learn from log files, and report how well each response was predicted
+    Replay(replay::ReplayArgs),
+    /// Run the daemon: a watched directory, HTTP and a status log
+    Run(run::RunArgs),
+    /// Count a state's responses, students and levels
+    Status(inspect::StatusArgs),
+    /// Show one student: their level and why, ability, tracked nodes and weakest skills
+    Show(inspect::ShowArgs),
+    /// Write a state's students, switches, mastery, responses, parameters or skills as CSV
+    Export(inspect::ExportArgs),
+    /// Hold a student at a level, or release them
+    Pin(amend::PinArgs),
+    /// Take a response back, and recompute its student without it
+    Void(amend::VoidArgs),
+    /// Stop or resume the learning of item and skill parameters
+    Freeze(amend::FreezeArgs),
+    /// Copy a state, even while the daemon runs
+    Backup(amend::BackupArgs),
+    /// Remove students from every file of a state
+    Erase(erase::EraseArgs),
+    /// Make the estimates again from the journal, with new skills or settings if given
+    Rebuild(rebuild::RebuildArgs),
+    /// Print every setting with its default, as a commented TOML file
+    #[command(after_help = "Example:\n  grainwise config > grainwise.toml")]
+    Config,
+    /// Print a shell's completion script
+    #[command(
+        after_help = "Example:\n  grainwise completions bash > ~/.local/share/bash-completion/completions/grainwise"
+    )]
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+}
+
+impl Command {
+    fn run(self, context: &Context, out: &mut dyn Write) -> Result<()> {
+        match self {
+            #[cfg(feature = "http")]
+            Self::Demo(args) => args.run(context, out),
+            Self::Replay(args) => args.run(context, out),
+            Self::Run(args) => args.run(context),
+            Self::Status(args) => args.run(context, out),
+            Self::Show(args) => args.run(context, out),
+            Self::Export(args) => args.run(context, out),
+            Self::Pin(args) => args.run(context, out),
+            Self::Void(args) => args.run(context, out),
+            Self::Freeze(args) => args.run(context, out),
+            Self::Backup(args) => args.run(context, out),
+            Self::Erase(args) => args.run(context, out),
+            Self::Rebuild(args) => args.run(context, out),
+            Self::Config => out.write_all(Config::TEMPLATE.as_bytes()).map_err(print::failed),
+            Self::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Cli::command(), "grainwise", &mut script);
+                out.write_all(&script).map_err(print::failed)
+            }
+        }
+    }
+}
+
+/// Runs the command that the process's arguments name.
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    logger::install();
+    let mut out = BufWriter::new(io::stdout());
+    let outcome = Context::new(cli.config.as_deref(), cli.json).and_then(|context| cli.command.run(&context, &mut out));
+    let flushed = out.flush().map_err(print::failed);
+    match outcome.and(flushed) {
+        Ok(()) => ExitCode::SUCCESS,
+        // Whoever was reading, `head` say, has had enough.
+        Err(Error::Io { source, .. }) if source.kind() == ErrorKind::BrokenPipe => ExitCode::SUCCESS,
+        Err(error) => {
+            let lines: Vec<String> = error.to_string().lines().map(on_one_line).collect();
+            let _ = writeln!(io::stderr(), "error: {}", lines.join("\n"));
+            ExitCode::from(if error.is_bad_input() { 2 } else { 1 })
+        }
+    }
+}

@@ -1,0 +1,148 @@
+//! `grainwise run`
+
+use std::path::{Path, PathBuf};
+
+use signal_hook::{
+    consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ},
+    iterator::Signals,
+};
+
+use super::{
+    context::{Context, StateArg},
+    control::Control,
+    logger,
+    setup::{ParameterArgs, SetupArgs},
+};
+use crate::{Daemon, DaemonOptions, Error, LogFormat, Result, StatusLog, store::create_private};
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  grainwise run --state state --skills skills.csv --watch inbox
+  grainwise run --state state --listen 8080 --log status.log --log-format json
+
+SIGTERM or Ctrl-C drains the queue and checkpoints. The HTTP token is GRAINWISE_TOKEN, or else in DIR/token.")]
+pub(super) struct RunArgs {
+    #[command(flatten)]
+    state: StateArg,
+    /// A directory whose files are read as they appear and grow
+    #[arg(long, value_name = "DIR")]
+    watch: Option<PathBuf>,
+    /// Serve HTTP at HOST:PORT; a bare port means loopback
+    #[arg(long, value_name = "ADDR")]
+    listen: Option<String>,
+    /// Append the status log to a file, instead of standard error
+    #[arg(long, value_name = "FILE")]
+    log: Option<PathBuf>,
+    /// How the status log is written; --json means json
+    #[arg(long, value_name = "FORMAT")]
+    log_format: Option<LogFormat>,
+    #[command(flatten)]
+    parameters: ParameterArgs,
+    #[command(flatten)]
+    setup: SetupArgs,
+}
+
+impl RunArgs {
+    pub fn run(self, context: &Context) -> Result<()> {
+        let (config, directory) = (&context.config, context.require_state(&self.state)?);
+        let (watch, listen) =
+            (self.watch.as_ref().or(config.watch.as_ref()), self.listen.as_ref().or(config.listen.as_ref()));
+        let status_log = self.status_log(context, directory, watch)?;
+        logger::send_to(status_log.clone());
+        let mut signals = stop_signals()?;
+        let engine = self.prepare(context, directory)?;
+        let listener = listen.map(|address| serving::bind(address, directory)).transpose()?;
+        let _control = Control::serve(engine.clone(), directory)?;
+
+        let skills = self.setup.skills_path(context).map(Into::into);
+        let options = DaemonOptions {
+            watch: watch.cloned(),
+            skills,
+            status_log: Some(status_log),
+            settings: config.daemon.clone(),
+        };
+        let daemon = Daemon::start(engine, options)?;
+        let server = listener.map(|listener| serving::start(&daemon, listener, config)).transpose()?;
+        match watch {
+            Some(inbox) => log::info!("ready; watching {}", inbox.display()),
+            None if server.is_some() => log::info!("ready"),
+            None => log::warn!("ready, but no responses can arrive without --watch or --listen"),
+        }
+        while signals.forever().next().is_some_and(|signal| ![SIGTERM, SIGINT].contains(&signal)) {}
+        log::info!("stopping");
+        drop(server);
+        daemon.stop().inspect(|()| log::info!("stopped, with everything checkpointed"))
+    }
+
+    /// A skills file that broke while the daemon was down must not keep it down: the state has the last good one.
+    fn prepare(&self, context: &Context, directory: &Path) -> Result<crate::Engine> {
+        let start = |setup: &SetupArgs, context| setup.prepare(context, Some(directory), &self.parameters)?.start();
+        let has_skills_file = self.setup.skills_path(context).is_some_and(Path::exists);
+        match start(&self.setup, context) {
+            Err(error) if error.is_bad_input() && has_skills_file && crate::store::Home::holds_state(directory) => {
+                let context =
+                    Context { config: crate::Config { skills: None, ..context.config.clone() }, json: context.json };
+                let engine = start(&SetupArgs { skills: None, ..self.setup.clone() }, &context)?;
+                if engine.skills().rows.is_empty() {
+                    return Err(error);
+                }
+                log::error!("the skills file was not taken in, and the last good one stays: {error}");
+                Ok(engine)
+            }
+            other => other,
+        }
+    }
+
+    fn status_log(&self, context: &Context, state: &Path, inbox: Option<&PathBuf>) -> Result<StatusLog> {
+        let format =
+            self.log_format.or(context.json.then_some(LogFormat::Json)).unwrap_or(context.config.daemon.log_format);
+        let Some(path) = self.log.as_ref().or(context.config.log.as_ref()) else {
+            return Ok(StatusLog::new(std::io::stderr(), format));
+        };
+        let is_under = |folder: &Path| crate::store::is_inside(path, folder);
+        if is_under(state) || inbox.is_some_and(|inbox| is_under(inbox)) {
+            return Err(Error::Input(
+                "the status log names students, so keep it outside the state and the inbox".into(),
+            ));
+        }
+        Ok(StatusLog::new(create_private().append(true).open(path).map_err(Error::io("open", path))?, format))
+    }
+}
+
+/// The signals that stop a daemon, and two that would otherwise kill it: a closed terminal, and a limit on file size.
+pub(super) fn stop_signals() -> Result<Signals> {
+    Signals::new([SIGTERM, SIGINT, SIGHUP, SIGXFSZ])
+        .map_err(|source| Error::Io { action: "cannot catch signals".into(), source })
+}
+
+#[cfg(feature = "http")]
+mod serving {
+    use std::{net::TcpListener, path::Path};
+
+    use crate::{Config, Daemon, HttpServer, Result, Tokens};
+
+    pub fn bind(address: &str, directory: &Path) -> Result<(TcpListener, Tokens)> {
+        Ok((HttpServer::bind(address)?, Tokens::load(directory)?))
+    }
+
+    pub fn start(daemon: &Daemon, (listener, tokens): (TcpListener, Tokens), config: &Config) -> Result<HttpServer> {
+        HttpServer::start(daemon, listener, tokens, &config.http)
+            .inspect(|server| log::info!("listening on http://{}", server.address()))
+    }
+}
+
+#[cfg(not(feature = "http"))]
+mod serving {
+    use crate::{Config, Daemon, Error, Result};
+
+    pub enum Never {}
+
+    pub fn bind(_: &str, _: &std::path::Path) -> Result<Never> {
+        Err(Error::Input("this build has no HTTP server; build it with the `http` feature".into()))
+    }
+
+    pub fn start(_: &Daemon, never: Never, _: &Config) -> Result<Box<Never>> {
+        match never {}
+    }
+}

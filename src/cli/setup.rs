@@ -1,0 +1,100 @@
+//! The flags that decide an engine's skills and settings.
+
+use std::path::{Path, PathBuf};
+
+use super::{context::Context, input::InputArgs};
+use crate::{Engine, InputSettings, Options, Parameters, Preset, Result, Time, source::Reader, store::Home};
+
+#[derive(clap::Args, Clone, Debug, Default)]
+pub(super) struct SetupArgs {
+    /// The skills table: `item`, then a column for each level
+    #[arg(long, value_name = "FILE")]
+    pub skills: Option<PathBuf>,
+    /// The levels to run, coarsest first [default: all, ordered by size]
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
+    pub levels: Vec<String>,
+    /// The model's priors [default: those that the state remembers]
+    #[arg(long)]
+    pub preset: Option<Preset>,
+    #[command(flatten)]
+    pub input: InputArgs,
+}
+
+#[derive(clap::Args, Clone, Debug, Default)]
+pub(super) struct ParameterArgs {
+    /// Start from another deployment's `export parameters`
+    #[arg(long, value_name = "FILE")]
+    parameters: Option<PathBuf>,
+    /// Stop learning item and skill parameters
+    #[arg(long)]
+    freeze: bool,
+}
+
+/// Everything read and checked, and nothing changed yet.
+pub(super) struct Setup {
+    pub options: Options,
+    pub reader: Reader,
+    /// The input settings before the flags.
+    pub input_before: InputSettings,
+    existing: Option<Engine>,
+    directory: Option<PathBuf>,
+    parameters: Option<Parameters>,
+    freeze: bool,
+}
+
+impl SetupArgs {
+    pub fn skills_path<'a>(&'a self, context: &'a Context) -> Option<&'a Path> {
+        self.skills.as_deref().or(context.config.skills.as_deref())
+    }
+
+    /// The options that the flags and the configuration ask for, with a reader under the same input settings.
+    pub fn options(&self, context: &Context, input: InputSettings, picked: &[String]) -> Result<(Options, Reader)> {
+        let (config, input) = (&context.config, context.input(&self.input, input)?);
+        let levels = if self.levels.is_empty() { &config.levels } else { &self.levels };
+        let levels: Vec<String> = levels.iter().map(|level| level.trim().into()).collect();
+        let reader = Reader::new(&input, if levels.is_empty() { picked } else { &levels }, Time::now());
+        let options = Options {
+            skills: self.skills_path(context).map(|path| reader.read_skills(path)).transpose()?,
+            levels,
+            model: config.model.clone(),
+            preset: self.preset,
+            mastery: config.mastery.clone(),
+            input: Some(input),
+            store: config.store.clone(),
+        };
+        Ok((options, reader))
+    }
+
+    /// Opens the state as it is, if there is one, and reads the tables.
+    pub fn prepare(&self, context: &Context, directory: Option<&Path>, more: &ParameterArgs) -> Result<Setup> {
+        let as_it_is = Options { store: context.config.store.clone(), ..Options::default() };
+        let existing =
+            directory.filter(|path| Home::holds_state(path)).map(|path| Engine::open(path, &as_it_is)).transpose()?;
+        let (remembered, picked) =
+            existing.as_ref().map(|engine| (engine.settings().input, engine.picked_levels())).unwrap_or_default();
+        let input_before = context.config.input.clone().unwrap_or(remembered);
+        let (options, reader) = self.options(context, input_before.clone(), &picked)?;
+        let parameters = more.parameters.as_ref().or(context.config.parameters.as_ref());
+        let parameters = parameters
+            .map(|path| reader.read_rows(path, &crate::ParameterRow::COLUMNS).map(|rows| Parameters { rows }))
+            .transpose()?;
+        let (directory, freeze) = (directory.map(Into::into), more.freeze || context.config.freeze);
+        Ok(Setup { options, reader, input_before, existing, directory, parameters, freeze })
+    }
+}
+
+impl Setup {
+    /// Makes the engine, or brings the existing one to the options.
+    pub fn start(self) -> Result<Engine> {
+        let engine = match (self.existing, self.directory) {
+            (Some(engine), _) => engine.reconfigure(&self.options).map(|_| engine)?,
+            (None, Some(directory)) => Engine::open(directory, &self.options)?,
+            (None, None) => Engine::in_memory(&self.options)?,
+        };
+        self.parameters.iter().try_for_each(|parameters| engine.import_parameters(parameters))?;
+        if self.freeze {
+            engine.freeze(true)?;
+        }
+        Ok(engine)
+    }
+}

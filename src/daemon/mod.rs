@@ -1,0 +1,124 @@
+//! The long-running service around an engine: a queue with group commit, the inbox, and the status log.
+
+mod activity;
+// mod inbox_watcher;
+mod queue;
+mod reporter;
+mod skills_watcher;
+mod status_log;
+
+use std::{path::PathBuf, sync::Arc, thread::JoinHandle};
+
+pub use self::{
+    activity::Activity,
+    queue::{Receipt, Sender},
+    status_log::StatusLog,
+};
+pub(crate) use self::{
+    activity::Counters,
+    queue::stopped,
+    status_log::{Event, on_one_line},
+};
+use self::{reporter::Reporter, skills_watcher::SkillsWatcher};
+use crate::{DaemonSettings, Engine, Error, Result, engine::spawn};
+
+/// What a daemon watches and where it reports.
+#[derive(Default)]
+pub struct DaemonOptions {
+    /// A directory whose files are read as they appear and grow.
+    pub watch: Option<PathBuf>,
+    /// A skills table that is taken in whenever it changes.
+    pub skills: Option<PathBuf>,
+    /// The status log, if one is wanted.
+    pub status_log: Option<StatusLog>,
+    /// The queue's size and the timings.
+    pub settings: DaemonSettings,
+}
+
+/// Threads that feed an engine. Dropping it stops them, as [`Self::stop`] does.
+///
+/// ```
+/// use grainwise::{Daemon, DaemonOptions, Engine, Options, Outcome, Response};
+///
+/// let daemon = Daemon::start(Engine::in_memory(&Options::default())?, DaemonOptions::default())?;
+/// let receipt = daemon.sender().send(vec![Response::new("s-17", "q1", true).with_id("a-1")])?;
+/// assert_eq!(receipt.wait()?[0].status, Outcome::Applied);
+/// daemon.stop()?;
+/// # Ok::<(), grainwise::Error>(())
+/// ```
+pub struct Daemon {
+    engine: Engine,
+    sender: Sender,
+    /// These end once the channel beside them is dropped.
+    watchers: Option<(crossbeam_channel::Sender<()>, Vec<JoinHandle<()>>)>,
+    reporter: Option<(crossbeam_channel::Sender<()>, JoinHandle<()>)>,
+    writer: Option<JoinHandle<()>>,
+}
+
+impl Daemon {
+    /// Starts feeding `engine`, which can still be used directly as well.
+    pub fn start(engine: Engine, options: DaemonOptions) -> Result<Self> {
+        let DaemonOptions { watch, skills, status_log, settings } = options;
+        settings.check()?;
+        let counters = Arc::new(Counters::default());
+        let (events, event_queue) = crossbeam_channel::bounded(256);
+        // Until `source::Inbox` exists:
+        // let inbox = watch.map(|path| inbox_watcher::InboxWatcher::open(&path, &engine, &counters, events)).transpose()?;
+        if watch.is_some() {
+            return Err(Error::Input("watching a directory is not built yet".into()));
+        }
+        let (sender, writer) = queue::start(engine.clone(), settings.queue, counters)?;
+        let (stop, stopping) = crossbeam_channel::bounded(0);
+        let mut daemon = Self { engine, sender, watchers: None, reporter: None, writer: Some(writer) };
+
+        if let Some(log) = status_log {
+            let (stop, stopping) = crossbeam_channel::bounded(0);
+            let reporter = Reporter::new(daemon.engine.clone(), daemon.sender(), log, &settings);
+            daemon.reporter = Some((stop, spawn("status", move || reporter.run(&event_queue, &stopping))?));
+        }
+        let threads = &mut daemon.watchers.insert((stop, Vec::new())).1;
+        // if let Some(inbox) = inbox {
+        //     let stopping = stopping.clone();
+        //     threads.push(spawn("inbox", move || inbox.run(&stopping))?);
+        // }
+        if let Some(path) = skills {
+            let watcher = SkillsWatcher::new(path, daemon.engine.clone()).start();
+            threads.push(spawn("skills", move || watcher(&stopping))?);
+        }
+        Ok(daemon)
+    }
+
+    /// The engine, to read from.
+    pub fn engine(&self) -> &Engine {
+        &self.engine
+    }
+
+    /// A way in for responses, which any thread may clone and use.
+    pub fn sender(&self) -> Sender {
+        self.sender.clone()
+    }
+
+    /// Reads what is complete in the inbox, answers every request in the queue, and checkpoints.
+    pub fn stop(mut self) -> Result<()> {
+        self.drain()
+    }
+
+    fn drain(&mut self) -> Result<()> {
+        let watchers = self.watchers.take().map(|(_, threads)| threads).unwrap_or_default();
+        let mut panicked = watchers.into_iter().filter_map(|thread| thread.join().err()).count() > 0;
+        if let Some(writer) = self.writer.take() {
+            self.sender.close();
+            panicked |= writer.join().is_err();
+        }
+        let checkpointed = self.engine.checkpoint();
+        panicked |= self.reporter.take().map(|(_, thread)| thread).is_some_and(|thread| thread.join().is_err());
+        if panicked { Err(Error::Halted("one of the daemon's threads failed".into())) } else { checkpointed }
+    }
+}
+
+impl Drop for Daemon {
+    fn drop(&mut self) {
+        // Whatever failed has been logged, and `stop` is there for callers who want to know.
+        let _ = self.drain();
+    }
+}

@@ -1,0 +1,155 @@
+//! The bounded channel into the writer, which commits whatever is waiting with one sync.
+
+use std::{
+    sync::Arc,
+    thread::JoinHandle,
+    time::{Duration, Instant},
+};
+
+use crossbeam_channel::{Receiver, RecvTimeoutError, TrySendError, bounded};
+
+use super::{Activity, Counters};
+use crate::{Engine, Error, Response, Result, Verdict, engine::spawn};
+
+/// A group stops growing at this many responses, so that one sync never keeps readers waiting long.
+const GROUP_RESPONSES: usize = 16_384;
+const TICK: Duration = Duration::from_millis(250);
+const RATE_WINDOW: Duration = Duration::from_secs(2);
+
+type Reply = Box<dyn FnOnce(Result<Vec<Verdict>>) + Send>;
+
+enum Message {
+    Request(Vec<Response>, Reply),
+    Close,
+}
+
+/// Sends responses to a [`Daemon`](super::Daemon) through its bounded queue.
+#[derive(Clone)]
+pub struct Sender {
+    queue: crossbeam_channel::Sender<Message>,
+    pub(crate) counters: Arc<Counters>,
+}
+
+/// The acknowledgement of one request, to wait for or to drop.
+pub struct Receipt(Receiver<Result<Vec<Verdict>>>);
+
+impl Receipt {
+    /// Waits until the responses are durable, and returns a verdict for each, in order.
+    pub fn wait(self) -> Result<Vec<Verdict>> {
+        self.0.recv().map_err(|_| stopped())?
+    }
+}
+
+impl Sender {
+    /// Queues responses, waiting for room if the queue is full.
+    pub fn send(&self, responses: Vec<Response>) -> Result<Receipt> {
+        self.with_receipt(responses, true)
+    }
+
+    /// Queues responses, or gives [`Error::Busy`] if the queue is full.
+    pub fn try_send(&self, responses: Vec<Response>) -> Result<Receipt> {
+        self.with_receipt(responses, false)
+    }
+
+    /// As [`Self::try_send`], for asynchronous callers. `reply` runs on the writer's thread, so it must be quick.
+    /// It is dropped uncalled if the daemon stops first.
+    pub fn try_send_with(
+        &self,
+        responses: Vec<Response>,
+        reply: impl FnOnce(Result<Vec<Verdict>>) + Send + 'static,
+    ) -> Result<()> {
+        self.submit(responses, Box::new(reply), false)
+    }
+
+    /// The daemon's counts and backlog.
+    pub fn activity(&self) -> Activity {
+        *self.counters.lock()
+    }
+
+    fn with_receipt(&self, responses: Vec<Response>, wait: bool) -> Result<Receipt> {
+        let (reply, receipt) = bounded(1);
+        self.submit(responses, Box::new(move |verdicts| drop(reply.send(verdicts))), wait)?;
+        Ok(Receipt(receipt))
+    }
+
+    fn submit(&self, responses: Vec<Response>, reply: Reply, wait: bool) -> Result<()> {
+        let (count, message) = (responses.len() as u64, Message::Request(responses, reply));
+        self.counters.lock().queued += count;
+        let sent =
+            if wait { self.queue.send(message).map_err(TrySendError::from) } else { self.queue.try_send(message) };
+        sent.map_err(|refusal| {
+            self.counters.lock().queued -= count;
+            if refusal.is_full() { Error::Busy } else { stopped() }
+        })
+    }
+
+    /// The writer ends once it has answered everything queued before this.
+    pub(super) fn close(&self) {
+        let _ = self.queue.send(Message::Close);
+    }
+}
+
+pub(crate) fn stopped() -> Error {
+    Error::Halted("the daemon has stopped".into())
+}
+
+pub(super) fn start(engine: Engine, capacity: usize, counters: Arc<Counters>) -> Result<(Sender, JoinHandle<()>)> {
+    let (queue, messages) = bounded(capacity);
+    let sender = Sender { queue, counters: Arc::clone(&counters) };
+    Ok((sender, spawn("writer", move || write(&engine, messages, &counters))?))
+}
+
+fn write(engine: &Engine, messages: Receiver<Message>, counters: &Counters) {
+    let mut window = (Instant::now(), 0);
+    loop {
+        match messages.recv_timeout(TICK) {
+            Ok(first) => {
+                let (requests, is_closing) = gather(first, &messages);
+                commit(engine, requests, counters);
+                if is_closing {
+                    break;
+                }
+            }
+            Err(RecvTimeoutError::Timeout) => engine.tick(),
+            Err(RecvTimeoutError::Disconnected) => break,
+        }
+        if window.0.elapsed() >= RATE_WINDOW {
+            let mut activity = counters.lock();
+            activity.rate = (activity.applied - window.1) as f64 / window.0.elapsed().as_secs_f64();
+            window = (Instant::now(), activity.applied);
+        }
+    }
+    // Dropping the receiver discards any request that came after the close, which tells its sender.
+    drop(messages);
+}
+
+fn gather(first: Message, messages: &Receiver<Message>) -> (Vec<(Vec<Response>, Reply)>, bool) {
+    let (mut requests, mut responses) = (Vec::new(), 0);
+    for message in std::iter::once(first).chain(messages.try_iter()) {
+        let Message::Request(request, reply) = message else { return (requests, true) };
+        responses += request.len().max(1);
+        requests.push((request, reply));
+        if responses >= GROUP_RESPONSES {
+            break;
+        }
+    }
+    (requests, false)
+}
+
+fn commit(engine: &Engine, requests: Vec<(Vec<Response>, Reply)>, counters: &Counters) {
+    let group: Vec<&[Response]> = requests.iter().map(|(responses, _)| responses.as_slice()).collect();
+    let outcome = engine.observe_group(&group);
+    {
+        let mut activity = counters.lock();
+        activity.queued -= group.iter().map(|responses| responses.len() as u64).sum::<u64>();
+        outcome.iter().flatten().for_each(|verdict| activity.count(verdict.status));
+    }
+    let mut outcome = outcome.map(Vec::into_iter);
+    for (responses, reply) in requests {
+        reply(match &mut outcome {
+            Ok(verdicts) => Ok(verdicts.take(responses.len()).collect()),
+            Err(Error::Halted(cause)) => Err(Error::Halted(cause.clone())),
+            Err(other) => Err(Error::Storage(other.to_string())),
+        });
+    }
+}

@@ -1,0 +1,156 @@
+//! The thread that writes the status log. Nothing else waits for it, however slow the log's reader.
+
+use std::time::{Duration, Instant};
+
+use crossbeam_channel::{Receiver, RecvTimeoutError};
+
+use super::{Activity, Event, Sender, StatusLog, status_log::Digest};
+use crate::{ChangeKind, Cursor, DaemonSettings, Engine, Status, config::seconds};
+
+const POLL: Duration = Duration::from_millis(100);
+/// Of a backlog of changes, only this many are read in one turn; the rest are just counted.
+const CHANGES_PER_TURN: usize = 1024;
+
+pub(super) struct Reporter {
+    engine: Engine,
+    sender: Sender,
+    log: StatusLog,
+    summary_interval: Duration,
+    last_summary: (Instant, Status, Activity),
+    /// The feed's end at the last turn, and the switches up to there.
+    cursor: (Cursor, u64),
+    lines_per_second: usize,
+    second: Second,
+}
+
+/// One second's lines.
+struct Second {
+    began: Instant,
+    switch_lines: usize,
+    mastery_lines: usize,
+    notice_lines: usize,
+    unshown_switches: u64,
+    unshown_mastery: u64,
+}
+
+impl Second {
+    fn new() -> Self {
+        Self {
+            began: Instant::now(),
+            switch_lines: 0,
+            mastery_lines: 0,
+            notice_lines: 0,
+            unshown_switches: 0,
+            unshown_mastery: 0,
+        }
+    }
+}
+
+impl Reporter {
+    pub fn new(engine: Engine, sender: Sender, log: StatusLog, settings: &DaemonSettings) -> Self {
+        let status = engine.status();
+        Self {
+            cursor: (status.cursor, status.switches),
+            last_summary: (Instant::now(), status, sender.activity()),
+            engine,
+            sender,
+            log,
+            summary_interval: seconds(settings.summary_seconds),
+            lines_per_second: settings.lines_per_second,
+            second: Second::new(),
+        }
+    }
+
+    pub fn run(mut self, events: &Receiver<Event>, stopping: &Receiver<()>) {
+        self.summarise();
+        loop {
+            let is_last = stopping.recv_timeout(POLL.min(self.summary_interval)) == Err(RecvTimeoutError::Disconnected);
+            for event in events.try_iter().take(events.capacity().unwrap_or(0)) {
+                // The summary counts the rows of those that are left out.
+                if take_line(&mut self.second.notice_lines, self.lines_per_second.max(10)) {
+                    self.log.write(&event);
+                }
+            }
+            self.follow_changes();
+            if is_last || self.second.began.elapsed() >= Duration::from_secs(1) {
+                self.end_second();
+            }
+            if is_last || self.last_summary.0.elapsed() >= self.summary_interval {
+                self.summarise();
+            }
+            if is_last {
+                return;
+            }
+        }
+    }
+
+    fn follow_changes(&mut self) {
+        if self.engine.cursor() == self.cursor.0 {
+            return;
+        }
+        let (head, switches) = self.engine.feed_end();
+        let (seen, seen_switches) = std::mem::replace(&mut self.cursor, (head, switches));
+        let count = head.sequence.saturating_sub(seen.sequence);
+        let Ok(page) = self.engine.changes(seen, CHANGES_PER_TURN.min(count as usize)) else {
+            let message = "history was rewritten, so the change feed is in a new epoch".into();
+            return self.log.write(&Event::Info { message });
+        };
+        let mut unshown_switches = switches.saturating_sub(seen_switches);
+        let mut unshown_mastery = count.saturating_sub(unshown_switches);
+        for change in page.changes {
+            let (lines, unshown, event) = match change.kind {
+                ChangeKind::Switch { .. } => {
+                    (&mut self.second.switch_lines, &mut unshown_switches, Event::Switch(change))
+                }
+                ChangeKind::Mastery { .. } => {
+                    (&mut self.second.mastery_lines, &mut unshown_mastery, Event::Mastery(change))
+                }
+            };
+            if take_line(lines, self.lines_per_second) {
+                *unshown = unshown.saturating_sub(1);
+                self.log.write(&event);
+            }
+        }
+        self.second.unshown_switches += unshown_switches;
+        self.second.unshown_mastery += unshown_mastery;
+    }
+
+    fn end_second(&mut self) {
+        let Second { unshown_switches, unshown_mastery, .. } = std::mem::replace(&mut self.second, Second::new());
+        if unshown_switches + unshown_mastery > 0 {
+            self.log.write(&Event::Burst { switches: unshown_switches, mastery_changes: unshown_mastery });
+        }
+    }
+
+    fn summarise(&mut self) {
+        let (now, activity) = (self.engine.status(), self.sender.activity());
+        let (then, before, earlier) = &self.last_summary;
+        let total_loss = |status: &Status| status.log_loss.unwrap_or(0.0) * status.scored as f64;
+        // After a rebuild the totals are of other predictions, so their difference means nothing.
+        let applied = now.scored.saturating_sub(before.scored);
+        let is_comparable = applied > 0 && (now.cursor.epoch == before.cursor.epoch);
+        let digest = Digest {
+            responses: now.responses,
+            students: now.students,
+            levels: now.levels.iter().map(|level| (level.name.clone(), level.students.into())).collect(),
+            applied,
+            rate: applied as f64 / then.elapsed().as_secs_f64().max(1e-3),
+            backlog: activity.queued,
+            backlog_bytes: activity.unread_bytes,
+            log_loss: is_comparable.then(|| (total_loss(&now) - total_loss(before)) / applied as f64),
+            switches: now.switches.saturating_sub(before.switches),
+            duplicates: activity.duplicates - earlier.duplicates,
+            skipped: activity.skipped - earlier.skipped,
+            rejected: activity.rejected + activity.conflicts - earlier.rejected - earlier.conflicts,
+            untagged: now.untagged.saturating_sub(before.untagged),
+            halted: now.halted.clone(),
+        };
+        self.log.write(&Event::Summary(Box::new(digest)));
+        self.last_summary = (Instant::now(), now, activity);
+    }
+}
+
+fn take_line(used: &mut usize, limit: usize) -> bool {
+    *used += 1;
+    *used <= limit
+}

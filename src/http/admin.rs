@@ -1,0 +1,84 @@
+//! Erasures and curriculum edits.
+
+use axum::{
+    Json,
+    extract::{Path, Query, State},
+};
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+
+use super::{
+    Refusal, Shared,
+    body::{Body, JsonBody},
+    refusal::{Checked, Reply},
+};
+use crate::{Difference, Erasure, Error, Options, Time};
+
+/// Erase a student
+///
+/// Once it replies, no file of the state holds their name or responses. Repeating it is harmless.
+#[utoipa::path(delete, path = "/v1/students/{student}", params(("student" = String, Path)), responses((status = 200, body = Erasure)))]
+pub(super) async fn erase_one(State(app): Shared, Checked(Path(student)): Checked<Path<String>>) -> Reply<Erasure> {
+    let erasure = app.rewrite(move |engine| engine.erase(&[student])).await?;
+    match erasure.unknown.first() {
+        Some(student) => Err(Error::NotFound(format!("there is no student {student:?}")).into()),
+        None => Ok(Json(erasure)),
+    }
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct EraseRequest {
+    /// The students to erase.
+    students: Option<Vec<String>>,
+    /// Or else: erase everybody whose last response is before this.
+    inactive_since: Option<Time>,
+}
+
+/// Erase many students at once
+#[utoipa::path(post, path = "/v1/erase", request_body = EraseRequest, responses((status = 200, body = Erasure)))]
+pub(super) async fn erase_many(State(app): Shared, JsonBody(request): JsonBody<EraseRequest>) -> Reply<Erasure> {
+    match (request.students, request.inactive_since) {
+        (Some(students), None) => app.rewrite(move |engine| engine.erase(&students)).await.map(Json),
+        (None, Some(since)) => app.rewrite(move |engine| engine.erase_inactive(since)).await.map(Json),
+        _ => Err(Refusal::bad("give either `students` or `inactive_since`")),
+    }
+}
+
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub(super) struct Trial {
+    /// Only say what would differ.
+    dry_run: Option<bool>,
+}
+
+/// Replace the skills table
+///
+/// New items and skills take effect at once. Any other change rebuilds from the journal, and the reply waits for that;
+/// meanwhile the old estimates go on serving.
+#[utoipa::path(put, path = "/v1/skills", params(Trial), request_body(content = String, content_type = "text/csv"),
+    responses((status = 200, body = Difference)))]
+pub(super) async fn replace_skills(
+    State(app): Shared,
+    Checked(Query(trial)): Checked<Query<Trial>>,
+    body: Body,
+) -> Reply<Difference> {
+    let replace = move |engine: &crate::Engine| {
+        let options = Options::with_skills(engine.reader().parse_skills("the body", &body.bytes)?);
+        if trial.dry_run == Some(true) { engine.difference(&options) } else { engine.reconfigure(&options) }
+    };
+    app.rewrite(replace).await.map(Json)
+}
+
+#[derive(Serialize, ToSchema)]
+pub(super) struct Reset {
+    /// The item that will be learned anew.
+    item: String,
+}
+
+/// Relearn an item whose key or text was fixed
+#[utoipa::path(post, path = "/v1/items/{item}/reset", params(("item" = String, Path)), responses((status = 200, body = Reset)))]
+pub(super) async fn reset_item(State(app): Shared, Checked(Path(item)): Checked<Path<String>>) -> Reply<Reset> {
+    app.run(move |engine| engine.reset_item(&item).map(|()| Reset { item })).await.map(Json)
+}

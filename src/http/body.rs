@@ -1,0 +1,84 @@
+//! Request bodies, within the limits on size, time and total memory.
+
+use std::sync::Arc;
+
+use axum::{
+    body::{Bytes, HttpBody},
+    extract::{FromRequest, Request},
+    http::{StatusCode, header},
+};
+use serde::de::DeserializeOwned;
+use tokio::sync::OwnedSemaphorePermit;
+
+use super::{App, Refusal};
+use crate::config::seconds;
+
+/// A whole body. Its share of the memory for bodies is given back when it is dropped.
+pub(super) struct Body {
+    pub bytes: Bytes,
+    _share: OwnedSemaphorePermit,
+}
+
+impl FromRequest<Arc<App>> for Body {
+    type Rejection = Refusal;
+
+    async fn from_request(request: Request, app: &Arc<App>) -> Result<Self, Refusal> {
+        let limit_mb = app.settings.max_body_mb;
+        let too_large = || {
+            Refusal::new(
+                StatusCode::PAYLOAD_TOO_LARGE,
+                format!("the body is over the limit of {limit_mb} MiB; split the request"),
+            )
+        };
+        if request.headers().get(header::CONTENT_ENCODING).is_some_and(|encoding| encoding != "identity") {
+            return Err(Refusal::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, "the body is compressed; send it as it is"));
+        }
+        let (mut body, limit) = (request.into_body(), limit_mb.saturating_mul(1 << 20));
+        let declared = body.size_hint().lower() as usize;
+        if declared > limit {
+            return Err(too_large());
+        }
+        let take_share = |bytes: usize| {
+            let share = Arc::clone(&app.buffer_kib).try_acquire_many_owned(bytes.div_ceil(1024) as u32);
+            share.map_err(|_| {
+                Refusal::new(StatusCode::TOO_MANY_REQUESTS, "too many bodies are in hand; try again shortly")
+            })
+        };
+        let mut share = take_share(declared)?;
+        let read = async {
+            let mut bytes = Vec::with_capacity(declared);
+            while let Some(frame) =
+                std::future::poll_fn(|context| std::pin::Pin::new(&mut body).poll_frame(context)).await
+            {
+                let frame =
+                    frame.map_err(|cause| Refusal::bad(format!("the body was cut short ({cause}); send it again")))?;
+                bytes.extend_from_slice(&frame.into_data().unwrap_or_default());
+                if bytes.len() > limit {
+                    return Err(too_large());
+                }
+                share.merge(take_share(bytes.len().saturating_sub(share.num_permits() * 1024))?);
+            }
+            Ok(bytes)
+        };
+        let bytes = tokio::time::timeout(seconds(app.settings.timeout_seconds), read).await.map_err(|_| {
+            let limit = app.settings.timeout_seconds;
+            Refusal::new(
+                StatusCode::REQUEST_TIMEOUT,
+                format!("the body took over {limit} seconds; send less at a time"),
+            )
+        })??;
+        Ok(Self { bytes: bytes.into(), _share: share })
+    }
+}
+
+/// A JSON body, whatever its content type says.
+pub(super) struct JsonBody<T>(pub T);
+
+impl<T: DeserializeOwned> FromRequest<Arc<App>> for JsonBody<T> {
+    type Rejection = Refusal;
+
+    async fn from_request(request: Request, app: &Arc<App>) -> Result<Self, Refusal> {
+        let parsed = serde_json::from_slice(&Body::from_request(request, app).await?.bytes);
+        parsed.map(Self).map_err(|cause| Refusal::bad(format!("the body cannot be read: {cause}; see /openapi.json")))
+    }
+}

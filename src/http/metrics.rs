@@ -1,0 +1,102 @@
+//! Prometheus metrics. None of them names a student.
+
+use axum::{
+    extract::State,
+    http::{StatusCode, header},
+    response::IntoResponse,
+};
+use prometheus_client::{
+    encoding::text::encode,
+    metrics::{
+        counter::{ConstCounter, Counter},
+        family::Family,
+        gauge::{ConstGauge, Gauge},
+        histogram::{Histogram, exponential_buckets},
+    },
+    registry::Registry,
+};
+
+use super::{Refusal, Shared};
+use crate::{Activity, Status};
+
+const CONTENT_TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
+
+/// What only the server can count. The rest is read from the engine and the daemon at each scrape.
+pub(super) struct Metrics {
+    replies: Family<[(&'static str, u16); 1], Counter>,
+    pub acknowledgement_seconds: Histogram,
+}
+
+impl Default for Metrics {
+    fn default() -> Self {
+        Self {
+            replies: Family::default(),
+            acknowledgement_seconds: Histogram::new(exponential_buckets(0.000_125, 2.0, 16)),
+        }
+    }
+}
+
+impl Metrics {
+    pub fn count_reply(&self, status: StatusCode) {
+        self.replies.get_or_create(&[("code", status.as_u16())]).inc();
+    }
+
+    fn registry(&self, status: &Status, activity: &Activity) -> Registry {
+        let mut registry = Registry::with_prefix("grainwise");
+        registry.register("http_replies", "Replies by status code, the probes aside", self.replies.clone());
+        let help = "The time from queueing a request to its being durable";
+        registry.register("acknowledgement_seconds", help, self.acknowledgement_seconds.clone());
+
+        let outcomes = Family::<[(&str, &str); 1], Counter>::default();
+        let Activity { applied, duplicates, conflicts, skipped, rejected, .. } = *activity;
+        let counts = [applied, duplicates, conflicts, skipped, rejected];
+        for (outcome, count) in ["applied", "duplicate", "conflict", "skipped", "rejected"].into_iter().zip(counts) {
+            outcomes.get_or_create(&[("status", outcome)]).inc_by(count);
+        }
+        registry.register("responses", "Responses received since the start, by what became of them", outcomes);
+
+        let students = Family::<[(&str, String); 1], Gauge>::default();
+        for level in &status.levels {
+            // The encoder writes a label's value as it is.
+            let name = level.name.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n");
+            students.get_or_create(&[("level", name)]).set(level.students as i64);
+        }
+        registry.register("students", "Students at each level", students);
+
+        for (name, help, count) in [
+            ("switches", "Switches of level", status.switches as f64),
+            ("mastery_gained", "Nodes that became mastered", status.mastery_gained as f64),
+            ("mastery_lost", "Nodes that ceased to be mastered", status.mastery_lost as f64),
+            ("predictions", "Predictions scored", status.scored as f64),
+            (
+                "log_loss",
+                "The summed log loss of those predictions",
+                status.log_loss.unwrap_or(0.0) * status.scored as f64,
+            ),
+            ("untagged", "Responses to items with no tags", status.untagged as f64),
+        ] {
+            registry.register(name, help, ConstCounter::new(count));
+        }
+        for (name, help, value) in [
+            ("accepting", "1 while responses are accepted, 0 after a failed write", u64::from(status.halted.is_none())),
+            ("stored_responses", "Responses that count", status.responses),
+            ("queued_responses", "Responses waiting for the writer", activity.queued),
+            ("inbox_unread_bytes", "Bytes in the inbox that have not been read", activity.unread_bytes),
+            ("journal_bytes", "The size of the journal", status.journal_bytes),
+            ("since_checkpoint_bytes", "The journal written since the last checkpoint", status.bytes_since_checkpoint),
+            ("estimates_bytes", "The size of the estimates on disk", status.estimates_bytes),
+            ("cache_bytes", "The size of the students in memory", status.cache_bytes),
+        ] {
+            registry.register(name, help, ConstGauge::new(value as i64));
+        }
+        registry
+    }
+}
+
+/// Prometheus metrics
+#[utoipa::path(get, path = "/metrics", responses((status = 200, body = String)))]
+pub(super) async fn metrics(State(app): Shared) -> Result<impl IntoResponse, Refusal> {
+    let (status, mut text) = (app.run(|engine| Ok(engine.status())).await?, String::new());
+    encode(&mut text, &app.metrics.registry(&status, &app.sender.activity())).expect("writing to a string cannot fail");
+    Ok(([(header::CONTENT_TYPE, CONTENT_TYPE)], text))
+}

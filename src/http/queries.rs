@@ -1,0 +1,232 @@
+//! Questions about lists of students. They change nothing, and answer for new students too.
+
+use axum::{Json, extract::State};
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::{App, Refusal, Shared, body::JsonBody, refusal::Reply};
+use crate::{Advice, Blame, ClassGrid, Engine, ExamItem, Focus, Forecast, ItemPrediction, Result, Tag, Time, Within};
+
+/// The most students times items or skills in one reply, and in the work behind one.
+const MOST_CELLS: usize = 250_000;
+const MOST_WORK: usize = 5_000_000;
+
+/// An item: its name, or an object with its tags or points.
+#[derive(Deserialize, ToSchema)]
+#[serde(
+    untagged,
+    expecting = "an item must be a name, or an object with `item` and any of `skill`, `tags` and `points`"
+)]
+pub(super) enum Item {
+    Name(String),
+    Described(DescribedItem),
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct DescribedItem {
+    item: String,
+    /// Its skill, if the skills table does not list it.
+    skill: Option<String>,
+    /// Its nodes at any levels, if the skills table does not list it.
+    #[serde(default)]
+    tags: Vec<Tag>,
+    /// What it is worth in an exam; 1 by default.
+    points: Option<f64>,
+}
+
+impl From<Item> for ExamItem {
+    fn from(item: Item) -> Self {
+        match item {
+            Item::Name(item) => Self { item, tags: Vec::new(), points: 1.0 },
+            Item::Described(DescribedItem { item, skill, mut tags, points }) => {
+                tags.extend(skill.map(|node| Tag { level: Tag::SKILL.into(), node }));
+                Self { item, tags, points: points.unwrap_or(1.0) }
+            }
+        }
+    }
+}
+
+/// The body of every query. Each route says which fields it uses.
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Question {
+    /// Whom it is about.
+    students: Option<Vec<String>>,
+    /// Short for a list of one.
+    student: Option<String>,
+    /// The items to predict, rank or blame, or those of the exam.
+    #[serde(alias = "exam", alias = "candidates")]
+    items: Option<Vec<Item>>,
+    /// A course or unit; by default, everything.
+    within: Option<Within>,
+    /// The moment; by default, each student's last response.
+    at: Option<Time>,
+    /// The chance of a right answer that ranked items should be near; 0.7 by default.
+    target: Option<f64>,
+    /// The most skills and items to suggest to each student; 5 skills, and 5 items or all those given, by default.
+    limit: Option<usize>,
+}
+
+/// A question within the limits.
+struct Asked {
+    students: Vec<String>,
+    items: Vec<ExamItem>,
+    focus: Focus,
+}
+
+impl Question {
+    fn check(self, app: &App, needs_items: bool) -> Result<Asked, Refusal> {
+        let students = match (self.students, self.student) {
+            (Some(students), None) => students,
+            (None, Some(student)) => vec![student],
+            _ => return Err(Refusal::bad("give either `students`, a list, or `student`")),
+        };
+        if needs_items && self.items.is_none() {
+            return Err(Refusal::bad("give `items`, a list"));
+        }
+        let items: Vec<ExamItem> = self.items.into_iter().flatten().map(Into::into).collect();
+        Refusal::unless_within(students.len(), app.settings.max_batch, "students")?;
+        Refusal::unless_within(items.len(), app.settings.max_batch, "items")?;
+        Ok(Asked { students, items, focus: Focus { within: self.within, at: self.at } })
+    }
+}
+
+impl Asked {
+    /// Refuses a question whose students times `each` are over `limit`.
+    fn within(self, each: usize, limit: usize) -> Result<Self, Refusal> {
+        Refusal::unless_within(
+            self.students.len().saturating_mul(each),
+            limit,
+            "pairs of a student and an item or skill",
+        )?;
+        Ok(self)
+    }
+
+    async fn within_skills(self, app: &App) -> Result<Self, Refusal> {
+        let focus = self.focus.clone();
+        let skills = app.run(move |engine| engine.skill_count(&focus)).await?;
+        self.within(skills, MOST_CELLS)
+    }
+
+    async fn answer<T: Send + 'static>(
+        self,
+        app: &App,
+        each: impl Fn(&Engine, &Self, String) -> Result<T> + Send + 'static,
+    ) -> Reply<Answers<T>> {
+        let all =
+            move |engine: &Engine| self.students.iter().map(|student| each(engine, &self, student.clone())).collect();
+        app.run(all).await.map(|students| Json(Answers { students }))
+    }
+}
+
+#[derive(Serialize, ToSchema)]
+pub(super) struct Answers<T> {
+    /// An answer for each student, in the order asked.
+    students: Vec<T>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub(super) struct Predicted {
+    student: String,
+    /// A prediction for each item, in the order asked.
+    predictions: Vec<ItemPrediction>,
+}
+
+/// The chance of a right answer to each item
+///
+/// Uses `students`, `items` and `at`.
+#[utoipa::path(post, path = "/v1/predict", request_body = Question, responses((status = 200, body = Answers<Predicted>)))]
+pub(super) async fn predict(State(app): Shared, JsonBody(question): JsonBody<Question>) -> Reply<Answers<Predicted>> {
+    let asked = question.check(&app, true)?;
+    let each = |engine: &Engine, asked: &Asked, student: String| {
+        let predict = |item: &ExamItem| engine.predict_tagged(&student, &item.item, &item.tags, asked.focus.at);
+        Ok(Predicted { predictions: asked.items.iter().map(predict).collect::<Result<_>>()?, student })
+    };
+    let items = asked.items.len();
+    asked.within(items, MOST_CELLS)?.answer(&app, each).await
+}
+
+#[derive(Serialize, ToSchema)]
+pub(super) struct Advised {
+    student: String,
+    #[serde(flatten)]
+    advice: Advice,
+    /// Items, from the one whose chance of a right answer is nearest to the target.
+    items: Vec<ItemPrediction>,
+}
+
+/// What to practise next
+///
+/// Uses `students`, `within`, `at`, `limit` and `target`. It ranks `items` if they are given, and otherwise the items
+/// of the skills that need practice or review.
+#[utoipa::path(post, path = "/v1/next", request_body = Question, responses((status = 200, body = Answers<Advised>)))]
+pub(super) async fn next(State(app): Shared, JsonBody(question): JsonBody<Question>) -> Reply<Answers<Advised>> {
+    let (target, limit, has_candidates) = (question.target.unwrap_or(0.7), question.limit, question.items.is_some());
+    let asked = question.check(&app, false)?.within_skills(&app).await?;
+    let candidates: Option<Vec<String>> =
+        has_candidates.then(|| asked.items.iter().map(|item| item.item.clone()).collect());
+    let considered = if has_candidates { asked.items.len() } else { app.run(|engine| Ok(engine.item_count())).await? };
+    let item_limit = limit.unwrap_or(if has_candidates { considered } else { 5 });
+    let each = move |engine: &Engine, asked: &Asked, student: String| {
+        let advice = engine.advice(&student, &asked.focus, limit.unwrap_or(5))?;
+        Ok(Advised {
+            advice,
+            items: engine.rank(&student, candidates.as_deref(), target, &asked.focus, item_limit)?,
+            student,
+        })
+    };
+    asked.within(considered, MOST_WORK)?.within(item_limit.min(considered), MOST_CELLS)?.answer(&app, each).await
+}
+
+/// The grid of students by skills
+///
+/// With who needs help and what to reteach. Uses `students`, `within` and `at`.
+#[utoipa::path(post, path = "/v1/mastery", request_body = Question, responses((status = 200, body = ClassGrid)))]
+pub(super) async fn mastery(State(app): Shared, JsonBody(question): JsonBody<Question>) -> Reply<ClassGrid> {
+    let asked = question.check(&app, false)?.within_skills(&app).await?;
+    app.run(move |engine| engine.class(&asked.students, &asked.focus)).await.map(Json)
+}
+
+#[derive(Serialize, ToSchema)]
+pub(super) struct Blamed {
+    student: String,
+    /// For each item in the order asked, its skills from the one most likely at fault.
+    items: Vec<Vec<Blame>>,
+}
+
+/// The skill most likely at fault for a wrong answer
+///
+/// Uses `students`, `items` and `at`.
+#[utoipa::path(post, path = "/v1/blame", request_body = Question, responses((status = 200, body = Answers<Blamed>)))]
+pub(super) async fn blame(State(app): Shared, JsonBody(question): JsonBody<Question>) -> Reply<Answers<Blamed>> {
+    let asked = question.check(&app, true)?;
+    let each = |engine: &Engine, asked: &Asked, student: String| {
+        let blame = |item: &ExamItem| engine.blame(&student, &item.item, &item.tags, asked.focus.at);
+        Ok(Blamed { items: asked.items.iter().map(blame).collect::<Result<_>>()?, student })
+    };
+    let items = asked.items.len();
+    asked.within(items, MOST_CELLS)?.answer(&app, each).await
+}
+
+#[derive(Serialize, ToSchema)]
+pub(super) struct Forecasted {
+    student: String,
+    #[serde(flatten)]
+    forecast: Forecast,
+}
+
+/// Expected exam scores, with 90% intervals
+///
+/// Uses `students`, `items` and `at`, the exam's date.
+#[utoipa::path(post, path = "/v1/forecast", request_body = Question, responses((status = 200, body = Answers<Forecasted>)))]
+pub(super) async fn forecast(State(app): Shared, JsonBody(question): JsonBody<Question>) -> Reply<Answers<Forecasted>> {
+    let asked = question.check(&app, true)?;
+    let items = asked.items.len();
+    let Asked { students, items, focus } = asked.within(items, MOST_WORK)?;
+    let all = move |engine: &Engine| {
+        let forecasts = engine.forecast(&students, &items, focus.at)?;
+        Ok(students.into_iter().zip(forecasts).map(|(student, forecast)| Forecasted { student, forecast }).collect())
+    };
+    app.run(all).await.map(|students| Json(Answers { students }))
+}

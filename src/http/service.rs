@@ -1,0 +1,36 @@
+//! The daemon's health and status, and the answers for routes that do not exist.
+
+use axum::{Json, extract::State, http::StatusCode};
+
+use super::{Refusal, Shared, refusal::Reply};
+use crate::{Error, Status};
+
+/// The process is alive
+#[utoipa::path(get, path = "/healthz", security(()), responses((status = 200, body = String)))]
+pub(super) async fn healthz() -> &'static str {
+    "ok\n"
+}
+
+/// Responses are being accepted
+#[utoipa::path(get, path = "/readyz", security(()), responses((status = 200, body = String)))]
+pub(super) async fn readyz(State(app): Shared) -> Result<&'static str, Refusal> {
+    // This route needs no token, so it does not give the cause, which names paths.
+    match app.engine.halted() {
+        Some(_) => Err(Error::Halted("a write failed; see the status log".into()).into()),
+        None => Ok("ready\n"),
+    }
+}
+
+/// The state in figures
+#[utoipa::path(get, path = "/v1/status", responses((status = 200, body = Status)))]
+pub(super) async fn status(State(app): Shared) -> Reply<Status> {
+    app.run(|engine| Ok(engine.status())).await.map(Json)
+}
+
+pub(super) async fn no_such_path() -> Refusal {
+    Refusal::new(StatusCode::NOT_FOUND, "there is no such path; see /openapi.json")
+}
+
+pub(super) async fn no_such_method() -> Refusal {
+    Refusal::new(StatusCode::METHOD_NOT_ALLOWED, "this path does not take that method; see /openapi.json")
+}

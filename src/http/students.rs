@@ -1,0 +1,99 @@
+//! One student: their profile, their history, and corrections to it.
+
+use axum::{
+    Json,
+    extract::{Path, Query, State},
+};
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+
+use super::{
+    App, Shared,
+    body::JsonBody,
+    refusal::{Checked, Reply},
+};
+use crate::{PastResponse, Profile, Time};
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub(super) struct Moment {
+    /// The moment to report on; by default, the student's last response.
+    at: Option<Time>,
+}
+
+/// One student
+///
+/// Their level and why, ability and growth, tracked nodes and weakest skills, after every acknowledged response.
+#[utoipa::path(get, path = "/v1/students/{student}", params(("student" = String, Path), Moment), responses((status = 200, body = Profile)))]
+pub(super) async fn profile(
+    State(app): Shared,
+    Checked(Path(student)): Checked<Path<String>>,
+    Checked(Query(moment)): Checked<Query<Moment>>,
+) -> Reply<Profile> {
+    app.run(move |engine| engine.student(&student, moment.at)).await.map(Json)
+}
+
+#[derive(Serialize, ToSchema)]
+pub(super) struct StudentHistory {
+    /// The student.
+    student: String,
+    /// Their responses, in the order applied.
+    responses: Vec<PastResponse>,
+}
+
+/// One student's responses
+#[utoipa::path(get, path = "/v1/students/{student}/responses", params(("student" = String, Path)), responses((status = 200, body = StudentHistory)))]
+pub(super) async fn responses(
+    State(app): Shared,
+    Checked(Path(student)): Checked<Path<String>>,
+) -> Reply<StudentHistory> {
+    app.run(move |engine| Ok(StudentHistory { responses: engine.responses(&student)?, student })).await.map(Json)
+}
+
+#[derive(Serialize, ToSchema)]
+pub(super) struct Voided {
+    /// False if the response was void already.
+    voided: bool,
+}
+
+/// Void a response
+///
+/// The student is recomputed without it, and the change feed starts a new epoch.
+#[utoipa::path(delete, path = "/v1/students/{student}/responses/{id}", params(("student" = String, Path), ("id" = String, Path)),
+    responses((status = 200, body = Voided)))]
+pub(super) async fn void(
+    State(app): Shared,
+    Checked(Path((student, id))): Checked<Path<(String, String)>>,
+) -> Reply<Voided> {
+    app.run(move |engine| engine.void(&student, &id)).await.map(|voided| Json(Voided { voided }))
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Pin {
+    /// The level to hold the student at.
+    level: String,
+}
+
+/// Pin a student's level
+#[utoipa::path(put, path = "/v1/students/{student}/pin", params(("student" = String, Path)), request_body = Pin,
+    responses((status = 200, body = Profile)))]
+pub(super) async fn pin(
+    State(app): Shared,
+    Checked(Path(student)): Checked<Path<String>>,
+    JsonBody(pin): JsonBody<Pin>,
+) -> Reply<Profile> {
+    set_pin(&app, student, Some(pin.level)).await
+}
+
+/// Let the evidence decide a student's level again
+#[utoipa::path(delete, path = "/v1/students/{student}/pin", params(("student" = String, Path)), responses((status = 200, body = Profile)))]
+pub(super) async fn unpin(State(app): Shared, Checked(Path(student)): Checked<Path<String>>) -> Reply<Profile> {
+    set_pin(&app, student, None).await
+}
+
+async fn set_pin(app: &App, student: String, level: Option<String>) -> Reply<Profile> {
+    app.run(move |engine| engine.pin(&student, level.as_deref()).and_then(|()| engine.student(&student, None)))
+        .await
+        .map(Json)
+}

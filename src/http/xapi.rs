@@ -1,0 +1,125 @@
+//! Accepting xAPI statements. This is no LRS: only responses are kept, and statements cannot be read back.
+
+use axum::{
+    Json,
+    extract::{Query, State},
+    http::{HeaderMap, StatusCode},
+};
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+
+use super::{
+    App, Refusal, Shared,
+    body::Body,
+    refusal::{Checked, Reply},
+};
+use crate::{
+    Outcome, Verdict,
+    source::{Parsed, Reader},
+    store::random_bytes,
+};
+
+pub(super) const VERSION_HEADER: &str = "x-experience-api-version";
+pub(super) const VERSION: &str = "1.0.3";
+
+type Statement = (Option<String>, Parsed);
+
+/// Post xAPI statements
+///
+/// Takes an object or an array, and replies with the ids in order. One invalid statement fails all with 400, and a
+/// known id with other content with 409.
+#[utoipa::path(post, path = "/xapi/statements", request_body = Object,
+    params(("X-Experience-API-Version" = String, Header)), responses((status = 200, body = Vec<String>)))]
+pub(super) async fn post(State(app): Shared, headers: HeaderMap, body: Body) -> Reply<Vec<String>> {
+    check_version(&headers)?;
+    let statements = app.parse(&body, Reader::parse_statements).await?;
+    store(&app, statements).await.map(Json)
+}
+
+#[derive(Deserialize, IntoParams)]
+#[serde(rename_all = "camelCase")]
+#[into_params(parameter_in = Query)]
+pub(super) struct Named {
+    /// The statement's id.
+    statement_id: String,
+}
+
+/// Put one xAPI statement
+#[utoipa::path(put, path = "/xapi/statements", request_body = Object,
+    params(Named, ("X-Experience-API-Version" = String, Header)), responses((status = 204)))]
+pub(super) async fn put(
+    State(app): Shared,
+    Checked(Query(named)): Checked<Query<Named>>,
+    headers: HeaderMap,
+    body: Body,
+) -> Result<StatusCode, Refusal> {
+    check_version(&headers)?;
+    let mut statements = app.parse(&body, Reader::parse_statements).await?;
+    let [(id, parsed)] = statements.as_mut_slice() else {
+        return Err(Refusal::bad("PUT takes one statement; use POST for several"));
+    };
+    let given = named.statement_id.to_ascii_lowercase();
+    if id.as_ref().is_some_and(|id| !id.eq_ignore_ascii_case(&given)) {
+        return Err(Refusal::bad("the statement's `id` differs from `statementId`; make them the same"));
+    }
+    if let Parsed::Response(response) = parsed {
+        response.id.get_or_insert(given);
+    }
+    store(&app, statements).await.map(|_| StatusCode::NO_CONTENT)
+}
+
+#[derive(Serialize, ToSchema)]
+pub(super) struct About {
+    /// The versions of xAPI accepted.
+    version: Vec<&'static str>,
+}
+
+/// The xAPI versions accepted
+#[utoipa::path(get, path = "/xapi/about", responses((status = 200, body = About)))]
+pub(super) async fn about() -> Json<About> {
+    Json(About { version: vec![VERSION, "1.0.2", "1.0.1", "1.0.0"] })
+}
+
+fn check_version(headers: &HeaderMap) -> Result<(), Refusal> {
+    match headers.get(VERSION_HEADER).and_then(|version| version.to_str().ok()) {
+        Some(version) if version == "1.0" || version.starts_with("1.0.") => Ok(()),
+        _ => Err(Refusal::bad(format!("send the header `X-Experience-API-Version: {VERSION}`"))),
+    }
+}
+
+/// Stores all of the statements or none.
+async fn store(app: &App, statements: Vec<Statement>) -> Result<Vec<String>, Refusal> {
+    let (mut ids, mut inputs, mut responses) = (Vec::new(), Vec::new(), Vec::new());
+    for (number, (id, mut parsed)) in (1..).zip(statements) {
+        let id = id.map_or_else(new_uuid, Ok)?;
+        match &mut parsed {
+            Parsed::Rejected(reason) => return Err(Refusal::bad(format!("statement {number}: {reason}"))),
+            Parsed::Response(response) => {
+                // A timed statement without an id is known by its content, which a new id on each retry would undo.
+                if response.time.is_none() {
+                    response.id.get_or_insert_with(|| id.clone());
+                }
+                responses.push(response.clone());
+            }
+            Parsed::Skipped(_) | Parsed::Void(_) => {}
+        }
+        ids.push(id);
+        inputs.push(parsed);
+    }
+    app.run(move |engine| engine.first_refusal(&responses)).await?.iter().try_for_each(accept)?;
+    app.submit(inputs).await?.iter().try_for_each(accept)?;
+    Ok(ids)
+}
+
+fn accept(verdict: &Verdict) -> Result<(), Refusal> {
+    let reason = || verdict.reason.clone().unwrap_or_default();
+    match verdict.status {
+        Outcome::Conflict => Err(Refusal::new(StatusCode::CONFLICT, reason())),
+        Outcome::Rejected => Err(Refusal::bad(reason())),
+        Outcome::Applied | Outcome::Duplicate | Outcome::Skipped => Ok(()),
+    }
+}
+
+fn new_uuid() -> crate::Result<String> {
+    Ok(uuid::Builder::from_random_bytes(random_bytes()?).into_uuid().to_string())
+}
