@@ -35,6 +35,17 @@ pub(super) struct Reading {
     times: Times,
 }
 
+/// How a file can be read while it is being written.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Growth {
+    /// Added lines can be read by themselves.
+    ByLine,
+    /// Only from its start, and only time tells whether it is finished.
+    Whole,
+    /// Only from its start, and reading fails until it is finished.
+    SelfDelimited,
+}
+
 /// The outcome of reading some of a file.
 pub(super) struct Part {
     pub log: Log,
@@ -53,14 +64,19 @@ impl Reading {
         Ok(Self { shape, encoding, compressed: input.compressed, recognised, line: 1, times })
     }
 
-    /// Whether lines added to the file can be read by themselves.
-    pub fn can_continue(&self) -> bool {
-        let by_line = match &self.shape {
-            Shape::Empty => false,
-            Shape::Table(_, layout) => layout.can_continue(),
-            Shape::Json(framing, _) => framing.is_by_line(),
-        };
-        by_line && !self.compressed && self.encoding.is_ascii_compatible()
+    pub fn growth(&self) -> Growth {
+        match &self.shape {
+            _ if self.compressed => Growth::SelfDelimited,
+            Shape::Json(framing, _) if !framing.is_by_line() => Growth::SelfDelimited,
+            _ if !self.encoding.is_ascii_compatible() => Growth::Whole,
+            Shape::Json(..) => Growth::ByLine,
+            Shape::Table(_, layout) if layout.can_continue() => Growth::ByLine,
+            Shape::Table(..) | Shape::Empty => Growth::Whole,
+        }
+    }
+
+    pub fn lines_read(&self) -> u64 {
+        self.line - 1
     }
 
     /// Reads on from where the last call stopped. Unless the file `is_complete`, an unfinished record is left.

@@ -1,0 +1,180 @@
+//! How far each file has been read. Bookmarks are journaled with the rows that they pass, and hold no names.
+
+use std::{
+    collections::HashMap,
+    fs::{File, Metadata},
+    io::{self, Read},
+    ops::Range,
+    os::unix::fs::{FileExt, MetadataExt},
+    path::Path,
+    time::{Duration, SystemTime},
+};
+
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+
+/// How much of each end of the part already read is compared when a file has only grown.
+const EDGE_BYTES: u64 = 4096;
+/// Up to this length, all of it is compared.
+const SMALL_BYTES: u64 = 256 << 10;
+
+pub(super) fn key(within_folder: &Path) -> u64 {
+    xxh3_64(within_folder.as_os_str().as_encoded_bytes())
+}
+
+/// Tells a file or folder from any other that has had its name.
+pub(super) fn identity(facts: &Metadata) -> u64 {
+    let born = facts.created().ok().and_then(|born| born.duration_since(SystemTime::UNIX_EPOCH).ok());
+    xxh3_64_with_seed(&facts.ino().to_le_bytes(), born.map_or(0, |born| born.as_nanos() as u64))
+}
+
+/// What the file system says of a file; any write changes it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct Stamp {
+    pub identity: u64,
+    pub size: u64,
+    modified: (i64, i64),
+    changed: (i64, i64),
+}
+
+impl Stamp {
+    /// `None` unless there is a regular file at `path`.
+    pub fn of(path: &Path) -> Option<Self> {
+        let facts = path.metadata().ok().filter(|facts| facts.is_file())?;
+        let (modified, changed) = ((facts.mtime(), facts.mtime_nsec()), (facts.ctime(), facts.ctime_nsec()));
+        Some(Self { identity: identity(&facts), size: facts.len(), modified, changed })
+    }
+
+    /// The time since the last write, by the file's own account.
+    pub fn age(self) -> Duration {
+        let written = Duration::new(self.modified.0.max(0) as u64, self.modified.1 as u32);
+        SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().saturating_sub(written)
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct Bookmark {
+    /// The file when it was last read.
+    pub stamp: Stamp,
+    /// The bytes that have been read.
+    pub length: u64,
+    /// The lines that have been read, so that no bad row is reported twice.
+    pub lines: u64,
+    /// The last response came from a line without an end, and is to be taken back if that line grows.
+    pub ends_in_open_row: bool,
+    pub checksum: u32,
+    pub edges: u32,
+}
+
+impl Bookmark {
+    /// Whether the file still begins with what was read. Reading all of that again after each append would take ever
+    /// longer, so a large file that has only grown is judged by the two ends of that part.
+    pub fn holds_for(&self, file: &File, stamp: Stamp) -> io::Result<bool> {
+        if stamp.size < self.length || edges(file, self.length)? != self.edges {
+            return Ok(false);
+        }
+        let has_grown = stamp.identity == self.stamp.identity && stamp.size > self.stamp.size;
+        if stamp == self.stamp || (has_grown && self.length > SMALL_BYTES) {
+            return Ok(true);
+        }
+        let mut span = Span::new(file, 0..self.length, 0);
+        io::copy(&mut io::BufReader::with_capacity(1 << 16, &mut span), &mut io::sink())?;
+        Ok(span.checksum() == self.checksum)
+    }
+
+    pub fn to_bytes(self) -> Vec<u8> {
+        postcard::to_stdvec(&self).expect("a bookmark is plain numbers")
+    }
+}
+
+/// A checksum of the first and last bytes of a file's first `length`.
+pub(super) fn edges(file: &File, length: u64) -> io::Result<u32> {
+    let (mut bytes, edge) = (Vec::with_capacity(2 * EDGE_BYTES as usize), length.min(EDGE_BYTES));
+    Span::new(file, 0..edge, 0).chain(Span::new(file, length - edge..length, 0)).read_to_end(&mut bytes)?;
+    Ok(crc32fast::hash(&bytes))
+}
+
+pub(super) struct Bookmarks {
+    by_key: HashMap<u64, Bookmark>,
+    /// The same, to know a file again under a new name.
+    by_identity: HashMap<u64, Bookmark>,
+}
+
+impl Bookmarks {
+    /// A bookmark that cannot be read only means that its file is read again.
+    pub fn new(stored: HashMap<u64, Vec<u8>>) -> Self {
+        let mut marks: Vec<(u64, Bookmark)> =
+            stored.into_iter().filter_map(|(key, bytes)| Some((key, postcard::from_bytes(&bytes).ok()?))).collect();
+        marks.sort_by_key(|(_, mark)| (mark.stamp.changed, mark.length));
+        let mut bookmarks = Self { by_key: HashMap::new(), by_identity: HashMap::new() };
+        marks.into_iter().for_each(|(key, mark)| bookmarks.set(key, mark));
+        bookmarks
+    }
+
+    pub fn set(&mut self, key: u64, mark: Bookmark) {
+        self.by_key.insert(key, mark);
+        self.by_identity.insert(mark.stamp.identity, mark);
+    }
+
+    pub fn get(&self, key: u64) -> Option<Bookmark> {
+        self.by_key.get(&key).copied()
+    }
+
+    /// The bookmarks that may be this file's: the last of this very file, then that of its name.
+    pub fn candidates(&self, key: u64, stamp: Stamp) -> impl Iterator<Item = Bookmark> + use<> {
+        let of_identity = self.by_identity.get(&stamp.identity).copied();
+        of_identity.into_iter().chain(self.get(key).filter(|mark| Some(*mark) != of_identity))
+    }
+
+    pub fn unread(&self, key: u64, stamp: Stamp) -> u64 {
+        self.get(key).and_then(|mark| stamp.size.checked_sub(mark.length)).unwrap_or(stamp.size)
+    }
+}
+
+/// Reads a range of a file, adding it to the checksum of what came before.
+pub(super) struct Span<'a> {
+    file: &'a File,
+    left: Range<u64>,
+    hasher: crc32fast::Hasher,
+}
+
+impl<'a> Span<'a> {
+    pub fn new(file: &'a File, range: Range<u64>, checksum: u32) -> Self {
+        Self { file, left: range, hasher: crc32fast::Hasher::new_with_initial(checksum) }
+    }
+
+    pub fn checksum(self) -> u32 {
+        self.hasher.finalize()
+    }
+}
+
+impl Read for Span<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let wanted = (self.left.end - self.left.start).min(buffer.len() as u64) as usize;
+        let bytes = if wanted == 0 { 0 } else { self.file.read_at(&mut buffer[..wanted], self.left.start)? };
+        if bytes == 0 && wanted > 0 {
+            return Err(io::Error::new(io::ErrorKind::UnexpectedEof, "it shrank while it was being read"));
+        }
+        self.hasher.update(&buffer[..bytes]);
+        self.left.start += bytes as u64;
+        Ok(bytes)
+    }
+}
+
+/// The place after the last newline in `range` but `skipped`; the range's start if there is none.
+pub(super) fn after_last_newline(file: &File, range: Range<u64>, mut skipped: usize) -> io::Result<u64> {
+    let (mut end, mut buffer) = (range.end, [0; 8192]);
+    while end > range.start {
+        let start = end.saturating_sub(buffer.len() as u64).max(range.start);
+        let bytes = &mut buffer[..(end - start) as usize];
+        file.read_exact_at(bytes, start)?;
+        for place in memchr::memrchr_iter(b'\n', bytes) {
+            match skipped.checked_sub(1) {
+                Some(left) => skipped = left,
+                None => return Ok(start + place as u64 + 1),
+            }
+        }
+        end = start;
+    }
+    Ok(range.start)
+}

@@ -1,0 +1,222 @@
+//! Deciding, visit by visit, how much of one file to take.
+
+use std::{
+    fs::File,
+    time::{Duration, Instant},
+};
+
+use super::{
+    Delivery,
+    bookmark::{Bookmark, Stamp, after_last_newline},
+    visit::{Taken, Visit},
+};
+use crate::{
+    BadRow, Error, Result,
+    engine::{Ingested, Trail},
+    source::{
+        Log,
+        reading::{Growth, Reading},
+    },
+};
+
+/// A file that is read only as a whole must first stand still for this fraction of the quiet period.
+const SETTLING_SHARE: u32 = 20;
+/// After a reading that came to nothing, the file is left alone for this many times as long.
+const BACKOFF: u32 = 4;
+
+/// What is remembered of a file between visits. None of it is needed after a restart.
+#[derive(Default)]
+pub(super) struct Followed {
+    /// The file's stamp, and since when it has been so.
+    seen: Option<(Stamp, Instant)>,
+    /// The reader and the rows' identities as they stand at a bookmark.
+    warm: Option<Box<(Bookmark, Reading, Trail)>>,
+    /// Since when there have been whole lines that could not be taken.
+    held_since: Option<Instant>,
+    not_before: Option<Instant>,
+    /// The stamp and reason of the last refusal.
+    refused: Option<(Stamp, String)>,
+    /// Lines whose bad rows were reported although the bookmark did not pass them, and the file's size then.
+    reported: (u64, u64),
+    announced: bool,
+}
+
+/// How ready a file's end is to be taken as it stands.
+#[derive(Clone, Copy)]
+struct Patience {
+    is_settled: bool,
+    is_quiet: bool,
+    /// Whole lines have waited a quiet period, although the file goes on changing.
+    is_overdue: bool,
+}
+
+impl Followed {
+    pub fn rest_if_idle(&mut self, idle: Duration) {
+        self.warm.take_if(|_| self.seen.is_some_and(|(_, since)| since.elapsed() > idle));
+    }
+
+    /// Applies what is newly complete. Returns when to look again, if anything is left.
+    pub fn visit(&mut self, mut visit: Visit) -> Result<Option<Instant>> {
+        let (start, stamp, quiet) = (Instant::now(), visit.stamp, visit.quiet);
+        if self.refused.as_ref().is_some_and(|(refused, _)| *refused == stamp) {
+            return Ok(None);
+        }
+        if self.not_before.is_some_and(|moment| moment > start) {
+            return Ok(self.not_before);
+        }
+        let (_, since) = *self.seen.insert(self.seen.filter(|(seen, _)| *seen == stamp).unwrap_or((stamp, start)));
+        let (still, settling) = (stamp.age().max(since.elapsed()), quiet / SETTLING_SHARE);
+        let is_overdue = self.held_since.is_some_and(|since| since.elapsed() >= quiet);
+        let patience = Patience { is_settled: still >= settling, is_quiet: still >= quiet, is_overdue };
+        match self.advance(&mut visit, patience) {
+            Ok(true) => return Ok(None),
+            Ok(false) => {}
+            Err(error) if !error.is_bad_input() => return Err(error),
+            Err(error) => {
+                self.not_before = Some(Instant::now() + start.elapsed() * BACKOFF);
+                // Most likely the file is still being written, unless it stands still at the end of a line.
+                let is_final = patience.is_quiet || (patience.is_settled && visit.is_table_with_line_end());
+                if is_final && Stamp::of(visit.path) == Some(stamp) {
+                    return self.refuse(&mut visit, &error).map(|()| None);
+                }
+            }
+        }
+        let until_still = if patience.is_settled { quiet } else { settling }.saturating_sub(still);
+        let until_overdue = self.held_since.filter(|_| !is_overdue).map(|since| since + quiet);
+        Ok(Some(until_overdue.into_iter().fold(start + until_still.max(Duration::from_millis(10)), Instant::min)))
+    }
+
+    /// Returns whether all of the file has now been read.
+    fn advance(&mut self, visit: &mut Visit, patience: Patience) -> Result<bool> {
+        let file = File::open(visit.path).map_err(visit.unreadable())?;
+        let mut mark = visit.bookmark_for(&file).map_err(visit.unreadable())?;
+        if mark.length == visit.stamp.size {
+            let mark = Bookmark { stamp: visit.stamp, ..mark };
+            if mark.length > 0 && visit.bookmarks.get(visit.key) != Some(mark) {
+                visit.store(Log::default(), &mut Trail::once(), mark)?;
+            }
+            return Ok(true);
+        }
+        let mut resumed = None;
+        match visit.bytes_around(&file, mark.length).map_err(visit.unreadable())? {
+            None => {}
+            Some([b'\n', _]) => resumed = self.resume(visit, &file, mark)?,
+            Some([b'\r', _] | [_, b'\r' | b'\n']) => {}
+            Some(_) => mark = visit.reopen_last_line(&file, mark)?,
+        }
+        loop {
+            let from = resumed.as_ref().map(|(reading, _)| (reading, mark));
+            let Some(taken) = self.take(visit, &file, from, patience)? else {
+                self.warm = resumed.map(|(reading, trail)| Box::new((mark, reading, trail)));
+                return Ok(false);
+            };
+            let (reading, next) = (taken.reading, taken.mark);
+            let mut trail = resumed.take().map(|(_, trail)| trail);
+            if self.deliver(visit, taken.part.log, trail.as_mut(), mark.lines, next)? {
+                self.warm = trail.map(|trail| Box::new((next, reading, trail)));
+                return Ok(next.length == visit.stamp.size);
+            }
+        }
+    }
+
+    /// The state at a bookmark, from memory or by reading up to it, if the file can be read on from there.
+    fn resume(&mut self, visit: &Visit, file: &File, mark: Bookmark) -> Result<Option<(Reading, Trail)>> {
+        if let Some(warm) =
+            self.warm.take().filter(|warm| (warm.0.length, warm.0.checksum) == (mark.length, mark.checksum))
+        {
+            return Ok(Some((warm.1, warm.2)));
+        }
+        if !visit.begin(file, mark.length).is_ok_and(|reading| reading.growth() == Growth::ByLine) {
+            return Ok(None);
+        }
+        let before = visit.read(file, None, mark.length, true).ok();
+        Ok(before.map(|before| (before.reading, Trail::after(&before.part.log))))
+    }
+
+    /// Reads as much as is complete, after a bookmark or from the start.
+    fn take(
+        &mut self,
+        visit: &Visit,
+        file: &File,
+        from: Option<(&Reading, Bookmark)>,
+        patience: Patience,
+    ) -> Result<Option<Taken>> {
+        let (start, size) = (from.map_or(0, |(_, mark)| mark.length), visit.stamp.size);
+        let growth = if from.is_some() { Growth::ByLine } else { visit.begin(file, size)?.growth() };
+        if patience.is_quiet || growth == Growth::SelfDelimited {
+            self.held_since = None;
+            return visit.read(file, from, size, true).map(Some);
+        }
+        if growth == Growth::Whole {
+            self.held_since.get_or_insert_with(Instant::now);
+            let is_due = patience.is_settled || patience.is_overdue;
+            let taken = is_due.then(|| visit.read(file, None, size, false)).transpose()?;
+            self.held_since.take_if(|_| is_due);
+            return Ok(taken.filter(|taken| taken.part.unread.is_empty()));
+        }
+        let mut end = after_last_newline(file, start..size, 0).map_err(visit.unreadable())?;
+        let mut was_held = self.held_since.take();
+        while end > start {
+            let taken = visit.read(file, from, end, patience.is_overdue)?;
+            if taken.part.unread.is_empty() {
+                self.held_since = self.held_since.map(|_| Instant::now());
+                return Ok(Some(taken));
+            }
+            // A quote is still open: the lines before its row go now, and that row waits.
+            self.held_since = self.held_since.or(was_held.take()).or(Some(Instant::now()));
+            end = after_last_newline(file, start..end, taken.part.unread.matches('\n').count().max(1))
+                .map_err(visit.unreadable())?;
+        }
+        Ok(None)
+    }
+
+    /// Reports the new bad rows, then applies the rest. False if the engine needs the file from its start instead.
+    fn deliver(
+        &mut self,
+        visit: &mut Visit,
+        mut log: Log,
+        trail: Option<&mut Trail>,
+        lines_read: u64,
+        next: Bookmark,
+    ) -> Result<bool> {
+        let file = visit.name();
+        let known = lines_read.max(if self.reported.1 <= visit.stamp.size { self.reported.0 } else { 0 });
+        let rejected: Vec<BadRow> =
+            std::mem::take(&mut log.rejected).into_iter().filter(|row| row.line > known).collect();
+        if !rejected.is_empty() {
+            (visit.report)(Delivery { file: file.clone(), rejected, ..Delivery::default() })?;
+            self.reported = (next.lines, visit.stamp.size);
+        }
+        let recognised = (!self.announced).then(|| log.recognised.clone());
+        // Conflicts are only known afterwards, so where there can be any, the bookmark moves once they are reported.
+        let marks_later = !next.ends_in_open_row && (0..log.len()).any(|index| log.batch.id(index).is_some());
+        let mut once = Trail::once();
+        let ingested = match marks_later {
+            true => visit.engine.ingest(log, trail.unwrap_or(&mut once), None)?,
+            false => visit.store(log, trail.unwrap_or(&mut once), next)?,
+        };
+        let Ingested::Done(mut summary) = ingested else { return Ok(false) };
+        summary.conflicts.retain(|row| row.line > lines_read);
+        (self.announced, self.refused, self.reported) = (true, None, (0, 0));
+        (visit.report)(Delivery { file, recognised, summary, rejected: Vec::new() })?;
+        if marks_later {
+            visit.store(Log::default(), &mut Trail::once(), next)?;
+        }
+        Ok(true)
+    }
+
+    /// The bookmark stays, so that the file is read once it or the settings are mended.
+    fn refuse(&mut self, visit: &mut Visit, error: &Error) -> Result<()> {
+        let (file, message) = (visit.name(), error.to_string());
+        let reason = message.strip_prefix(&file).and_then(|rest| rest.strip_prefix(':')).unwrap_or(&message);
+        let at_line = reason.split_once(": ").and_then(|(line, rest)| Some((line.parse().ok()?, rest)));
+        let (line, reason) = at_line.unwrap_or((0, reason.trim_start()));
+        let reason = format!("the file is not read: {reason}");
+        if self.refused.as_ref().is_none_or(|(_, known)| *known != reason) {
+            let rejected = vec![BadRow { file: file.clone(), line, reason: reason.clone(), row: String::new() }];
+            (visit.report)(Delivery { file, rejected, ..Delivery::default() })?;
+        }
+        (self.refused, self.held_since) = (Some((visit.stamp, reason)), None);
+        Ok(())
+    }
+}

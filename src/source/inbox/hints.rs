@@ -1,0 +1,137 @@
+//! Which files may have changed. Events come at once but can be missing, so a timer compares the whole folder too.
+
+use std::{
+    collections::{HashMap, HashSet},
+    path::{Path, PathBuf},
+    sync::Arc,
+    thread,
+    time::{Duration, Instant},
+};
+
+use crossbeam_channel::{Receiver, Sender, bounded};
+use notify::{Config, Event, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
+use parking_lot::Mutex;
+
+use super::bookmark::{Stamp, identity};
+use crate::{Error, Result, source::files};
+
+const SCAN_PERIOD: Duration = Duration::from_secs(1);
+/// The timer rests at least this many times as long as a scan took, so that a huge folder costs little.
+const SCAN_REST: u32 = 20;
+
+/// Collects the paths, within the folder, that are worth a look.
+#[derive(Clone)]
+struct Tray {
+    paths: Arc<Mutex<HashSet<PathBuf>>>,
+    bell: Sender<()>,
+}
+
+impl Tray {
+    fn add(&self, paths: Vec<PathBuf>) {
+        if !paths.is_empty() {
+            self.paths.lock().extend(paths);
+            self.bell.try_send(()).ok();
+        }
+    }
+}
+
+pub(super) struct Hints {
+    tray: Tray,
+    bell: Receiver<()>,
+    scanner: Arc<Mutex<Scanner>>,
+    /// Dropping it ends the timer's thread.
+    _running: Sender<()>,
+}
+
+impl Hints {
+    pub fn start(folder: &Path) -> Result<Self> {
+        let root = std::path::absolute(folder).map_err(Error::io("find", folder))?;
+        let ((ring, bell), (nudge, nudged), (running, stopped)) = (bounded(1), bounded(1), bounded::<()>(0));
+        let tray = Tray { paths: Arc::default(), bell: ring };
+        let mut scanner =
+            Scanner { root, tray: tray.clone(), nudge, watcher: None, watched: None, stamps: HashMap::new() };
+        scanner.scan();
+        let scanner = Arc::new(Mutex::new(scanner));
+        let shared = scanner.clone();
+        let keep_scanning = move || {
+            let mut period = SCAN_PERIOD;
+            loop {
+                crossbeam_channel::select! {
+                    recv(stopped) -> _ => return,
+                    recv(nudged) -> _ => {}
+                    default(period) => {}
+                }
+                let start = Instant::now();
+                shared.lock().scan();
+                period = SCAN_PERIOD.max(start.elapsed() * SCAN_REST);
+            }
+        };
+        thread::Builder::new().name("inbox-scan".into()).spawn(keep_scanning).map_err(Error::io("watch", folder))?;
+        Ok(Self { tray, bell, scanner, _running: running })
+    }
+
+    pub fn wait(&self, timeout: Duration) {
+        self.bell.recv_timeout(timeout).ok();
+    }
+
+    pub fn take(&self) -> HashSet<PathBuf> {
+        std::mem::take(&mut self.tray.paths.lock())
+    }
+
+    pub fn rescan(&self) {
+        self.scanner.lock().scan();
+    }
+}
+
+struct Scanner {
+    root: PathBuf,
+    tray: Tray,
+    /// Asks for a scan ahead of the timer.
+    nudge: Sender<()>,
+    watcher: Option<RecommendedWatcher>,
+    /// The identity of the folder under watch.
+    watched: Option<u64>,
+    stamps: HashMap<PathBuf, Stamp>,
+}
+
+impl Scanner {
+    fn scan(&mut self) {
+        self.watch_root();
+        let stamped = |path: PathBuf| Some((path.strip_prefix(&self.root).ok()?.to_owned(), Stamp::of(&path)?));
+        let stamps: HashMap<_, _> = files::walk(&self.root).flatten().filter_map(stamped).collect();
+        let changed = stamps.iter().filter(|(path, stamp)| self.stamps.get(*path) != Some(stamp)).map(|(path, _)| path);
+        let gone = self.stamps.keys().filter(|path| !stamps.contains_key(*path));
+        self.tray.add(changed.chain(gone).cloned().collect());
+        self.stamps = stamps;
+    }
+
+    /// Watches the root anew whenever another folder has taken its name.
+    fn watch_root(&mut self) {
+        let folder = self.root.metadata().ok().map(|facts| identity(&facts));
+        if std::mem::replace(&mut self.watched, folder) == folder {
+            return;
+        }
+        let (root, tray, nudge) = (self.root.clone(), self.tray.clone(), self.nudge.clone());
+        let on_event = move |event: notify::Result<Event>| {
+            let event = event.ok().filter(|event| !event.need_rescan());
+            if event.is_none_or(|event| !note_files(&root, event, &tray)) {
+                nudge.try_send(()).ok();
+            }
+        };
+        // Opening and reading are left out, or the inbox's own reads would wake it.
+        let watcher = RecommendedWatcher::new(on_event, Config::default().with_event_kinds(EventKindMask::CORE))
+            .and_then(|mut watcher| watcher.watch(&self.root, RecursiveMode::Recursive).map(|()| watcher));
+        self.watcher = watcher
+            .inspect_err(|error| log::warn!("no events from {:?} ({error}); looking at it on a timer", self.root))
+            .ok();
+    }
+}
+
+/// Notes an event's files. False if it concerns a folder, whose files only a scan can find.
+fn note_files(root: &Path, event: Event, tray: &Tray) -> bool {
+    let within = |path: &PathBuf| Some(path.strip_prefix(root).ok()?.to_owned());
+    let wanted = event.paths.iter().filter_map(within).filter(|path| !path.iter().any(files::is_passed_over));
+    let (folders, files): (Vec<_>, Vec<_>) = wanted.partition(|path| root.join(path).is_dir());
+    tray.add(files);
+    folders.is_empty()
+}

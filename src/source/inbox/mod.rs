@@ -1,0 +1,132 @@
+//! The watched folder: whatever is complete in it is read once, and its files are never changed.
+
+mod bookmark;
+mod follow;
+mod hints;
+mod visit;
+
+use std::{
+    collections::HashMap,
+    fs,
+    path::{Path, PathBuf},
+    time::{Duration, Instant},
+};
+
+use self::{
+    bookmark::{Bookmarks, Stamp},
+    follow::Followed,
+    hints::Hints,
+    visit::Visit,
+};
+use super::{Reader, files};
+use crate::{BadRow, Engine, Result, Time, engine::Summary};
+
+/// What is kept in memory to read on in a file is dropped after this long without growth, and made again if need be.
+const IDLE: Duration = Duration::from_secs(600);
+/// After a failure of the engine, the files in hand are tried again this much later.
+const RETRY: Duration = Duration::from_secs(1);
+
+/// News of one file. Bad rows come in a delivery of their own, before the rows around them are applied.
+#[derive(Debug, Default)]
+pub(crate) struct Delivery {
+    pub file: String,
+    /// The format and columns, the first time that the file is read.
+    pub recognised: Option<String>,
+    pub summary: Summary,
+    /// Bad rows, or the refusal of the whole file as a row without text.
+    pub rejected: Vec<BadRow>,
+}
+
+pub(crate) struct Inbox {
+    folder: PathBuf,
+    reader: Reader,
+    quiet: Duration,
+    hints: Hints,
+    /// Fetched from the engine at the first poll.
+    bookmarks: Option<Bookmarks>,
+    /// By path within the folder.
+    files: HashMap<PathBuf, Followed>,
+    /// The files that may hold something unread, with when to look and how many bytes.
+    pending: HashMap<PathBuf, (Instant, u64)>,
+    swept: Instant,
+}
+
+impl Inbox {
+    /// Starts to watch `folder`, making it if need be.
+    pub fn open(folder: &Path, reader: Reader) -> Result<Self> {
+        let quiet = reader.settings.quiet_period();
+        fs::create_dir_all(folder)
+            .and_then(|()| fs::read_dir(folder))
+            .map_err(|error| files::unreadable(folder, error))?;
+        let (hints, files, pending) = (Hints::start(folder)?, HashMap::new(), HashMap::new());
+        Ok(Self { folder: folder.into(), reader, quiet, hints, bookmarks: None, files, pending, swept: Instant::now() })
+    }
+
+    /// Returns when some file may be ready, or after `timeout`.
+    pub fn wait(&mut self, timeout: Duration) {
+        let next = self.pending.values().map(|&(due, _)| due).min();
+        self.hints.wait(next.map_or(timeout, |due| due.saturating_duration_since(Instant::now()).min(timeout)));
+        self.take_hints();
+    }
+
+    /// Looks at every file now, so that the next poll misses nothing written before this call.
+    pub fn rescan(&mut self) {
+        self.hints.rescan();
+    }
+
+    /// The bytes known to be in the folder and not yet read.
+    pub fn backlog(&self) -> u64 {
+        self.pending.values().map(|&(_, bytes)| bytes).sum()
+    }
+
+    /// Applies whatever is newly complete, file by file in order of name.
+    pub fn poll(&mut self, engine: &Engine, report: &mut dyn FnMut(Delivery) -> Result<()>) -> Result<()> {
+        self.bookmarks.get_or_insert_with(|| Bookmarks::new(engine.bookmarks()));
+        self.take_hints();
+        let now = Instant::now();
+        let mut due: Vec<PathBuf> =
+            self.pending.iter().filter(|(_, (due, _))| *due <= now).map(|(path, _)| path.clone()).collect();
+        files::sort_by_name(&mut due, |path| path);
+        for path in due {
+            self.visit(path, engine, report).inspect_err(|_| {
+                self.pending.values_mut().for_each(|(due, _)| *due = Instant::now() + RETRY);
+            })?;
+        }
+        if self.swept.elapsed() > IDLE {
+            self.files.values_mut().for_each(|file| file.rest_if_idle(IDLE));
+            self.swept = now;
+        }
+        Ok(())
+    }
+
+    fn visit(
+        &mut self,
+        within: PathBuf,
+        engine: &Engine,
+        report: &mut dyn FnMut(Delivery) -> Result<()>,
+    ) -> Result<()> {
+        let path = self.folder.join(&within);
+        let (Some(stamp), Some(bookmarks)) = (Stamp::of(&path), &mut self.bookmarks) else {
+            self.files.remove(&within);
+            self.pending.remove(&within);
+            return Ok(());
+        };
+        let (reader, key) = (&self.reader.at(Time::now()), bookmark::key(&within));
+        let visit = Visit { path: &path, key, stamp, reader, quiet: self.quiet, engine, bookmarks, report };
+        match self.files.entry(within.clone()).or_default().visit(visit)? {
+            Some(again) => self.pending.insert(within, (again, bookmarks.unread(key, stamp))),
+            None => self.pending.remove(&within),
+        };
+        Ok(())
+    }
+
+    fn take_hints(&mut self) {
+        let now = Instant::now();
+        for within in self.hints.take() {
+            let unread =
+                |stamp: Stamp| self.bookmarks.as_ref().map_or(0, |known| known.unread(bookmark::key(&within), stamp));
+            let bytes = Stamp::of(&self.folder.join(&within)).map_or(0, unread);
+            self.pending.insert(within, (now, bytes));
+        }
+    }
+}

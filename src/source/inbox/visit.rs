@@ -1,0 +1,118 @@
+//! The reads and writes of one look at one file.
+
+use std::{fs::File, io, os::unix::fs::FileExt, path::Path, time::Duration};
+
+use super::{
+    Delivery,
+    bookmark::{self, Bookmark, Bookmarks, Span, Stamp},
+};
+use crate::{
+    Engine, Error, Result,
+    engine::{Ingested, Trail},
+    source::{
+        Log, Reader, files,
+        reading::{Part, Reading},
+        stream::Input,
+    },
+};
+
+pub(super) struct Visit<'a> {
+    pub path: &'a Path,
+    pub key: u64,
+    pub stamp: Stamp,
+    pub reader: &'a Reader,
+    pub quiet: Duration,
+    pub engine: &'a Engine,
+    pub bookmarks: &'a mut Bookmarks,
+    pub report: &'a mut dyn FnMut(Delivery) -> Result<()>,
+}
+
+/// Rows that are ready to be applied.
+pub(super) struct Taken {
+    pub part: Part,
+    pub reading: Reading,
+    pub mark: Bookmark,
+}
+
+impl Visit<'_> {
+    pub fn name(&self) -> String {
+        self.path.to_string_lossy().into_owned()
+    }
+
+    pub fn unreadable(&self) -> impl Fn(io::Error) -> Error {
+        |error| files::unreadable(self.path, error)
+    }
+
+    /// The bookmark that still holds for the file, or else one at its start.
+    pub fn bookmark_for(&self, file: &File) -> io::Result<Bookmark> {
+        for mark in self.bookmarks.candidates(self.key, self.stamp) {
+            if mark.holds_for(file, self.stamp)? {
+                return Ok(mark);
+            }
+        }
+        Ok(Bookmark::default())
+    }
+
+    /// The last byte read and the first unread, unless nothing has been read.
+    pub fn bytes_around(&self, file: &File, place: u64) -> io::Result<Option<[u8; 2]>> {
+        let mut bytes = [0; 2];
+        place.checked_sub(1).map(|before| file.read_exact_at(&mut bytes, before).map(|()| bytes)).transpose()
+    }
+
+    /// Whether the file ends a line and is neither JSON nor compressed, which can be unfinished even so.
+    pub fn is_table_with_line_end(&self) -> bool {
+        let ends = || {
+            let (file, mut first, mut last) = (File::open(self.path)?, [0], [0]);
+            file.read_exact_at(&mut first, 0)?;
+            file.read_exact_at(&mut last, self.stamp.size.saturating_sub(1))?;
+            io::Result::Ok(!matches!(first[0], b'[' | b'{' | 0x1f | 0x28) && last == [b'\n'])
+        };
+        ends().unwrap_or(true)
+    }
+
+    /// Forgets a last line that was taken as finished and has grown since.
+    pub fn reopen_last_line(&mut self, file: &File, mark: Bookmark) -> Result<Bookmark> {
+        if mark.ends_in_open_row {
+            self.engine.retract_last(&self.read(file, None, mark.length, true)?.part.log)?;
+            self.store(Log::default(), &mut Trail::once(), Bookmark { ends_in_open_row: false, ..mark })?;
+        }
+        Ok(Bookmark { ends_in_open_row: false, lines: mark.lines.saturating_sub(1), ..mark })
+    }
+
+    pub fn begin(&self, file: &File, end: u64) -> Result<Reading> {
+        Reading::begin(self.reader, &Input::open(self.reader, &self.name(), Span::new(file, 0..end, 0), end)?)
+    }
+
+    /// Reads up to `end`, after a bookmark or from the start.
+    pub fn read(&self, file: &File, from: Option<(&Reading, Bookmark)>, end: u64, is_complete: bool) -> Result<Taken> {
+        let (name, before) = (self.name(), from.map(|(_, mark)| mark).unwrap_or_default());
+        let mut span = Span::new(file, before.length..end, before.checksum);
+        let (input, mut reading) = match from {
+            Some((reading, _)) => (Input::plain(self.reader, &name, &mut span, end - before.length)?, reading.clone()),
+            None => {
+                let input = Input::open(self.reader, &name, &mut span, end)?;
+                let reading = Reading::begin(self.reader, &input)?;
+                (input, reading)
+            }
+        };
+        let part = reading.read(self.reader, input, is_complete)?;
+        let mark = Bookmark {
+            stamp: self.stamp,
+            length: end,
+            lines: reading.lines_read(),
+            ends_in_open_row: part.ends_in_open_row,
+            checksum: span.checksum(),
+            edges: bookmark::edges(file, end).map_err(self.unreadable())?,
+        };
+        Ok(Taken { part, reading, mark })
+    }
+
+    /// Applies a log, and with it moves the bookmark.
+    pub fn store(&mut self, log: Log, trail: &mut Trail, mark: Bookmark) -> Result<Ingested> {
+        let ingested = self.engine.ingest(log, trail, Some((self.key, mark.to_bytes())))?;
+        if matches!(ingested, Ingested::Done(_)) {
+            self.bookmarks.set(self.key, mark);
+        }
+        Ok(ingested)
+    }
+}
