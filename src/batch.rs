@@ -39,6 +39,10 @@ impl Batch {
         (index < self.ids.len()).then(|| self.ids.get(index as u32)).filter(|id| !id.is_empty())
     }
 
+    pub fn has_ids(&self) -> bool {
+        self.ids.len() > 0
+    }
+
     /// The line of a row that has an id.
     pub fn line(&self, index: usize) -> u64 {
         self.id_lines.get(index).copied().unwrap_or(0)

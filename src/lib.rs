@@ -15,10 +15,13 @@ mod error;
 mod http;
 mod model;
 mod names;
+#[cfg(feature = "report")]
+pub mod report;
 mod response;
 pub mod simulate;
 pub mod source;
 mod store;
+pub mod study;
 mod tables;
 mod time;
 

@@ -57,7 +57,7 @@ fn one_point() -> f64 {
 }
 
 /// Students with their exam scores and attributes.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct StudentsTable {
     /// The names of the columns other than `student` and `score`.
     pub attributes: Vec<String>,
@@ -66,7 +66,7 @@ pub struct StudentsTable {
 }
 
 /// One student of a [`StudentsTable`].
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct StudentsRow {
     /// The student.
     pub student: String,

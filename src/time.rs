@@ -32,6 +32,11 @@ impl Time {
         september.and_then(|day| utc.to_timestamp(day.into())).map_or(self, |start| Self(start.as_millisecond()))
     }
 
+    /// The date in UTC, as 2025-05-20.
+    pub(crate) fn date(self) -> String {
+        jiff::tz::TimeZone::UTC.to_datetime(self.timestamp()).date().to_string()
+    }
+
     fn timestamp(self) -> jiff::Timestamp {
         let limit = if self.0 < 0 { jiff::Timestamp::MIN } else { jiff::Timestamp::MAX };
         jiff::Timestamp::from_millisecond(self.0).unwrap_or(limit)

@@ -4,8 +4,8 @@ use std::{io::Write, path::PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::{amend, erase, inspect, print, rebuild};
-use crate::{Engine, Export, Options, Result, Time};
+use super::{amend, erase, fit::FitRequest, inspect, print, rebuild, study::StudyRequest};
+use crate::{Engine, Export, Options, Result, Time, report};
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Job {
@@ -20,6 +20,9 @@ pub(super) enum Action {
     Status,
     Show { student: String, at: Option<Time> },
     Export { table: Export, student: Option<String> },
+    Fit(FitRequest),
+    Study(Box<StudyRequest>),
+    Report(report::PageOptions),
     Pin { student: String, level: Option<String> },
     Void { student: String, id: String },
     Freeze(bool),
@@ -38,6 +41,9 @@ impl Job {
                 print::either(out, json, &engine.student(&student, at)?, inspect::print_profile)
             }
             Action::Export { table, student } => engine.export(table, student.as_deref(), out),
+            Action::Fit(request) => request.run(engine, json)?.send(out),
+            Action::Study(request) => request.run(engine, json)?.send(out),
+            Action::Report(options) => out.write_all(report::page(engine, &options)?.as_bytes()).map_err(print::failed),
             Action::Pin { student, level } => amend::pin(engine, &student, level.as_deref(), json, out),
             Action::Void { student, id } => amend::void(engine, &student, &id, json, out),
             Action::Freeze(frozen) => amend::freeze(engine, frozen, json, out),

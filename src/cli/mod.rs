@@ -1,12 +1,14 @@
 //! The command line: arguments and printing.
 
 mod amend;
+mod analysis;
 mod context;
 mod control;
 #[cfg(feature = "http")]
 mod demo;
 mod erase;
 mod evaluation;
+mod fit;
 mod input;
 mod inspect;
 mod job;
@@ -14,8 +16,10 @@ mod logger;
 mod print;
 mod rebuild;
 mod replay;
+mod report;
 mod run;
 mod setup;
+mod study;
 
 use std::{
     io::{self, BufWriter, ErrorKind, Write},
@@ -69,6 +73,12 @@ enum Command {
     Show(inspect::ShowArgs),
     /// Write a state's students, switches, mastery, responses, parameters or skills as CSV
     Export(inspect::ExportArgs),
+    /// Write an HTML page about a class, a student or the whole state
+    Report(report::ReportArgs),
+    /// Fit the paper's mixed-effects model at one level, as glmer would
+    Fit(fit::FitArgs),
+    /// Run the paper's whole analysis: fits by level and group, exam errors, tests and trees
+    Study(study::StudyArgs),
     /// Hold a student at a level, or release them
     Pin(amend::PinArgs),
     /// Take a response back, and recompute its student without it
@@ -104,6 +114,9 @@ impl Command {
             Self::Status(args) => args.run(context, out),
             Self::Show(args) => args.run(context, out),
             Self::Export(args) => args.run(context, out),
+            Self::Report(args) => args.run(context, out),
+            Self::Fit(args) => args.run(context, out),
+            Self::Study(args) => args.run(context, out),
             Self::Pin(args) => args.run(context, out),
             Self::Void(args) => args.run(context, out),
             Self::Freeze(args) => args.run(context, out),

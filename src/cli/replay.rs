@@ -16,7 +16,7 @@ use super::{
 };
 use crate::{
     BadRow, Change, ChangeKind, Cursor, Engine, Error, EvaluationReport, InputSettings, Replay, ReplayOptions, Result,
-    Status,
+    Status, Summary,
     source::{self, Log, Reader},
 };
 
@@ -52,13 +52,7 @@ impl ReplayArgs {
         self.check_predictions_path(files.iter().map(PathBuf::as_path).chain(self.setup.skills_path(context)))?;
         let mut setup = self.setup.prepare(context, context.state(&self.state), &self.parameters)?;
         let logs = read_logs(&setup.reader, &files)?;
-        let bad_rows: Vec<BadRow> = logs.iter().flat_map(|log| log.rejected.iter().cloned()).collect();
-        if !bad_rows.is_empty() && !self.skip_bad_rows {
-            let listing = Error::BadRows(bad_rows);
-            return Err(Error::Input(format!(
-                "{listing}\nnothing was applied; mend these rows, or pass --skip-bad-rows"
-            )));
-        }
+        refuse_bad_rows(&logs, self.skip_bad_rows)?;
         // These three describe the files at hand, and would misread the next ones.
         let InputSettings { format, columns, encoding, .. } = setup.input_before.clone();
         setup.options.input = setup.options.input.map(|input| InputSettings { format, columns, encoding, ..input });
@@ -78,7 +72,7 @@ impl ReplayArgs {
         let replay = engine.replay(logs, options)?;
         engine.checkpoint()?;
         drop(bar);
-        tell_of_exceptions(&replay);
+        tell_of_exceptions(&replay.summary, &replay.rejected);
         let report = Report::new(&replay, &engine.status());
         print::either(out, context.json, &report, |out, report| {
             report.print(out, &last_switches(&engine, replay.switches)?)
@@ -114,6 +108,15 @@ pub(super) fn read_logs(reader: &Reader, files: &[PathBuf]) -> Result<Vec<Log>> 
     files.iter().map(read).collect()
 }
 
+pub(super) fn refuse_bad_rows(logs: &[Log], skip: bool) -> Result<()> {
+    let bad_rows: Vec<BadRow> = logs.iter().flat_map(|log| log.rejected.iter().cloned()).collect();
+    if !bad_rows.is_empty() && !skip {
+        let listing = Error::BadRows(bad_rows);
+        return Err(Error::Input(format!("{listing}\nnothing was applied; mend these rows, or pass --skip-bad-rows")));
+    }
+    Ok(())
+}
+
 /// It shows only on a terminal, and leaves nothing behind.
 fn progress_bar(length: u64, label: &str) -> ProgressBar {
     let style =
@@ -121,10 +124,10 @@ fn progress_bar(length: u64, label: &str) -> ProgressBar {
     ProgressBar::new(length).with_style(style).with_finish(ProgressFinish::AndClear)
 }
 
-fn tell_of_exceptions(Replay { summary, rejected, .. }: &Replay) {
+pub(super) fn tell_of_exceptions(summary: &Summary, rejected: &[BadRow]) {
     summary.skipped.iter().for_each(|(reason, rows)| log::info!("skipped {rows}: {reason}"));
     for rows in [rejected, &summary.conflicts].into_iter().filter(|rows| !rows.is_empty()) {
-        Error::BadRows(rows.clone()).to_string().lines().for_each(|line| log::warn!("{line}"));
+        Error::BadRows(rows.to_vec()).to_string().lines().for_each(|line| log::warn!("{line}"));
     }
     if summary.untagged > 0 {
         log::warn!("{} responses are to items with no tags, and count at `overall` alone", summary.untagged);

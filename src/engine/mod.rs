@@ -53,7 +53,7 @@ pub use self::{
     replay::{Replay, ReplayOptions},
     status::{LevelStatus, Status},
 };
-pub(crate) use self::{ingest::Ingested, records::History, trail::Trail};
+pub(crate) use self::{ingest::Ingested, records::History, sheet::Sheet, trail::Trail};
 use self::{plan::Plan, state::State, writer::Writer};
 use crate::{
     Error, Result, StoreSettings,

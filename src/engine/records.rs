@@ -96,6 +96,16 @@ impl Engine {
         Ok(history)
     }
 
+    /// The history that an empty engine would have after a batch with no ids, without the cost of learning from it.
+    #[cfg(feature = "cli")]
+    pub(crate) fn history_of(&self, batch: crate::batch::Batch) -> Result<History> {
+        self.adopt_levels(batch.tasks.iter())?;
+        let mut curriculum = self.inner.state.read().catalog.curriculum.clone();
+        let tasks = batch.tasks.iter().map(|key| curriculum.resolve(&TaskName::from_key(key))).collect();
+        let sorted = batch.time_order().map(|order| order.iter().map(|&index| batch.rows[index as usize]).collect());
+        Ok(History { curriculum, students: batch.students, tasks, rows: sorted.unwrap_or(batch.rows) })
+    }
+
     /// The journal, and how far it has been applied.
     pub(super) fn journal_so_far(&self) -> (Arc<JournalFile>, Position) {
         let state = self.inner.state.read();

@@ -63,9 +63,12 @@ impl Sheet {
         if self.rows.get_ref().len() >= 1 << 16 { self.drain(out) } else { Ok(()) }
     }
 
+    pub fn take(&mut self) -> Vec<u8> {
+        std::mem::take(self).rows.into_inner().expect(IN_MEMORY)
+    }
+
     pub fn drain(&mut self, out: &mut dyn Write) -> Result<()> {
-        let bytes = std::mem::take(self).rows.into_inner().expect(IN_MEMORY);
-        out.write_all(&bytes).map_err(|source| Error::Io { action: "cannot write the CSV".into(), source })
+        out.write_all(&self.take()).map_err(|source| Error::Io { action: "cannot write the CSV".into(), source })
     }
 }
 

@@ -8,6 +8,7 @@ mod connections;
 mod examples;
 mod metrics;
 mod openapi;
+mod page;
 mod queries;
 mod refusal;
 mod responses;
@@ -164,6 +165,7 @@ fn router(app: Arc<App>) -> Router {
         .route("/xapi/statements", post(xapi::post).put(xapi::put))
         .route_layer(middleware::from_fn(auth::require_writer));
     Router::new()
+        .route("/", get(page::page))
         .route("/v1/students/{student}", get(students::profile))
         .route("/v1/students/{student}/responses", get(students::responses))
         .route("/v1/predict", post(queries::predict))

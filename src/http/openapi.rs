@@ -4,7 +4,7 @@ use axum::{extract::State, http::header, response::IntoResponse};
 use serde_json::{Value, json};
 use utoipa::OpenApi;
 
-use super::{Refusal, Shared, admin, changes, examples, metrics, queries, responses, service, students, xapi};
+use super::{Refusal, Shared, admin, changes, examples, metrics, page, queries, responses, service, students, xapi};
 
 #[derive(OpenApi)]
 #[openapi(
@@ -33,6 +33,7 @@ use super::{Refusal, Shared, admin, changes, examples, metrics, queries, respons
         service::healthz,
         service::readyz,
         metrics::metrics,
+        page::page,
         document,
     ),
     components(schemas(Refusal, crate::Time))

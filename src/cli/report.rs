@@ -1,0 +1,54 @@
+//! `grainwise report`
+
+use std::{fs, io::Write, path::PathBuf};
+
+use super::{
+    context::{Context, StateArg},
+    input::InputArgs,
+    job::Action,
+    print,
+};
+use crate::{Error, Result, report::PageOptions};
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  grainwise report --state state --out overview.html
+  grainwise report --state state --students class-8b.csv --out class-8b.html
+  grainwise report --state state --student s001 --out s001.html")]
+pub(super) struct ReportArgs {
+    #[command(flatten)]
+    state: StateArg,
+    /// A table whose `student` column lists a class [default: everyone, if they are at most 200]
+    #[arg(long, value_name = "FILE")]
+    students: Option<PathBuf>,
+    /// Show one student in detail
+    #[arg(long)]
+    student: Option<String>,
+    /// The page to write [default: standard output]
+    #[arg(long, value_name = "FILE.html")]
+    out: Option<PathBuf>,
+    #[command(flatten)]
+    input: InputArgs,
+}
+
+impl ReportArgs {
+    pub fn run(self, context: &Context, out: &mut dyn Write) -> Result<()> {
+        let resolved = |path: &Option<PathBuf>| path.as_ref()?.canonicalize().ok();
+        if resolved(&self.out).is_some_and(|page| Some(page) == resolved(&self.students)) {
+            return Err(Error::Input("--out would overwrite the students table; name another file".into()));
+        }
+        let table = self.students.map(|path| context.reader(&self.input)?.read_students(&path)).transpose()?;
+        let class = table.map(|table| table.rows.into_iter().map(|row| row.student).collect());
+        let mut page = Vec::new();
+        context.act(
+            &self.state,
+            Action::Report(PageOptions { class, student: self.student, ..PageOptions::default() }),
+            &mut page,
+        )?;
+        match self.out {
+            Some(path) => fs::write(&path, page).map_err(Error::io("write", &path)),
+            None => out.write_all(&page).map_err(print::failed),
+        }
+    }
+}

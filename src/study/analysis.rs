@@ -1,0 +1,226 @@
+//! The whole study: a fit for each group at each level, and all that follows from them.
+
+use std::{num::NonZero, thread};
+
+use serde::{Deserialize, Serialize};
+
+use super::{
+    Agreement, BestLevel, Clock, Comparison, ExamError, Fit, LevelTree, Rules, StudentForecasts, bottom_up,
+    exam::{self, Sitting},
+    groups::{self, Column, EVERYONE, Members},
+    roll::Roll,
+    sample::Sample,
+};
+use crate::{Engine, Error, ExamItem, Result, StudentsTable, Time};
+
+/// The model that stands beside the paper's in the exam tables.
+const LIVE: &str = "live engine";
+/// Each thread holds a whole fit in memory.
+const MAX_THREADS: usize = 4;
+
+/// What to study. The default is the paper's method, with no exam and no groups.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct StudyOptions {
+    /// How responses become data points.
+    pub rules: Rules,
+    /// Students with fewer days of use are left out. By default 6, if anybody has that many.
+    pub min_days: Option<usize>,
+    /// Exam scores and attributes.
+    pub students: Option<StudentsTable>,
+    /// The exam's questions.
+    pub exam: Option<Vec<ExamItem>>,
+    /// The exam's date; by default that of the log's last response.
+    pub at: Option<Time>,
+    /// Each is a column of the students table, or `COLUMN=CUT,CUT` for bands of it. `score` alone gives thirds.
+    pub group_by: Vec<String>,
+    /// The columns that the trees may use; by default all but `score`.
+    pub attributes: Vec<String>,
+}
+
+impl Default for StudyOptions {
+    fn default() -> Self {
+        let (min_days, students, exam, at, group_by, attributes) = Default::default();
+        Self { rules: Rules::PAPER, min_days, students, exam, at, group_by, attributes }
+    }
+}
+
+/// The paper's top-down and bottom-up analyses.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Study {
+    /// The levels, coarsest first.
+    pub levels: Vec<String>,
+    /// What the slopes are measured against.
+    pub clock: Clock,
+    /// The date forecast for, if there is an exam and the log has times.
+    pub exam_date: Option<Time>,
+    /// The exam's full marks.
+    pub exam_points: Option<f64>,
+    /// Who and what was left out, and why.
+    pub notes: Vec<String>,
+    /// Everyone, then each group, each fitted on its own.
+    pub groups: Vec<Group>,
+    /// Each student's best level, by name.
+    pub students: Vec<BestLevel>,
+    /// How far the two criteria for it agree.
+    pub agreement: Option<Agreement>,
+    /// What predicts it.
+    pub trees: Vec<LevelTree>,
+}
+
+/// Some students, fitted apart from the others.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Group {
+    /// The column that makes the group; empty for everyone.
+    pub column: String,
+    /// Its value or band, or `everyone`.
+    pub name: String,
+    /// How many students it has.
+    pub students: usize,
+    /// The level with the lowest MAD.
+    pub best_by_exam_error: Option<String>,
+    /// The level that the live engine finds best for the most students.
+    pub best_by_predictive_fit: String,
+    /// How many students that is, for each level.
+    pub students_by_predictive_fit: Vec<usize>,
+    /// One for each level and one for the live engine; empty without scores.
+    pub errors: Vec<ExamError>,
+    /// Paired t-tests between those.
+    pub comparisons: Vec<Comparison>,
+    /// One for each student; empty without an exam.
+    pub forecasts: Vec<StudentForecasts>,
+    /// One for each level.
+    pub fits: Vec<Fit>,
+}
+
+impl Study {
+    /// Studies every response that an engine holds.
+    pub fn run(engine: &Engine, options: &StudyOptions) -> Result<Self> {
+        let sample = Sample::new(engine.history()?, options.rules)?;
+        let levels: Vec<String> = sample.curriculum().level_names().map(Into::into).collect();
+        let mut notes = Vec::from_iter(sample.clock_note());
+        let roll = Roll::call(&sample, options, &mut notes)?;
+        let (members, columns) = columns_asked_for(options, &roll)?;
+        let exam =
+            options.exam.as_ref().map(|items| Sitting::new(engine, &sample, &roll, (items, options.at))).transpose()?;
+        notes.extend(exam::notes(exam.as_ref()));
+
+        let best_level = |&student: &u32| by_predictive_fit(engine, sample.name(student), sample.rows(student).len());
+        let mut students = roll.students.iter().map(best_level).collect::<Result<Vec<_>>>()?;
+        let fits = fit_all(&sample, &roll, &members);
+        let group = |(members, fits)| Group::new(members, fits, &students, exam.as_ref());
+        let groups: Vec<Group> = members.into_iter().zip(fits).map(group).collect();
+        for (student, forecasts) in students.iter_mut().zip(&groups[0].forecasts) {
+            student.by_exam_error = lowest((0..levels.len()).filter_map(|level| forecasts.miss(level)).map(f64::abs));
+        }
+        let trees =
+            options.students.as_ref().map(|table| bottom_up::trees((table, &columns), &roll.rows, &students, &levels));
+        Ok(Self {
+            clock: sample.clock,
+            exam_date: exam.as_ref().and_then(|exam| exam.date),
+            exam_points: exam.as_ref().map(|exam| exam.total()),
+            agreement: Agreement::of(&students, levels.len()),
+            trees: trees.unwrap_or_default(),
+            levels,
+            notes,
+            groups,
+            students,
+        })
+    }
+
+    /// The models that forecast: the levels, then the live engine.
+    pub fn models(&self) -> Vec<String> {
+        models(&self.groups[0].fits)
+    }
+}
+
+fn models(fits: &[Fit]) -> Vec<String> {
+    fits.iter().map(|fit| fit.level.clone()).chain([LIVE.into()]).collect()
+}
+
+/// The index of the lowest value; the first in a tie.
+fn lowest(values: impl Iterator<Item = f64>) -> Option<usize> {
+    values.enumerate().min_by(|one, other| one.1.total_cmp(&other.1)).map(|(index, _)| index)
+}
+
+/// The groups, from everyone, and the trees' columns.
+fn columns_asked_for(options: &StudyOptions, roll: &Roll) -> Result<(Vec<Members>, Vec<Column>)> {
+    let mut members =
+        vec![Members { column: String::new(), name: EVERYONE.into(), indices: (0..roll.rows.len()).collect() }];
+    let Some(table) = &options.students else {
+        return match options.group_by.iter().chain(&options.attributes).next() {
+            Some(column) => {
+                Err(Error::Input(format!("the column {column:?} needs a students table; give one with --students")))
+            }
+            None => Ok((members, Vec::new())),
+        };
+    };
+    for request in &options.group_by {
+        members.extend(groups::divide(table, &roll.rows, request)?);
+    }
+    let named = options.attributes.iter().map(|name| Column::find(table, name)).collect::<Result<Vec<_>>>()?;
+    Ok((members, if named.is_empty() { (0..table.attributes.len()).map(Column::Attribute).collect() } else { named }))
+}
+
+/// Where levels fit alike, the student's own level wins.
+fn by_predictive_fit(engine: &Engine, student: &str, responses: usize) -> Result<BestLevel> {
+    let profile = engine.student(student, None)?;
+    let rank = |level: &crate::LevelFit| (level.probability.to_bits(), level.level == profile.level);
+    let best = profile.fit.iter().enumerate().max_by_key(|(_, level)| rank(level));
+    let (by_predictive_fit, probability) = best.map_or((0, 1.0), |(index, level)| (index, level.probability));
+    Ok(BestLevel { student: profile.student, responses, by_exam_error: None, by_predictive_fit, probability })
+}
+
+/// Each group's fits, coarsest first.
+fn fit_all(sample: &Sample, roll: &Roll, groups: &[Members]) -> Vec<Vec<Fit>> {
+    let (jobs, waiting) = crossbeam_channel::unbounded();
+    for group in 0..groups.len() {
+        (0..=sample.curriculum().finest()).for_each(|depth| _ = jobs.send((group, depth)));
+    }
+    drop(jobs);
+    let done = parking_lot::Mutex::new(Vec::new());
+    let work = || {
+        for (group, depth) in &waiting {
+            let students: Vec<u32> = groups[group].indices.iter().map(|&index| roll.students[index]).collect();
+            let fit = Fit::of(sample, depth, &students);
+            done.lock().push((group, depth, fit));
+        }
+    };
+    let threads = thread::available_parallelism().map_or(1, NonZero::get).min(MAX_THREADS);
+    thread::scope(|scope| {
+        (1..threads).for_each(|_| _ = scope.spawn(work));
+        work();
+    });
+    let mut done = done.into_inner();
+    done.sort_unstable_by_key(|&(group, depth, _)| (group, depth));
+    let mut fits = vec![Vec::new(); groups.len()];
+    done.into_iter().for_each(|(group, _, fit)| fits[group].push(fit));
+    fits
+}
+
+impl Group {
+    fn new(members: Members, fits: Vec<Fit>, students: &[BestLevel], exam: Option<&Sitting>) -> Self {
+        let mut by_fit = vec![0; fits.len()];
+        members.indices.iter().for_each(|&index| by_fit[students[index].by_predictive_fit] += 1);
+        let commonest = lowest(by_fit.iter().map(|&count| -(count as f64))).unwrap_or_default();
+        let forecasts = exam.map_or_else(Vec::new, |exam| exam.forecasts(&members, &fits));
+        let errors = exam.map_or_else(Vec::new, |exam| exam::errors(&models(&fits), &forecasts, exam.total()));
+        let best = lowest(errors.iter().take(fits.len()).map(|error| error.mad));
+        Self {
+            column: members.column,
+            name: members.name,
+            students: members.indices.len(),
+            best_by_exam_error: best.map(|level| fits[level].level.clone()),
+            best_by_predictive_fit: fits[commonest].level.clone(),
+            students_by_predictive_fit: by_fit,
+            comparisons: exam::comparisons(&models(&fits), &forecasts),
+            errors,
+            forecasts,
+            fits,
+        }
+    }
+
+    /// The group's name, with its column.
+    pub fn title(&self) -> String {
+        if self.column.is_empty() { self.name.clone() } else { format!("{}: {}", self.column, self.name) }
+    }
+}

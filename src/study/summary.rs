@@ -1,0 +1,221 @@
+//! Results as tables of text, which the terminal and the page both show.
+
+use super::{Clock, Comparison, Effects, ExamError, Fit, Group, LevelTree, Study, tidy::word};
+
+/// A table for people to read.
+pub(crate) struct Table {
+    pub title: String,
+    /// How to read it; may be empty.
+    pub caption: String,
+    pub columns: Vec<String>,
+    pub rows: Vec<Vec<String>>,
+}
+
+impl Table {
+    pub fn new<C: ToString>(
+        title: &str,
+        columns: impl IntoIterator<Item = C>,
+        rows: impl Iterator<Item = Vec<String>>,
+    ) -> Self {
+        let columns = columns.into_iter().map(|column| column.to_string()).collect();
+        Self { title: title.into(), caption: String::new(), columns, rows: rows.collect() }
+    }
+
+    pub fn captioned(self, caption: impl Into<String>) -> Self {
+        Self { caption: caption.into(), ..self }
+    }
+}
+
+fn percent(share: f64) -> String {
+    format!("{:.1}%", 100.0 * share)
+}
+
+impl Clock {
+    fn describe(self) -> String {
+        match self {
+            Self::Months { since } => format!("per month of 30 days, from {}", since.date()),
+            Self::HundredResponses => "per 100 of a student's responses".into(),
+        }
+    }
+}
+
+impl Fit {
+    /// The model in figures, its skills, and its first `students`.
+    pub(crate) fn tables(&self, students: usize) -> Vec<Table> {
+        let columns = |first| [first, "points", "right", "intercept", "se", "slope", "se", "flag"];
+        let skills = self.skills.iter().map(|skill| effects_row(&skill.skill, &skill.effects));
+        let shown = self.students.iter().take(students).map(|student| effects_row(&student.student, &student.effects));
+        let mut students = Table::new("Students", columns("student"), shown);
+        if students.rows.len() < self.students.len() {
+            students.caption =
+                format!("The first {} of {}; --json and --out have all.", students.rows.len(), self.students.len());
+        }
+        let skills = Table::new("Fixed effects", columns("skill"), skills);
+        vec![
+            fits_table("Fit", [self].into_iter()),
+            skills.captioned(format!("In logits; slopes are {}.", self.clock.describe())),
+            students,
+        ]
+    }
+
+    /// How the search ended, in a few words.
+    fn outcome(&self) -> String {
+        let singular = if self.singular { ", singular" } else { "" };
+        format!("{} in {} steps{singular}", word(self.ending.stop), self.ending.steps)
+    }
+}
+
+fn effects_row(name: &str, effects: &Effects) -> Vec<String> {
+    let figures =
+        [effects.intercept, effects.intercept_se, effects.slope, effects.slope_se].map(|value| format!("{value:.4}"));
+    let counts = [name.into(), effects.points.to_string(), effects.right.to_string()];
+    counts.into_iter().chain(figures).chain([word(effects.flag)]).collect()
+}
+
+fn fits_table<'a>(title: &str, fits: impl Iterator<Item = &'a Fit>) -> Table {
+    let columns = [
+        "level",
+        "skills",
+        "flagged",
+        "points",
+        "log likelihood",
+        "AIC",
+        "BIC",
+        "sd intercept",
+        "sd slope",
+        "corr.",
+        "ended",
+    ];
+    let row = |fit: &Fit| {
+        let counts = [fit.skills.len(), fit.flagged_skills(), fit.points].map(|count| count.to_string());
+        let criteria = [format!("{:.3}", fit.log_likelihood), format!("{:.1}", fit.aic), format!("{:.1}", fit.bic)];
+        let covariance = [fit.sd_intercept, fit.sd_slope, fit.correlation].map(|value| format!("{value:.4}"));
+        [fit.level.clone()].into_iter().chain(counts).chain(criteria).chain(covariance).chain([fit.outcome()]).collect()
+    };
+    Table::new(title, columns, fits.map(row))
+}
+
+impl Study {
+    /// What was studied, in a sentence or two.
+    pub(crate) fn headline(&self) -> String {
+        let (students, overall) = (self.students.len(), &self.groups[0].fits[0]);
+        let (responses, points, slopes) = (overall.responses, overall.points, self.clock.describe());
+        let date = self.exam_date.map(|date| format!(", forecast for {}", date.date())).unwrap_or_default();
+        let exam = self.exam_points.map(|points| format!(" The exam has {points} points{date}.")).unwrap_or_default();
+        format!(
+            "{students} students, {responses} responses, {points} data points after preprocessing. Slopes are {slopes}.{exam}"
+        )
+    }
+
+    /// The study's own notes, and one for each fit that did not converge.
+    pub(crate) fn cautions(&self) -> Vec<String> {
+        let unfinished = self.groups.iter().flat_map(|group| {
+            let fits = group.fits.iter().filter(|fit| !fit.converged);
+            fits.map(move |fit| format!("The fit at {} for {} did not converge.", fit.level, group.title()))
+        });
+        self.notes.iter().cloned().chain(unfinished).collect()
+    }
+
+    /// Every table that has rows.
+    pub(crate) fn tables(&self) -> Vec<Table> {
+        let fits = &self.groups[0].fits;
+        let mut all = fits_table("Fits to everyone", fits.iter());
+        if fits.iter().any(|fit| fit.points != fits[0].points) {
+            all.caption =
+                "Items with several skills give finer levels more points, so AIC and BIC cannot rank the levels."
+                    .into();
+        }
+        let mad = self.error_table("MAD", |error| format!("{:.2} ({:.1}%)", error.mad, error.percent_error));
+        let md = self.error_table("MD", |error| format!("{:.2}", error.md));
+        let tables = [
+            all,
+            mad.captioned("Mean absolute difference between score and forecast, in points and as percent error."),
+            md.captioned("Mean of score less forecast: negative is an overestimate."),
+            self.tests_table(),
+            self.grain_table(),
+        ];
+        tables.into_iter().chain(self.agreement_table()).filter(|table| !table.rows.is_empty()).collect()
+    }
+
+    fn error_table(&self, title: &str, cell: fn(&ExamError) -> String) -> Table {
+        let row = |group: &Group| {
+            let start = [group.title(), group.errors.first()?.students.to_string()];
+            Some(start.into_iter().chain(group.errors.iter().map(cell)).collect())
+        };
+        Table::new(
+            title,
+            ["group".into(), "students".into()].into_iter().chain(self.models()),
+            self.groups.iter().filter_map(row),
+        )
+    }
+
+    fn tests_table(&self) -> Table {
+        let models = self.models();
+        let row = |group: &Group| {
+            let best = group.best_by_exam_error.as_ref()?;
+            let cell = |model: &String| {
+                let is_pair =
+                    |pair: &&Comparison| [[model, best], [best, model]].contains(&[&pair.first, &pair.second]);
+                let Some(pair) = group.comparisons.iter().find(is_pair) else {
+                    return if model == best { "best level".into() } else { String::new() };
+                };
+                let worse_by = if pair.first == *model { pair.test.difference } else { -pair.test.difference };
+                let p = if pair.test.p < 0.001 { "p<0.001".into() } else { format!("p={:.3}", pair.test.p) };
+                format!("{worse_by:+.2} ({p})")
+            };
+            Some([group.title()].into_iter().chain(models.iter().map(cell)).collect())
+        };
+        Table::new(
+            "Paired t-tests",
+            ["group".into()].into_iter().chain(models.clone()),
+            self.groups.iter().filter_map(row),
+        )
+        .captioned("Each model's MAD less that of the group's best level. No p is corrected for the number of tests.")
+    }
+
+    fn grain_table(&self) -> Table {
+        let columns = ["group", "students", "by exam error", "by predictive fit"]
+            .into_iter()
+            .chain(self.levels.iter().map(String::as_str));
+        let row = |group: &Group| {
+            let by_exam = group.best_by_exam_error.clone().unwrap_or_default();
+            let start = [group.title(), group.students.to_string(), by_exam, group.best_by_predictive_fit.clone()];
+            start.into_iter().chain(group.students_by_predictive_fit.iter().map(usize::to_string)).collect()
+        };
+        Table::new("Each group's best grain", columns, self.groups.iter().map(row))
+            .captioned("The counts are of students whose responses the live engine predicts best at that level.")
+    }
+
+    fn agreement_table(&self) -> Option<Table> {
+        let agreement = self.agreement.as_ref()?;
+        let columns = ["exam error \\ predictive fit"].into_iter().chain(self.levels.iter().map(String::as_str));
+        let row = |(level, counts): (&String, &Vec<usize>)| {
+            [level.clone()].into_iter().chain(counts.iter().map(usize::to_string)).collect()
+        };
+        let kappa = agreement.kappa.map(|kappa| format!(" (kappa {kappa:.2})")).unwrap_or_default();
+        let caption = format!(
+            "The criteria agree on {} of students, and would on {} by chance{kappa}. Exam error also rewards luck and \
+             shrinkage: a high scorer favours whichever level forecasts highest.",
+            percent(agreement.observed),
+            percent(agreement.by_chance),
+        );
+        Some(
+            Table::new("Each student's best level", columns, self.levels.iter().zip(&agreement.counts).map(row))
+                .captioned(caption),
+        )
+    }
+}
+
+impl LevelTree {
+    pub(crate) fn title(&self) -> String {
+        format!("Tree for the best level by {}", self.criterion)
+    }
+
+    pub(crate) fn caption(&self) -> String {
+        let accuracy = self.tree.accuracy.map_or_else(
+            || "Too few students to cross-validate".into(),
+            |accuracy| format!("{} right in stratified 10-fold cross-validation", percent(accuracy)),
+        );
+        format!("{accuracy}; always naming the commonest level gives {}.", percent(self.tree.majority_rate))
+    }
+}
