@@ -1,7 +1,7 @@
 //! Recognising a response that a student has given before.
 
 use hashbrown::HashMap;
-use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::entry::Standing;
 use crate::{
@@ -14,10 +14,11 @@ pub(super) fn item_hash(task_key: &str) -> u64 {
     xxh3_64(TaskName::item_of(task_key).as_bytes())
 }
 
-/// The same on every machine, since some of these hashes are stored.
+/// The same on every machine, since some of these hashes are stored. xxh3's seed is no place for data: short inputs
+/// collide under nearby seeds.
 #[inline]
-pub(super) fn mix(seed: u64, first: u64, second: u64) -> u64 {
-    xxh3_64_with_seed(&(u128::from(first) << 64 | u128::from(second)).to_le_bytes(), seed)
+pub(super) fn mix<const N: usize>(words: [u64; N]) -> u64 {
+    xxh3_64(words.map(u64::to_le_bytes).as_flattened())
 }
 
 /// What a response says, apart from its student and id.
@@ -31,17 +32,17 @@ pub(super) struct Content {
 impl Content {
     /// Equal for responses with the same item, time and outcome.
     #[inline]
-    pub fn hash(self, seed: u64) -> u64 {
+    pub fn hash(self, owner: u64) -> u64 {
         let time = self.when.time().unwrap_or(Time(i64::MAX)).0 as u64;
-        mix(seed, self.item_hash, time << 1 | u64::from(self.correct))
+        mix([owner, self.item_hash, time << 1 | u64::from(self.correct)])
     }
 
     fn summary(self) -> Summary {
         let given = match self.when {
-            When::Exact(time) | When::Day(time) => mix(0, 0, time.0 as u64) as u32 | 1,
+            When::Exact(time) | When::Day(time) => mix([time.0 as u64]) as u32 | 1,
             When::Unknown | When::Arrival(_) => 0,
         };
-        Summary { outcome: mix(0, self.item_hash, self.correct.into()) as u32, time: given }
+        Summary { outcome: mix([self.item_hash, self.correct.into()]) as u32, time: given }
     }
 }
 
@@ -111,5 +112,5 @@ impl Seen {
 }
 
 fn id_hash(owner: u64, id: &str) -> u64 {
-    xxh3_64_with_seed(id.as_bytes(), owner)
+    mix([owner, xxh3_64(id.as_bytes())])
 }

@@ -50,7 +50,7 @@ impl Trail {
         let mut marks = Vec::new();
         if !self.once || (0..batch.rows.len()).any(|index| is_anonymous(batch, index)) {
             for (index, &row) in batch.rows.iter().enumerate() {
-                self.chain = mix(0, self.chain, hashes.row(row));
+                self.chain = mix([self.chain, hashes.row(row)]);
                 if is_anonymous(batch, index) {
                     if self.marked + marks.len() == 0 {
                         self.head = self.chain;
