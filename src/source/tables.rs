@@ -131,19 +131,30 @@ impl Reader {
             columns.iter().map(|column| header.required_column(column, "value")).collect::<Result<Vec<_>, _>>()
         };
         sheet::read(self, (&name, file, size), interpret, |places, cells| {
-            let record: csv::StringRecord = places.iter().map(|&place| unguard(cells.get(place))).collect();
-            rows.push(record.deserialize(Some(&names)).map_err(|error| match error.kind() {
-                csv::ErrorKind::Deserialize { err, .. } => {
-                    let cell =
-                        err.field().map(|at| format!("`{}` is {}: ", &names[at as usize], shown(&record[at as usize])));
-                    format!("{}{}; mend the row", cell.unwrap_or_default(), super::printable(&err.kind().to_string()))
-                }
-                _ => error.to_string(),
-            })?);
+            let cells = places.iter().map(|&place| unguard(cells.get(place)).to_owned());
+            rows.push(typed_row(&names, cells.collect())?);
             Ok(())
         })?;
         Ok(rows)
     }
+}
+
+/// Only the row's type knows which cells are numbers, so a decimal comma is mended where it fails as one.
+fn typed_row<T: DeserializeOwned>(names: &csv::StringRecord, mut cells: Vec<String>) -> Result<T, String> {
+    let error = match csv::StringRecord::from(&cells[..]).deserialize(Some(names)) {
+        Ok(row) => return Ok(row),
+        Err(error) => error,
+    };
+    let csv::ErrorKind::Deserialize { err: error, .. } = error.kind() else { return Err(error.to_string()) };
+    let cause = super::printable(&error.kind().to_string());
+    let Some(column) = error.field().map(|column| column as usize) else {
+        return Err(format!("{cause}; mend the row"));
+    };
+    match values::number(&cells[column]).filter(|_| cells[column].contains(',')) {
+        Some(number) => cells[column] = number.to_string(),
+        None => return Err(format!("`{}` is {} ({cause}); mend it", &names[column], shown(&cells[column]))),
+    }
+    typed_row(names, cells)
 }
 
 /// The columns of a skills table or an exam.

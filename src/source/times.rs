@@ -43,19 +43,29 @@ pub(super) enum Unread {
 #[derive(Clone)]
 pub(super) struct Times {
     pub order: Option<DateOrder>,
-    /// Some time has been read.
+    /// Some time has been read that shows how the file writes them.
     pub any_read: bool,
     zone: Option<TimeZone>,
     last_named_zone: Option<(String, TimeZone)>,
     unit: Option<TimeUnit>,
     /// A number was seen that can only count from 1970.
     counts_from_1970: bool,
+    /// The time in hand is a date like 03/03/2025, which shows nothing.
+    reads_both_ways: bool,
 }
 
 impl Times {
     pub fn new(settings: &InputSettings) -> Result<Self> {
         let (order, unit, zone) = (settings.date_order, settings.time_unit, settings.zone()?);
-        Ok(Self { order, any_read: false, zone, last_named_zone: None, unit, counts_from_1970: false })
+        Ok(Self {
+            order,
+            any_read: false,
+            zone,
+            last_named_zone: None,
+            unit,
+            counts_from_1970: false,
+            reads_both_ways: false,
+        })
     }
 
     /// Reads a time; `zone` is that of a column beside it, if any.
@@ -72,7 +82,7 @@ impl Times {
             _ => self.spelled(text, zone)?,
         };
         when.time().map_or(Ok(()), |time| check_time(time, now)).map_err(Unread::Bad)?;
-        self.any_read = true;
+        self.any_read |= !std::mem::take(&mut self.reads_both_ways);
         Ok(when)
     }
 
@@ -176,7 +186,10 @@ impl Times {
             (None, None) => return None,
             (Some(_), None) => DateOrder::DayFirst,
             (None, Some(_)) => DateOrder::MonthFirst,
-            _ if day_first == month_first => return day_first.map(Ok),
+            _ if day_first == month_first => {
+                self.reads_both_ways = self.order.is_none();
+                return day_first.map(Ok);
+            }
             // Dots are only ever written with the day first.
             _ if text.contains('.') => DateOrder::DayFirst,
             _ => match self.order {

@@ -1,0 +1,78 @@
+//! Logs and tables in every format, as people save them, through the public reader.
+
+mod bad_input;
+mod exports;
+mod generated;
+mod limits;
+mod requests;
+mod savings;
+mod tables;
+mod times;
+
+use std::path::PathBuf;
+
+use grainwise::{
+    InputSettings, Response, Time,
+    source::{Log, Reader},
+};
+
+fn at(time: &str) -> Time {
+    time.parse().unwrap()
+}
+
+fn reader_with(change: impl FnOnce(&mut InputSettings)) -> Reader {
+    let mut settings = InputSettings::default();
+    change(&mut settings);
+    settings.check().unwrap();
+    Reader::new(&settings, &[], at("2026-01-01"))
+}
+
+fn reader() -> Reader {
+    reader_with(|_| {})
+}
+
+fn fixture(name: &str) -> PathBuf {
+    [env!("CARGO_MANIFEST_DIR"), "fixtures/formats", name].iter().collect()
+}
+
+fn fixture_text(name: &str) -> String {
+    std::fs::read_to_string(fixture(name)).unwrap()
+}
+
+fn log(bytes: impl AsRef<[u8]>) -> Log {
+    reader().parse_log("log", bytes.as_ref()).unwrap()
+}
+
+fn refusal(reader: &Reader, bytes: impl AsRef<[u8]>) -> String {
+    let error = reader.parse_log("log", bytes.as_ref()).unwrap_err();
+    assert!(error.is_bad_input());
+    error.to_string()
+}
+
+/// The responses of a log that has no bad row.
+#[track_caller]
+fn clean(log: &Log) -> Vec<Response> {
+    assert_eq!(log.rejected, []);
+    log.responses().collect()
+}
+
+fn bad_rows(log: &Log) -> Vec<String> {
+    log.rejected.iter().map(ToString::to_string).collect()
+}
+
+fn skips(log: &Log) -> Vec<(&str, u64)> {
+    log.skipped.iter().map(|(reason, rows)| (reason.as_str(), *rows)).collect()
+}
+
+/// Each response on one line: student, item, outcome, then whatever else it has.
+fn lines(log: &Log) -> Vec<String> {
+    let line = |(response, original): (Response, Option<&str>)| {
+        let mut parts = vec![response.student, response.item, u8::from(response.correct).to_string()];
+        parts.extend(response.time.map(|time| time.to_string()));
+        parts.extend(response.id.map(|id| format!("#{id}")));
+        parts.extend(response.tags.iter().map(|tag| format!("{}={}", tag.level, tag.node)));
+        parts.extend(original.map(|item| format!("under {item}")));
+        parts.join("; ")
+    };
+    log.responses().zip(log.originals()).map(line).collect()
+}
