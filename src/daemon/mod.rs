@@ -1,7 +1,7 @@
 //! The long-running service around an engine: a queue with group commit, the inbox, and the status log.
 
 mod activity;
-// mod inbox_watcher;
+mod inbox_watcher;
 mod queue;
 mod reporter;
 mod skills_watcher;
@@ -62,11 +62,7 @@ impl Daemon {
         settings.check()?;
         let counters = Arc::new(Counters::default());
         let (events, event_queue) = crossbeam_channel::bounded(256);
-        // Until `source::Inbox` exists:
-        // let inbox = watch.map(|path| inbox_watcher::InboxWatcher::open(&path, &engine, &counters, events)).transpose()?;
-        if watch.is_some() {
-            return Err(Error::Input("watching a directory is not built yet".into()));
-        }
+        let inbox = watch.map(|path| inbox_watcher::InboxWatcher::open(&path, &engine, &counters, events)).transpose()?;
         let (sender, writer) = queue::start(engine.clone(), settings.queue, counters)?;
         let (stop, stopping) = crossbeam_channel::bounded(0);
         let mut daemon = Self { engine, sender, watchers: None, reporter: None, writer: Some(writer) };
@@ -77,10 +73,10 @@ impl Daemon {
             daemon.reporter = Some((stop, spawn("status", move || reporter.run(&event_queue, &stopping))?));
         }
         let threads = &mut daemon.watchers.insert((stop, Vec::new())).1;
-        // if let Some(inbox) = inbox {
-        //     let stopping = stopping.clone();
-        //     threads.push(spawn("inbox", move || inbox.run(&stopping))?);
-        // }
+        if let Some(inbox) = inbox {
+            let stopping = stopping.clone();
+            threads.push(spawn("inbox", move || inbox.run(&stopping))?);
+        }
         if let Some(path) = skills {
             let watcher = SkillsWatcher::new(path, daemon.engine.clone()).start();
             threads.push(spawn("skills", move || watcher(&stopping))?);

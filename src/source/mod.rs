@@ -15,6 +15,7 @@ mod delimited;
 mod files;
 mod formats;
 mod header;
+mod inbox;
 mod json;
 mod log;
 mod reading;
@@ -28,6 +29,7 @@ mod values;
 
 use std::{io::Read, path::Path, sync::Arc};
 
+pub(crate) use self::inbox::{Delivery, Inbox};
 pub use self::{files::expand, log::Log, request::Parsed};
 use self::{reading::Reading, stream::Input};
 use crate::{Error, Result, Time, config::InputSettings};

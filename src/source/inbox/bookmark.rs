@@ -11,7 +11,7 @@ use std::{
 };
 
 use serde::{Deserialize, Serialize};
-use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+use xxhash_rust::xxh3::xxh3_64;
 
 /// How much of each end of the part already read is compared when a file has only grown.
 const EDGE_BYTES: u64 = 4096;
@@ -25,7 +25,7 @@ pub(super) fn key(within_folder: &Path) -> u64 {
 /// Tells a file or folder from any other that has had its name.
 pub(super) fn identity(facts: &Metadata) -> u64 {
     let born = facts.created().ok().and_then(|born| born.duration_since(SystemTime::UNIX_EPOCH).ok());
-    xxh3_64_with_seed(&facts.ino().to_le_bytes(), born.map_or(0, |born| born.as_nanos() as u64))
+    xxh3_64([facts.ino(), born.map_or(0, |born| born.as_nanos() as u64)].map(u64::to_le_bytes).as_flattened())
 }
 
 /// What the file system says of a file; any write changes it.
