@@ -1,10 +1,6 @@
 //! The thread that feeds the engine from the inbox, and keeps its bad rows.
 
-use std::{
-    path::Path,
-    sync::Arc,
-    time::Duration,
-};
+use std::{path::Path, sync::Arc, time::Duration};
 
 use crossbeam_channel::{Receiver, Sender, TryRecvError};
 
@@ -32,7 +28,12 @@ impl InboxWatcher {
         if engine.directory().is_some_and(|state| is_inside(state, path) || is_inside(path, state)) {
             return Err(Error::Input("the inbox and the state directory overlap; keep each outside the other".into()));
         }
-        Ok(Self { inbox: Inbox::open(path, engine.reader())?, engine: engine.clone(), counters: Arc::clone(counters), events })
+        Ok(Self {
+            inbox: Inbox::open(path, engine.reader())?,
+            engine: engine.clone(),
+            counters: Arc::clone(counters),
+            events,
+        })
     }
 
     pub fn run(mut self, stopping: &Receiver<()>) {
@@ -64,7 +65,8 @@ impl InboxWatcher {
             rejected.extend(summary.conflicts);
             engine.keep_rejects(&rejected)?;
             let skipped = summary.skipped.iter().map(|(reason, rows)| format!("skipped {rows}: {reason}"));
-            let notes = recognised.into_iter().chain(skipped).map(|message| Event::File { file: file.clone(), message });
+            let notes =
+                recognised.into_iter().chain(skipped).map(|message| Event::File { file: file.clone(), message });
             let rejects = rejected.into_iter().take(REJECTS_SHOWN);
             let rejects = rejects.map(|row| Event::Rejected { file: row.file, line: row.line, reason: row.reason });
             // A full queue means that the log is behind, and the next summary has the counts.

@@ -62,7 +62,8 @@ impl Daemon {
         settings.check()?;
         let counters = Arc::new(Counters::default());
         let (events, event_queue) = crossbeam_channel::bounded(256);
-        let inbox = watch.map(|path| inbox_watcher::InboxWatcher::open(&path, &engine, &counters, events)).transpose()?;
+        let inbox =
+            watch.map(|path| inbox_watcher::InboxWatcher::open(&path, &engine, &counters, events)).transpose()?;
         let (sender, writer) = queue::start(engine.clone(), settings.queue, counters)?;
         let (stop, stopping) = crossbeam_channel::bounded(0);
         let mut daemon = Self { engine, sender, watchers: None, reporter: None, writer: Some(writer) };

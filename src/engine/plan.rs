@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::entry::{from_bytes, to_bytes, unreadable};
 use crate::{
-    InputSettings, MasterySettings, ModelSettings, Preset, Result, SkillsTable, StoreSettings,
+    Error, InputSettings, MasterySettings, ModelSettings, Preset, Result, SkillsTable, StoreSettings,
     curriculum::{check_table, choose_levels},
 };
 
@@ -86,6 +86,11 @@ impl Plan {
         settings.input.check()?;
         options.skills.iter().try_for_each(check_table)?;
         let table = options.skills.as_ref().unwrap_or(&self.table).clone();
+        if table.rows.is_empty() && !self.table.rows.is_empty() {
+            return Err(Error::Input(
+                "the skills table has no rows, and would untag every item; check the file".into(),
+            ));
+        }
         let picked = self.picked || !options.levels.is_empty();
         let levels = if !options.levels.is_empty() {
             choose_levels(table.level_sizes(), &options.levels)?

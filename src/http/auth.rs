@@ -3,6 +3,7 @@
 use std::{fs, path::Path};
 
 use axum::{
+    body::HttpBody,
     extract::{Request, State},
     http::{HeaderMap, HeaderValue, Method, StatusCode, header},
     middleware::Next,
@@ -82,7 +83,7 @@ pub(super) async fn gate(State(app): Shared, mut request: Request, next: Next) -
     if matches!(path, "/healthz" | "/readyz") {
         return next.run(request).await;
     }
-    let is_xapi = path.starts_with("/xapi/");
+    let (is_xapi, has_body) = (path.starts_with("/xapi/"), !request.body().is_end_stream());
     let mut response = match admit(&app.tokens, &request) {
         Ok(access) => {
             request.extensions_mut().insert(access);
@@ -91,7 +92,10 @@ pub(super) async fn gate(State(app): Shared, mut request: Request, next: Next) -
         Err(refusal) => refusal.into_response(),
     };
     app.metrics.count_reply(response.status());
+    // A refusal may leave the body unread, which ends the connection; the client must not send on it again.
+    let is_last = has_body && !response.status().is_success();
     let headers = response.headers_mut();
+    headers.extend(is_last.then(|| (header::CONNECTION, HeaderValue::from_static("close"))));
     headers.insert(header::CACHE_CONTROL, HeaderValue::from_static("no-store"));
     headers.insert(header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
     if is_xapi {

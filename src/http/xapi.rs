@@ -1,5 +1,7 @@
 //! Accepting xAPI statements. This is no LRS: only responses are kept, and statements cannot be read back.
 
+use std::collections::HashMap;
+
 use axum::{
     Json,
     extract::{Query, State},
@@ -7,6 +9,7 @@ use axum::{
 };
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
+use uuid::Builder;
 
 use super::{
     App, Refusal, Shared,
@@ -14,7 +17,7 @@ use super::{
     refusal::{Checked, Reply},
 };
 use crate::{
-    Outcome, Verdict,
+    Outcome, Response, Verdict,
     source::{Parsed, Reader},
     store::random_bytes,
 };
@@ -55,16 +58,14 @@ pub(super) async fn put(
 ) -> Result<StatusCode, Refusal> {
     check_version(&headers)?;
     let mut statements = app.parse(&body, Reader::parse_statements).await?;
-    let [(id, parsed)] = statements.as_mut_slice() else {
+    let [(id, _)] = statements.as_mut_slice() else {
         return Err(Refusal::bad("PUT takes one statement; use POST for several"));
     };
     let given = named.statement_id.to_ascii_lowercase();
     if id.as_ref().is_some_and(|id| !id.eq_ignore_ascii_case(&given)) {
         return Err(Refusal::bad("the statement's `id` differs from `statementId`; make them the same"));
     }
-    if let Parsed::Response(response) = parsed {
-        response.id.get_or_insert(given);
-    }
+    id.get_or_insert(given);
     store(&app, statements).await.map(|_| StatusCode::NO_CONTENT)
 }
 
@@ -90,15 +91,21 @@ fn check_version(headers: &HeaderMap) -> Result<(), Refusal> {
 /// Stores all of the statements or none.
 async fn store(app: &App, statements: Vec<Statement>) -> Result<Vec<String>, Refusal> {
     let (mut ids, mut inputs, mut responses) = (Vec::new(), Vec::new(), Vec::new());
+    let mut copies = HashMap::new();
     for (number, (id, mut parsed)) in (1..).zip(statements) {
-        let id = id.map_or_else(new_uuid, Ok)?;
+        let id = match (id, &parsed) {
+            (Some(id), _) => id,
+            (None, Parsed::Response(response @ Response { time: Some(time), .. })) => {
+                let content = format!("{:?}", (&response.student, &response.item, time.0, response.correct));
+                let ordinal = copies.entry(content.clone()).and_modify(|copies| *copies += 1).or_insert(0_u32);
+                derived_uuid(&format!("{content} {ordinal}"))
+            }
+            (None, _) => Builder::from_random_bytes(random_bytes()?).into_uuid().to_string(),
+        };
         match &mut parsed {
             Parsed::Rejected(reason) => return Err(Refusal::bad(format!("statement {number}: {reason}"))),
             Parsed::Response(response) => {
-                // A timed statement without an id is known by its content, which a new id on each retry would undo.
-                if response.time.is_none() {
-                    response.id.get_or_insert_with(|| id.clone());
-                }
+                response.id.get_or_insert_with(|| id.clone());
                 responses.push(response.clone());
             }
             Parsed::Skipped(_) | Parsed::Void(_) => {}
@@ -120,6 +127,7 @@ fn accept(verdict: &Verdict) -> Result<(), Refusal> {
     }
 }
 
-fn new_uuid() -> crate::Result<String> {
-    Ok(uuid::Builder::from_random_bytes(random_bytes()?).into_uuid().to_string())
+/// A timed statement without an id gets the same one at each retry.
+fn derived_uuid(content: &str) -> String {
+    Builder::from_random_bytes(xxhash_rust::xxh3::xxh3_128(content.as_bytes()).to_le_bytes()).into_uuid().to_string()
 }
