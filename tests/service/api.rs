@@ -1,0 +1,182 @@
+//! The HTTP contract.
+
+use serde_json::{Value, json};
+
+use crate::{SKILLS, response, restart, serve, statuses, support::files_holding};
+
+fn streak(student: &str, item: &str, range: std::ops::Range<u64>) -> Value {
+    range.map(|n| response(student, item, true, n)).collect()
+}
+
+#[test]
+fn an_object_an_array_and_json_lines_each_get_verdicts_in_order() {
+    let (_folder, daemon) = serve("");
+    let [first, second] = [1, 2].map(|n| response("s1", "q1", true, n));
+    let reply = daemon.ok("POST /v1/responses", &first);
+    assert_eq!((statuses(&reply), &reply["results"][0]["level"]), (vec!["applied"], &json!("skill")));
+    assert!((0.0..1.0).contains(&reply["results"][0]["p_correct"].as_f64().unwrap()));
+
+    let retry = json!({"student": "s1", "item": "q1", "correct": true, "attempt": 2});
+    let batch = json!([{"student": "s1", "item": "q1", "correct": "maybe"}, first, retry, response("s1", "q1", false, 1), second]);
+    let reply = daemon.ok("POST /v1/responses", batch);
+    assert_eq!(statuses(&reply), ["rejected", "duplicate", "skipped", "conflict", "applied"]);
+    assert!(reply["results"][3]["reason"].as_str().unwrap().contains("\"e1\""));
+    let reply = daemon.ok("POST /v1/responses", format!("{second}\n{}\n", response("s1", "q3", false, 3)));
+    assert_eq!(statuses(&reply), ["duplicate", "applied"]);
+    assert_eq!(daemon.ok("GET /v1/students/s1", "")["responses"], 3);
+}
+
+#[test]
+fn a_reply_that_says_mastered_survives_kill_9() {
+    let (folder, daemon) = serve("");
+    let mastered = |n| {
+        let reply = daemon.ok("POST /v1/responses", response("s1", ["q1", "q2"][n as usize % 2], true, n));
+        reply["results"][0]["changes"].as_array()?.iter().find(|change| change["to"] == "mastered").cloned()
+    };
+    let change = (0..100).find_map(mastered).unwrap();
+    let profile = daemon.ok("GET /v1/students/s1", "");
+    daemon.kill();
+    let daemon = restart(&folder);
+    assert_eq!(daemon.ok("GET /v1/students/s1", ""), profile);
+    assert!(daemon.ok("GET /v1/changes", "")["changes"].as_array().unwrap().contains(&change));
+}
+
+#[test]
+fn queries_answer_for_known_and_new_students_and_change_nothing() {
+    let (folder, daemon) = serve("");
+    daemon.ok("POST /v1/responses", streak("s1", "q1", 0..30));
+    let (before, students) = (folder.exports("state"), ["s1", "new"]);
+    let both = |route: &str, mut body: Value| {
+        body["students"] = json!(students);
+        daemon.ok(&format!("POST /v1/{route}"), body)["students"].clone()
+    };
+    let predicted = both("predict", json!({"items": ["q2", {"item": "unseen", "skill": "add"}]}));
+    assert!(
+        predicted[0]["predictions"][1]["p_correct"].as_f64() > predicted[1]["predictions"][1]["p_correct"].as_f64()
+    );
+    let advice = both("next", json!({"within": "number"}));
+    assert_eq!((&advice[0]["mastered"], &advice[1]["remaining"]), (&json!(["add"]), &json!(2)));
+    let grid = both("mastery", json!({"within": ["add", "area"]}));
+    assert_eq!(
+        (&grid[0]["cells"][0]["status"], &grid[1]["cells"][1]["status"]),
+        (&json!("mastered"), &json!("unknown"))
+    );
+    let forecast = both("forecast", json!({"items": ["q1", {"item": "q2", "points": 3}], "at": "2024-01-01"}));
+    assert!(forecast[0]["expected"].as_f64() > forecast[1]["expected"].as_f64() && forecast[0]["total"] == 4.0);
+    assert_eq!(both("blame", json!({"items": ["q3"]}))[0]["items"][0][0]["skill"], "halve");
+
+    assert_eq!(daemon.call("GET /v1/students/new", "").status, 404);
+    assert!(daemon.call("POST /v1/mastery", json!({"student": "s1", "within": "nowhere"})).text.contains("nowhere"));
+    assert_eq!(folder.exports("state"), before);
+}
+
+#[test]
+fn the_feed_waits_for_the_next_change_and_a_void_ends_its_epoch() {
+    let (_folder, daemon) = serve("");
+    let cursor = daemon.ok("GET /v1/changes", "")["cursor"].as_str().unwrap().to_owned();
+    let page = std::thread::scope(|scope| {
+        let waiting = scope.spawn(|| daemon.ok(&format!("GET /v1/changes?after={cursor}&wait=60&limit=1"), ""));
+        daemon.ok("POST /v1/responses", streak("a/b c", "q1", 0..30));
+        waiting.join().unwrap()
+    });
+    assert_eq!((&page["changes"][0]["sequence"], &page["changes"][0]["student"]), (&json!(1), &json!("a/b c")));
+    let resume = format!("GET /v1/changes?after={}", page["cursor"].as_str().unwrap());
+    assert_eq!(daemon.ok(&resume, "")["changes"][0]["sequence"], 2);
+
+    assert_eq!(daemon.ok("DELETE /v1/students/a%2Fb%20c/responses/e7", ""), json!({"voided": true}));
+    assert_eq!(daemon.ok("GET /v1/students/a%2Fb%20c/responses", "")["responses"][7]["voided"], true);
+    assert_eq!([resume.as_str(), "GET /v1/changes?after=x"].map(|request| daemon.call(request, "").status), [410, 400]);
+}
+
+#[test]
+fn an_erasure_reaches_rejected_rows_and_outlasts_retries_and_a_restart() {
+    let (folder, daemon) = serve("");
+    let rows =
+        "student,item,time,correct\nleaver,q1,1700000000,1\nleaver,q1,1700000001,maybe\nstayer,q1,1700000002,perhaps\n";
+    folder.write("inbox/week.csv", rows);
+    crate::support::eventually("the rejects", || folder.read("state/rejected.jsonl").lines().count() == 2);
+    daemon.ok("POST /v1/responses", streak("leaver", "q1", 1..30));
+
+    assert_eq!(daemon.ok("DELETE /v1/students/leaver", "")["erased"], 1);
+    assert!(
+        files_holding(&folder.path("state"), "leaver").is_empty()
+            && folder.read("state/rejected.jsonl").contains("stayer")
+    );
+    daemon.kill();
+    let daemon = restart(&folder);
+    assert_eq!(statuses(&daemon.ok("POST /v1/responses", streak("leaver", "q1", 1..2))), ["skipped"]);
+    folder.write("inbox/again.csv", format!("{rows}stayer,q2,1700000003,1\n"));
+    crate::support::eventually("the second file", || daemon.call("GET /v1/students/stayer", "").status == 200);
+    assert_eq!(
+        ["leaver", "nobody"].map(|name| daemon.call(&format!("DELETE /v1/students/{name}"), "").status),
+        [200, 404]
+    );
+    daemon.terminate();
+    assert!(files_holding(&folder.path("state"), "leaver").is_empty());
+}
+
+#[test]
+fn the_skills_table_can_be_tried_replaced_and_refused() {
+    let (_folder, daemon) = serve("");
+    daemon.ok("POST /v1/responses", streak("s1", "q1", 0..3));
+    let tracked = || daemon.ok("GET /v1/students/s1", "")["tracked"][0]["node"].clone();
+    let retagged = SKILLS.replace("q1,number,add", "q1,number,count");
+    assert_eq!(daemon.ok("PUT /v1/skills?dry_run=true", &retagged)["retagged_items"], json!(["q1"]));
+    assert_eq!((daemon.call("PUT /v1/skills", "no,such\ntable,here\n").status, tracked()), (400, json!("add")));
+    assert_eq!(
+        (daemon.ok("PUT /v1/skills", &retagged)["needs_rebuild"].clone(), tracked()),
+        (json!(true), json!("count"))
+    );
+}
+
+#[test]
+fn a_reset_item_is_learned_anew() {
+    let (_folder, daemon) = serve("");
+    let failures: Value =
+        (0..60).map(|n| response(&format!("s{}", n / 2), ["q1", "q2"][n as usize % 2], n % 2 == 1, n)).collect();
+    daemon.ok("POST /v1/responses", failures);
+    let ask = json!({"student": "new", "items": ["q1"]});
+    let chance = || daemon.ok("POST /v1/predict", &ask)["students"][0]["predictions"][0]["p_correct"].as_f64().unwrap();
+    let before = chance();
+    daemon.ok("POST /v1/items/q1/reset", "");
+    assert!(chance() > before + 0.15);
+    assert_eq!(daemon.call("POST /v1/items/q9/reset", "").status, 404);
+}
+
+#[test]
+fn metrics_count_verdicts_and_name_no_student() {
+    let (_folder, daemon) = serve("");
+    daemon.ok(
+        "POST /v1/responses",
+        json!([response("pupil", "q1", true, 1), response("pupil", "q1", true, 1), {"item": "q1"}]),
+    );
+    let metrics = daemon.call("GET /metrics", "").text;
+    for status in ["applied", "duplicate", "rejected"] {
+        assert!(metrics.contains(&format!("grainwise_responses_total{{status=\"{status}\"}} 1\n")), "{metrics}");
+    }
+    assert!(metrics.contains("grainwise_students{level=\"skill\"} 1\n") && !metrics.contains("pupil"));
+}
+
+#[test]
+fn the_openapi_document_has_an_example_for_every_body_and_no_loose_reference() {
+    fn visit(value: &Value, document: &Value, bodies: &mut usize) {
+        for body in value.get("content").and_then(Value::as_object).into_iter().flat_map(|content| content.values()) {
+            assert!(!body["example"].is_null(), "{value}");
+            *bodies += 1;
+        }
+        if let Some(reference) = value.get("$ref").and_then(Value::as_str) {
+            assert!(document.pointer(&reference[1..]).is_some(), "{reference}");
+        }
+        let children = value
+            .as_object()
+            .into_iter()
+            .flat_map(|fields| fields.values())
+            .chain(value.as_array().into_iter().flatten());
+        children.for_each(|child| visit(child, document, bodies));
+    }
+    let (_folder, daemon) = serve("");
+    let (document, mut bodies) = (daemon.ok("GET /openapi.json", ""), 0);
+    visit(&document, &document, &mut bodies);
+    assert!(bodies > 50);
+    assert_eq!(daemon.ok("GET /v1/status", "")["responses"], 0);
+}

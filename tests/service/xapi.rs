@@ -1,0 +1,91 @@
+//! The xAPI routes.
+
+use serde_json::{Value, json};
+
+use crate::{serve, support::TOKEN};
+
+fn id(n: u32) -> String {
+    format!("00000000-0000-4000-8000-{n:012}")
+}
+
+fn statement(n: u32, verb: &str, object: Value, success: bool) -> Value {
+    json!({
+        "id": id(n),
+        "actor": {"mbox": "mailto:s1@school.example"},
+        "verb": {"id": format!("http://adlnet.gov/expapi/verbs/{verb}")},
+        "object": object,
+        "result": {"success": success},
+        "timestamp": "2024-03-01T10:00:00Z",
+    })
+}
+
+fn answered(n: u32, success: bool) -> Value {
+    statement(n, "answered", json!({"id": "https://school.example/q1"}), success)
+}
+
+fn voiding(n: u32, target: u32) -> Value {
+    statement(n, "voided", json!({"objectType": "StatementRef", "id": id(target)}), true)
+}
+
+#[test]
+fn statements_are_answered_with_their_ids_and_count_once() {
+    let (_folder, daemon) = serve("");
+    let completed = statement(3, "completed", json!({"id": "https://school.example/quiz"}), true);
+    assert_eq!(daemon.ok("POST /xapi/statements", answered(1, true)), json!([id(1)]));
+    assert_eq!(
+        daemon.ok("POST /xapi/statements", json!([answered(1, true), answered(2, false), completed])),
+        json!([id(1), id(2), id(3)])
+    );
+    let mut unnamed = answered(4, true);
+    unnamed.as_object_mut().unwrap().remove("id");
+    for _ in 0..2 {
+        let put = daemon.call(&format!("PUT /xapi/statements?statementId={}", id(4)), &unnamed);
+        assert_eq!((put.status, put.headers["x-experience-api-version"].to_str().unwrap()), (204, "1.0.3"));
+    }
+    assert_eq!(daemon.ok("GET /v1/status", "")["responses"], 3);
+    assert_eq!(daemon.ok("GET /xapi/about", "")["version"][0], "1.0.3");
+}
+
+#[test]
+fn a_statement_without_an_id_is_given_one_that_can_void_it_and_its_retry_is_harmless() {
+    let (_folder, daemon) = serve("");
+    let mut unnamed = answered(1, true);
+    unnamed.as_object_mut().unwrap().remove("id");
+    let given = daemon.ok("POST /xapi/statements", &unnamed);
+    assert_eq!(daemon.ok("POST /xapi/statements", &unnamed), given);
+    assert_eq!(daemon.ok("GET /v1/status", "")["responses"], 1);
+    daemon.ok(
+        "POST /xapi/statements",
+        statement(2, "voided", json!({"objectType": "StatementRef", "id": given[0]}), true),
+    );
+    assert_eq!(daemon.ok("GET /v1/status", "")["responses"], 0);
+}
+
+#[test]
+fn one_invalid_or_conflicting_statement_fails_its_whole_batch() {
+    let (_folder, daemon) = serve("");
+    daemon.ok("POST /xapi/statements", answered(1, true));
+    let mut no_actor = answered(3, true);
+    no_actor["actor"] = json!({});
+    assert_eq!(daemon.call("POST /xapi/statements", json!([answered(2, true), no_actor])).status, 400);
+    assert_eq!(daemon.call("POST /xapi/statements", json!([answered(2, true), answered(1, false)])).status, 409);
+    assert_eq!(daemon.call(&format!("PUT /xapi/statements?statementId={}", id(9)), answered(2, true)).status, 400);
+    let unversioned = daemon.call_with(
+        "POST /xapi/statements",
+        &[("authorization", &format!("Bearer {TOKEN}"))],
+        &answered(2, true).to_string(),
+    );
+    assert!(unversioned.status == 400 && unversioned.text.contains("X-Experience-API-Version"));
+    assert_eq!(daemon.ok("GET /v1/status", "")["responses"], 1);
+}
+
+#[test]
+fn a_voiding_statement_works_before_or_after_its_target_and_across_a_restart() {
+    let (folder, daemon) = serve("");
+    daemon.ok("POST /xapi/statements", json!([answered(1, true), answered(2, true)]));
+    daemon.ok("POST /xapi/statements", json!([voiding(11, 1), voiding(13, 3)]));
+    daemon.kill();
+    let daemon = crate::restart(&folder);
+    daemon.ok("POST /xapi/statements", json!([answered(1, true), answered(3, true)]));
+    assert_eq!(daemon.ok("GET /v1/status", "")["responses"], 1);
+}
