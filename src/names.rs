@@ -34,11 +34,22 @@ impl Texts {
     }
 }
 
+/// A name's number beside its key, so that a short name is found without a look at the texts.
+#[derive(Clone, Copy, Debug)]
+#[repr(Rust, packed(4))]
+struct Slot {
+    key: u64,
+    number: u32,
+}
+
+/// The longest name that is its own key.
+const SHORT: usize = 7;
+
 /// Distinct texts that can be found by number or by name.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Names {
     texts: Texts,
-    numbers: HashTable<u32>,
+    numbers: HashTable<Slot>,
     hasher: RandomState,
 }
 
@@ -56,9 +67,26 @@ impl Names {
         self.texts.iter()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn find(&self, name: &str) -> Option<u32> {
-        self.numbers.find(self.hasher.hash_one(name), |&number| self.texts.get(number) == name).copied()
+        let key = self.key(name)?;
+        let hash = self.hasher.hash_one(key);
+        let slot = if name.len() <= SHORT {
+            self.numbers.find(hash, |slot| slot.key == key)
+        } else {
+            self.numbers.find(hash, |slot| slot.key == key && self.texts.get(slot.number) == name)
+        };
+        slot.map(|slot| slot.number)
+    }
+
+    /// A short name's bytes and length, gathered without a branch on the length; a long name's hash.
+    #[inline(always)]
+    fn key(&self, name: &str) -> Option<u64> {
+        let (bytes, last) = (name.as_bytes(), name.len().checked_sub(1)?);
+        Some(match bytes.len() {
+            ..=SHORT => (0..SHORT).fold(last as u64, |key, index| key << 8 | u64::from(bytes[index.min(last)])),
+            _ => self.hasher.hash_one(name) | 1 << 63,
+        })
     }
 
     /// The number of `name`, which is the next free one if the name is new.
@@ -70,9 +98,9 @@ impl Names {
     /// Numbers a name known to be new. An empty name takes a number but cannot be found.
     pub fn push(&mut self, name: &str) -> u32 {
         let number = self.texts.push(name);
-        if !name.is_empty() {
-            let Self { texts, numbers, hasher } = self;
-            numbers.insert_unique(hasher.hash_one(name), number, |&other| hasher.hash_one(texts.get(other)));
+        if let Some(key) = self.key(name) {
+            let Self { numbers, hasher, .. } = self;
+            numbers.insert_unique(hasher.hash_one(key), Slot { key, number }, |slot| hasher.hash_one(slot.key));
         }
         number
     }
