@@ -66,8 +66,8 @@ pub(super) struct Collector<'a> {
     pub damaged: bool,
     /// Names are the product's own output, to be taken letter for letter.
     pub verbatim: bool,
-    /// A later row may settle an ambiguous time.
-    pub can_wait: bool,
+    /// Not a request, so a later row may settle an ambiguous time.
+    pub is_file: bool,
     times: &'a mut Times,
     undecided: Vec<Undecided>,
     /// Tasks as rows spell them, so that each spelling is checked and put in order only once.
@@ -85,7 +85,7 @@ impl<'a> Collector<'a> {
             keys: Vec::new(),
             damaged: false,
             verbatim: false,
-            can_wait: true,
+            is_file: true,
             times,
             undecided: Vec::new(),
             spellings: Names::default(),
@@ -181,12 +181,18 @@ impl<'a> Collector<'a> {
         Ok(dropped)
     }
 
+    /// A time that is neither bad nor ambiguous.
+    #[inline]
+    pub fn certain_time(&mut self, text: &str) -> Option<When> {
+        self.times.read(text, "", self.reader.now).ok()
+    }
+
     /// `None` while the time is ambiguous.
     #[inline]
     fn when(&mut self, entry: &Entry) -> Result<Option<When>, String> {
         match self.times.read(entry.time, entry.zone, self.reader.now) {
             Ok(when) => Ok(Some(when)),
-            Err(Unread::Ambiguous(_)) if self.can_wait => Ok(None),
+            Err(Unread::Ambiguous(_)) if self.is_file => Ok(None),
             Err(Unread::Ambiguous(reason)) => Err(reason(entry.time)),
             Err(Unread::Bad(reason)) => Err(reason),
         }
@@ -195,14 +201,15 @@ impl<'a> Collector<'a> {
     #[inline(always)]
     fn task(&mut self, entry: &Entry) -> Result<u32, String> {
         if entry.tags.is_empty() && entry.scaffold_of.is_empty() {
-            // An item with a NUL in it could pass for the key of a tagged task.
-            let known = self.log.batch.tasks.find(entry.item);
-            return match known.filter(|_| self.spelled_tasks.is_empty() || !entry.item.contains('\0')) {
-                Some(task) => Ok(task),
-                None => self.new_task(entry),
-            };
+            return self.untagged_task(entry.item).map_or_else(|| self.new_task(entry), Ok);
         }
         self.tagged_task(entry)
+    }
+
+    /// The known task of an item alone. One with a NUL in it must not pass for the key of a tagged task.
+    #[inline(always)]
+    pub fn untagged_task(&self, item: &str) -> Option<u32> {
+        self.log.batch.tasks.find(item).filter(|_| self.spelled_tasks.is_empty() || !item.contains('\0'))
     }
 
     fn tagged_task(&mut self, entry: &Entry) -> Result<u32, String> {

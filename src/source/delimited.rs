@@ -1,4 +1,5 @@
-//! Rows and cells of separated text. A line without quotes is only split; the rest go to `csv_core`.
+//! Rows and cells of separated text. A line whose quotes, if any, just wrap its cells is only split; the rest go to
+//! `csv_core`.
 
 use std::borrow::Cow;
 
@@ -27,13 +28,21 @@ pub(super) struct Place<'a> {
 /// The cells of one row.
 #[derive(Clone, Copy)]
 pub(super) struct Cells<'a> {
-    pub text: &'a str,
-    pub ends: &'a [usize],
+    text: &'a str,
+    ends: &'a [usize],
     /// The bytes between one cell and the next.
-    pub gap: usize,
+    gap: usize,
+    /// A cell that begins with a quote is wrapped in a pair of them.
+    wrapped: bool,
 }
 
 impl<'a> Cells<'a> {
+    /// Cells that stand end to end in `text`.
+    pub fn joined(text: &'a str, ends: &'a [usize]) -> Self {
+        Self { text, ends, gap: 0, wrapped: false }
+    }
+
+    #[inline]
     pub fn len(&self) -> usize {
         self.ends.len()
     }
@@ -43,7 +52,8 @@ impl<'a> Cells<'a> {
     pub fn exact(&self, column: usize) -> &'a str {
         let Some(&end) = self.ends.get(column) else { return "" };
         let start = if column == 0 { 0 } else { self.ends[column - 1] + self.gap };
-        &self.text[start..end]
+        let quote = usize::from(self.wrapped && self.text.as_bytes().get(start) == Some(&b'"'));
+        &self.text[start + quote..end - quote]
     }
 
     /// A cell without padding.
@@ -104,28 +114,43 @@ impl Splitter {
     /// The first record of `text`, or `None` if that is not all there yet.
     #[inline(always)]
     pub fn first<'a>(&'a mut self, text: &'a str, is_last: bool) -> Option<Record<'a>> {
-        let (end, has_quote) = self.split_line(text.as_bytes());
+        let (end, quotes) = self.split_line(text.as_bytes());
         let length = with_line_end(text.as_bytes(), end, is_last)?;
         let line = &text[..end];
-        if has_quote && end <= self.max_bytes && !(self.dialect.stray_quotes && self.has_stray_quote(line)) {
+        let wrapped = quotes > 0 && self.only_wraps(line, quotes);
+        if quotes > 0 && !wrapped && end <= self.max_bytes && !(self.dialect.stray_quotes && self.has_stray_quote(line))
+        {
             return self.first_quoted(text, line, length, is_last);
         }
-        let cells = Cells { text: line, ends: &self.ends, gap: 1 };
+        let cells = Cells { text: line, ends: &self.ends, gap: 1, wrapped };
         Some(Record { cells, text: line, length, lines: 1, unclosed: false })
     }
 
-    /// Notes where the first line's cells end. Returns where the line does, and whether it holds a quote.
+    /// The first line's cells and its length, if it is whole, needs no unquoting and has a cell for each column.
     #[inline(always)]
-    fn split_line(&mut self, bytes: &[u8]) -> (usize, bool) {
+    pub fn plain_line<'a>(&'a mut self, text: &'a str) -> Option<(Cells<'a>, usize)> {
+        let (end, quotes) = self.split_line(text.as_bytes());
+        let length = with_line_end(text.as_bytes(), end, false)?;
+        let is_plain = end <= self.max_bytes
+            && Some(self.ends.len()) == self.dialect.width
+            && (quotes == 0 || self.only_wraps(text, quotes));
+        is_plain.then_some((Cells { text, ends: &self.ends, gap: 1, wrapped: quotes > 0 }, length))
+    }
+
+    /// Notes where the first line's cells end. Returns where the line does, and its number of quotes.
+    #[inline(always)]
+    fn split_line(&mut self, bytes: &[u8]) -> (usize, usize) {
         self.ends.clear();
-        let (mut start, mut has_quote) = (0, false);
+        let (mut start, mut quotes) = (0, 0);
         loop {
             let rest = &bytes[start..];
             let chunk = u8x16::from(rest.first_chunk().copied().unwrap_or_else(|| padded_with_newlines(rest)));
             let places = |byte: u8| chunk.simd_eq(u8x16::splat(byte)).to_bitmask();
             let line_ends = places(b'\n') | places(b'\r');
             let in_line = line_ends.wrapping_sub(1) & !line_ends;
-            has_quote |= places(b'"') & in_line != 0;
+            if let found @ 1.. = places(b'"') & in_line {
+                quotes += found.count_ones() as usize;
+            }
             // A line past the limit is refused, so its cells need no room.
             let mut separators = if start > self.max_bytes { 0 } else { places(self.dialect.separator) & in_line };
             while separators != 0 {
@@ -135,10 +160,18 @@ impl Splitter {
             if line_ends != 0 {
                 let end = start + line_ends.trailing_zeros() as usize;
                 self.ends.push(end);
-                return (end, has_quote);
+                return (end, quotes);
             }
             start += 16;
         }
+    }
+
+    /// Whether all of a split line's quotes stand in pairs at the two ends of a cell.
+    fn only_wraps(&self, line: &str, quotes: usize) -> bool {
+        let mut start = 0;
+        let is_wrapped =
+            |&&end: &&usize| matches!(line.as_bytes()[std::mem::replace(&mut start, end + 1)..end], [b'"', .., b'"']);
+        2 * self.ends.iter().filter(is_wrapped).count() == quotes
     }
 
     fn has_stray_quote(&self, line: &str) -> bool {
@@ -146,7 +179,9 @@ impl Splitter {
             let inner = cell.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
             inner.is_some_and(|inner| inner.split("\"\"").all(|part| !part.contains('"')))
         };
-        Cells { text: line, ends: &self.ends, gap: 1 }.iter().any(|cell| cell.contains('"') && !is_wrapped(cell))
+        Cells { text: line, ends: &self.ends, gap: 1, wrapped: false }
+            .iter()
+            .any(|cell| cell.contains('"') && !is_wrapped(cell))
     }
 
     fn first_quoted<'a>(
@@ -160,11 +195,11 @@ impl Splitter {
             Quoted::Whole { length, lines, bytes } => {
                 // Only ASCII was taken out, so this is still UTF-8.
                 let unquoted = str::from_utf8(&self.unquoted[..bytes]).unwrap_or_default();
-                let cells = Cells { text: unquoted, ends: &self.ends, gap: 0 };
+                let cells = Cells::joined(unquoted, &self.ends);
                 Record { cells, text: text[..length].trim_end_matches(['\r', '\n']), length, lines, unclosed: false }
             }
             Quoted::Unclosed => {
-                Record { cells: Cells { text: line, ends: &[], gap: 0 }, text: line, length, lines: 1, unclosed: true }
+                Record { cells: Cells::joined(line, &[]), text: line, length, lines: 1, unclosed: true }
             }
         })
     }
@@ -184,7 +219,7 @@ impl Splitter {
                 input += "\n";
             }
             self.unquoted.resize(self.unquoted.len().max(bytes + input.len() + 1), 0);
-            self.ends.resize(cells + memchr::memchr_iter(separator, input.as_bytes()).count() + 2, 0);
+            self.ends.resize(cells + input.bytes().filter(|&byte| byte == separator).count() + 2, 0);
             let (result, _, more_bytes, more_cells) =
                 csv.read_record(input.as_bytes(), &mut self.unquoted[bytes..], &mut self.ends[cells..]);
             (length, lines, bytes, cells) = (length + line_length, lines + 1, bytes + more_bytes, cells + more_cells);

@@ -41,6 +41,12 @@ fn key(name: &str) -> String {
     name.chars().filter(|letter| letter.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 
+/// Whether `name` has this key. Most do not, and that shows in a letter or two.
+fn has_key(name: &str, known: &str) -> bool {
+    let letters = name.bytes().filter(u8::is_ascii_alphanumeric).map(|letter| letter.to_ascii_lowercase());
+    if name.is_ascii() { letters.eq(known.bytes()) } else { key(&values::composed(name)) == known }
+}
+
 /// The names of a table's columns or a record's keys, and what each is used for.
 #[derive(Clone)]
 pub(super) struct Header<'a> {
@@ -60,13 +66,12 @@ impl<'a> Header<'a> {
     }
 
     pub fn has(&self, name: &str) -> bool {
-        self.keys.contains(&key(name))
+        self.keys.iter().any(|known| has_key(name, known))
     }
 
     /// Every column of this name, now used as `role`.
     pub fn all(&mut self, name: &str, role: &'static str) -> Vec<usize> {
-        let wanted = key(name);
-        let alike = |column: &usize| self.keys[*column] == wanted && !wanted.is_empty();
+        let alike = |column: &usize| has_key(name, &self.keys[*column]) && !self.keys[*column].is_empty();
         let mut columns: Vec<usize> = (0..self.names.len()).filter(alike).collect();
         let same = |column: &usize| self.names[*column].eq_ignore_ascii_case(name);
         if (0..self.names.len()).any(|column| same(&column)) {
@@ -154,7 +159,8 @@ impl<'a> Header<'a> {
     pub fn account(&self) -> String {
         let mut used: Vec<String> = Vec::new();
         for (name, role) in self.names.iter().zip(&self.roles).filter_map(|(name, role)| Some((name, (*role)?))) {
-            let entry = if key(name) == key(role) { role.to_owned() } else { format!("{} as {role}", printable(name)) };
+            let entry =
+                if has_key(role, &key(name)) { role.to_owned() } else { format!("{} as {role}", printable(name)) };
             if !used.contains(&entry) {
                 used.push(entry);
             }

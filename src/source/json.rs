@@ -7,7 +7,6 @@ use serde::{
     de::{IgnoredAny, MapAccess, Visitor},
 };
 use serde_json::value::RawValue;
-use smallvec::SmallVec;
 
 use super::{
     delimited::{Place, first_line},
@@ -171,7 +170,7 @@ pub(super) fn parse<'a, T: Deserialize<'a>>(text: &'a str, settings: &InputSetti
 pub(super) struct Text<'a>(#[serde(borrow)] pub Cow<'a, str>);
 
 /// An object's keys with their values still as written, so that a number's digits can be an id.
-pub(super) struct Pairs<'a>(pub SmallVec<[(Cow<'a, str>, &'a RawValue); 8]>);
+pub(super) struct Pairs<'a>(pub Vec<(Cow<'a, str>, &'a RawValue)>);
 
 impl<'de> Deserialize<'de> for Pairs<'de> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
@@ -185,7 +184,7 @@ impl<'de> Deserialize<'de> for Pairs<'de> {
             }
 
             fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
-                let mut pairs = SmallVec::new();
+                let mut pairs = Vec::with_capacity(8);
                 while let Some((Text(key), value)) = map.next_entry()? {
                     pairs.push((key, value));
                 }
@@ -201,7 +200,7 @@ impl<'de> Deserialize<'de> for Pairs<'de> {
 pub(super) fn write_cell(key: &str, value: &RawValue, may_be_list: bool, cell: &mut String) -> Result<(), String> {
     let text = value.get();
     match text.as_bytes().first() {
-        Some(b'"') if !text.contains('\\') => cell.push_str(&text[1..text.len() - 1]),
+        Some(b'"') if !text.bytes().any(|byte| byte == b'\\') => cell.push_str(&text[1..text.len() - 1]),
         Some(b'"') => cell.push_str(&serde_json::from_str::<String>(text).map_err(|error| invalid(&error))?),
         Some(b'[') if may_be_list => {
             let nodes: Vec<&RawValue> = serde_json::from_str(text).map_err(|error| invalid(&error))?;

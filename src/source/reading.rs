@@ -151,7 +151,11 @@ fn read_rows(
     let mut used = skip_header(table, block, line);
     let mut splitter = Splitter::new(table.dialect, settings.max_line_bytes);
     out.verbatim = layout.is_verbatim();
-    while let Some(record) = splitter.first(&block.text[used..], block.is_last) {
+    loop {
+        if let Layout::Native(native) = layout {
+            used += native.read_familiar(&mut splitter, &block.text[used..], line, out);
+        }
+        let Some(record) = splitter.first(&block.text[used..], block.is_last) else { return Ok(used) };
         let place = Place { line: *line, text: record.text };
         match table.check(&record, settings).map_err(Miss::Bad).and_then(|()| layout.read(record.cells, place, out)) {
             Ok(()) => *ends_in_open_row = record.length == record.text.len(),
@@ -161,7 +165,6 @@ fn read_rows(
         used += record.length;
         *line += record.lines;
     }
-    Ok(used)
 }
 
 /// Passes over whatever of the title rows and the header is in this block, and returns its length.

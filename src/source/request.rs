@@ -55,7 +55,7 @@ impl Reader {
         }
         let mut times = Times::new(&self.settings)?;
         let mut out = Collector::new(self, NAME, &mut times);
-        (out.damaged, out.can_wait) = (damaged, false);
+        (out.damaged, out.is_file) = (damaged, false);
         let mut entries = Vec::new();
         Framing::of(&text).split(NAME, &Block { text: &text, is_last: true, damaged }, &mut 1, &mut |place| {
             entries.push(read(place, &mut out));

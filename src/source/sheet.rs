@@ -131,7 +131,7 @@ fn read_objects<'a, T>(
                 }
                 ends.push(cells.len());
             }
-            take(&meaning, &header, Cells { text: &cells, ends: &ends, gap: 0 }, damaged)
+            take(&meaning, &header, Cells::joined(&cells, &ends), damaged)
         });
         taken.or_else(|reason| out.miss(Miss::Bad(reason), Place { line: *line, text }))?;
     }

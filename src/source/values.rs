@@ -62,10 +62,12 @@ fn word(cell: &str) -> Option<bool> {
 }
 
 /// Whether an answer was right.
-#[inline]
+#[inline(always)]
 pub(super) fn outcome(cell: &str, pass_mark: Option<f64>) -> Result<bool, String> {
     match cell.as_bytes() {
-        &[digit @ (b'0' | b'1')] if pass_mark.is_none() => Ok(digit == b'1'),
+        // One test for both digits, since which of them comes cannot be predicted.
+        &[digit] if digit | 1 == b'1' && pass_mark.is_none() => Ok(digit == b'1'),
+        b"true" | b"false" => Ok(cell.len() == 4),
         _ => spelled_outcome(cell, pass_mark),
     }
 }

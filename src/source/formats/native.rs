@@ -4,10 +4,11 @@ use smallvec::SmallVec;
 
 use crate::{
     Tag,
+    batch::{Row, When},
     source::{
         Reader,
         collector::{Collector, Entry, Miss},
-        delimited::{Cells, Place},
+        delimited::{Cells, Place, Splitter},
         header::Header,
         spreadsheet::unguard,
         values::{self, is_missing},
@@ -32,7 +33,7 @@ pub(in crate::source) struct Native {
     scaffold_of: Option<usize>,
     applied_order: Option<usize>,
     tags: Vec<(String, usize)>,
-    /// Only the student, the item, the outcome and perhaps a time: the common case, which has a shorter path.
+    /// Only the student, the item, the outcome and perhaps a time.
     is_plain: bool,
     pub is_verbatim: bool,
 }
@@ -80,17 +81,36 @@ impl Native {
         self.spare_item == Some(column) || self.tags.iter().any(|(_, known)| *known == column)
     }
 
-    #[inline(always)]
-    pub fn read(&self, cells: Cells, place: Place, out: &mut Collector) -> Result<(), Miss> {
-        if !self.is_plain {
-            return self.read_all(cells, place, out);
+    /// Reads the familiar rows at the start of `text`, and returns their length.
+    #[inline(never)]
+    pub fn read_familiar(&self, splitter: &mut Splitter, text: &str, line: &mut u64, out: &mut Collector) -> usize {
+        let mut rest = text;
+        while self.is_plain
+            && let Some((cells, length)) = splitter.plain_line(rest)
+            && self.add_familiar(cells, out)
+        {
+            (rest, *line) = (&rest[length..], *line + 1);
         }
-        let correct = values::outcome(cells.get(self.correct), out.reader.settings.pass_mark)?;
-        let (student, item, time) = (cells.get(self.student), cells.get(self.item), cells.optional(self.time));
-        out.add(&Entry { student, item, correct, time, ..Entry::default() }, place)
+        text.len() - rest.len()
     }
 
-    fn read_all(&self, cells: Cells, place: Place, out: &mut Collector) -> Result<(), Miss> {
+    /// Adds a row that holds only known names and good values, as nearly all of a long log do. [`Self::read`] would
+    /// give the same, at several times the cost.
+    #[inline(always)]
+    pub fn add_familiar(&self, cells: Cells, out: &mut Collector) -> bool {
+        self.is_plain && self.familiar_row(cells, out).map(|row| out.log.batch.rows.push(row)).is_some()
+    }
+
+    #[inline(always)]
+    fn familiar_row(&self, cells: Cells, out: &mut Collector) -> Option<Row> {
+        let student = out.log.batch.students.find(cells.exact(self.student))?;
+        let task = out.untagged_task(cells.exact(self.item))?;
+        let correct = values::outcome(cells.exact(self.correct), out.reader.settings.pass_mark).ok()?;
+        let when = self.time.map_or(Some(When::Unknown), |column| out.certain_time(cells.get(column)))?;
+        Some(Row::new(student, task, when, correct))
+    }
+
+    pub fn read(&self, cells: Cells, place: Place, out: &mut Collector) -> Result<(), Miss> {
         let settings = &out.reader.settings;
         let attempt = cells.optional(self.attempt);
         if !is_missing(attempt) && values::count("attempt", attempt)? > 1 && !settings.later_attempts {
@@ -103,7 +123,8 @@ impl Native {
         let hinted = values::hinted(cells.optional(self.hinted))?;
         let right = values::outcome(cells.get(self.correct), settings.pass_mark.filter(|_| !self.is_export()))?;
         let (date, clock, joined) = (cells.optional(self.date), cells.optional(self.time), &mut String::new());
-        let tags: SmallVec<[_; 8]> = self.tags.iter().map(|(level, column)| (level.as_str(), name(*column))).collect();
+        let mut tags = SmallVec::<[_; 8]>::new();
+        self.tags.iter().for_each(|(level, column)| tags.push((level.as_str(), name(*column))));
         let entry = Entry {
             student: name(self.student),
             item: match name(self.item) {

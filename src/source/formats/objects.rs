@@ -2,7 +2,6 @@
 
 use std::borrow::Cow;
 
-use hashbrown::HashMap;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
@@ -21,11 +20,12 @@ use crate::{
 };
 
 /// Senders use few sets of keys; one that keeps inventing them must not fill the memory.
-const REMEMBERED_KEY_SETS: usize = 256;
+const REMEMBERED_KEY_SETS: usize = 32;
 
 /// How objects with one sequence of keys are read.
 #[derive(Clone)]
 struct KeySet {
+    keys: Vec<String>,
     native: Native,
     used: Vec<bool>,
 }
@@ -34,7 +34,7 @@ struct KeySet {
 pub(in crate::source) struct Objects {
     /// Unknown until the settings or the first good record tell.
     are_statements: Option<bool>,
-    key_sets: HashMap<String, KeySet>,
+    key_sets: Vec<KeySet>,
     account: String,
     text: String,
     ends: Vec<usize>,
@@ -63,23 +63,9 @@ impl Objects {
             return self.read(place, out);
         }
         spread_tags(&mut pairs);
-        self.text.clear();
-        pairs.0.iter().for_each(|(key, _)| self.text.extend([&**key, "\0"]));
-        let keys = match self.key_sets.get(&self.text).filter(|keys| keys.used.len() == pairs.0.len()) {
-            Some(keys) => keys,
-            None => {
-                let mut header = Header::new(pairs.0.iter().map(|(key, _)| key.trim()), &reader.settings);
-                let native = Native::new(&mut header, reader)?;
-                if self.account.is_empty() {
-                    (self.account, self.are_statements) = (format!(" of responses, {}", header.account()), Some(false));
-                }
-                if self.key_sets.len() == REMEMBERED_KEY_SETS {
-                    self.key_sets.clear();
-                }
-                let used = (0..pairs.0.len()).map(|column| header.is_used(column)).collect();
-                self.key_sets.entry(self.text.clone()).insert(KeySet { native, used }).into_mut()
-            }
-        };
+        let known = self.key_sets.iter().position(|set| set.keys.iter().eq(pairs.0.iter().map(|(key, _)| key)));
+        let number = known.map_or_else(|| self.learn_keys(&pairs, out), Ok)?;
+        let keys = &self.key_sets[number];
         self.text.clear();
         self.ends.clear();
         for (column, (key, value)) in pairs.0.iter().enumerate() {
@@ -88,7 +74,22 @@ impl Objects {
             }
             self.ends.push(self.text.len());
         }
-        keys.native.read(Cells { text: &self.text, ends: &self.ends, gap: 0 }, place, out)
+        let cells = Cells::joined(&self.text, &self.ends);
+        if keys.native.add_familiar(cells, out) { Ok(()) } else { keys.native.read(cells, place, out) }
+    }
+
+    fn learn_keys(&mut self, pairs: &Pairs, out: &Collector) -> Result<usize, String> {
+        let mut header = Header::new(pairs.0.iter().map(|(key, _)| key.trim()), &out.reader.settings);
+        let native = Native::new(&mut header, out.reader)?;
+        if self.account.is_empty() && out.is_file {
+            self.account = format!(" of responses, {}", header.account());
+        }
+        self.are_statements = Some(false);
+        self.key_sets.truncate(REMEMBERED_KEY_SETS - 1);
+        let keys = pairs.0.iter().map(|(key, _)| key.to_string()).collect();
+        let used = (0..pairs.0.len()).map(|column| header.is_used(column)).collect();
+        self.key_sets.insert(0, KeySet { keys, native, used });
+        Ok(0)
     }
 }
 
