@@ -10,8 +10,8 @@ pub(super) const MAX_ROWS: usize = 200;
 /// The most squares in a grid.
 const MAX_SQUARES: usize = 24_000;
 /// The most students and skills on each list, and the most skills named for one student.
-const LISTED: usize = 8;
-const NAMED: usize = 3;
+const LISTED: usize = 6;
+const NAMED: usize = 2;
 
 pub(super) struct ClassSection {
     /// The students who need help, each with the reason.
@@ -85,13 +85,11 @@ fn columns_to_show(grid: &ClassGrid, notes: &mut Vec<String>) -> Vec<usize> {
 }
 
 fn reason(help: &NeedsHelp) -> String {
-    let list = |verb: &str, skills: &[String]| {
-        let more = skills.get(NAMED..).filter(|rest| !rest.is_empty()).map(|rest| format!(" and {} more", rest.len()));
-        format!("{verb} on {}{}", skills[..skills.len().min(NAMED)].join(", "), more.unwrap_or_default())
+    let (trouble, skills) = match help.struggling.len() {
+        0 => ("behind the others on", &help.behind),
+        _ => ("struggling with", &help.struggling),
     };
-    match (help.struggling.len(), help.behind.len()) {
-        (0, _) => list("behind the others", &help.behind),
-        (_, 0) => list("stuck", &help.struggling),
-        (_, behind) => format!("{}; behind on {behind} more", list("stuck", &help.struggling)),
-    }
+    let (named, rest) = skills.split_at(skills.len().min(NAMED));
+    let more = if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
+    format!("{trouble} {}{more}", named.join(", "))
 }

@@ -56,7 +56,7 @@ impl Mark {
             Self::Nearly => "Nearly there",
             Self::Progressing => "Getting there",
             Self::Early => "A long way to go",
-            Self::Struggling => "Stuck",
+            Self::Struggling => "Struggling",
             Self::Started => "Just started",
             Self::Untouched => "Not started",
         }
@@ -92,7 +92,7 @@ pub(super) fn level_note(row: &GridRow) -> String {
     }
 }
 
-/// Runs of `columns` that lie under one node of `level`, in order of first appearance.
+/// `columns` gathered by their node of `level`, in order of first appearance.
 pub(super) fn gather<'a>(skills: &'a [GridSkill], columns: &[usize], level: &str) -> Vec<(&'a str, Vec<usize>)> {
     let mut places = std::collections::HashMap::new();
     let mut groups: Vec<(&str, Vec<usize>)> = Vec::new();

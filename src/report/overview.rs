@@ -74,7 +74,7 @@ fn levels(status: &Status) -> Table {
         vec![level.name.clone(), count(level.nodes), count(level.students), loss]
     });
     Table::new("Levels", ["level", "nodes", "students", "log loss"], rows)
-        .captioned("The log loss had everybody been held at that level. Lower is better.")
+        .captioned("What the log loss would be with everybody at that level. Lower is better.")
 }
 
 /// A page about a class or a student names nobody else.

@@ -59,7 +59,7 @@ fn behind(profile: &Profile) -> Table {
             percent(skill.p_others),
         ]
     });
-    Table::new("Where they are behind", ["skill", "right so far", "their chance", "others' chance"], rows)
+    Table::new("Where they are behind", ["skill", "right", "chance", "others"], rows)
         .captioned("The chance of a right answer, beside that of an average student with the same practice.")
 }
 

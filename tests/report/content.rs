@@ -40,7 +40,7 @@ fn a_small_state_shows_its_class_with_who_needs_help_and_what_to_reteach() {
     assert!(reteach.contains("ratios") && !reteach.contains("sums"), "{reteach}");
     let grid = under(&html, "Progress on each skill");
     assert_eq!(grid.matches("<td class=").count(), 12 * 2);
-    assert!(grid.contains("Stuck: 1 of 25 right") && grid.contains("Mastered: 24 of 25 right"));
+    assert!(grid.contains("Struggling: 1 of 25 right") && grid.contains("Mastered: 24 of 25 right"));
     assert!(!html.contains("?student="));
 }
 
