@@ -30,6 +30,7 @@ mod values;
 use std::{io::Read, path::Path, sync::Arc};
 
 pub(crate) use self::inbox::{Delivery, Inbox};
+pub(crate) use self::values::number;
 pub use self::{files::expand, log::Log, request::Parsed};
 use self::{reading::Reading, stream::Input};
 use crate::{Error, Result, Time, config::InputSettings};

@@ -42,7 +42,7 @@ pub(super) fn nodes(cell: &str) -> impl Iterator<Item = &str> {
 }
 
 /// A finite number with a decimal point or comma. `1,234` is none, since it could be either.
-pub(super) fn number(cell: &str) -> Option<f64> {
+pub(crate) fn number(cell: &str) -> Option<f64> {
     let value = match cell.split_once(',') {
         Some((whole, rest)) if rest.len() == 3 && rest != "000" && whole.trim_start_matches('-') != "0" => return None,
         Some((whole, "000")) if whole != "0" => return None,

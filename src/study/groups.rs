@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::{Error, Result, StudentsRow, StudentsTable};
+use crate::{Error, Result, StudentsRow, StudentsTable, source};
 
 /// The column of exam scores.
 const SCORE: &str = "score";
@@ -86,8 +86,8 @@ fn rank(label: &str) -> i64 {
 /// Each cell's band, with its rank. Without `cuts`, the bands are thirds.
 fn bands(column: &str, cells: &[Option<String>], cuts: Option<&str>) -> Result<Vec<Option<(i64, String)>>> {
     let number = |text: &str| {
-        let number = text.trim().parse().ok().filter(|number: &f64| number.is_finite());
-        number.ok_or_else(|| Error::Input(format!("bands of {column:?} need numbers, and {text:?} is not one")))
+        source::number(text.trim())
+            .ok_or_else(|| Error::Input(format!("bands of {column:?} need numbers, and {text:?} is not one")))
     };
     let values = cells.iter().map(|cell| cell.as_deref().map(number).transpose()).collect::<Result<Vec<_>>>()?;
     let mut known: Vec<f64> = values.iter().flatten().copied().collect();

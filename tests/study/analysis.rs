@@ -118,6 +118,17 @@ fn groups_come_from_values_thirds_or_given_bands() {
 }
 
 #[test]
+fn decimal_commas_in_the_students_table_give_the_same_study() {
+    let folder = class();
+    let table = folder.read("students.csv").replace(",13,", ",13.5,");
+    let [points, commas] = [table.clone(), table.replace(',', ";").replace('.', ",")].map(|table| {
+        folder.write("students.csv", table);
+        folder.ok(&format!("{WITH_EXAM} --group-by age=13"))
+    });
+    assert_eq!(points, commas);
+}
+
+#[test]
 fn students_with_too_few_days_are_left_out_and_counted() {
     let folder = class();
     let visits: String = (0..30).map(|n| format!("visitor,q1,{},1\n", 1_735_689_600 + n % 5 * 86_400 + n)).collect();

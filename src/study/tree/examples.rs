@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+use crate::source::number;
+
 /// Weights closer than this are equal, so that rounding never breaks a tie.
 pub(super) const SMALL: f64 = 1e-6;
 
@@ -21,7 +23,6 @@ impl Attribute {
     pub fn new<'a>(name: &str, cells: impl IntoIterator<Item = Option<&'a str>>) -> Self {
         let cells: Vec<_> =
             cells.into_iter().map(|cell| cell.filter(|text| !matches!(*text, "" | "NA" | "?"))).collect();
-        let number = |text: &str| text.parse::<f64>().ok().filter(|number| number.is_finite());
         if cells.iter().flatten().all(|text| number(text).is_some()) {
             let values = cells.iter().map(|cell| cell.and_then(number)).collect();
             return Self { name: name.into(), values, labels: None };
