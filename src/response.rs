@@ -29,6 +29,8 @@ pub struct Response {
     pub correct: bool,
     /// When it was given. Without it, the arrival time is used.
     pub time: Option<Time>,
+    /// Whether `time` only stands for its day. It then cannot tell a retry from a second response.
+    pub date_only: bool,
     /// Makes retries safe: a student's response with a known id counts once.
     pub id: Option<String>,
     /// Which try at the item this was, from 1. Later tries are skipped unless configured otherwise.
@@ -43,12 +45,12 @@ impl Response {
     /// A first, unhinted attempt with no time, id or tags.
     pub fn new(student: impl Into<String>, item: impl Into<String>, correct: bool) -> Self {
         let (student, item) = (student.into(), item.into());
-        Self { student, item, correct, time: None, id: None, attempt: 1, hinted: false, tags: Vec::new() }
+        Self { student, item, correct, time: None, date_only: false, id: None, attempt: 1, hinted: false, tags: Vec::new() }
     }
 
     /// Sets when the answer was given.
     pub fn at(self, time: Time) -> Self {
-        Self { time: Some(time), ..self }
+        Self { time: Some(time), date_only: false, ..self }
     }
 
     /// Sets the id.

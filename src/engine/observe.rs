@@ -105,7 +105,7 @@ impl Group {
     fn push(&mut self, response: &Response, request: u32, now: Time) {
         let tags = response.tags.iter().map(|tag| (tag.level.as_str(), tag.node.as_str())).collect();
         let task = self.batch.tasks.intern(&TaskName { item: &response.item, tags, scaffold_of: None }.key());
-        let when = response.time.map_or(When::Arrival(now), When::Exact);
+        let when = response.time.map_or(When::Arrival(now), if response.date_only { When::Day } else { When::Exact });
         let row =
             Row::new(self.batch.students.intern(&response.student), task, when, response.correct && !response.hinted);
         self.batch.push(row, response.id.as_deref(), 0);

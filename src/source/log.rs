@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::{
     BadRow, Response, Tag,
-    batch::{Batch, TaskName},
+    batch::{Batch, TaskName, When},
 };
 
 /// The responses of one file, with an account of every row that is not among them.
@@ -54,6 +54,7 @@ impl Log {
         let task = TaskName::from_key(self.batch.tasks.get(row.task));
         let mut response = Response::new(self.batch.students.get(row.student), task.item, row.correct());
         response.time = row.when().time();
+        response.date_only = matches!(row.when(), When::Day(_));
         response.id = self.batch.id(index).map(str::to_owned);
         response.tags = task.tags.iter().map(|&(level, node)| Tag { level: level.into(), node: node.into() }).collect();
         response

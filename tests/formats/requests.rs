@@ -30,6 +30,16 @@ fn a_body_may_be_one_object_over_several_lines_or_json_lines() {
 }
 
 #[test]
+fn a_date_alone_does_not_make_a_second_response_a_retry() {
+    let body = br#"{"student": "s", "item": "q", "correct": 1, "time": "2025-01-31"}"#;
+    let Parsed::Response(response) = &reader().parse_responses(body).unwrap()[0] else { panic!("not a response") };
+    let engine = grainwise::Engine::in_memory(&grainwise::Options::default()).unwrap();
+    for _ in 0..2 {
+        assert_eq!(engine.observe(response).unwrap().status, grainwise::Outcome::Applied);
+    }
+}
+
+#[test]
 fn statements_keep_their_ids_whatever_becomes_of_them() {
     let parsed = reader().parse_statements(fixture_text("xapi-openedx.jsonl").as_bytes()).unwrap();
     let ids: Vec<_> = (1..=6).map(|number| Some(format!("00000000-0000-4000-8000-{number:012}"))).collect();
