@@ -176,7 +176,7 @@ impl Curriculum {
 
     pub fn find_node(&self, depth: u8, name: &str) -> Option<Node> {
         let level = &self.levels[usize::from(depth)];
-        level.names.find(name).map(|number| level.nodes[number as usize])
+        level.names.look_up(name).map(|number| level.nodes[number as usize])
     }
 
     /// The coarser nodes, root aside, that share a row with `node`. Where levels do not nest, a depth has several.
@@ -193,7 +193,7 @@ impl Curriculum {
     }
 
     pub fn find_item(&self, name: &str) -> Option<u32> {
-        self.item_names.find(name)
+        self.item_names.look_up(name)
     }
 
     /// An item's nodes in the table, or else the last that responses gave it. Only the root, if it is untagged.

@@ -1,9 +1,20 @@
 //! Text numbered in order of first appearance.
 
-use std::hash::BuildHasher;
+use std::{borrow::Cow, hash::BuildHasher};
 
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
+use unicode_normalization::{UnicodeNormalization, is_nfc};
+
+/// A name as files and requests store it, so that spellings which look the same are the same: without padding, with
+/// accents composed (macOS writes them apart) and with plain spaces for no-break ones.
+pub(crate) fn tidy(name: &str) -> Cow<'_, str> {
+    let name = name.trim();
+    if name.is_ascii() || (is_nfc(name) && !name.contains('\u{a0}')) {
+        return name.into();
+    }
+    name.nfc().map(|letter| if letter == '\u{a0}' { ' ' } else { letter }).collect()
+}
 
 /// Many short texts in one allocation.
 #[derive(Clone, Debug, Default, PartialEq, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
@@ -77,6 +88,11 @@ impl Names {
             self.numbers.find(hash, |slot| slot.key == key && self.texts.get(slot.number) == name)
         };
         slot.map(|slot| slot.number)
+    }
+
+    /// As [`Self::find`] for a name in a query, which may have been stored [`tidy`].
+    pub fn look_up(&self, name: &str) -> Option<u32> {
+        self.find(name).or_else(|| self.find(&tidy(name)))
     }
 
     /// A short name's bytes and length, gathered without a branch on the length; a long name's hash.

@@ -78,7 +78,7 @@ impl Engine {
     ) -> Result<Option<bool>> {
         let mut writer = self.writer()?;
         let found = writer.prepare(|state| {
-            let Some(number) = state.catalog.students.find(student) else { return Ok(None) };
+            let Some(number) = state.catalog.students.look_up(student) else { return Ok(None) };
             let past = state.cache.peek(number, &state.estimates)?.history.read(number, &state.estimates)?;
             let matching = past.answers()?.into_iter().zip(0..).filter(|(answer, _)| matches(state, answer));
             Ok(matching.map(|(answer, position)| (answer.standing() == Standing::Counted, position, number)).max())

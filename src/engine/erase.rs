@@ -37,7 +37,12 @@ impl Engine {
     /// Removes students from every file of the state, keeping only a salted hash and the time, by which their earlier
     /// responses are refused if they come again. Other students' estimates stay as they are.
     pub fn erase(&self, students: &[impl AsRef<str>]) -> Result<Erasure> {
-        let names: BTreeSet<&str> = students.iter().map(AsRef::as_ref).collect();
+        let stored = |name: &str| {
+            let known = &self.inner.state.read().catalog.students;
+            known.look_up(name).map_or(name, |number| known.get(number)).to_owned()
+        };
+        let students: Vec<String> = students.iter().map(|name| stored(name.as_ref())).collect();
+        let names: BTreeSet<&str> = students.iter().map(String::as_str).collect();
         if names.contains("") {
             return Err(Error::Input("a student's name is empty; name the student to erase".into()));
         }

@@ -30,7 +30,7 @@ impl Focus {
 
 impl State {
     pub(super) fn require_student(&self, name: &str) -> Result<u32> {
-        self.catalog.students.find(name).ok_or_else(|| Error::NotFound(format!("there is no student {name:?}")))
+        self.catalog.students.look_up(name).ok_or_else(|| Error::NotFound(format!("there is no student {name:?}")))
     }
 
     pub(super) fn view<'a>(&'a self, learner: &'a Learner) -> View<'a> {
@@ -38,7 +38,7 @@ impl State {
     }
 
     fn with_view<T>(&self, name: &str, read: impl FnOnce(View) -> Result<T>) -> Result<T> {
-        match self.catalog.students.find(name) {
+        match self.catalog.students.look_up(name) {
             Some(number) => read(self.view(&self.cache.peek(number, &self.estimates)?.learner)),
             None => read(self.view(&self.model.new_learner())),
         }

@@ -15,7 +15,7 @@ use crate::{
     BadRow, MAX_ID_BYTES, MAX_NAME_BYTES, MAX_SKILLS_PER_ITEM, Result,
     batch::{Row, TaskName, When},
     config::DateOrder,
-    names::Names,
+    names::{Names, tidy},
 };
 
 /// A response as a row gives it. Empty text stands for no value.
@@ -109,7 +109,7 @@ impl<'a> Collector<'a> {
         let when = if entry.time.is_empty() { Some(When::Unknown) } else { self.when(entry)? };
         let task = self.task(entry)?;
         let student = student.unwrap_or_else(|| {
-            let name = self.tidy(entry.student);
+            let name = self.stored(entry.student);
             self.log.batch.students.intern(&name)
         });
         if when.is_none() {
@@ -228,7 +228,7 @@ impl<'a> Collector<'a> {
     }
 
     fn new_task(&mut self, entry: &Entry) -> Result<u32, String> {
-        let name = |field, text| check_text(field, text, MAX_NAME_BYTES, self.damaged).map(|()| self.tidy(text));
+        let name = |field, text| check_text(field, text, MAX_NAME_BYTES, self.damaged).map(|()| self.stored(text));
         let item = name("item", entry.item)?;
         let has_original = !entry.scaffold_of.is_empty() && (self.verbatim || !values::is_missing(entry.scaffold_of));
         let original = has_original.then(|| name("scaffold_of", entry.scaffold_of)).transpose()?;
@@ -247,8 +247,8 @@ impl<'a> Collector<'a> {
         Ok(self.log.batch.tasks.intern(&key))
     }
 
-    fn tidy<'t>(&self, name: &'t str) -> Cow<'t, str> {
-        if self.verbatim { name.into() } else { values::composed(name) }
+    fn stored<'t>(&self, name: &'t str) -> Cow<'t, str> {
+        if self.verbatim { name.into() } else { tidy(name) }
     }
 }
 

@@ -5,7 +5,7 @@ use super::{
     printable,
     values::{self, shown},
 };
-use crate::config::InputSettings;
+use crate::{config::InputSettings, names::tidy};
 
 /// Each field with the names that it goes by, best first. Case, spaces and punctuation do not count.
 const NAMES: [(&str, &[&str]); 9] = [
@@ -42,9 +42,9 @@ fn key(name: &str) -> String {
 }
 
 /// Whether `name` has this key. Most do not, and that shows in a letter or two.
-fn has_key(name: &str, known: &str) -> bool {
+pub(super) fn has_key(name: &str, known: &str) -> bool {
     let letters = name.bytes().filter(u8::is_ascii_alphanumeric).map(|letter| letter.to_ascii_lowercase());
-    if name.is_ascii() { letters.eq(known.bytes()) } else { key(&values::composed(name)) == known }
+    if name.is_ascii() { letters.eq(known.bytes()) } else { key(&tidy(name)) == known }
 }
 
 /// The names of a table's columns or a record's keys, and what each is used for.
@@ -60,7 +60,7 @@ pub(super) struct Header<'a> {
 
 impl<'a> Header<'a> {
     pub fn new<'n>(names: impl Iterator<Item = &'n str>, settings: &'a InputSettings) -> Self {
-        let names: Vec<String> = names.map(|name| values::composed(name).into_owned()).collect();
+        let names: Vec<String> = names.map(|name| tidy(name).into_owned()).collect();
         let keys = names.iter().map(|name| key(name)).collect();
         Self { roles: vec![None; names.len()], names, padded: false, keys, settings }
     }

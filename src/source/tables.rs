@@ -2,22 +2,27 @@
 
 use std::{io::Read, path::Path};
 
-use hashbrown::{HashMap, hash_map::Entry};
+use hashbrown::{HashMap, HashSet, hash_map::Entry};
 use serde::de::DeserializeOwned;
+use unicode_normalization::UnicodeNormalization;
 
 use super::{
     Reader,
     delimited::Cells,
     files,
-    header::Header,
-    refusal, sheet,
+    header::{Header, has_key},
+    printable, refusal, sheet,
     spreadsheet::unguard,
-    values::{self, check_text, composed, is_missing, shown},
+    values::{self, check_text, is_missing, shown},
 };
 use crate::{
     ExamItem, MAX_ID_BYTES, MAX_NAME_BYTES, MAX_SKILLS_PER_ITEM, Result, SkillsRow, SkillsTable, StudentsRow,
-    StudentsTable, Tag, curriculum::check_table,
+    StudentsTable, Tag, curriculum::check_table, names::tidy,
 };
+
+/// Columns that describe an item to people, and are no levels.
+const REMARKS: [&str; 10] =
+    ["note", "notes", "remark", "remarks", "comment", "comments", "description", "title", "text", "url"];
 
 impl Reader {
     /// Reads a skills table: `item`, a column for each level, and optionally `scaffold_of`.
@@ -34,7 +39,7 @@ impl Reader {
     fn skills_from(&self, file: (&str, impl Read, u64)) -> Result<SkillsTable> {
         let (name, mut rows) = (file.0, Vec::new());
         let interpret = |header: &mut Header| {
-            let columns = ItemColumns::new(header)?;
+            let columns = ItemColumns::new(header, &self.levels)?;
             let is_bare = columns.levels.is_empty() && columns.scaffold_of.is_none();
             if is_bare {
                 Err("there is no column of skills beside `item`; add one for each level".into())
@@ -45,6 +50,21 @@ impl Reader {
         let columns = sheet::read(self, file, interpret, |columns, cells| columns.read(cells, &mut rows))?;
         let table = SkillsTable { levels: columns.levels.into_iter().map(|(level, _)| level).collect(), rows };
         check_table(&table).map_err(|error| refusal(name, None, error))?;
+        for remark in &columns.remarks {
+            log::warn!(
+                "{}: ignoring the column {}; to make it a level, name it in --levels",
+                printable(name),
+                shown(remark)
+            );
+        }
+        if let Some((one, other)) = near_twins(&table) {
+            log::warn!(
+                "{}: {} and {} count as two nodes; if they are one, spell them alike",
+                printable(name),
+                shown(one),
+                shown(other)
+            );
+        }
         Ok(table)
     }
 
@@ -52,35 +72,43 @@ impl Reader {
     pub fn read_exam(&self, path: &Path) -> Result<Vec<ExamItem>> {
         let (name, file, size) = files::open(path)?;
         let (mut items, mut places) = (Vec::<ExamItem>::new(), HashMap::new());
-        sheet::read(self, (&name, file, size), ItemColumns::new, |columns, cells| {
-            let points = optional_number("points", cells.optional(columns.points))?;
-            if points.is_some_and(|points| points < 0.0) {
-                return Err("`points` is below 0; give what a right answer is worth".into());
-            }
-            let mut rows = Vec::new();
-            columns.read(cells, &mut rows)?;
-            for row in rows {
-                let (place, known_points) = places.entry(row.item.clone()).or_insert_with(|| {
-                    items.push(ExamItem { item: row.item, tags: Vec::new(), points: 1.0 });
-                    (items.len() - 1, None)
-                });
-                if points.is_some_and(|points| *known_points.get_or_insert(points) != points) {
-                    return Err("an earlier row gives this item other `points`; give it the same in each".into());
+        sheet::read(
+            self,
+            (&name, file, size),
+            |header| ItemColumns::new(header, &self.levels),
+            |columns, cells| {
+                let points = optional_number("points", cells.optional(columns.points))?;
+                if points.is_some_and(|points| points < 0.0) {
+                    return Err("`points` is below 0; give what a right answer is worth".into());
                 }
-                let item = &mut items[*place];
-                item.points = known_points.unwrap_or(1.0);
-                for ((level, _), node) in columns.levels.iter().zip(row.nodes).filter(|(_, node)| !node.is_empty()) {
-                    let tag = Tag { level: level.clone(), node };
-                    if !item.tags.contains(&tag) {
-                        item.tags.push(tag);
+                let mut rows = Vec::new();
+                columns.read(cells, &mut rows)?;
+                for row in rows {
+                    let (place, known_points) = places.entry(row.item.clone()).or_insert_with(|| {
+                        items.push(ExamItem { item: row.item, tags: Vec::new(), points: 1.0 });
+                        (items.len() - 1, None)
+                    });
+                    if points.is_some_and(|points| *known_points.get_or_insert(points) != points) {
+                        return Err("an earlier row gives this item other `points`; give it the same in each".into());
+                    }
+                    let item = &mut items[*place];
+                    item.points = known_points.unwrap_or(1.0);
+                    for ((level, _), node) in columns.levels.iter().zip(row.nodes).filter(|(_, node)| !node.is_empty())
+                    {
+                        let tag = Tag { level: level.clone(), node };
+                        if !item.tags.contains(&tag) {
+                            item.tags.push(tag);
+                        }
+                    }
+                    if item.tags.len() > MAX_SKILLS_PER_ITEM * columns.levels.len() {
+                        return Err(format!(
+                            "the item has over {MAX_SKILLS_PER_ITEM} nodes of a level; tag it with fewer"
+                        ));
                     }
                 }
-                if item.tags.len() > MAX_SKILLS_PER_ITEM * columns.levels.len() {
-                    return Err(format!("the item has over {MAX_SKILLS_PER_ITEM} nodes of a level; tag it with fewer"));
-                }
-            }
-            Ok(())
-        })?;
+                Ok(())
+            },
+        )?;
         if items.is_empty() {
             Err(refusal(&name, None, "the exam has no items; add a row for each"))
         } else {
@@ -100,7 +128,7 @@ impl Reader {
         let (_, _, attributes) =
             sheet::read(self, (&name, file, size), interpret, |(student, score, attributes), cells| {
                 let value = |(_, columns): &(String, Vec<usize>)| {
-                    Some(cells.get(columns[0])).filter(|cell| !is_missing(cell)).map(|cell| composed(cell).into_owned())
+                    Some(cells.get(columns[0])).filter(|cell| !is_missing(cell)).map(|cell| tidy(cell).into_owned())
                 };
                 let row = StudentsRow {
                     student: name_in("student", cells.get(*student), MAX_ID_BYTES)?,
@@ -139,6 +167,16 @@ impl Reader {
     }
 }
 
+/// Two nodes of one level that differ only in case, width or a last full stop, as when one was mistyped.
+fn near_twins(table: &SkillsTable) -> Option<(&str, &str)> {
+    let (mut seen, mut spellings) = (HashSet::new(), HashMap::new());
+    let nodes = table.rows.iter().flat_map(|row| row.nodes.iter().map(String::as_str).enumerate());
+    nodes.filter(|&node| seen.insert(node)).find_map(|(level, node)| {
+        let plain: String = node.trim_end_matches('.').nfkc().flat_map(char::to_lowercase).collect();
+        spellings.insert((level, plain), node).map(|other| (other, node))
+    })
+}
+
 /// Only the row's type knows which cells are numbers, so a decimal comma is mended where it fails as one.
 fn typed_row<T: DeserializeOwned>(names: &csv::StringRecord, mut cells: Vec<String>) -> Result<T, String> {
     let error = match csv::StringRecord::from(&cells[..]).deserialize(Some(names)) {
@@ -146,7 +184,7 @@ fn typed_row<T: DeserializeOwned>(names: &csv::StringRecord, mut cells: Vec<Stri
         Err(error) => error,
     };
     let csv::ErrorKind::Deserialize { err: error, .. } = error.kind() else { return Err(error.to_string()) };
-    let cause = super::printable(&error.kind().to_string());
+    let cause = printable(&error.kind().to_string());
     let Some(column) = error.field().map(|column| column as usize) else {
         return Err(format!("{cause}; mend the row"));
     };
@@ -163,17 +201,24 @@ struct ItemColumns {
     scaffold_of: Option<usize>,
     points: Option<usize>,
     levels: Vec<(String, Vec<usize>)>,
+    remarks: Vec<String>,
 }
 
 impl ItemColumns {
-    fn new(header: &mut Header) -> Result<Self, String> {
+    fn new(header: &mut Header, wanted: &[String]) -> Result<Self, String> {
         // As in a log, a table without items has one for each skill.
         let item = match header.field("item")? {
             Some(item) => item,
             None => header.clone().field("skill")?.ok_or_else(|| header.missing("item"))?,
         };
         let (scaffold_of, points) = (header.field("scaffold_of")?, header.field("points")?);
-        Ok(Self { item, scaffold_of, points, levels: other_columns(header, item)? })
+        let is_remark = |name: &str| {
+            REMARKS.iter().any(|remark| has_key(name, remark))
+                && !wanted.iter().any(|level| level.eq_ignore_ascii_case(name))
+        };
+        let (remarks, levels) =
+            other_columns(header, item)?.into_iter().partition::<Vec<_>, _>(|(name, _)| is_remark(name));
+        Ok(Self { item, scaffold_of, points, levels, remarks: remarks.into_iter().map(|(name, _)| name).collect() })
     }
 
     /// Adds a row's entries: as many as its fullest cell has nodes.
@@ -222,7 +267,7 @@ fn name_in(field: &str, cell: &str, max_bytes: usize) -> Result<String, String> 
     if cell.is_empty() {
         return Err(format!("`{field}` is empty; fill it in, or remove the row"));
     }
-    check_text(field, cell, max_bytes, false).map(|()| composed(unguard(cell)).into_owned())
+    check_text(field, cell, max_bytes, false).map(|()| tidy(unguard(cell)).into_owned())
 }
 
 fn optional_number(field: &str, cell: &str) -> Result<Option<f64>, String> {

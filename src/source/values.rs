@@ -1,9 +1,5 @@
 //! What the text of a cell means. Each error gives the cause and the remedy.
 
-use std::borrow::Cow;
-
-use unicode_normalization::UnicodeNormalization;
-
 use crate::response::check_name;
 
 /// Joins several nodes in one cell.
@@ -21,11 +17,6 @@ pub(super) fn shown(text: &str) -> String {
 #[inline]
 pub(super) fn is_missing(cell: &str) -> bool {
     matches!(cell, "" | "." | "NA" | "N/A" | "n/a" | "#N/A" | "<NA>" | "NaN" | "nan" | "NaT" | "NULL" | "null" | "\\N")
-}
-
-/// Text with its accents composed, since macOS writes them apart.
-pub(super) fn composed(text: &str) -> Cow<'_, str> {
-    if text.is_ascii() || unicode_normalization::is_nfc(text) { text.into() } else { text.nfc().collect() }
 }
 
 /// Checks a name that will be stored. In a `damaged` file U+FFFD stands for lost bytes, so two names could merge.

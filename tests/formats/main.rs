@@ -1,11 +1,14 @@
 //! Logs and tables in every format, as people save them, through the public reader.
 
 mod bad_input;
+mod commands;
 mod exports;
 mod generated;
 mod limits;
 mod requests;
 mod savings;
+#[path = "../support/mod.rs"]
+mod support;
 mod tables;
 mod times;
 

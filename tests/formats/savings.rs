@@ -108,8 +108,9 @@ fn a_byte_order_mark_or_a_setting_gives_the_encoding() {
 }
 
 #[test]
-fn an_accent_is_the_same_composed_or_not() {
+fn names_that_look_the_same_are_the_same() {
     assert_eq!(lines(&log("student,skill,correct\ne\u{301},a\u{300},1\n")), ["é; à; 1; skill=à"]);
+    assert_eq!(lines(&log("student,item,correct\n\u{a0}a,b\u{a0}c,1\n")), ["a; b c; 1"]);
 }
 
 #[test]

@@ -26,7 +26,7 @@ fn a_skills_table_reads_the_same_however_it_is_saved() {
     let plain = skills("item,strand,skill\nq1,n,a\nq1,n,b\nq2,n,\n").unwrap();
     for text in [
         "\u{feff}Our skills\r\n\r\nItem ; Strand ; SKILL;\r\nq1;n;a;\r\n;;;\r\nq1;n;b;\r\nq2;n;NA;",
-        ",problem_id,strand,skill\n0,q1,n,a~~b\n1,q2,n\n",
+        ",problem_id,strand,skill,Remarks\n0,q1,n,a~~b,checked\n1,q2,n\n",
         r#"[{"item": "q1", "strand": "n", "skill": ["a", "b"]}, {"strand": "n", "item": "q2"}]"#,
     ] {
         assert_eq!(skills(text).unwrap(), plain, "{text}");
