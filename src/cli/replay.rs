@@ -53,9 +53,11 @@ impl ReplayArgs {
         let mut setup = self.setup.prepare(context, context.state(&self.state), &self.parameters)?;
         let logs = read_logs(&setup.reader, &files)?;
         refuse_bad_rows(&logs, self.skip_bad_rows)?;
-        // These three describe the files at hand, and would misread the next ones.
-        let InputSettings { format, columns, encoding, .. } = setup.input_before.clone();
-        setup.options.input = setup.options.input.map(|input| InputSettings { format, columns, encoding, ..input });
+        setup.check_levels(&logs)?;
+        // These describe the files at hand, and would misread the next ones.
+        let InputSettings { format, columns, encoding, pass_mark, time_unit, .. } = setup.input_before.clone();
+        setup.options.input =
+            setup.options.input.map(|input| InputSettings { format, columns, encoding, pass_mark, time_unit, ..input });
 
         let create = |path: &PathBuf| File::create(path).map_err(Error::io("create", path));
         let mut predictions = self.predictions.as_ref().map(create).transpose()?;

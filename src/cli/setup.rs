@@ -3,7 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use super::{context::Context, input::InputArgs};
-use crate::{Engine, InputSettings, Options, Parameters, Preset, Result, Time, source::Reader, store::Home};
+use crate::{
+    Engine, Error, InputSettings, OVERALL, Options, Parameters, Preset, Result, Tag, Time,
+    curriculum::{choose_levels, tag_level_sizes},
+    source::{Log, Reader},
+    store::Home,
+};
 
 #[derive(clap::Args, Clone, Debug, Default)]
 pub(super) struct SetupArgs {
@@ -84,6 +89,28 @@ impl SetupArgs {
 }
 
 impl Setup {
+    /// With no table and no state, the levels can only come from the logs, so one that they lack is a slip.
+    pub fn check_levels(&self, logs: &[Log]) -> Result<()> {
+        let asked = &self.options.levels;
+        if asked.is_empty()
+            || self.options.skills.is_some()
+            || self.existing.is_some()
+            || logs.iter().all(Log::is_empty)
+        {
+            return Ok(());
+        }
+        let offered = tag_level_sizes(logs.iter().flat_map(|log| log.batch.tasks.iter()));
+        if offered.is_empty() && asked.iter().any(|level| !level.eq_ignore_ascii_case(OVERALL)) {
+            return Err(Error::Input(
+                "no log has a column that --levels names; check the names, or give --skills".into(),
+            ));
+        }
+        // A `skill` column stands for the finest level, whatever that is called.
+        let has_skill = offered.iter().any(|(level, _)| level == Tag::SKILL);
+        let needed = &asked[..asked.len() - usize::from(has_skill)];
+        if needed.is_empty() { Ok(()) } else { choose_levels(offered, needed).map(drop) }
+    }
+
     /// Makes the engine, or brings the existing one to the options.
     pub fn start(self) -> Result<Engine> {
         let engine = match (self.existing, self.directory) {

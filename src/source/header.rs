@@ -157,17 +157,25 @@ impl<'a> Header<'a> {
 
     /// The columns used, each with its role, and those ignored.
     pub fn account(&self) -> String {
-        let mut used: Vec<String> = Vec::new();
-        for (name, role) in self.names.iter().zip(&self.roles).filter_map(|(name, role)| Some((name, (*role)?))) {
-            let entry =
-                if has_key(role, &key(name)) { role.to_owned() } else { format!("{} as {role}", printable(name)) };
-            if !used.contains(&entry) {
-                used.push(entry);
+        let mut roles: Vec<(&str, Vec<String>)> = Vec::new();
+        for (name, role) in
+            self.names.iter().zip(&self.roles).filter_map(|(name, role)| Some((printable(name), (*role)?)))
+        {
+            match roles.iter_mut().find(|(known, _)| *known == role) {
+                Some((_, names)) if names.contains(&name) => {}
+                Some((_, names)) => names.push(name),
+                None => roles.push((role, vec![name])),
             }
         }
+        let use_of = |(role, names): &(&str, Vec<String>)| match &names[..] {
+            [name] if has_key(role, &key(name)) => (*role).to_owned(),
+            _ => format!("{} as {role}", some_of(names, " + ", 4)),
+        };
+        let used: Vec<String> = roles.iter().map(use_of).collect();
         let ignored: Vec<String> = self.unused().iter().map(|&column| printable(&self.names[column])).collect();
-        let ignoring = if ignored.is_empty() { String::new() } else { format!("; ignoring {}", some_of(&ignored)) };
-        format!("using {}{ignoring}", some_of(&used))
+        let ignoring =
+            if ignored.is_empty() { String::new() } else { format!("; ignoring {}", some_of(&ignored, ", ", 6)) };
+        format!("using {}{ignoring}", used.join(", "))
     }
 
     fn mapped(&self, field: &str) -> Option<&'a str> {
@@ -186,16 +194,15 @@ impl<'a> Header<'a> {
     }
 
     fn listing(&self) -> String {
-        some_of(&self.names.iter().map(|name| shown(name)).collect::<Vec<_>>())
+        some_of(&self.names.iter().map(|name| shown(name)).collect::<Vec<_>>(), ", ", 20)
     }
 }
 
-fn some_of(names: &[String]) -> String {
-    const SHOWN: usize = 12;
+fn some_of(names: &[String], separator: &str, most: usize) -> String {
     match names.len() {
         0 => "no names".into(),
-        1..=SHOWN => names.join(", "),
-        all => format!("{} and {} more", names[..SHOWN].join(", "), all - SHOWN),
+        all if all <= most => names.join(separator),
+        all => format!("{}{separator}{} more", names[..most].join(separator), all - most),
     }
 }
 
