@@ -1,7 +1,6 @@
 //! Reading speed for each format: `cargo bench --bench formats [-- FILE...]`.
 //!
-//! Without files it times simulated logs of about 40 MB in the shape of each format. With files it also prints their
-//! counts of responses and right answers, which `benches/formats_count.py` gives independently.
+//! Without files it times simulated logs of about 40 MB in the shape of each format.
 
 use std::{
     error::Error,
@@ -119,15 +118,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let reader = Reader::new(&InputSettings::default(), &[], Time::now());
     let files: Vec<String> = std::env::args().skip(1).filter(|argument| !argument.starts_with("--")).collect();
     for file in &files {
-        let log = reader.read_log(Path::new(file))?;
-        let right = log.responses().filter(|response| response.correct).count();
-        println!(
-            "{file}: {} responses, {right} right, {} bad rows, skipped {:?}",
-            log.len(),
-            log.rejected.len(),
-            log.skipped
-        );
-        measure("", std::fs::metadata(file)?.len() as usize, || Ok(reader.read_log(Path::new(file))?.len()))?;
+        measure(file, std::fs::metadata(file)?.len() as usize, || Ok(reader.read_log(Path::new(file))?.len()))?;
     }
     for (name, header, template) in SHAPES.into_iter().filter(|_| files.is_empty()) {
         let text = simulated(header, template);

@@ -1,12 +1,16 @@
-"""Count the responses and right answers in other systems' exports, sharing no code with grainwise.
+"""Compare the responses and right answers that `grainwise replay` finds in other systems' exports with a count that
+shares no code with it.
 
-Usage: formats_count.py FILE...    Compare with `cargo bench --bench formats -- FILE...`.
+Usage: formats_count.py GRAINWISE FILE...
 """
 
 import csv
 import gzip
 import json
+import re
+import subprocess
 import sys
+import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -50,7 +54,28 @@ def outcomes_in(path: Path) -> list[bool]:
     return row_outcomes(list(csv.DictReader(lines)))
 
 
+def replayed_outcomes(binary: str, path: Path) -> list[bool]:
+    # DataShop exports may have more KC models than can run at once, and any one gives the same responses.
+    model = re.search(r"\tKC \((.*?)\)", path.read_text("latin-1")) if path.suffix == ".txt" else None
+    levels = ["--levels", model[1]] if model else []
+    with tempfile.TemporaryDirectory() as folder:
+        predictions = Path(folder, "predictions.csv")
+        subprocess.run([binary, "replay", path, "--predictions", predictions, *levels], check=True, capture_output=True)
+        with predictions.open(newline="") as rows:
+            return [row["correct"] == "1" for row in csv.DictReader(rows)]
+
+
+def main() -> int:
+    differences = 0
+    for path in map(Path, sys.argv[2:]):
+        counted, replayed = (
+            (len(found), sum(found)) for found in (outcomes_in(path), replayed_outcomes(sys.argv[1], path))
+        )
+        differences += counted != replayed
+        print(f"{path.name}: (responses, right) counted {counted}, replayed {replayed}")
+    print(f"{differences} files differ")
+    return int(differences > 0)
+
+
 if __name__ == "__main__":
-    for name in sys.argv[1:]:
-        found = outcomes_in(Path(name))
-        print(f"{name}: {len(found)} responses, {sum(found)} right")
+    sys.exit(main())
