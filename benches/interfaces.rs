@@ -11,7 +11,9 @@ use std::{
     time::{Duration, Instant},
 };
 
-use grainwise::{Daemon, DaemonOptions, Engine, ExamItem, Focus, InputSettings, Options, Response, Time, source::Reader};
+use grainwise::{
+    Daemon, DaemonOptions, Engine, ExamItem, Focus, InputSettings, Options, Response, Time, source::Reader,
+};
 use support::Folder;
 
 /// The same as the binary's, so that the ways in differ in nothing else.
@@ -108,7 +110,8 @@ fn queries(options: &Options, responses: &[Response]) {
     let engine = Engine::in_memory(options).unwrap();
     let (earlier, last) = responses.split_at(responses.len() - 1000);
     engine.observe_all(earlier).unwrap();
-    let exam: Vec<ExamItem> = last[..40].iter().map(|r| ExamItem { item: r.item.clone(), tags: Vec::new(), points: 1.0 }).collect();
+    let exam: Vec<ExamItem> =
+        last[..40].iter().map(|r| ExamItem { item: r.item.clone(), tags: Vec::new(), points: 1.0 }).collect();
     let all = Focus::default();
     let queries: [(&str, &dyn Fn(&Response)); 6] = [
         ("observe, in memory", &|r| drop(black_box(engine.observe(r)))),

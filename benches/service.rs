@@ -32,14 +32,27 @@ fn main() {
     let bare = bare_fdatasync(&folder);
     let one = drive(&daemon, &posts(3000, 1), 1);
     println!("bare fdatasync: median {:.3} ms", bare.at(0.5));
-    println!("one client: median {:.3} ms ({:+.3} ms), p99 {:.3} ms", one.at(0.5), one.at(0.5) - bare.at(0.5), one.at(0.99));
+    println!(
+        "one client: median {:.3} ms ({:+.3} ms), p99 {:.3} ms",
+        one.at(0.5),
+        one.at(0.5) - bare.at(0.5),
+        one.at(0.99)
+    );
 
     let probes = drive(&daemon, &vec![request("GET /healthz", ""); 150_000], CLIENTS);
     let many = drive(&daemon, &posts(150_000, 1), CLIENTS);
     println!("{CLIENTS} clients, /healthz: {:.0}/s", probes.rate());
-    println!("{CLIENTS} clients, single responses: {:.0}/s ({:.2} of /healthz), p99 {:.2} ms", many.rate(), many.rate() / probes.rate(), many.at(0.99));
+    println!(
+        "{CLIENTS} clients, single responses: {:.0}/s ({:.2} of /healthz), p99 {:.2} ms",
+        many.rate(),
+        many.rate() / probes.rate(),
+        many.at(0.99)
+    );
     for clients in [1, 4] {
-        println!("batches of 1,000 from {clients} clients: {:.0} responses/s", drive(&daemon, &posts(800, 1000), clients).rate() * 1000.0);
+        println!(
+            "batches of 1,000 from {clients} clients: {:.0} responses/s",
+            drive(&daemon, &posts(800, 1000), clients).rate() * 1000.0
+        );
     }
     let appended = appended_line(&folder, &daemon);
     println!("an appended line is visible after: median {:.2} ms, p99 {:.2} ms", appended.at(0.5), appended.at(0.99));
@@ -47,7 +60,13 @@ fn main() {
     let students: Vec<&str> = responses[..30].iter().map(|response| response.student.as_str()).collect();
     for (name, query) in [
         ("one student", request(&format!("GET /v1/students/{}", students[0]), "")),
-        ("a prediction", request("POST /v1/predict", &serde_json::json!({"student": students[0], "items": [responses[0].item]}).to_string())),
+        (
+            "a prediction",
+            request(
+                "POST /v1/predict",
+                &serde_json::json!({"student": students[0], "items": [responses[0].item]}).to_string(),
+            ),
+        ),
         ("next steps", request("POST /v1/next", &serde_json::json!({"student": students[0]}).to_string())),
         ("the grid of 30", request("POST /v1/mastery", &serde_json::json!({"students": students}).to_string())),
         ("the page", request("GET /", "")),
@@ -55,7 +74,9 @@ fn main() {
         println!("{name}: median {:.3} ms", drive(&daemon, &vec![query; 100], 1).at(0.5));
     }
 
-    for (name, command) in [("exports", "export mastery --state state"), ("backups", "backup --state state --out backup")] {
+    for (name, command) in
+        [("exports", "export mastery --state state"), ("backups", "backup --state state --out backup")]
+    {
         let (is_done, requests) = (AtomicBool::new(false), posts(20_000, 1));
         let writer = std::thread::scope(|scope| {
             scope.spawn(|| {
@@ -68,7 +89,12 @@ fn main() {
             is_done.store(true, Relaxed);
             writer
         });
-        println!("one client during {name} and checkpoints: median {:.2} ms, p99 {:.2} ms, worst {:.1} ms", writer.at(0.5), writer.at(0.99), writer.at(1.0));
+        println!(
+            "one client during {name} and checkpoints: median {:.2} ms, p99 {:.2} ms, worst {:.1} ms",
+            writer.at(0.5),
+            writer.at(0.99),
+            writer.at(1.0)
+        );
     }
 }
 
@@ -96,7 +122,11 @@ impl Timings {
 }
 
 fn request(line: &str, body: &str) -> Vec<u8> {
-    format!("{line} HTTP/1.1\r\nhost: bench\r\nauthorization: Bearer {TOKEN}\r\ncontent-length: {}\r\n\r\n{body}", body.len()).into()
+    format!(
+        "{line} HTTP/1.1\r\nhost: bench\r\nauthorization: Bearer {TOKEN}\r\ncontent-length: {}\r\n\r\n{body}",
+        body.len()
+    )
+    .into()
 }
 
 fn post(responses: &[Response]) -> Vec<u8> {
@@ -107,9 +137,11 @@ fn post(responses: &[Response]) -> Vec<u8> {
 /// Sends every request, from so many connections that each wait for their reply.
 fn drive(daemon: &Running, requests: &[Vec<u8>], clients: usize) -> Timings {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
-    let shares: Vec<Vec<Vec<u8>>> = (0..clients).map(|client| requests.iter().skip(client).step_by(clients).cloned().collect()).collect();
+    let shares: Vec<Vec<Vec<u8>>> =
+        (0..clients).map(|client| requests.iter().skip(client).step_by(clients).cloned().collect()).collect();
     let began = Instant::now();
-    let tasks: Vec<_> = shares.into_iter().map(|share| runtime.spawn(converse(daemon.address.clone(), share))).collect();
+    let tasks: Vec<_> =
+        shares.into_iter().map(|share| runtime.spawn(converse(daemon.address.clone(), share))).collect();
     let each = tasks.into_iter().flat_map(|task| runtime.block_on(task).unwrap()).collect();
     Timings { each, total: began.elapsed() }
 }
@@ -144,7 +176,8 @@ fn bare_fdatasync(folder: &Folder) -> Timings {
 }
 
 fn appended_line(folder: &Folder, daemon: &Running) -> Timings {
-    let mut file = OpenOptions::new().append(true).open(folder.write("inbox/live.csv", "student,item,correct,id\n")).unwrap();
+    let mut file =
+        OpenOptions::new().append(true).open(folder.write("inbox/live.csv", "student,item,correct,id\n")).unwrap();
     Timings::of(300, |n| {
         std::thread::sleep(Duration::from_millis(5));
         let began = Instant::now();

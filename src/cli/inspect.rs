@@ -7,7 +7,7 @@ use super::{
     job::Action,
     print::{self, figure},
 };
-use crate::{Export, LevelStatus, NodeMastery, Profile, Result, SkillFeedback, Status, Time};
+use crate::{Export, LevelStatus, Profile, Result, SkillFeedback, Status, Time};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  grainwise status --state state --json")]
@@ -101,23 +101,7 @@ pub(super) fn print_profile(out: &mut dyn Write, profile: &Profile) -> Result<()
     print::line(out, format_args!("fit      {}", fit.join(", ")))?;
     print::line(out, format_args!("ability  {:+.2} (sd {:.2})", ability.mean, ability.sd))?;
     print::line(out, format_args!("growth   {:+.3} a month (sd {:.3})", ability.growth, ability.growth_sd))?;
-    let tracked = |node: &NodeMastery| {
-        let status = format!("{}{}", node.status.as_str(), if node.due_for_review { ", due for review" } else { "" });
-        let interval = format!("{:.2} to {:.2}", node.low, node.high);
-        [
-            node.node.clone(),
-            status,
-            format!("{:.2}", node.p),
-            interval,
-            node.right.to_string(),
-            node.responses.to_string(),
-        ]
-    };
-    print::table(
-        out,
-        &["tracked node", "status", "p", "90% interval", "right", "of"],
-        profile.tracked.iter().map(tracked),
-    )?;
+    super::answers::print_mastery(out, &profile.tracked)?;
     let weak = |skill: &SkillFeedback| {
         let why = if skill.behind { "behind the others" } else { "" };
         [skill.skill.clone(), format!("{:.2}", skill.p), format!("{:.2}", skill.p_others), why.into()]

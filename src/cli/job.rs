@@ -4,8 +4,11 @@ use std::{io::Write, path::PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::{amend, erase, fit::FitRequest, inspect, print, rebuild, study::StudyRequest};
-use crate::{Engine, Export, Options, Result, Time, report};
+use super::{
+    advice::Question, amend, erase, fit::FitRequest, forecast::ForecastRequest, inspect, print, rebuild,
+    study::StudyRequest,
+};
+use crate::{Engine, Export, Focus, Options, Result, Time, report};
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Job {
@@ -19,6 +22,8 @@ pub(super) enum Action {
     Settings,
     Status,
     Show { student: String, at: Option<Time> },
+    Ask(Question, Focus),
+    Forecast(ForecastRequest),
     Export { table: Export, student: Option<String> },
     Fit(FitRequest),
     Study(Box<StudyRequest>),
@@ -40,6 +45,8 @@ impl Job {
             Action::Show { student, at } => {
                 print::either(out, json, &engine.student(&student, at)?, inspect::print_profile)
             }
+            Action::Ask(question, focus) => question.answer(engine, &focus, json, out),
+            Action::Forecast(request) => request.run(engine, out),
             Action::Export { table, student } => engine.export(table, student.as_deref(), out),
             Action::Fit(request) => request.run(engine, json)?.send(out),
             Action::Study(request) => request.run(engine, json)?.send(out),

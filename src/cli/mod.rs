@@ -1,7 +1,9 @@
 //! The command line: arguments and printing.
 
+mod advice;
 mod amend;
 mod analysis;
+mod answers;
 mod context;
 mod control;
 #[cfg(feature = "http")]
@@ -9,6 +11,7 @@ mod demo;
 mod erase;
 mod evaluation;
 mod fit;
+mod forecast;
 mod input;
 mod inspect;
 mod job;
@@ -19,6 +22,7 @@ mod replay;
 mod report;
 mod run;
 mod setup;
+mod simulate;
 mod study;
 
 use std::{
@@ -71,6 +75,10 @@ enum Command {
     Status(inspect::StatusArgs),
     /// Show one student: their level and why, ability, tracked nodes and weakest skills
     Show(inspect::ShowArgs),
+    #[command(flatten)]
+    Advice(advice::AdviceCommand),
+    /// Forecast each student's exam score, with a 90% interval, as CSV
+    Forecast(forecast::ForecastArgs),
     /// Write a state's students, switches, mastery, responses, parameters or skills as CSV
     Export(inspect::ExportArgs),
     /// Write an HTML page about a class, a student or the whole state
@@ -79,6 +87,8 @@ enum Command {
     Fit(fit::FitArgs),
     /// Run the paper's whole analysis: fits by level and group, exam errors, tests and trees
     Study(study::StudyArgs),
+    /// Write the log, skills, students and exam of simulated students of known grain
+    Simulate(simulate::SimulateArgs),
     /// Hold a student at a level, or release them
     Pin(amend::PinArgs),
     /// Take a response back, and recompute its student without it
@@ -113,6 +123,9 @@ impl Command {
             Self::Run(args) => args.run(context),
             Self::Status(args) => args.run(context, out),
             Self::Show(args) => args.run(context, out),
+            Self::Advice(command) => command.run(context, out),
+            Self::Forecast(args) => args.run(context, out),
+            Self::Simulate(args) => args.run(context, out),
             Self::Export(args) => args.run(context, out),
             Self::Report(args) => args.run(context, out),
             Self::Fit(args) => args.run(context, out),

@@ -128,9 +128,9 @@ impl Engine {
         let _rewriting = self.inner.rewriting.lock();
         let bytes = to_bytes(parameters);
         let is_news = {
-            let catalog = &self.inner.state.read().catalog;
-            parameters.check(&catalog.curriculum)?;
-            !catalog.has_imported(&bytes)
+            let state = self.inner.state.read();
+            state.model.check_parameters(&state.catalog.curriculum, parameters)?;
+            !state.catalog.has_imported(&bytes)
         };
         self.writer()?.commit_entries(is_news.then_some(Entry::Fact(Fact::Parameters(&bytes))))
     }

@@ -1,21 +1,33 @@
 //! The live model: pure, with no I/O, clock or threads. `docs/model.md` has its equations.
 
+mod belief;
+mod effects;
 mod evaluation;
-mod filter;
+mod exam;
+mod features;
+mod lanes;
+mod learn;
+mod learner;
+mod observe;
 mod outlook;
 mod parameters;
+mod population;
 pub(crate) mod preprocess;
+mod priors;
 mod query;
 mod revision;
 mod scorecard;
+mod standing;
 mod status;
+mod step;
 mod tally;
 
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::{
     evaluation::Evaluation,
-    filter::{Learner, Population},
+    learner::Learner,
+    population::Population,
     query::{Exam, GridBuilder, Scope, View},
     scorecard::{Predictor, Scorecard},
 };
@@ -30,10 +42,8 @@ pub use self::{
     status::MasteryStatus,
     tally::{CalibrationBin, Scores},
 };
-use crate::{
-    MAX_LEVELS, MasterySettings, ModelSettings, Time,
-    curriculum::{Curriculum, Task},
-};
+use self::{learner::Trace, priors::Priors, status::Rule, step::LEAST_GAIN};
+use crate::{MAX_LEVELS, MasterySettings, ModelSettings, Time, curriculum::Task};
 
 /// Standard deviations from the mean to the ends of a 90% interval.
 const Z_90: f32 = 1.645;
@@ -103,12 +113,30 @@ pub(crate) struct Model {
     mastery: MasterySettings,
     level_count: usize,
     population: Population,
+    priors: &'static Priors,
+    rule: Rule,
+    new_trace: Trace,
+    even_fit: [f32; MAX_LEVELS],
+    /// By depth and lane. A lane can do without a coarser level's effects, but not without its own or the root's.
+    least_gains: [[f32; MAX_LEVELS]; MAX_LEVELS],
 }
 
 impl Model {
     /// `level_count` includes `overall`.
     pub fn new(settings: &ModelSettings, mastery: &MasterySettings, level_count: usize) -> Self {
-        Self { settings: settings.clone(), mastery: mastery.clone(), level_count, population: Population::default() }
+        let priors = Priors::of(settings.preset);
+        let least_gain = |depth, lane| if depth == 0 || depth == lane { LEAST_GAIN } else { 0.0 };
+        Self {
+            settings: settings.clone(),
+            mastery: mastery.clone(),
+            level_count,
+            population: Population::new(priors, level_count),
+            priors,
+            rule: Rule::new(mastery),
+            new_trace: Trace::new(priors.node.lasting, priors.node.passing),
+            even_fit: even_fit(level_count),
+            least_gains: std::array::from_fn(|depth| std::array::from_fn(|lane| least_gain(depth, lane))),
+        }
     }
 
     pub fn population(&self) -> &Population {
@@ -128,29 +156,18 @@ impl Model {
         self.population.frozen
     }
 
-    /// Predicts a response, then learns from it. Switches and changes of mastery are added to `changes`.
-    pub fn observe(
-        &mut self,
-        _curriculum: &Curriculum,
-        learner: &mut Learner,
-        observation: Observation,
-        changes: &mut Vec<Event>,
-    ) -> Prediction {
-        let (prediction, learned) = self.step(learner, observation, changes);
-        if !self.population.frozen {
-            self.population.weights.extend(learned);
+    /// Forgets what was learned about an item.
+    pub fn reset_item(&mut self, item: u32) {
+        if let Some(weights) = self.population.items.get_mut(item as usize) {
+            *weights = self.population.new_item;
         }
-        prediction
     }
 
-    /// As [`Self::observe`], leaving the population as it is.
-    pub fn relearn(
-        &self,
-        _curriculum: &Curriculum,
-        learner: &mut Learner,
-        observation: Observation,
-        changes: &mut Vec<Event>,
-    ) -> Prediction {
-        self.step(learner, observation, changes).0
+    pub fn new_learner(&self) -> Learner {
+        Learner::new(self.priors, self.level_count)
     }
+}
+
+fn even_fit(level_count: usize) -> [f32; MAX_LEVELS] {
+    std::array::from_fn(|lane| f32::from(lane < level_count) / level_count as f32)
 }

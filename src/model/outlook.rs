@@ -1,42 +1,54 @@
 //! What the estimates say, without learning anything.
 
-use super::{Learner, MasteryStatus, Model, Observation, Prediction, query::Question};
+use super::{
+    Ability, Learner, Model, Prediction, Z_90,
+    belief::Normal,
+    features::Occasion,
+    lanes::{Lanes, Real, with_lanes},
+    observe::rare_step,
+    standing::{Standing, Standings},
+    step::Terms,
+};
 use crate::{
     Time,
-    curriculum::{Curriculum, Node, Nodes, Task},
+    curriculum::{Curriculum, Node, Nodes},
 };
 
-/// One lane's view of a student on a node.
+/// One level's view of a student on a node.
 pub(super) struct Outlook {
     pub p: f32,
     pub low: f32,
     pub high: f32,
+    /// The `p` of an average student with the same practice.
     pub p_others: f32,
     pub inferred: bool,
 }
 
-/// What a student has done on a node.
-#[derive(Default)]
-pub(super) struct Record {
-    pub responses: u32,
-    pub right: u32,
-    pub time: Option<Time>,
-    pub status: MasteryStatus,
-}
-
 impl Model {
+    /// Over all lanes, so that a switch does not move it.
+    pub fn ability(&self, learner: &Learner) -> Ability {
+        with_lanes!(self.level_count, V => {
+            let (root, fit, [gain, _]) = (learner.root::<V>(), learner.fit_lanes(), self.population.levels[0].gains());
+            let [ability, growth] = [root.effects.lasting, root.growth].map(|belief| blend(belief.times(gain), fit));
+            Ability { mean: ability.mean, sd: ability.var.sqrt(), growth: growth.mean, growth_sd: growth.var.sqrt() }
+        })
+    }
+
+    /// What [`Self::observe`] would predict, and a 90% interval for `p_correct`.
     pub(super) fn predict(
         &self,
-        _curriculum: &Curriculum,
+        curriculum: &Curriculum,
         learner: &Learner,
         item: Option<u32>,
         nodes: &[Node],
         at: Option<Time>,
     ) -> (Prediction, [f32; 2]) {
-        let task = &Task { item: item.unwrap_or(u32::MAX), nodes: Nodes::from_slice(nodes) };
-        let observation = Observation { task, time: at, correct: true };
-        let prediction = self.step(&mut learner.clone(), observation, &mut Vec::new()).0;
-        (prediction, [0.0, 1.0])
+        with_lanes!(self.level_count, V => {
+            let mut terms = Terms::new();
+            let logit = rare_step::<V>(self, learner, learner.occasion(item, nodes, at), &mut terms).logit;
+            let prediction = self.prediction(curriculum, learner, &terms, logit.damped().logistic(), &mut Standings::new());
+            (prediction, interval(blend(logit, learner.fit_lanes()), 1.0, prediction.p_correct))
+        })
     }
 
     pub(super) fn outlook(
@@ -44,23 +56,53 @@ impl Model {
         curriculum: &Curriculum,
         learner: &Learner,
         node: Node,
-        lane: u8,
+        level: u8,
         at: Option<Time>,
     ) -> Outlook {
-        let mut nodes = [&[Node::ROOT, node], curriculum.ancestors(node)].concat();
-        nodes.sort();
+        let mut nodes: Nodes = curriculum.ancestors(node).iter().copied().chain([Node::ROOT, node]).collect();
+        nodes.sort_unstable_by_key(|&node| (node.depth, curriculum.node_name(node)));
         nodes.dedup();
-        let p = |learner| self.predict(curriculum, learner, None, &nodes, at).0.p_at[usize::from(lane)];
-        Outlook { p: p(learner), low: 0.0, high: 1.0, p_others: p(&self.new_learner()), inferred: false }
+        let standing = |at| {
+            with_lanes!(self.level_count, V => {
+                let mut terms = Terms::<V>::new();
+                rare_step(self, learner, learner.occasion(None, &nodes, at), &mut terms);
+                self.standing(curriculum, learner, &terms, terms.len() - 1, level)
+            })
+        };
+        let Standing { others, own } = standing(at);
+        let logit = self.over_items(others + own);
+        let [low, high] = interval(others + own, self.over_items(Normal { mean: 1.0, var: 0.0 }), logit.logistic());
+        // Time alone excuses nobody.
+        let held_already = || {
+            let Standing { others, own } = standing(None);
+            self.infers(curriculum, learner, node, self.over_items(others + own))
+        };
+        Outlook {
+            p: logit.logistic(),
+            low,
+            high,
+            p_others: self.over_items(others + Normal::around_zero(own.var)).logistic(),
+            inferred: self.infers(curriculum, learner, node, logit) && held_already(),
+        }
     }
+}
 
-    /// The mean and variance of the score.
-    pub(super) fn exam_score(&self, learner: &Learner, questions: &[Question], at: Option<Time>) -> (f64, f64) {
-        questions.iter().fold((0.0, 0.0), |(mean, variance), Question { item, nodes, points }| {
-            let task = &Task { item: item.unwrap_or(u32::MAX), nodes: nodes.clone() };
-            let observation = Observation { task, time: at, correct: true };
-            let p = f64::from(self.step(&mut learner.clone(), observation, &mut Vec::new()).0.p_correct);
-            (mean + points * p, variance + points * points * p * (1.0 - p))
-        })
+impl Learner {
+    /// A query's occasion: without a date, as of the last response.
+    pub(super) fn occasion<'a>(&self, item: Option<u32>, nodes: &'a [Node], at: Option<Time>) -> Occasion<'a> {
+        Occasion { item, nodes, time: at.or_else(|| self.last_time(Node::ROOT)), is_exam: false }
     }
+}
+
+/// The mean and variance of a mixture of the lanes.
+fn blend<V: Lanes>(belief: Normal<V>, fit: V) -> Normal<f32> {
+    let mean = (belief.mean * fit).sum();
+    let apart = belief.mean - V::all(mean);
+    Normal { mean, var: ((belief.var + apart * apart) * fit).sum() }
+}
+
+/// A 90% interval for the chance whose logit is `scale` times `logit`, stretched if need be to hold its mean `p`.
+fn interval(logit: Normal<f32>, scale: f32, p: f32) -> [f32; 2] {
+    let end = |deviations: f32| (scale * (logit.mean + deviations * logit.var.sqrt())).logistic();
+    [end(-Z_90).min(p), end(Z_90).max(p)]
 }

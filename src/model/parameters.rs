@@ -4,14 +4,58 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Model,
-    filter::{Normal, TERMS},
+    population::{HISTORIES, Population, REPEATS, grown},
 };
-use crate::{Error, Result, curriculum::Curriculum};
+use crate::{
+    Error, MAX_NAME_BYTES, Result,
+    curriculum::{Curriculum, Node},
+    response::check_name,
+};
+
+const ITEM_TERMS: [&str; 8] = [
+    "item",
+    "item_previous",
+    "item_last",
+    "item_practice",
+    "item_repeat",
+    "item_new_skill",
+    "item_distance",
+    "item_gain",
+];
+const NODE_TERMS: [&str; 12] = [
+    "intercept",
+    "practice",
+    "first",
+    "months",
+    "last",
+    "distance",
+    "hours",
+    "gain",
+    "typical_item",
+    "typical_context",
+    "typical_finer",
+    "typical_spacing",
+];
+const LEVEL_TERMS: [&str; 8] = [
+    "level_intercept",
+    "level_practice",
+    "level_first",
+    "level_months",
+    "level_last",
+    "level_distance",
+    "level_hours",
+    "level_minutes",
+];
+const GAIN_TERMS: [&str; 2] = ["lasting_gain", "passing_gain"];
+const HISTORY_TERM: &str = "history";
+const REPEAT_TERM: &str = "repeat";
+/// No mean or variance that the model learns comes near this.
+const LARGEST: f32 = 100.0;
 
 /// The learned parameters of items, nodes and levels. They hold nothing about any student.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Parameters {
-    /// One row for each estimate.
+    /// One row for each estimate that responses have moved.
     pub rows: Vec<ParameterRow>,
 }
 
@@ -22,7 +66,7 @@ pub struct ParameterRow {
     pub term: String,
     /// The level of a node's or a level's term; otherwise empty.
     pub level: String,
-    /// The item or node; otherwise empty.
+    /// The item or node, or the number of a history or a kind of repeat; otherwise empty.
     pub name: String,
     /// The level whose lane holds the estimate; empty where all lanes share it.
     pub lane: String,
@@ -37,42 +81,148 @@ impl ParameterRow {
     pub const COLUMNS: [&str; 6] = ["term", "level", "name", "lane", "mean", "variance"];
 }
 
-impl Parameters {
-    /// Refuses parameters that cannot be imported under these levels.
-    pub(crate) fn check(&self, curriculum: &Curriculum) -> Result<()> {
-        for row in &self.rows {
-            curriculum.require_level(&row.lane)?;
-            if !TERMS.iter().any(|(term, _)| *term == row.term) {
-                return Err(Error::Input(format!("there is no term {:?}; export the parameters again", row.term)));
+/// Where an estimate is kept. `term` counts within the list of names for its kind.
+#[derive(Clone, Copy)]
+enum Address {
+    Item { item: u32, term: usize },
+    Node { node: Node, term: usize },
+    Level { depth: u8, term: usize },
+    Gain { depth: u8, lane: u8, term: usize },
+    History { depth: u8, lane: u8, bits: usize },
+    Repeat(usize),
+}
+
+impl Population {
+    /// An estimate's mean and variance, if there is such an estimate.
+    fn at(&mut self, address: Address) -> Option<[&mut f32; 2]> {
+        let (weights, term) = match address {
+            Address::Item { item, term } => {
+                let weights = grown(&mut self.items, item, &self.new_item);
+                ([&mut weights.main, &mut weights.context].into_iter().nth(term / 4)?, term)
             }
-        }
-        Ok(())
+            Address::Node { node, term } => {
+                let weights = grown(&mut self.nodes, node.number, &self.new_node);
+                ([&mut weights.curve, &mut weights.recency, &mut weights.typical].into_iter().nth(term / 4)?, term)
+            }
+            Address::Level { depth, term } => {
+                let level = &mut self.levels[usize::from(depth)];
+                ([&mut level.curve, &mut level.spacing].into_iter().nth(term / 4)?, term)
+            }
+            Address::Repeat(kind) => (self.repeats.get_mut(kind)?, 0),
+            Address::Gain { depth, lane, term } => {
+                let level = &mut self.levels[usize::from(depth)];
+                return Some([&mut level.lasting_gain, &mut level.passing_gain].into_iter().nth(term)?.at(lane.into()));
+            }
+            Address::History { depth, lane, bits } => {
+                return Some(self.levels[usize::from(depth)].history.get_mut(bits)?.at(lane.into()));
+            }
+        };
+        Some(weights.at(term % 4))
+    }
+}
+
+impl Address {
+    /// Every address, in an order that depends on names alone.
+    fn all(curriculum: &Curriculum) -> impl Iterator<Item = Self> {
+        let depths = || 0..=curriculum.finest();
+        let of_level = move |depth| {
+            let mut nodes = curriculum.nodes_at(depth).to_vec();
+            nodes.sort_unstable_by_key(|&node| curriculum.node_name(node));
+            let of_lane = move |lane| {
+                let gains = (0..GAIN_TERMS.len()).map(move |term| Self::Gain { depth, lane, term });
+                gains.chain((0..HISTORIES).map(move |bits| Self::History { depth, lane, bits }))
+            };
+            let of_node = |node| (0..NODE_TERMS.len()).map(move |term| Self::Node { node, term });
+            let shared = (0..LEVEL_TERMS.len()).map(move |term| Self::Level { depth, term });
+            shared.chain(depths().flat_map(of_lane)).chain(nodes.into_iter().flat_map(of_node))
+        };
+        let mut items: Vec<u32> = (0..curriculum.item_count() as u32).collect();
+        items.sort_unstable_by_key(|&item| curriculum.item_name(item));
+        let of_item = |item| (0..ITEM_TERMS.len()).map(move |term| Self::Item { item, term });
+        (0..REPEATS).map(Self::Repeat).chain(depths().flat_map(of_level)).chain(items.into_iter().flat_map(of_item))
+    }
+
+    fn row(self, curriculum: &Curriculum, [mean, variance]: [f32; 2]) -> ParameterRow {
+        let (term, depth, name, lane) = match self {
+            Self::Item { item, term } => (ITEM_TERMS[term], None, curriculum.item_name(item).into(), None),
+            Self::Node { node, term } => (NODE_TERMS[term], Some(node.depth), curriculum.node_name(node).into(), None),
+            Self::Level { depth, term } => (LEVEL_TERMS[term], Some(depth), String::new(), None),
+            Self::Gain { depth, lane, term } => (GAIN_TERMS[term], Some(depth), String::new(), Some(lane)),
+            Self::History { depth, lane, bits } => (HISTORY_TERM, Some(depth), bits.to_string(), Some(lane)),
+            Self::Repeat(kind) => (REPEAT_TERM, None, kind.to_string(), None),
+        };
+        let [level, lane] = [depth, lane].map(|depth| depth.map_or("", |depth| curriculum.level_name(depth)).into());
+        ParameterRow { term: term.into(), level, name, lane, mean, variance }
+    }
+
+    /// Numbers the row's item or node, adding it to the curriculum if it is new.
+    fn of(row: &ParameterRow, curriculum: &mut Curriculum) -> Result<Self> {
+        let among = |terms: &[&str]| terms.iter().position(|&term| term == row.term);
+        let name = || check_name("name", &row.name, MAX_NAME_BYTES).map(|()| row.name.as_str()).map_err(Error::Input);
+        let number = || row.name.parse().map_err(|_| Error::Input(format!("{:?} is not a number", row.name)));
+        let (depth, lane) = (|| curriculum.require_level(&row.level), || curriculum.require_level(&row.lane));
+        Ok(if let Some(term) = among(&ITEM_TERMS) {
+            Self::Item { item: curriculum.intern_item(name()?), term }
+        } else if let Some(term) = among(&NODE_TERMS) {
+            let depth = depth()?;
+            Self::Node { node: if depth == 0 { Node::ROOT } else { curriculum.intern_node(depth, name()?) }, term }
+        } else if let Some(term) = among(&LEVEL_TERMS) {
+            Self::Level { depth: depth()?, term }
+        } else if let Some(term) = among(&GAIN_TERMS) {
+            Self::Gain { depth: depth()?, lane: lane()?, term }
+        } else if row.term == HISTORY_TERM {
+            Self::History { depth: depth()?, lane: lane()?, bits: number()? }
+        } else if row.term == REPEAT_TERM {
+            Self::Repeat(number()?)
+        } else {
+            return Err(Error::Input("there is no such term".into()));
+        })
     }
 }
 
 impl Model {
     pub fn export_parameters(&self, curriculum: &Curriculum) -> Parameters {
-        let mut rows = Vec::new();
-        for (key, weight) in self.population.weights.iter().filter(|(key, _)| *key & 7 == 0) {
-            rows.extend(curriculum.level_names().enumerate().map(|(lane, name)| ParameterRow {
-                term: TERMS[0].0.into(),
-                level: String::new(),
-                name: curriculum.item_name(key >> 3).into(),
-                lane: name.into(),
-                mean: weight.mean[lane],
-                variance: weight.var[lane],
-            }));
-        }
-        Parameters { rows }
+        let (mut learned, mut prior) = (self.population.clone(), Population::new(self.priors, self.level_count));
+        let row = |address| {
+            let values = learned.at(address)?.map(|value| *value);
+            (values != prior.at(address)?.map(|value| *value)).then(|| address.row(curriculum, values))
+        };
+        Parameters { rows: Address::all(curriculum).filter_map(row).collect() }
     }
 
+    /// Refuses parameters that do not fit these levels and this preset.
+    pub fn check_parameters(&self, curriculum: &Curriculum, parameters: &Parameters) -> Result<()> {
+        self.imported(curriculum, parameters).map(drop)
+    }
+
+    /// On an error nothing has changed.
     pub fn import_parameters(&mut self, curriculum: &mut Curriculum, parameters: &Parameters) -> Result<()> {
-        parameters.check(curriculum)?;
-        for row in &parameters.rows {
-            let (item, lane) = (curriculum.intern_item(&row.name), usize::from(curriculum.require_level(&row.lane)?));
-            let weight = self.population.weights.entry(item << 3).or_insert(Normal { mean: [0.0; 8], var: [1.0; 8] });
-            (weight.mean[lane], weight.var[lane]) = (row.mean, row.variance);
-        }
+        (*curriculum, self.population) = self.imported(curriculum, parameters)?;
         Ok(())
     }
+
+    fn imported(&self, curriculum: &Curriculum, parameters: &Parameters) -> Result<(Curriculum, Population)> {
+        let (mut curriculum, mut population) = (curriculum.clone(), self.population.clone());
+        for (row, number) in parameters.rows.iter().zip(1..) {
+            set(&mut population, &mut curriculum, row).map_err(|cause| {
+                Error::Input(format!(
+                    "row {number} of the parameters ({:?}): {cause}; export them from a state with the same levels \
+                     and preset, and leave them as they are",
+                    row.term
+                ))
+            })?;
+        }
+        Ok((curriculum, population))
+    }
+}
+
+fn set(population: &mut Population, curriculum: &mut Curriculum, row: &ParameterRow) -> Result<()> {
+    let most_variance = if row.term.starts_with("typical") { 0.5 } else { LARGEST };
+    if !(row.mean.abs() <= LARGEST && row.variance > 0.0 && row.variance <= most_variance) {
+        return Err(Error::Input(format!("mean {} with variance {} is out of range", row.mean, row.variance)));
+    }
+    let estimate = population.at(Address::of(row, curriculum)?).filter(|[_, variance]| **variance > 0.0);
+    let [mean, variance] = estimate.ok_or_else(|| Error::Input("this model has no such estimate".into()))?;
+    (*mean, *variance) = (row.mean, row.variance);
+    Ok(())
 }

@@ -2,7 +2,7 @@
 
 use std::{
     fs::{self, File},
-    io::{self, BufWriter, Write},
+    io::{self, BufWriter, Read, Write},
     path::Path,
 };
 
@@ -14,22 +14,23 @@ type Out = BufWriter<File>;
 impl Simulation {
     /// Writes `skills.csv`, `exam.csv`, `students.csv` and `events.csv` into a folder, which is made if need be.
     ///
-    /// Files of those names are replaced.
+    /// An earlier simulation's files are replaced. Other files of those names are an error, and stay as they are.
     pub fn write_to(&self, folder: &Path) -> Result<()> {
+        refuse_real_data(folder)?;
         fs::create_dir_all(folder).map_err(Error::io("make", folder))?;
         let write = |name: &str, fill: &dyn Fn(&mut Out) -> io::Result<()>| {
             let path = folder.join(name);
             let mut out = BufWriter::with_capacity(1 << 16, File::create(&path).map_err(Error::io("make", &path))?);
             fill(&mut out).and_then(|()| out.flush()).map_err(Error::io("write", &path))
         };
+        write("students.csv", &|out| self.write_students(out))?;
         write("skills.csv", &|out| write_table(&self.skills(), out))?;
         write("exam.csv", &|out| write_table(&self.course.table_of(&self.course.exam), out))?;
-        write("students.csv", &|out| self.write_students(out))?;
         write("events.csv", &|out| self.write_events(out))
     }
 
     fn write_students(&self, out: &mut Out) -> io::Result<()> {
-        writeln!(out, "student,{},score", ATTRIBUTES.join(","))?;
+        out.write_all(students_header().as_bytes())?;
         (0..self.options.students).map(|number| self.student(number).row()).try_for_each(|row| {
             let values: Vec<&str> = row.values.iter().map(|value| value.as_deref().unwrap_or_default()).collect();
             writeln!(out, "{},{},{}", row.student, values.join(","), row.score.unwrap_or_default())
@@ -42,6 +43,24 @@ impl Simulation {
             let (student, item) = (self.student_name(answer.student), &self.course.items[answer.item as usize].name);
             writeln!(out, "{student},{item},{},{}", time.0 / 1000, u8::from(answer.correct))
         })
+    }
+}
+
+fn students_header() -> String {
+    format!("student,{},score\n", ATTRIBUTES.join(","))
+}
+
+fn refuse_real_data(folder: &Path) -> Result<()> {
+    let mut start = students_header().into_bytes();
+    let read = File::open(folder.join("students.csv")).and_then(|mut file| file.read_exact(&mut start));
+    let is_simulated = read.is_ok() && start == students_header().as_bytes();
+    let mut paths = ["events.csv", "skills.csv", "students.csv", "exam.csv"].into_iter().map(|name| folder.join(name));
+    match paths.find(|path| path.exists()) {
+        Some(path) if !is_simulated => Err(Error::Input(format!(
+            "{} is not from an earlier simulation, and would be overwritten; choose another folder",
+            path.display()
+        ))),
+        _ => Ok(()),
     }
 }
 

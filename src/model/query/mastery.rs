@@ -78,7 +78,7 @@ impl View<'_> {
             due_for_review: certified && f64::from(outlook.p) < self.model.mastery.lost_under,
             responses: record.responses,
             right: record.right,
-            last_practised: record.time,
+            last_practised: self.learner.last_time(node),
         }
     }
 }

@@ -9,7 +9,6 @@ mod predict;
 mod profile;
 mod scope;
 
-pub(super) use self::forecast::Question;
 pub use self::{
     advice::{Action, Advice, Suggestion},
     class::{ClassGrid, GridCell, GridRow, GridSkill, NeedsHelp, Reteach},

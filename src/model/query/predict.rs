@@ -39,6 +39,13 @@ pub struct LevelChance {
     pub p: f32,
 }
 
+fn check_target(target: f64) -> Result<()> {
+    if !(0.0..=1.0).contains(&target) {
+        return Err(Error::Input(format!("the target chance is {target}; give one from 0 to 1, such as 0.7")));
+    }
+    Ok(())
+}
+
 impl View<'_> {
     /// `tags` matter only for an item that the skills table does not list.
     pub fn predict(&self, item: &str, tags: &[Tag], at: Option<Time>) -> ItemPrediction {
@@ -66,9 +73,7 @@ impl View<'_> {
         limit: usize,
         at: Option<Time>,
     ) -> Result<Vec<ItemPrediction>> {
-        if !(0.0..=1.0).contains(&target) {
-            return Err(Error::Input(format!("the target chance is {target}; give one from 0 to 1, such as 0.7")));
-        }
+        check_target(target)?;
         let distance = |item: &'i str| {
             let (number, nodes) = self.curriculum.look_up(item, &[]);
             let (prediction, _) = self.model.predict(self.curriculum, self.learner, number, &nodes, at);

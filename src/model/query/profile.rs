@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{NodeMastery, Scope, SkillFeedback, View};
-use crate::{Ability, Time};
+use crate::{Ability, Time, curriculum::Node};
 
 const WEAKEST_SHOWN: usize = 5;
 
@@ -53,7 +53,7 @@ impl View<'_> {
         Profile {
             student: student.into(),
             responses: self.learner.responses(),
-            last_response: self.learner.last_time(),
+            last_response: self.learner.last_time(Node::ROOT),
             level: self.level_name(),
             level_probability: self.level_probability(),
             pinned: self.learner.pinned().is_some(),
@@ -82,7 +82,7 @@ impl View<'_> {
             format!("{} is {:.1} times as probable as {level}", rival.level, rival.probability / own)
         };
         let needed = self.model.settings.switch_odds;
-        match (self.learner.pinned(), self.learner.responses(), self.learner.level_since()) {
+        match (self.learner.pinned(), self.learner.responses(), self.learner.level_since) {
             (Some(_), ..) => format!("pinned by an operator; {evidence}"),
             (_, 0, _) => "no responses yet, and everyone starts at the finest level".into(),
             (.., 0) => format!("started here, and no level has become {needed} times as probable; {evidence}"),

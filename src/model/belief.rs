@@ -1,0 +1,151 @@
+//! Normal beliefs, and the one rule by which every one of them learns.
+
+use wide::f32x4;
+
+use super::lanes::{Lanes, Real};
+use crate::MAX_LEVELS;
+
+/// A mean and a variance, or several side by side.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Normal<T> {
+    pub mean: T,
+    pub var: T,
+}
+
+/// The first derivative of a response's log likelihood by the logit, and minus its second.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Lesson<T> {
+    pub gradient: T,
+    pub curvature: T,
+}
+
+impl<T: Real> Normal<T> {
+    #[inline(always)]
+    pub fn around_zero(var: T) -> Self {
+        Self { mean: T::all(0.0), var }
+    }
+
+    #[inline(always)]
+    pub fn times(self, x: T) -> Self {
+        Self { mean: self.mean * x, var: self.var * (x * x) }
+    }
+
+    /// One step of the assumed-density filter, for a term that entered the logit multiplied by `x`.
+    #[inline(always)]
+    pub fn taught(self, x: T, lesson: Lesson<T>) -> Self {
+        let pull = self.var * x;
+        Self { mean: self.mean + pull * lesson.gradient, var: self.var - pull * pull * lesson.curvature }
+    }
+
+    /// How far uncertainty shrinks a logit toward an even chance.
+    #[inline(always)]
+    pub fn damping(self) -> T {
+        const PER_VARIANCE: f32 = 0.3;
+        T::all(1.0) / (T::all(1.0) + self.var.times(PER_VARIANCE)).root()
+    }
+
+    /// The logit of the chance of a right answer, averaged over this belief about its logit.
+    #[inline(always)]
+    pub fn damped(self) -> T {
+        self.mean * self.damping()
+    }
+}
+
+impl<T: Real> std::ops::Add for Normal<T> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn add(self, other: Self) -> Self {
+        Self { mean: self.mean + other.mean, var: self.var + other.var }
+    }
+}
+
+impl Normal<f32> {
+    #[inline(always)]
+    pub fn in_every_lane<V: Lanes>(self) -> Normal<V> {
+        Normal { mean: V::all(self.mean), var: V::all(self.var) }
+    }
+}
+
+impl<V: Lanes> Normal<V> {
+    #[inline(always)]
+    pub fn sum(self) -> Normal<f32> {
+        Normal { mean: self.mean.sum(), var: self.var.sum() }
+    }
+
+    #[inline(always)]
+    pub fn lane(&self, depth: u8) -> Normal<f32> {
+        Normal { mean: self.mean.lane(depth), var: self.var.lane(depth) }
+    }
+}
+
+impl<V: Lanes> Lesson<V> {
+    #[inline(always)]
+    pub fn times(self, weights: V) -> Self {
+        Self { gradient: self.gradient * weights, curvature: self.curvature * weights }
+    }
+
+    #[inline(always)]
+    pub fn lane<T: Real>(&self, depth: u8) -> Lesson<T> {
+        Lesson { gradient: T::all(self.gradient.lane(depth)), curvature: T::all(self.curvature.lane(depth)) }
+    }
+
+    #[inline(always)]
+    pub fn sum<T: Real>(self) -> Lesson<T> {
+        Lesson { gradient: T::all(self.gradient.sum()), curvature: T::all(self.curvature.sum()) }
+    }
+}
+
+/// Stored beliefs about `N` weights.
+#[derive(Clone, Copy, Debug, PartialEq, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
+#[repr(C, align(16))]
+pub(super) struct Weights<const N: usize> {
+    pub mean: [f32; N],
+    pub var: [f32; N],
+}
+
+/// The weights of four different features, which all lanes share.
+pub(super) type Shared = Weights<4>;
+/// The weight of one feature in each lane.
+pub(super) type ByLane = Weights<MAX_LEVELS>;
+
+impl<const N: usize> Weights<N> {
+    pub const fn prior(var: [f32; N]) -> Self {
+        Self { mean: [0.0; N], var }
+    }
+
+    /// One weight's mean and variance.
+    pub fn at(&mut self, index: usize) -> [&mut f32; 2] {
+        [&mut self.mean[index], &mut self.var[index]]
+    }
+}
+
+impl Shared {
+    #[inline(always)]
+    pub fn get(&self) -> Normal<f32x4> {
+        Normal { mean: f32x4::from_array(self.mean), var: f32x4::from_array(self.var) }
+    }
+
+    #[inline(always)]
+    pub fn set(&mut self, belief: Normal<f32x4>) {
+        *self = Self { mean: belief.mean.to_array(), var: belief.var.to_array() };
+    }
+
+    #[inline(always)]
+    pub fn learn(&mut self, x: f32x4, lesson: Lesson<f32x4>) {
+        self.set(self.get().taught(x, lesson));
+    }
+}
+
+impl ByLane {
+    #[inline(always)]
+    pub fn get<V: Lanes>(&self) -> Normal<V> {
+        Normal { mean: V::load(&self.mean), var: V::load(&self.var) }
+    }
+
+    #[inline(always)]
+    pub fn set<V: Lanes>(&mut self, belief: Normal<V>) {
+        belief.mean.store(&mut self.mean);
+        belief.var.store(&mut self.var);
+    }
+}

@@ -1,0 +1,109 @@
+//! What the model knows of a response beforehand, as the numbers that its weights multiply.
+
+use wide::f32x4;
+
+use super::{
+    Learner, Model,
+    lanes::{Real, rough_log1p},
+    learner::{Clock, Trace},
+};
+use crate::{Time, curriculum::Node};
+
+/// A holiday is not growth, and a trend is not extrapolated for years.
+const IDLE_MONTHS: f32 = 1.0;
+const MOST_MONTHS: f32 = 12.0;
+/// The paper's calendar has no such caps, so this one only keeps the arithmetic sound.
+const MOST_CALENDAR_MONTHS: f32 = 120.0;
+const SECONDS_PER_MONTH: f32 = (Time::MONTH / 1000) as f32;
+
+/// A question put to a student.
+#[derive(Clone, Copy)]
+pub(super) struct Occasion<'a> {
+    /// None for an item of which nothing is known.
+    pub item: Option<u32>,
+    /// The root first, then by depth.
+    pub nodes: &'a [Node],
+    pub time: Option<Time>,
+    /// Leaves out passing effects, and the spacing and outcome of the last response to each node.
+    pub is_exam: bool,
+}
+
+/// When a response is given, on the student's own clock.
+#[derive(Clone, Copy)]
+pub(super) struct Moment {
+    pub clock: Clock,
+    /// The low bits of the count of the student's responses.
+    pub position: u16,
+    /// Their months of growth in all, and since their last response.
+    pub months: f32,
+    pub new_months: f32,
+}
+
+/// The features of one node of a response. Counts and times enter as logarithms.
+#[derive(Clone, Copy)]
+pub(super) struct Features {
+    /// 1, practice, whether it is the first response, and months.
+    pub curve: f32x4,
+    /// The last outcome, and since then the other responses, the hours, and the minutes up to an hour.
+    pub spacing: f32x4,
+}
+
+impl Features {
+    #[inline(always)]
+    pub fn new(trace: &Trace, moment: Moment) -> Self {
+        // Centred features do not compete with the intercepts.
+        const USUAL: f32x4 = f32x4::from_array([1.0, 0.7, 0.0, 0.0]);
+        let is_first = trace.responses == 0;
+        let distance = if is_first { 0 } else { moment.position.wrapping_sub(trace.position) };
+        let seconds = moment.clock.seconds_since(trace.time);
+        let amounts = f32x4::from_array([trace.responses as f32, distance.into(), seconds, seconds.at_most(3600.0)]);
+        let logs = rough_log1p(amounts * f32x4::from_array([1.0, 1.0, 1.0 / 3600.0, 1.0 / 60.0])) - USUAL;
+        let [practice, distance, hours, minutes] = logs.to_array();
+        Self {
+            curve: f32x4::from_array([1.0, practice, is_first.into(), moment.months]),
+            spacing: f32x4::from_array([trace.last_outcome(), distance, hours, minutes]),
+        }
+    }
+
+    #[inline(always)]
+    pub fn log_hours(&self) -> f32 {
+        self.spacing.as_array()[2]
+    }
+
+    /// The features of a skill's own recency weights, whose last place holds its gain.
+    #[inline(always)]
+    pub fn recency(&self) -> f32x4 {
+        self.spacing * f32x4::from_array([1.0, 1.0, 1.0, 0.0])
+    }
+}
+
+impl Model {
+    #[inline(always)]
+    pub(super) fn moment(&self, learner: &Learner, time: Option<Time>) -> Moment {
+        let (clock, position) = (learner.clock(time), learner.responses as u16);
+        let (months, new_months) = match (time, learner.traces.first()) {
+            (Some(time), _) if self.priors.like_the_paper => {
+                let months = self.calendar_months(learner, time);
+                (months, months - learner.months)
+            }
+            (Some(_), Some(root)) => {
+                let elapsed = (clock.seconds_since(root.time) / SECONDS_PER_MONTH).at_most(IDLE_MONTHS);
+                ((learner.months + elapsed).at_most(MOST_MONTHS), elapsed)
+            }
+            _ => (learner.months, 0.0),
+        };
+        Moment { clock, position, months, new_months }
+    }
+
+    /// The first time and the start of the year, for a student whose first timed response is at `time`.
+    pub(super) fn origin(&self, time: Time) -> [Time; 2] {
+        let calendar = || self.settings.year_start.unwrap_or_else(|| time.school_year_start());
+        [time, if self.priors.like_the_paper { calendar() } else { time }]
+    }
+
+    fn calendar_months(&self, learner: &Learner, time: Time) -> f32 {
+        let [_, year_start] = learner.origin.unwrap_or_else(|| self.origin(time));
+        let months = (time.0.saturating_sub(year_start.0) as f32 / Time::MONTH as f32).within(MOST_CALENDAR_MONTHS);
+        if learner.origin.is_some() { months.at_least(learner.months) } else { months }
+    }
+}

@@ -1,0 +1,159 @@
+//! Arithmetic that reads the same on one number and on a SIMD vector with a lane for each level.
+//!
+//! Only operations that IEEE 754 rounds exactly are used, in a fixed order, so every CPU gives the same bits.
+
+use std::ops::{Add, Div, Mul, Sub};
+
+use wide::{f32x4, f32x8, i32x4};
+
+use crate::MAX_LEVELS;
+
+/// A number, or several side by side.
+pub(super) trait Real:
+    Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Div<Output = Self>
+{
+    fn all(value: f32) -> Self;
+    fn at_least(self, floor: Self) -> Self;
+    fn at_most(self, ceiling: Self) -> Self;
+    fn root(self) -> Self;
+
+    #[inline(always)]
+    fn times(self, factor: f32) -> Self {
+        self * Self::all(factor)
+    }
+
+    #[inline(always)]
+    fn within(self, limit: f32) -> Self {
+        self.at_least(Self::all(-limit)).at_most(Self::all(limit))
+    }
+
+    /// `e` to this power: within 0.3% from -7 to 7, and 1e-6 from -1 to 1.
+    #[inline(always)]
+    fn exponential(self) -> Self {
+        let x = self.times(1.0 / 16.0);
+        let square = x * x;
+        let high_terms = Self::all(0.5) + x.times(1.0 / 6.0) + square.times(1.0 / 24.0);
+        (0..4).fold(Self::all(1.0) + x + square * high_terms, |power, _| power * power)
+    }
+
+    #[inline(always)]
+    fn logistic(self) -> Self {
+        Self::all(1.0) / (Self::all(1.0) + self.within(LOGIT_LIMIT).times(-1.0).exponential())
+    }
+}
+
+/// No chance is surer than this many logits, so that no level's likelihood rounds to 0.
+pub(super) const LOGIT_LIMIT: f32 = 7.0;
+
+impl Real for f32 {
+    #[inline(always)]
+    fn all(value: f32) -> Self {
+        value
+    }
+    #[inline(always)]
+    fn at_least(self, floor: Self) -> Self {
+        if self > floor { self } else { floor }
+    }
+    #[inline(always)]
+    fn at_most(self, ceiling: Self) -> Self {
+        if self < ceiling { self } else { ceiling }
+    }
+    #[inline(always)]
+    fn root(self) -> Self {
+        self.sqrt()
+    }
+}
+
+/// A vector whose lane `k` belongs to the level of depth `k`. Four lanes are twice as fast as eight.
+pub(super) trait Lanes: Real {
+    const WIDTH: usize;
+    fn lanes(&self) -> &[f32];
+    /// From the first `WIDTH` values.
+    fn load(values: &[f32; MAX_LEVELS]) -> Self;
+    fn sum(self) -> f32;
+    /// 1 where `self` is under `limit`, and 0 elsewhere.
+    fn under(self, limit: f32) -> Self;
+    fn any_over(self, limit: f32) -> bool;
+
+    #[inline(always)]
+    fn store(self, values: &mut [f32; MAX_LEVELS]) {
+        values[..Self::WIDTH].copy_from_slice(self.lanes());
+    }
+
+    #[inline(always)]
+    fn lane(&self, depth: u8) -> f32 {
+        self.lanes()[usize::from(depth) % Self::WIDTH]
+    }
+}
+
+macro_rules! lanes {
+    ($vector:ty, $width:literal, $sum:expr) => {
+        impl Real for $vector {
+            #[inline(always)]
+            fn all(value: f32) -> Self {
+                Self::splat(value)
+            }
+            #[inline(always)]
+            fn at_least(self, floor: Self) -> Self {
+                self.fast_max(floor)
+            }
+            #[inline(always)]
+            fn at_most(self, ceiling: Self) -> Self {
+                self.fast_min(ceiling)
+            }
+            #[inline(always)]
+            fn root(self) -> Self {
+                self.sqrt()
+            }
+        }
+
+        impl Lanes for $vector {
+            const WIDTH: usize = $width;
+            #[inline(always)]
+            fn lanes(&self) -> &[f32] {
+                self.as_array()
+            }
+            #[inline(always)]
+            fn load(values: &[f32; MAX_LEVELS]) -> Self {
+                Self::from_array(std::array::from_fn(|lane| values[lane]))
+            }
+            #[inline(always)]
+            fn sum(self) -> f32 {
+                $sum(self.to_array())
+            }
+            #[inline(always)]
+            fn under(self, limit: f32) -> Self {
+                self.simd_lt(Self::splat(limit)) & Self::ONE
+            }
+            #[inline(always)]
+            fn any_over(self, limit: f32) -> bool {
+                self.simd_gt(Self::splat(limit)).any()
+            }
+        }
+    };
+}
+
+lanes!(f32x4, 4, |[a, b, c, d]: [f32; 4]| (a + c) + (b + d));
+lanes!(f32x8, 8, |lanes: [f32; 8]| lanes.iter().sum::<f32>());
+
+/// Evaluates `$body` with `$V` as the narrowest vector that holds `$level_count` lanes.
+macro_rules! with_lanes {
+    ($level_count:expr, $V:ident => $body:expr) => {
+        if $level_count <= 4 {
+            type $V = wide::f32x4;
+            $body
+        } else {
+            type $V = wide::f32x8;
+            $body
+        }
+    };
+}
+pub(super) use with_lanes;
+
+/// Nearly `ln(1 + x)` for `x >= 0`: exact where `1 + x` is a power of two, and straight in between.
+#[inline(always)]
+pub(super) fn rough_log1p(x: f32x4) -> f32x4 {
+    const MANTISSA_STEPS: f32 = (1 << 23) as f32;
+    let steps = (x + f32x4::ONE).to_bits().cast_signed() - i32x4::splat(1.0_f32.to_bits().cast_signed());
+    f32x4::from_i32x4(steps).times(std::f32::consts::LN_2 / MANTISSA_STEPS)
+}

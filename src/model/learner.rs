@@ -1,0 +1,291 @@
+//! What has been learned about one student, in a few flat arrays that hold only what they have practised.
+
+use wide::u32x4;
+
+use super::{
+    MasteryStatus,
+    belief::{Normal, Shared},
+    effects::{Effects, Root},
+    lanes::Lanes,
+    population::HISTORY_LENGTH,
+    priors::Priors,
+};
+use crate::{MAX_LEVELS, Time, curriculum::Node};
+
+/// An item counts as repeated within this many of the student's responses.
+const RECENT: usize = 32;
+/// The seven numbers of a [`Root`], and the fit.
+const ROWS: usize = 8;
+const FIT: usize = 7;
+
+/// Seconds since a student's first timed response.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
+pub(super) struct Clock(i32);
+
+impl Clock {
+    pub const UNKNOWN: Self = Self(i32::MIN);
+
+    /// No time passes for a late response, or where either time is unknown.
+    #[inline(always)]
+    pub fn seconds_since(self, then: Self) -> f32 {
+        if then == Self::UNKNOWN { 0.0 } else { (i64::from(self.0) - i64::from(then.0)).max(0) as f32 }
+    }
+}
+
+/// What one student has shown on one node.
+#[derive(Clone, Copy, Debug, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
+pub(super) struct Trace {
+    /// The root's are by lane, and kept apart.
+    pub effects: [f32; 4],
+    pub node: u32,
+    pub responses: u32,
+    pub right: u32,
+    pub time: Clock,
+    /// The low bits of the student's count of responses, just after the latest on this node.
+    pub position: u16,
+    /// A 1, then a bit for each of the latest outcomes; the last is the lowest.
+    pub history: u8,
+    pub status: MasteryStatus,
+}
+
+impl Trace {
+    /// Before any response, with the variances of the two effects.
+    pub const fn new(lasting: f32, passing: f32) -> Self {
+        let (effects, status) = ([0.0, 0.0, lasting, passing], MasteryStatus::Unknown);
+        Self { effects, node: 0, responses: 0, right: 0, time: Clock::UNKNOWN, position: 0, history: 1, status }
+    }
+
+    #[inline(always)]
+    pub fn effects(&self) -> Effects<f32> {
+        let [lasting, passing] = [0, 1].map(|at| Normal { mean: self.effects[at], var: self.effects[at + 2] });
+        Effects { lasting, passing }
+    }
+
+    #[inline(always)]
+    pub fn set_effects(&mut self, Effects { lasting, passing }: Effects<f32>) {
+        self.effects = [lasting.mean, passing.mean, lasting.var, passing.var];
+    }
+
+    /// 1 if the last answer was right, -1 if it was wrong, and 0 before any.
+    #[inline(always)]
+    pub fn last_outcome(&self) -> f32 {
+        (i32::from(self.history & 1) * 2 - 1 - i32::from(self.history == 1)) as f32
+    }
+
+    /// Wrong answers among the last three.
+    #[inline(always)]
+    pub fn recent_errors(&self) -> u32 {
+        (0..3).map(|back| u32::from((self.history >> back) > 1 && (self.history >> back) & 1 == 0)).sum()
+    }
+
+    #[inline(always)]
+    pub fn count(&mut self, correct: bool, position: u16) {
+        const FULL: u8 = 1 << HISTORY_LENGTH;
+        let longer = self.history << 1 | u8::from(correct);
+        self.history = if self.history >= FULL { FULL | longer & (FULL - 1) } else { longer };
+        self.responses = self.responses.saturating_add(1);
+        self.right = self.right.saturating_add(u32::from(correct));
+        self.position = position;
+    }
+}
+
+/// All that has been learned about one student.
+#[derive(Clone, Debug, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
+pub(crate) struct Learner {
+    /// The first four lanes of each row, and the others if there are more levels.
+    rows: [[f32; 4]; ROWS],
+    wide_rows: Vec<[f32; 4]>,
+    /// How much more than for others an item's easiness, a repeat and a change of skill matter for this student.
+    pub(super) traits: Shared,
+    /// In order of first practice, so the root is first.
+    pub(super) traces: Vec<Trace>,
+    /// An open hash table from node number to place in `traces`, plus 1.
+    index: Vec<u32>,
+    /// A ring of item numbers plus 1, and a bit for each one's outcome.
+    recent_items: [u32; RECENT],
+    recent_outcomes: u32,
+    pub(super) responses: u64,
+    /// The time of the first timed response, and where the paper's calendar starts.
+    pub(super) origin: Option<[Time; 2]>,
+    pub(super) months: f32,
+    /// The running mean of what the context has added for this student, beyond what it adds for everybody.
+    pub(super) usual_context: f32,
+    pub(super) level: u8,
+    /// The count of responses at the last switch.
+    pub(super) level_since: u32,
+    pinned: bool,
+}
+
+impl Learner {
+    pub(super) fn new(priors: &Priors, level_count: usize) -> Self {
+        let mut learner = Self {
+            rows: Default::default(),
+            wide_rows: vec![[0.0; 4]; if level_count > 4 { ROWS } else { 0 }],
+            traits: priors.traits,
+            traces: Vec::new(),
+            index: Vec::new(),
+            recent_items: [0; RECENT],
+            recent_outcomes: 0,
+            responses: 0,
+            origin: None,
+            months: 0.0,
+            usual_context: 0.0,
+            level: (level_count - 1) as u8,
+            level_since: 0,
+            pinned: false,
+        };
+        super::lanes::with_lanes!(level_count, V => {
+            learner.set_root(&Root::<V>::new(priors));
+            learner.set_fit(V::load(&super::even_fit(level_count)));
+        });
+        learner
+    }
+
+    pub fn responses(&self) -> u64 {
+        self.responses
+    }
+
+    /// The depth of the student's level.
+    pub fn level(&self) -> u8 {
+        self.level
+    }
+
+    /// Each level's probability, by depth.
+    pub fn fit(&self) -> [f32; MAX_LEVELS] {
+        bytemuck::cast([self.rows[FIT], self.wide_rows.get(FIT).copied().unwrap_or_default()])
+    }
+
+    /// Fixes the level, or frees it. A freed level stays until a response gives cause to switch.
+    pub fn pin(&mut self, level: Option<u8>) {
+        if let Some(level) = level.filter(|&level| level != self.level) {
+            (self.level, self.level_since) = (level, self.responses.max(1) as u32);
+        }
+        self.pinned = level.is_some();
+    }
+
+    pub fn pinned(&self) -> Option<u8> {
+        self.pinned.then_some(self.level)
+    }
+
+    pub fn heap_bytes(&self) -> usize {
+        self.traces.capacity() * size_of::<Trace>() + size_of_val(&self.index[..]) + size_of_val(&self.wide_rows[..])
+    }
+
+    /// The numbers of the nodes that the student has practised.
+    pub(super) fn nodes(&self) -> impl Iterator<Item = u32> {
+        self.traces.iter().filter(|trace| trace.responses > 0).map(|trace| trace.node)
+    }
+
+    /// What the student has done on a node, which may be nothing.
+    #[inline(always)]
+    pub(super) fn record(&self, node: Node) -> &Trace {
+        const NOTHING: &Trace = &Trace::new(0.0, 0.0);
+        self.find(node.number).map_or(NOTHING, |place| &self.traces[place])
+    }
+
+    /// When a node was last practised, to the second.
+    pub(super) fn last_time(&self, node: Node) -> Option<Time> {
+        let time = Some(self.record(node).time).filter(|&time| time != Clock::UNKNOWN)?;
+        Some(Time(self.origin?[0].0 + 1000 * i64::from(time.0)))
+    }
+
+    #[inline(always)]
+    pub(super) fn clock(&self, time: Option<Time>) -> Clock {
+        time.map_or(Clock::UNKNOWN, |time| {
+            let seconds = self.origin.map_or(0, |[first, _]| time.0.saturating_sub(first.0) / 1000);
+            Clock(seconds.clamp((-i32::MAX).into(), i32::MAX.into()) as i32)
+        })
+    }
+
+    #[inline(always)]
+    pub(super) fn find(&self, node: u32) -> Option<usize> {
+        let mut slot = node as usize;
+        loop {
+            let place = self.index.get(slot & self.index.len().wrapping_sub(1))?.checked_sub(1)? as usize;
+            if self.traces[place].node == node {
+                return Some(place);
+            }
+            slot += 1;
+        }
+    }
+
+    /// Adds the trace of a new node, and gives its place.
+    pub(super) fn insert(&mut self, trace: Trace) -> usize {
+        let place = self.traces.len();
+        if place == self.traces.capacity() {
+            self.traces.reserve_exact(4 + place / 4);
+        }
+        self.traces.push(trace);
+        let is_crowded = self.traces.len() * 4 > self.index.len() * 3;
+        if is_crowded {
+            self.index = vec![0; (self.index.len() * 2).max(16)];
+        }
+        let mask = self.index.len() - 1;
+        for unlisted in if is_crowded { 0 } else { place }..=place {
+            let mut slot = self.traces[unlisted].node as usize & mask;
+            while self.index[slot] != 0 {
+                slot = (slot + 1) & mask;
+            }
+            self.index[slot] = unlisted as u32 + 1;
+        }
+        place
+    }
+
+    /// 0 if the item is not a repeat; otherwise a number for how long ago it was answered, and how.
+    #[inline(always)]
+    pub(super) fn repeat_kind(&self, item: u32) -> usize {
+        let matches = |&four: &[u32; 4]| u32x4::from_array(four).simd_eq(u32x4::splat(item + 1)).to_bitmask();
+        let places = self.recent_items.as_chunks().0.iter().rev().fold(0_u32, |bits, four| bits << 4 | matches(four));
+        let next = (self.responses % RECENT as u64) as u32;
+        let between = places.rotate_right(next).leading_zeros();
+        let was_right = self.recent_outcomes.rotate_right(next).wrapping_shl(between) >> 31;
+        if places == 0 { 0 } else { (1 + 2 * (u32::BITS - between.leading_zeros()) + was_right) as usize }
+    }
+
+    #[inline(always)]
+    pub(super) fn count(&mut self, item: u32, correct: bool) {
+        let place = (self.responses % RECENT as u64) as usize;
+        self.recent_items[place] = item + 1;
+        self.recent_outcomes = self.recent_outcomes & !(1 << place) | u32::from(correct) << place;
+        self.responses += 1;
+    }
+
+    #[inline(always)]
+    fn row<V: Lanes>(&self, row: usize) -> V {
+        V::load(&bytemuck::cast([self.rows[row], if V::WIDTH > 4 { self.wide_rows[row] } else { [0.0; 4] }]))
+    }
+
+    #[inline(always)]
+    fn set_row<V: Lanes>(&mut self, row: usize, value: V) {
+        let (first, others) = value.lanes().split_at(4);
+        self.rows[row].copy_from_slice(first);
+        if V::WIDTH > 4 {
+            self.wide_rows[row].copy_from_slice(others);
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn fit_lanes<V: Lanes>(&self) -> V {
+        self.row(FIT)
+    }
+
+    #[inline(always)]
+    pub(super) fn set_fit<V: Lanes>(&mut self, fit: V) {
+        self.set_row(FIT, fit);
+    }
+
+    #[inline(always)]
+    pub(super) fn root<V: Lanes>(&self) -> Root<V> {
+        let normal = |row| Normal { mean: self.row(row), var: self.row(row + 1) };
+        Root { effects: Effects { lasting: normal(0), passing: normal(2) }, growth: normal(4), covariance: self.row(6) }
+    }
+
+    #[inline(always)]
+    pub(super) fn set_root<V: Lanes>(&mut self, root: &Root<V>) {
+        for (row, normal) in [(0, root.effects.lasting), (2, root.effects.passing), (4, root.growth)] {
+            self.set_row(row, normal.mean);
+            self.set_row(row + 1, normal.var);
+        }
+        self.set_row(6, root.covariance);
+    }
+}
