@@ -36,7 +36,7 @@ pub struct InputArgs {
     /// The most that one compressed file may expand to [default: 16 GiB]
     #[arg(long, value_name = "BYTES", hide_short_help = true)]
     max_decompressed_bytes: Option<u64>,
-    /// How many times its size a compressed file may expand to [default: 250]
+    /// How many times its size a compressed file may expand to [default: 200]
     #[arg(long, value_name = "TIMES", hide_short_help = true)]
     max_expansion: Option<u64>,
     /// The most text that one file's bad rows may come to [default: 64 MiB]

@@ -70,7 +70,7 @@ impl Default for InputSettings {
             quiet_seconds: 10.0,
             max_line_bytes: 4 << 20,
             max_decompressed_bytes: 16 << 30,
-            max_expansion: 250,
+            max_expansion: 200,
             max_rejected_bytes: 64 << 20,
         }
     }

@@ -35,6 +35,7 @@ const NAMES: [(&str, &[&str]); 9] = [
 
 /// A header is looked for in this many first lines.
 const SEARCHED_LINES: u64 = 100;
+const MAX_COLUMNS: usize = 4096;
 
 /// A column's name as it is compared.
 fn key(name: &str) -> String {
@@ -231,6 +232,12 @@ impl Table {
             for dialect in dialects(text) {
                 let mut splitter = Splitter::new(dialect, settings.max_line_bytes);
                 let Some(record) = splitter.first(rest, true) else { continue };
+                if record.cells.len() > MAX_COLUMNS {
+                    return Err((
+                        line,
+                        format!("the line is over the limit of {MAX_COLUMNS} columns; remove unused ones"),
+                    ));
+                }
                 let mut header = Header::new(record.cells.iter(), settings);
                 header.padded =
                     (0..record.cells.len()).any(|column| record.cells.get(column) != record.cells.exact(column));
@@ -247,7 +254,8 @@ impl Table {
                     Err(reason) => {
                         let known = NAMES.iter().filter(|(field, _)| !header.field_columns(field).is_empty()).count();
                         let likeness = (known, header.keys.iter().filter(|key| !key.is_empty()).count().min(2));
-                        if likeness > closest.0 {
+                        let is_data = header.names.iter().any(|name| name.parse::<f64>().is_ok());
+                        if likeness > closest.0 && (!is_data || closest.0 == (0, 0)) {
                             closest = (likeness, line, reason);
                         }
                     }

@@ -4,7 +4,7 @@ use std::{borrow::Cow, fmt};
 
 use serde::{
     Deserialize, Deserializer,
-    de::{IgnoredAny, MapAccess, Visitor},
+    de::{Error as _, IgnoredAny, MapAccess, Visitor},
 };
 use serde_json::value::RawValue;
 
@@ -18,6 +18,7 @@ use crate::{Result, config::InputSettings};
 
 /// The depth at which `serde_json` stops building values.
 const MAX_NESTING: usize = 128;
+pub(super) const MAX_KEYS: usize = 1000;
 
 /// Whether text begins as an object, or as an array of them.
 pub(super) fn begins(text: &str) -> bool {
@@ -186,6 +187,9 @@ impl<'de> Deserialize<'de> for Pairs<'de> {
             fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
                 let mut pairs = Vec::with_capacity(8);
                 while let Some((Text(key), value)) = map.next_entry()? {
+                    if pairs.len() == MAX_KEYS {
+                        return Err(A::Error::custom(format_args!("over the limit of {MAX_KEYS} keys")));
+                    }
                     pairs.push((key, value));
                 }
                 Ok(Pairs(pairs))

@@ -16,6 +16,8 @@ use super::{
 };
 use crate::{Result, config::Format};
 
+const SHORTEST_ROW: usize = "s,q,1\n".len();
+
 #[derive(Clone)]
 enum Shape {
     Empty,
@@ -85,8 +87,10 @@ impl Reading {
         let (name, mut size) = (input.name, input.size);
         let mut out = Collector::new(reader, name, times);
         let mut ends_in_open_row = false;
-        let unread = input.feed(self.encoding, &reader.settings, is_complete, |block| {
+        let unread = input.feed(self.encoding, &reader.settings, is_complete, line, |block, line| {
             out.damaged = block.damaged;
+            let room = out.log.batch.rows.try_reserve(block.text.len() / SHORTEST_ROW);
+            room.map_err(|_| refusal(name, Some(*line), "there is no memory for more rows; split the file"))?;
             let used = match shape {
                 Shape::Empty => block.text.len(),
                 Shape::Table(table, layout) => read_rows(table, layout, &block, line, &mut out, &mut ends_in_open_row)?,

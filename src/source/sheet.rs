@@ -7,7 +7,7 @@ use encoding_rs::UTF_8;
 use super::{
     Reader,
     collector::{Collector, Miss},
-    delimited::{Cells, Place, Splitter},
+    delimited::{Cells, Place, Record, Splitter},
     header::{Header, Table},
     json::{self, Framing, Pairs},
     reading::skip_header,
@@ -16,9 +16,9 @@ use super::{
     times::Times,
     values::{UNDECODABLE, shown},
 };
-use crate::{Error, Result, names::Names};
+use crate::{Error, InputSettings, Result, names::Names};
 
-const MAX_KEYS: usize = 1000;
+const MAX_ROWS: u64 = 5_000_000;
 
 /// Reads a table's rows with `take`, once `interpret` has found its columns. Any bad row refuses the table.
 pub(super) fn read<'a, T>(
@@ -57,29 +57,32 @@ fn read_separated<'a, T>(
     let (mut table, header, meaning) = found.map_err(|(line, reason)| refusal(input.name, Some(line), reason))?;
     // People who type a table leave off its empty last cells.
     table.reach = 1;
-    let (mut splitter, mut line) = (Splitter::new(table.dialect, settings.max_line_bytes), 1);
-    let encoding = input.encoding.unwrap_or(UTF_8);
-    input.feed(encoding, settings, true, |block| {
-        let mut used = skip_header(&table, &block, &mut line);
+    let mut splitter = Splitter::new(table.dialect, settings.max_line_bytes);
+    let (name, encoding) = (input.name, input.encoding.unwrap_or(UTF_8));
+    input.feed(encoding, settings, true, &mut 1, |block, line| {
+        let mut used = skip_header(&table, &block, line);
         while let Some(record) = splitter.first(&block.text[used..], block.is_last) {
             if !table.is_filler(&record) {
                 let taken = check_row(&table, &record, settings)
                     .and_then(|()| take(&meaning, &header, record.cells, block.damaged));
-                taken.or_else(|reason| out.miss(Miss::Bad(reason), Place { line, text: record.text }))?;
+                taken.or_else(|reason| out.miss(Miss::Bad(reason), Place { line: *line, text: record.text }))?;
             }
-            (used, line) = (used + record.length, line + record.lines);
+            (used, *line) = (used + record.length, *line + record.lines);
         }
-        Ok(used)
+        check_length(name, *line).map(|()| used)
     })?;
     Ok(meaning)
 }
 
+fn check_length(name: &str, rows: u64) -> Result<()> {
+    if rows <= MAX_ROWS {
+        return Ok(());
+    }
+    Err(refusal(name, None, format!("the table is over the limit of {MAX_ROWS} rows; leave out those not in use")))
+}
+
 /// A lone cell in a table of several columns is a note, or was written with another separator.
-fn check_row(
-    table: &Table,
-    record: &super::delimited::Record,
-    settings: &crate::config::InputSettings,
-) -> Result<(), String> {
+fn check_row(table: &Table, record: &Record, settings: &InputSettings) -> Result<(), String> {
     let is_lone = record.cells.len() == 1 && table.names.len() > 1;
     if is_lone && record.text.contains([',', ';', '\t', '|', ' ', '`', '#']) {
         return Err(format!(
@@ -100,24 +103,24 @@ fn read_objects<'a, T>(
     take: Take<T>,
 ) -> Result<T> {
     let (name, settings, encoding) = (input.name, &*reader.settings, input.encoding.unwrap_or(UTF_8));
-    let (mut framing, mut line, mut damaged) = (Framing::of(&input.head()), 1, false);
+    let (mut framing, mut damaged) = (Framing::of(&input.head()), false);
     let (mut keys, mut objects) = (Names::default(), Vec::new());
-    input.feed(encoding, settings, true, |block| {
+    input.feed(encoding, settings, true, &mut 1, |block, line| {
         damaged = block.damaged;
-        framing.split(name, &block, &mut line, &mut |place| match json::parse::<Pairs>(place.text, settings) {
+        framing.split(name, &block, line, &mut |place| match json::parse::<Pairs>(place.text, settings) {
             Ok(pairs) => {
                 pairs.0.iter().filter(|(key, _)| !key.is_empty()).for_each(|(key, _)| _ = keys.intern(key));
                 objects.push((place.line, place.text.to_owned()));
-                Ok(())
+                check_length(name, objects.len() as u64)
             }
             Err(reason) => out.miss(Miss::Bad(reason), place),
         })
     })?;
-    if keys.len() > MAX_KEYS {
+    if keys.len() > json::MAX_KEYS {
         return Err(refusal(
             name,
             None,
-            format!("the objects have over {MAX_KEYS} different keys; give each the same few"),
+            format!("the objects have over {} different keys; give each the same few", json::MAX_KEYS),
         ));
     }
     let mut header = Header::new(keys.iter().map(str::trim), settings);

@@ -15,7 +15,7 @@ use crate::{Error, Result, config::InputSettings};
 /// Enough to hold any title rows and header, and small enough to stay in the processor's cache.
 const BLOCK_BYTES: usize = 256 << 10;
 /// A record is searched for its end over this many times the line limit, so that the rows after it can go on.
-const SEARCHED_LINE_LIMITS: usize = 8;
+const SEARCHED_LINE_LIMITS: usize = 2;
 
 /// Reports the bytes that pass through a reader.
 pub(super) struct Counted<R, F> {
@@ -85,14 +85,15 @@ impl<'a> Input<'a> {
         self.encoding.unwrap_or(UTF_8).decode(&self.block).0
     }
 
-    /// Hands the text to `take`, which returns how much of each block it used; the rest begins the next block.
+    /// Hands the text to `take`, which counts lines and returns how much of a block it used; the rest begins the next.
     /// Returns what is left over, which is nothing if the file `is_complete`.
     pub fn feed(
         mut self,
         encoding: &'static Encoding,
         settings: &InputSettings,
         is_complete: bool,
-        mut take: impl FnMut(Block) -> Result<usize>,
+        line: &mut u64,
+        mut take: impl FnMut(Block, &mut u64) -> Result<usize>,
     ) -> Result<String> {
         let mut decoder = encoding.new_decoder();
         let (mut text, mut damaged) = (String::new(), false);
@@ -101,13 +102,13 @@ impl<'a> Input<'a> {
             let is_last = ended && is_complete;
             text.reserve(decoder.max_utf8_buffer_length(self.block.len()).unwrap_or_default());
             damaged |= decoder.decode_to_string(&self.block, &mut text, is_last).2;
-            let used = take(Block { text: &text, is_last, damaged })?;
+            let used = take(Block { text: &text, is_last, damaged }, line)?;
             text.drain(..used);
             if ended {
                 return Ok(text);
             }
             if text.len() / SEARCHED_LINE_LIMITS > settings.max_line_bytes {
-                return Err(refusal(self.name, None, too_long(settings)));
+                return Err(refusal(self.name, Some(*line), too_long(settings)));
             }
             // Reading as much again as was left over keeps the cost of a long record linear.
             self.fill(BLOCK_BYTES.max(text.len()))?;

@@ -159,7 +159,7 @@ impl Reader {
             columns.iter().map(|column| header.required_column(column, "value")).collect::<Result<Vec<_>, _>>()
         };
         sheet::read(self, (&name, file, size), interpret, |places, cells| {
-            let cells = places.iter().map(|&place| unguard(cells.get(place)).to_owned());
+            let cells = places.iter().map(|&place| tidy(unguard(cells.get(place))).into_owned());
             rows.push(typed_row(&names, cells.collect())?);
             Ok(())
         })?;
@@ -177,7 +177,7 @@ fn near_twins(table: &SkillsTable) -> Option<(&str, &str)> {
     })
 }
 
-/// Only the row's type knows which cells are numbers, so a decimal comma is mended where it fails as one.
+/// Only the row's type knows which cells are numbers, so a local spelling is mended where it fails as one.
 fn typed_row<T: DeserializeOwned>(names: &csv::StringRecord, mut cells: Vec<String>) -> Result<T, String> {
     let error = match csv::StringRecord::from(&cells[..]).deserialize(Some(names)) {
         Ok(row) => return Ok(row),
@@ -188,7 +188,7 @@ fn typed_row<T: DeserializeOwned>(names: &csv::StringRecord, mut cells: Vec<Stri
     let Some(column) = error.field().map(|column| column as usize) else {
         return Err(format!("{cause}; mend the row"));
     };
-    match values::number(&cells[column]).filter(|_| cells[column].contains(',')) {
+    match values::number(&cells[column]).filter(|_| cells[column].parse::<f64>().is_err()) {
         Some(number) => cells[column] = number.to_string(),
         None => return Err(format!("`{}` is {} ({cause}); mend it", &names[column], shown(&cells[column]))),
     }
@@ -241,7 +241,11 @@ impl ItemColumns {
             let node = |nodes: &Vec<String>| nodes.get(index).or(nodes.last()).cloned().unwrap_or_default();
             SkillsRow { item: item.clone(), nodes: levels.iter().map(node).collect(), scaffold_of: scaffold_of.clone() }
         };
-        rows.extend((0..count).map(row));
+        for row in (0..count).map(row) {
+            if rows.last() != Some(&row) {
+                rows.push(row);
+            }
+        }
         Ok(())
     }
 }

@@ -32,15 +32,26 @@ pub(super) fn nodes(cell: &str) -> impl Iterator<Item = &str> {
     cell.split(NODE_SEPARATOR).map(str::trim).filter(|node| !is_missing(node))
 }
 
-/// A finite number with a decimal point or comma. `1,234` is none, since it could be either.
-pub(crate) fn number(cell: &str) -> Option<f64> {
-    let value = match cell.split_once(',') {
-        Some((whole, rest)) if rest.len() == 3 && rest != "000" && whole.trim_start_matches('-') != "0" => return None,
-        Some((whole, "000")) if whole != "0" => return None,
-        Some((whole, rest)) => format!("{whole}.{rest}").parse::<f64>(),
-        None => cell.parse(),
-    };
-    value.ok().filter(|value| value.is_finite())
+/// A finite number with a decimal point or comma, and perhaps thousands in groups. `1,234` is none, since its comma
+/// could be either.
+pub(super) fn number(cell: &str) -> Option<f64> {
+    cell.parse().ok().or_else(|| local_number(&cell.replace('\u{2212}', "-"))).filter(|value: &f64| value.is_finite())
+}
+
+fn local_number(cell: &str) -> Option<f64> {
+    let (whole, fraction) = cell.rsplit_once([',', '.']).unwrap_or((cell, "0"));
+    let mark = cell[whole.len()..].chars().next();
+    let groups: Vec<&str> = whole.split([',', '.', ' ', '\u{a0}', '\u{202f}']).collect();
+    let leading = groups[0].trim_start_matches('-');
+    let may_be_thousands =
+        mark == Some(',') && fraction.len() == 3 && groups.len() == 1 && leading != "0" && leading.len() <= 3;
+    if may_be_thousands
+        || groups[1..].iter().any(|group| group.len() != 3)
+        || mark.is_some_and(|mark| whole.contains(mark))
+    {
+        return None;
+    }
+    format!("{}.{fraction}", groups.concat()).parse().ok()
 }
 
 fn word(cell: &str) -> Option<bool> {

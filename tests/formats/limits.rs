@@ -11,7 +11,7 @@ fn a_long_line_is_one_bad_row_and_an_endless_one_stops_the_file() {
     assert_eq!(clean(&reader.parse_log("log", with_note(994).as_bytes()).unwrap()).len(), 2);
     let log = reader.parse_log("log", with_note(995).as_bytes()).unwrap();
     assert!(log.len() == 1 && bad_rows(&log)[0].contains("--max-line-bytes"));
-    assert!(refusal(&reader, with_note(1_000_000)).contains("--max-line-bytes"));
+    assert!(refusal(&reader, with_note(1_000_000)).starts_with("log:2: a row is over the limit"));
 }
 
 #[test]
@@ -20,6 +20,13 @@ fn deep_json_is_a_bad_row() {
         |depth| format!(r#"{{"student":"a","item":"q","correct":1,"x":{}{}}}"#, "[".repeat(depth), "]".repeat(depth));
     assert_eq!(clean(&log(nested(120))).len(), 1);
     assert!(bad_rows(&log(nested(100_000)))[0].contains("nested past the limit of 128"));
+}
+
+#[test]
+fn columns_and_keys_have_limits() {
+    assert!(refusal(&reader(), format!("student,item,correct{}\n", ",x".repeat(5000))).contains("4096 columns"));
+    let keys: String = (0..1000).map(|key| format!(",\"{key}\":1")).collect();
+    assert!(bad_rows(&log(format!(r#"{{"student":"a","item":"q","correct":1{keys}}}"#)))[0].contains("1000 keys"));
 }
 
 #[test]

@@ -60,6 +60,19 @@ fn students_have_optional_scores_and_attributes() {
 }
 
 #[test]
+fn a_number_is_read_in_any_spelling_that_has_one_meaning() {
+    let score =
+        |text| Some(reader().read_students(saved(&format!("student;score\na;{text}\n")).path()).ok()?.rows[0].score);
+    for text in ["1200.5", "1200,5", "1200,500", "1,200.5", "1.200,5", "1\u{a0}200,5", "1.2005E+03"] {
+        assert_eq!(score(text), Some(Some(1200.5)), "{text}");
+    }
+    assert_eq!(score("\u{2212}0,125"), Some(Some(-0.125)));
+    ["1,200", "1,2,5", "1,200,500", "12 5", "inf", "85%", ","]
+        .into_iter()
+        .for_each(|text| assert_eq!(score(text), None, "{text}"));
+}
+
+#[test]
 fn an_exam_unites_the_rows_of_an_item() {
     let exam = reader().read_exam(&fixture("exam.csv")).unwrap();
     assert_eq!(exam[0], ExamItem { item: "q1".into(), tags: vec![], points: 1.0 });

@@ -27,7 +27,8 @@ const REMEMBERED_KEY_SETS: usize = 32;
 struct KeySet {
     keys: Vec<String>,
     native: Native,
-    used: Vec<bool>,
+    /// For each key in use, whether its value may be a list.
+    uses: Vec<Option<bool>>,
 }
 
 #[derive(Clone, Default)]
@@ -69,8 +70,8 @@ impl Objects {
         self.text.clear();
         self.ends.clear();
         for (column, (key, value)) in pairs.0.iter().enumerate() {
-            if keys.used[column] {
-                json::write_cell(key, value, keys.native.is_tag(column), &mut self.text)?;
+            if let Some(may_be_list) = keys.uses[column] {
+                json::write_cell(key, value, may_be_list, &mut self.text)?;
             }
             self.ends.push(self.text.len());
         }
@@ -79,6 +80,9 @@ impl Objects {
     }
 
     fn learn_keys(&mut self, pairs: &Pairs, out: &Collector) -> Result<usize, String> {
+        if pairs.0.len() > json::MAX_KEYS {
+            return Err(format!("the record is over the limit of {} keys and tags; send fewer", json::MAX_KEYS));
+        }
         let mut header = Header::new(pairs.0.iter().map(|(key, _)| key.trim()), &out.reader.settings);
         let native = Native::new(&mut header, out.reader)?;
         if self.account.is_empty() && out.is_file {
@@ -87,8 +91,8 @@ impl Objects {
         self.are_statements = Some(false);
         self.key_sets.truncate(REMEMBERED_KEY_SETS - 1);
         let keys = pairs.0.iter().map(|(key, _)| key.to_string()).collect();
-        let used = (0..pairs.0.len()).map(|column| header.is_used(column)).collect();
-        self.key_sets.insert(0, KeySet { keys, native, used });
+        let uses = (0..pairs.0.len()).map(|column| header.is_used(column).then(|| native.is_tag(column))).collect();
+        self.key_sets.insert(0, KeySet { keys, native, uses });
         Ok(0)
     }
 }
