@@ -34,7 +34,7 @@ pub(super) fn nodes(cell: &str) -> impl Iterator<Item = &str> {
 
 /// A finite number with a decimal point or comma, and perhaps thousands in groups. `1,234` is none, since its comma
 /// could be either.
-pub(super) fn number(cell: &str) -> Option<f64> {
+pub(crate) fn number(cell: &str) -> Option<f64> {
     cell.parse().ok().or_else(|| local_number(&cell.replace('\u{2212}', "-"))).filter(|value: &f64| value.is_finite())
 }
 
