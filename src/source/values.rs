@@ -40,6 +40,9 @@ pub(crate) fn number(cell: &str) -> Option<f64> {
 
 fn local_number(cell: &str) -> Option<f64> {
     let (whole, fraction) = cell.rsplit_once([',', '.']).unwrap_or((cell, "0"));
+    if !whole.ends_with(|letter: char| letter.is_ascii_digit()) {
+        return None;
+    }
     let mark = cell[whole.len()..].chars().next();
     let groups: Vec<&str> = whole.split([',', '.', ' ', '\u{a0}', '\u{202f}']).collect();
     let leading = groups[0].trim_start_matches('-');

@@ -67,7 +67,7 @@ fn a_number_is_read_in_any_spelling_that_has_one_meaning() {
         assert_eq!(score(text), Some(Some(1200.5)), "{text}");
     }
     assert_eq!(score("\u{2212}0,125"), Some(Some(-0.125)));
-    ["1,200", "1,2,5", "1,200,500", "12 5", "inf", "85%", ","]
+    ["1,200", "1,2,5", "1,200,500", "12 5", "inf", "85%", ",", "-"]
         .into_iter()
         .for_each(|text| assert_eq!(score(text), None, "{text}"));
 }

@@ -22,7 +22,7 @@ use super::{Reader, files};
 use crate::{BadRow, Engine, Result, Time, engine::Summary};
 
 /// What is kept in memory to read on in a file is dropped after this long without growth, and made again if need be.
-const IDLE: Duration = Duration::from_secs(600);
+const IDLE: Duration = Duration::from_secs(24 * 3600);
 /// After a failure of the engine, the files in hand are tried again this much later.
 const RETRY: Duration = Duration::from_secs(1);
 
