@@ -39,6 +39,7 @@ impl Batch {
         (index < self.ids.len()).then(|| self.ids.get(index as u32)).filter(|id| !id.is_empty())
     }
 
+    #[cfg(feature = "cli")]
     pub fn has_ids(&self) -> bool {
         self.ids.len() > 0
     }

@@ -45,7 +45,17 @@ impl Response {
     /// A first, unhinted attempt with no time, id or tags.
     pub fn new(student: impl Into<String>, item: impl Into<String>, correct: bool) -> Self {
         let (student, item) = (student.into(), item.into());
-        Self { student, item, correct, time: None, date_only: false, id: None, attempt: 1, hinted: false, tags: Vec::new() }
+        Self {
+            student,
+            item,
+            correct,
+            time: None,
+            date_only: false,
+            id: None,
+            attempt: 1,
+            hinted: false,
+            tags: Vec::new(),
+        }
     }
 
     /// Sets when the answer was given.

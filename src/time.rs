@@ -33,6 +33,7 @@ impl Time {
     }
 
     /// The date in UTC, as 2025-05-20.
+    #[cfg(feature = "report")]
     pub(crate) fn date(self) -> String {
         jiff::tz::TimeZone::UTC.to_datetime(self.timestamp()).date().to_string()
     }

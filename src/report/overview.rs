@@ -16,6 +16,8 @@ use crate::{
 
 /// Learning curves are drawn for this many skills, the most practised.
 const MAX_CURVES: usize = 120;
+/// A curve ends where fewer students than this remain.
+const MIN_STUDENTS: u32 = 5;
 /// The latest switches are sought among this many changes.
 const RECENT_CHANGES: u64 = 2_000;
 const SWITCHES_SHOWN: usize = 8;
@@ -92,7 +94,8 @@ fn switches(engine: &Engine, head: Cursor, options: &PageOptions) -> Result<Tabl
         let when = change.time.map_or_else(|| format!("answer {}", change.responses), |time| time.date());
         Some(vec![change.student, when, from, format!("{to} ({})", percent(p_to))])
     });
-    Ok(Table::new("Latest switches", ["student", "when", "from", "to"], rows.take(SWITCHES_SHOWN)))
+    Ok(Table::new("Latest switches", ["student", "when", "from", "to"], rows.take(SWITCHES_SHOWN))
+        .captioned(format!("Among the last {} changes of level or mastery.", count(RECENT_CHANGES))))
 }
 
 fn census(engine: &Engine) -> Chart {
@@ -136,6 +139,8 @@ fn responses(points: &[CurvePoint]) -> u64 {
 
 /// `points` are at least one.
 fn curve(skill: &str, points: &[CurvePoint]) -> Chart {
+    let enough = MIN_STUDENTS.min(points[0].responses);
+    let points = &points[..points.iter().take_while(|point| point.responses >= enough).count()];
     let (first, last) = (points[0], points[points.len() - 1]);
     let (at_first, at_last) = (count(first.responses.into()), count(last.responses.into()));
     let caption = format!("Students: {at_first} at try {}, {at_last} at try {}.", first.opportunity, last.opportunity);

@@ -23,10 +23,12 @@ mod mixed;
 mod roll;
 mod sample;
 mod significance;
+#[cfg(feature = "report")]
 mod summary;
 mod tidy;
 mod tree;
 
+#[cfg(feature = "report")]
 pub(crate) use self::summary::Table;
 pub use self::{
     analysis::{Group, Study, StudyOptions},

@@ -1,6 +1,6 @@
 //! Results as tables of text, which the terminal and the page both show.
 
-use super::{Clock, Comparison, Effects, ExamError, Fit, Group, LevelTree, Study, tidy::word};
+use super::{Clock, Comparison, ExamError, Fit, Group, LevelTree, Study};
 
 /// A table for people to read.
 pub(crate) struct Table {
@@ -26,6 +26,11 @@ impl Table {
     }
 }
 
+/// A unit variant's name as in JSON, or nothing for `None`.
+fn word(variant: impl serde::Serialize) -> String {
+    serde_json::to_value(variant).ok().and_then(|value| value.as_str().map(Into::into)).unwrap_or_default()
+}
+
 fn percent(share: f64) -> String {
     format!("{:.1}%", 100.0 * share)
 }
@@ -41,6 +46,7 @@ impl Clock {
 
 impl Fit {
     /// The model in figures, its skills, and its first `students`.
+    #[cfg(feature = "cli")]
     pub(crate) fn tables(&self, students: usize) -> Vec<Table> {
         let columns = |first| [first, "points", "right", "intercept", "se", "slope", "se", "flag"];
         let skills = self.skills.iter().map(|skill| effects_row(&skill.skill, &skill.effects));
@@ -65,7 +71,8 @@ impl Fit {
     }
 }
 
-fn effects_row(name: &str, effects: &Effects) -> Vec<String> {
+#[cfg(feature = "cli")]
+fn effects_row(name: &str, effects: &super::Effects) -> Vec<String> {
     let figures =
         [effects.intercept, effects.intercept_se, effects.slope, effects.slope_se].map(|value| format!("{value:.4}"));
     let counts = [name.into(), effects.points.to_string(), effects.right.to_string()];

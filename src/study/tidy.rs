@@ -8,11 +8,6 @@ use crate::engine::Sheet;
 
 const EFFECTS: &str = "points,right,intercept,intercept_se,slope,slope_se,flag";
 
-/// A unit variant's name as in JSON, or nothing for `None`.
-pub(super) fn word(variant: impl Serialize) -> String {
-    serde_json::to_value(variant).ok().and_then(|value| value.as_str().map(Into::into)).unwrap_or_default()
-}
-
 /// Adds a value's cells to the row: a tuple's or struct's in order.
 fn add_cells(sheet: &mut Sheet, value: &Value) {
     match value {
