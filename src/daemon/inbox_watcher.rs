@@ -28,8 +28,9 @@ impl InboxWatcher {
         if engine.directory().is_some_and(|state| is_inside(state, path) || is_inside(path, state)) {
             return Err(Error::Input("the inbox and the state directory overlap; keep each outside the other".into()));
         }
+        let shared = Arc::clone(counters);
         Ok(Self {
-            inbox: Inbox::open(path, engine.reader())?,
+            inbox: Inbox::open(path, engine.reader(), move |bytes| shared.lock().unread_bytes = bytes)?,
             engine: engine.clone(),
             counters: Arc::clone(counters),
             events,
@@ -60,7 +61,7 @@ impl InboxWatcher {
 
     fn poll(&mut self) -> Result<()> {
         let Self { inbox, engine, counters, events } = self;
-        let polled = inbox.poll(engine, &mut |Delivery { file, recognised, summary, mut rejected, .. }| {
+        inbox.poll(engine, &mut |Delivery { file, recognised, summary, mut rejected, .. }| {
             counters.lock().count_file(&summary, rejected.len());
             rejected.extend(summary.conflicts);
             engine.keep_rejects(&rejected)?;
@@ -72,8 +73,6 @@ impl InboxWatcher {
             // A full queue means that the log is behind, and the next summary has the counts.
             notes.chain(rejects).for_each(|event| drop(events.try_send(event)));
             Ok(())
-        });
-        counters.lock().unread_bytes = inbox.backlog();
-        polled
+        })
     }
 }

@@ -59,18 +59,42 @@ pub(crate) enum Ingested {
 pub(super) trait Follower {
     fn applied(&mut self, _catalog: &Catalog, _applied: &Applied) {}
 
+    fn seals_later(&self) -> bool {
+        false
+    }
+
     /// Called between slices, with no lock held.
     fn passed(&mut self, _rows: usize) -> Result<()> {
         Ok(())
     }
 }
 
-impl Follower for () {}
+struct Unfollowed {
+    seals_later: bool,
+}
+
+impl Follower for Unfollowed {
+    fn seals_later(&self) -> bool {
+        self.seals_later
+    }
+}
 
 impl Engine {
-    /// Takes a newly read part of a file, durably. `bookmark` is journaled with the last of its rows.
-    pub(crate) fn ingest(&self, log: Log, trail: &mut Trail, bookmark: Option<(u64, Vec<u8>)>) -> Result<Ingested> {
-        self.ingest_followed(log, trail, bookmark, &mut ())
+    /// Takes a newly read part of a file. `bookmark` is journaled with the last of its rows. They are durable on
+    /// return, unless the caller `seals_later`, as it may to share one sync among many small files.
+    pub(crate) fn ingest(
+        &self,
+        log: Log,
+        trail: &mut Trail,
+        bookmark: Option<(u64, Vec<u8>)>,
+        seals_later: bool,
+    ) -> Result<Ingested> {
+        self.ingest_followed(log, trail, bookmark, &mut Unfollowed { seals_later })
+    }
+
+    /// Makes durable all that has been ingested.
+    pub(crate) fn seal(&self) -> Result<()> {
+        self.writer()?.seal()
     }
 
     /// Each file's last bookmark.
@@ -100,7 +124,7 @@ impl Engine {
         let summary = Summary { skipped: log.skipped.clone(), voided, ..Summary::default() };
         let mut pass = Pass::new(&log, &hashes, trail, Marking { marks: &marks, file, written: known_marks }, summary);
 
-        let (rows, slice) = (log.batch.rows.len(), pass.slice_length());
+        let (rows, slice, seals_later) = (log.batch.rows.len(), pass.slice_length(), follower.seals_later());
         for start in (0..rows.max(1)).step_by(slice) {
             let end = rows.min(start + slice);
             let mut writer = self.writer()?;
@@ -114,7 +138,9 @@ impl Engine {
                 pass.summary.untagged += u64::from(catalog.tasks[applied.task as usize].nodes.len() == 1);
                 follower.applied(catalog, applied);
             };
-            if rows <= slice {
+            if rows <= slice && seals_later {
+                writer.commit_unsynced(&frame, observer)?;
+            } else if rows <= slice {
                 writer.commit(&frame, observer)?;
             } else {
                 writer.commit_unsynced(&frame, observer)?;

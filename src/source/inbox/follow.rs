@@ -192,7 +192,7 @@ impl Followed {
         let marks_later = !next.ends_in_open_row && (0..log.len()).any(|index| log.batch.id(index).is_some());
         let mut once = Trail::once();
         let ingested = match marks_later {
-            true => visit.engine.ingest(log, trail.unwrap_or(&mut once), None)?,
+            true => visit.engine.ingest(log, trail.unwrap_or(&mut once), None, visit.seals_later)?,
             false => visit.store(log, trail.unwrap_or(&mut once), next)?,
         };
         let Ingested::Done(mut summary) = ingested else { return Ok(false) };

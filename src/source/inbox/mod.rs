@@ -26,6 +26,8 @@ const IDLE: Duration = Duration::from_secs(24 * 3600);
 /// After a failure of the engine, the files in hand are tried again this much later.
 const RETRY: Duration = Duration::from_secs(1);
 
+const FILES_PER_SYNC: usize = 256;
+
 /// News of one file. Bad rows come in a delivery of their own, before the rows around them are applied.
 #[derive(Debug, Default)]
 pub(crate) struct Delivery {
@@ -49,17 +51,28 @@ pub(crate) struct Inbox {
     /// The files that may hold something unread, with when to look and how many bytes.
     pending: HashMap<PathBuf, (Instant, u64)>,
     swept: Instant,
+    on_backlog: Box<dyn Fn(u64) + Send>,
 }
 
 impl Inbox {
-    /// Starts to watch `folder`, making it if need be.
-    pub fn open(folder: &Path, reader: Reader) -> Result<Self> {
+    /// Starts to watch `folder`, making it if need be. `on_backlog` is told the bytes in it that are not yet read.
+    pub fn open(folder: &Path, reader: Reader, on_backlog: impl Fn(u64) + Send + 'static) -> Result<Self> {
         let quiet = reader.settings.quiet_period();
         fs::create_dir_all(folder)
             .and_then(|()| fs::read_dir(folder))
             .map_err(|error| files::unreadable(folder, error))?;
         let (hints, files, pending) = (Hints::start(folder)?, HashMap::new(), HashMap::new());
-        Ok(Self { folder: folder.into(), reader, quiet, hints, bookmarks: None, files, pending, swept: Instant::now() })
+        Ok(Self {
+            folder: folder.into(),
+            reader,
+            quiet,
+            hints,
+            bookmarks: None,
+            files,
+            pending,
+            swept: Instant::now(),
+            on_backlog: Box::new(on_backlog),
+        })
     }
 
     /// Returns when some file may be ready, or after `timeout`.
@@ -74,11 +87,6 @@ impl Inbox {
         self.hints.rescan();
     }
 
-    /// The bytes known to be in the folder and not yet read.
-    pub fn backlog(&self) -> u64 {
-        self.pending.values().map(|&(_, bytes)| bytes).sum()
-    }
-
     /// Applies whatever is newly complete, file by file in order of name.
     pub fn poll(&mut self, engine: &Engine, report: &mut dyn FnMut(Delivery) -> Result<()>) -> Result<()> {
         self.bookmarks.get_or_insert_with(|| Bookmarks::new(engine.bookmarks()));
@@ -87,11 +95,13 @@ impl Inbox {
         let mut due: Vec<PathBuf> =
             self.pending.iter().filter(|(_, (due, _))| *due <= now).map(|(path, _)| path.clone()).collect();
         files::sort_by_name(&mut due, |path| path);
-        for path in due {
-            self.visit(path, engine, report).inspect_err(|_| {
+        for group in due.chunks(FILES_PER_SYNC) {
+            self.tell_backlog();
+            self.visit_group(group, engine, report).inspect_err(|_| {
                 self.pending.values_mut().for_each(|(due, _)| *due = Instant::now() + RETRY);
             })?;
         }
+        self.tell_backlog();
         if self.swept.elapsed() > IDLE {
             self.files.values_mut().for_each(|file| file.rest_if_idle(IDLE));
             self.swept = now;
@@ -99,10 +109,26 @@ impl Inbox {
         Ok(())
     }
 
+    fn tell_backlog(&self) {
+        (self.on_backlog)(self.pending.values().map(|&(_, bytes)| bytes).sum());
+    }
+
+    fn visit_group(
+        &mut self,
+        group: &[PathBuf],
+        engine: &Engine,
+        report: &mut dyn FnMut(Delivery) -> Result<()>,
+    ) -> Result<()> {
+        let seals_later = group.len() > 1;
+        let visited = group.iter().try_for_each(|path| self.visit(path.clone(), engine, seals_later, report));
+        if seals_later { visited.and(engine.seal()) } else { visited }
+    }
+
     fn visit(
         &mut self,
         within: PathBuf,
         engine: &Engine,
+        seals_later: bool,
         report: &mut dyn FnMut(Delivery) -> Result<()>,
     ) -> Result<()> {
         let path = self.folder.join(&within);
@@ -112,7 +138,8 @@ impl Inbox {
             return Ok(());
         };
         let (reader, key) = (&self.reader.at(Time::now()), bookmark::key(&within));
-        let visit = Visit { path: &path, key, stamp, reader, quiet: self.quiet, engine, bookmarks, report };
+        let visit =
+            Visit { path: &path, key, stamp, reader, quiet: self.quiet, engine, seals_later, bookmarks, report };
         match self.files.entry(within.clone()).or_default().visit(visit)? {
             Some(again) => self.pending.insert(within, (again, bookmarks.unread(key, stamp))),
             None => self.pending.remove(&within),

@@ -23,6 +23,8 @@ pub(super) struct Visit<'a> {
     pub reader: &'a Reader,
     pub quiet: Duration,
     pub engine: &'a Engine,
+    /// The file is one of several that share a sync.
+    pub seals_later: bool,
     pub bookmarks: &'a mut Bookmarks,
     pub report: &'a mut dyn FnMut(Delivery) -> Result<()>,
 }
@@ -109,7 +111,7 @@ impl Visit<'_> {
 
     /// Applies a log, and with it moves the bookmark.
     pub fn store(&mut self, log: Log, trail: &mut Trail, mark: Bookmark) -> Result<Ingested> {
-        let ingested = self.engine.ingest(log, trail, Some((self.key, mark.to_bytes())))?;
+        let ingested = self.engine.ingest(log, trail, Some((self.key, mark.to_bytes())), self.seals_later)?;
         if matches!(ingested, Ingested::Done(_)) {
             self.bookmarks.set(self.key, mark);
         }
