@@ -20,7 +20,12 @@ pub(super) struct Subject {
 }
 
 /// The page, for a browser
-#[utoipa::path(get, path = "/", params(Subject), responses((status = 200, body = String, content_type = "text/html", example = "<!doctype html>")))]
+#[utoipa::path(
+    get,
+    path = "/",
+    params(Subject),
+    responses((status = 200, body = String, content_type = "text/html", example = "<!doctype html>"))
+)]
 pub(super) async fn page(
     State(app): Shared,
     Checked(Query(subject)): Checked<Query<Subject>>,

@@ -61,7 +61,8 @@ pub(super) fn tables(engine: &Engine, everyone: &[String], responses: u64) -> Re
         }),
         table(
             "Least informative items",
-            "Answers to these correlate least with the student's other answers. If one stays below 0 over many answers, check its key.",
+            "Answers to these correlate least with the student's other answers. \
+             If one stays below 0 over many answers, check its key.",
             |sums| sums.discrimination() + 2.0 / sums.responses.sqrt(),
         ),
     ])

@@ -40,6 +40,8 @@ pub struct Fit {
     pub correlation: f64,
     /// Whether the students' covariance is on the boundary: an sd of 0, or a correlation of ±1.
     pub singular: bool,
+    /// Whether that covariance is too large to believe, because the students' own answers are nearly separated.
+    pub runaway: bool,
     /// Whether the search ended at a maximum.
     pub converged: bool,
     /// How it ended.
@@ -99,6 +101,7 @@ impl Fit {
             sd_slope: estimates.sd_slope,
             correlation: estimates.correlation,
             singular: estimates.singular,
+            runaway: estimates.runaway,
             converged: estimates.ending.stop == Stop::Converged,
             ending: estimates.ending,
             notes: Vec::new(),
@@ -127,6 +130,7 @@ impl Fit {
         let cautions = [
             (!self.converged, "The search stopped short of a maximum; treat the estimates as rough.".into()),
             (self.singular, "The students' covariance is singular: the data show no spread in some direction.".into()),
+            (self.runaway, "The students' sds have run away: too few give both right and wrong answers.".into()),
             (flagged > 0, format!("Flagged skills: {flagged} of {skills}. A weak prior keeps their estimates finite.")),
             (constant > 0, format!("Flagged students, always right or always wrong: {constant}.")),
             (

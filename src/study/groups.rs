@@ -72,7 +72,8 @@ pub(super) fn divide(table: &StudentsTable, rows: &[Option<&StudentsRow>], reque
     if groups.len() > MAX_GROUPS {
         let count = groups.len();
         return Err(Error::Input(format!(
-            "{name:?} makes {count} groups, and the limit is {MAX_GROUPS}; group by another column, or by bands, as in {name}=10,20"
+            "{name:?} makes {count} groups, and the limit is {MAX_GROUPS}; \
+             group by another column, or by bands, as in {name}=10,20"
         )));
     }
     Ok(groups.into_iter().map(|((_, label), indices)| Members { column: name.into(), name: label, indices }).collect())

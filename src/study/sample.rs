@@ -159,7 +159,7 @@ impl Sample {
         cut
     }
 
-    /// Visits a student's answers, real and compensated, with the clock's reading and the nodes that each counts toward.
+    /// Visits a student's answers, real and compensated, each with the clock's reading and the nodes it counts toward.
     fn answers(&self, student: u32, mut visit: impl FnMut(f64, &[Node], bool)) {
         let (curriculum, rows) = (self.curriculum(), self.rows(student));
         let mut records = HashMap::<Node, (u32, u32)>::new();

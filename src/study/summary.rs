@@ -67,7 +67,8 @@ impl Fit {
     /// How the search ended, in a few words.
     fn outcome(&self) -> String {
         let singular = if self.singular { ", singular" } else { "" };
-        format!("{} in {} steps{singular}", word(self.ending.stop), self.ending.steps)
+        let runaway = if self.runaway { ", runaway sd" } else { "" };
+        format!("{} in {} steps{singular}{runaway}", word(self.ending.stop), self.ending.steps)
     }
 }
 
@@ -110,7 +111,8 @@ impl Study {
         let date = self.exam_date.map(|date| format!(", forecast for {}", date.date())).unwrap_or_default();
         let exam = self.exam_points.map(|points| format!(" The exam has {points} points{date}.")).unwrap_or_default();
         format!(
-            "{students} students, {responses} responses, {points} data points after preprocessing. Slopes are {slopes}.{exam}"
+            "{students} students, {responses} responses, {points} data points after preprocessing. \
+             Slopes are {slopes}.{exam}"
         )
     }
 

@@ -42,12 +42,12 @@ fn file(name: &'static str, header: &str, rows: impl Iterator<Item = impl Serial
 /// Each fit comes with the cells that start its rows, whose columns are `keys`.
 fn fit_files<'a, K: Serialize + Copy>(keys: &str, fits: impl Iterator<Item = (K, &'a Fit)> + Clone) -> [CsvFile; 3] {
     let columns = "students,skills,flagged_skills,responses,points,parameters,log_likelihood,aic,bic,\
-                   sd_intercept,sd_slope,correlation,singular,converged,stop,steps,evaluations,remaining_gain";
+                   sd_intercept,sd_slope,correlation,singular,runaway,converged,stop,steps,evaluations,remaining_gain";
     let rows = fits.clone().map(|(key, fit)| {
         let counts =
             [fit.students.len(), fit.skills.len(), fit.flagged_skills(), fit.responses, fit.points, fit.parameters];
         let figures = [fit.log_likelihood, fit.aic, fit.bic, fit.sd_intercept, fit.sd_slope, fit.correlation];
-        (key, counts, figures, fit.singular, fit.converged, fit.ending)
+        (key, counts, figures, fit.singular, fit.runaway, fit.converged, fit.ending)
     });
     let skills = fits.clone().flat_map(|(key, fit)| fit.skills.iter().map(move |skill| (key, skill)));
     let students = fits.flat_map(|(key, fit)| fit.students.iter().map(move |student| (key, student)));

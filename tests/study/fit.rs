@@ -68,6 +68,17 @@ fn the_smallest_logs_give_a_finite_singular_fit() {
 }
 
 #[test]
+fn students_who_never_vary_are_flagged_as_a_runaway_spread() {
+    let folder = reference();
+    let rows: String = (0..200).map(|n| format!("s{},k,{}\n", n % 20, n % 2)).collect();
+    folder.write("log.csv", format!("student,skill,correct\n{rows}"));
+    let fit = folder.json("fit log.csv");
+    assert_finite_and_converged(&fit);
+    assert!(fit["runaway"] == true && has_note(&fit, "run away"));
+    assert_eq!(folder.json("fit long.csv")["runaway"], false);
+}
+
+#[test]
 fn a_log_without_times_is_fitted_on_practice_count_and_says_so() {
     let folder = reference();
     let (mut untimed, mut timed) =
@@ -147,6 +158,18 @@ fn standard_errors_do_not_depend_on_the_order_of_many_skills() {
     for (one, other) in list(&one["skills"]).iter().zip(list(&other["skills"])) {
         assert_near(number(&one["intercept_se"]) / number(&other["intercept_se"]), 1.0, 1e-4);
     }
+}
+
+#[test]
+fn past_five_thousand_skills_standard_errors_are_approximate_and_it_says_so() {
+    let folder = reference();
+    let rare: String = (0..5_000).map(|n| format!("s001,rare{n},{NEW_YEAR},{}\n", n % 2)).collect();
+    folder.write("wide.csv", (folder.read("long.csv") + &rare).replacen("item", "skill", 1));
+    let (wide, exact) = (folder.json("fit wide.csv"), folder.json("fit long.csv --skills skills.csv"));
+    assert_finite_and_converged(&wide);
+    assert!(has_note(&wide, "approximate") && !has_note(&exact, "approximate"));
+    let errors = [named(&wide, "skill", "q1"), named(&exact, "skill", "k1")].map(|skill| number(&skill["slope_se"]));
+    assert_near(errors[0] / errors[1], 1.0, 0.2);
 }
 
 #[test]

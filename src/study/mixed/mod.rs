@@ -18,6 +18,8 @@ use self::{
 
 /// The covariance is singular if students vary by less than this many logits in some direction, on standardised times.
 const SINGULAR_SD: f64 = 1e-3;
+/// It has run away if they vary by more than this, as happens when most students' own answers are separated.
+const RUNAWAY_SD: f64 = 8.0;
 
 /// Why an estimate should not be taken at face value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -93,6 +95,7 @@ pub(crate) struct Estimates {
     pub sd_slope: f64,
     pub correlation: f64,
     pub singular: bool,
+    pub runaway: bool,
     pub exact_errors: bool,
     pub ending: Ending,
     pub skills: Vec<Effects>,
@@ -128,6 +131,7 @@ pub(crate) fn estimate(points: Points) -> Estimates {
         sd_slope,
         correlation: correlation.clamp(-1.0, 1.0),
         singular: factor.singular_values().min() < SINGULAR_SD,
+        runaway: factor.singular_values().max() > RUNAWAY_SD,
         exact_errors: design.tallies.len() <= uncertainty::MAX_EXACT_SKILLS,
         ending,
         skills: skills.collect(),

@@ -15,7 +15,7 @@ const TOLERANCE: f64 = 1e-7;
 const MAX_STEPS: usize = 200;
 const MAX_HALVINGS: usize = 30;
 const MAX_CONJUGATE_STEPS: usize = 200;
-/// The most that one step moves any parameter, beyond its own size. A logistic curve says little about what lies further.
+/// The most that one step moves any parameter, beyond its own size. Newton's guess is poor further out.
 const MAX_MOVE: f64 = 3.0;
 
 /// Leaves `objective` evaluated at the parameters returned.

@@ -1,4 +1,4 @@
-//! The covariance of each skill's estimates: its block in the inverse of the full Hessian, `Λ` included, as in `glmer`.
+//! Each skill's covariance: its block in the inverse of the full Hessian, `Λ` included, as in `glmer`.
 
 use nalgebra::{Cholesky, DMatrix};
 use wide::f32x4;
@@ -63,7 +63,7 @@ impl Panels {
         hessian
     }
 
-    /// Adds how each student's effects tie their skills together. The lanes of a vector are the entries of one 2×2 block.
+    /// Adds how each student's effects tie their skills together. A vector's lanes are one 2×2 block.
     fn add_students(&mut self, objective: &Objective) {
         let lanes = |links: [Link; 4]| {
             let links = links.map(Link::to_array);
