@@ -8,15 +8,15 @@ use crate::{Error, Result};
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct MasterySettings {
-    /// A node is mastered when a right answer leaves `p` at least this high.
+    /// A node is mastered when `p` is at least this high both before and after a right answer.
     pub mastered_at: f64,
-    /// Mastery is lost when a wrong answer leaves `p` under this.
+    /// Mastery is lost when `p` is under this both before and after a wrong answer that is no lone slip.
     pub lost_under: f64,
     /// A node's status is unknown until it has this many responses.
     pub min_responses: u16,
     /// A student can be struggling on a node after this many responses to it.
     pub struggling_after: u16,
-    /// They are struggling when a wrong answer then leaves `p` under this.
+    /// They are struggling when most of those were wrong, and `p` is under this before and after a wrong answer.
     pub struggling_under: f64,
 }
 

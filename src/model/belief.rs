@@ -61,8 +61,12 @@ impl<T: Real> std::ops::Add for Normal<T> {
 }
 
 impl Normal<f32> {
+    pub fn exactly(mean: f32) -> Self {
+        Self { mean, var: 0.0 }
+    }
+
     #[inline(always)]
-    pub fn in_every_lane<V: Lanes>(self) -> Normal<V> {
+    pub fn in_every_lane<V: Real>(self) -> Normal<V> {
         Normal { mean: V::all(self.mean), var: V::all(self.var) }
     }
 }
@@ -86,13 +90,15 @@ impl<V: Lanes> Lesson<V> {
     }
 
     #[inline(always)]
-    pub fn lane<T: Real>(&self, depth: u8) -> Lesson<T> {
-        Lesson { gradient: T::all(self.gradient.lane(depth)), curvature: T::all(self.curvature.lane(depth)) }
+    pub fn sum(self) -> Lesson<f32> {
+        Lesson { gradient: self.gradient.sum(), curvature: self.curvature.sum() }
     }
+}
 
+impl Lesson<f32> {
     #[inline(always)]
-    pub fn sum<T: Real>(self) -> Lesson<T> {
-        Lesson { gradient: T::all(self.gradient.sum()), curvature: T::all(self.curvature.sum()) }
+    pub fn in_every_lane<V: Real>(self) -> Lesson<V> {
+        Lesson { gradient: V::all(self.gradient), curvature: V::all(self.curvature) }
     }
 }
 
@@ -147,5 +153,10 @@ impl ByLane {
     pub fn set<V: Lanes>(&mut self, belief: Normal<V>) {
         belief.mean.store(&mut self.mean);
         belief.var.store(&mut self.var);
+    }
+
+    #[inline(always)]
+    pub fn learn<V: Lanes>(&mut self, x: V, lesson: Lesson<V>) {
+        self.set(self.get().taught(x, lesson));
     }
 }

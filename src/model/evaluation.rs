@@ -60,16 +60,10 @@ pub struct Excused {
     pub wrong_share: Option<f64>,
 }
 
-#[derive(Clone, Debug, Default)]
-struct Group {
-    model: Tallies,
-    baseline: Tally,
-}
-
 /// Scores a run as it goes.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Evaluation {
-    groups: Vec<Group>,
+    groups: Vec<Tallies>,
     /// Right answers and responses, by item.
     items: Vec<[u32; 2]>,
     /// Wrong and right answers: all, and those on mastered skills.
@@ -83,10 +77,9 @@ impl Evaluation {
         let baseline = self.predict_and_learn_baseline(task.item as usize, correct);
         let group = student as usize % GROUPS;
         if self.groups.len() <= group {
-            self.groups.resize_with(group + 1, Group::default);
+            self.groups.resize_with(group + 1, Tallies::default);
         }
-        self.groups[group].model.record(prediction, correct);
-        self.groups[group].baseline.record(baseline, correct);
+        self.groups[group].record(prediction, Some(baseline), correct);
         self.excused[usize::from(correct)] += u64::from(prediction.mastered);
     }
 
@@ -106,7 +99,7 @@ impl Evaluation {
 
     /// `level_names` are coarsest first, `overall` among them.
     pub fn finish<'a>(&self, level_names: impl IntoIterator<Item = &'a str>) -> EvaluationReport {
-        let resample = |predictor| self.jackknife(|group| group.model.get(predictor));
+        let resample = |predictor| self.jackknife(predictor);
         let blend = resample(Predictor::Blend);
         let fixed = |(name, depth)| resample(Predictor::Fixed(depth)).report(name, &blend);
         let responses = self.excused.iter().sum();
@@ -114,7 +107,7 @@ impl Evaluation {
             blend: blend.report("blend", &blend),
             chosen: resample(Predictor::Chosen).report("chosen", &blend),
             fixed: level_names.into_iter().zip(0..).map(fixed).collect(),
-            baseline: self.jackknife(|group| Some(&group.baseline)).report("baseline", &blend),
+            baseline: resample(Predictor::Baseline).report("baseline", &blend),
             excused: Excused {
                 responses,
                 share: responses as f64 / blend.all.responses.max(1) as f64,
@@ -123,11 +116,10 @@ impl Evaluation {
         }
     }
 
-    fn jackknife(&self, tally: impl Fn(&Group) -> Option<&Tally>) -> Jackknife {
-        let used = self.groups.iter().filter(|group| group.model.get(Predictor::Blend).is_some());
-        let parts: Vec<&Tally> = used.filter_map(tally).collect();
-        let without = |out: usize| Tally::sum(parts[..out].iter().chain(&parts[out + 1..]).copied()).scores();
-        Jackknife { all: Tally::sum(parts.iter().copied()).scores(), without: (0..parts.len()).map(without).collect() }
+    fn jackknife(&self, predictor: Predictor) -> Jackknife {
+        let parts: Vec<Tally> = self.groups.iter().filter_map(|group| group.get(predictor)).collect();
+        let all = Tally::sum(parts.iter());
+        Jackknife { all: all.scores(), without: parts.iter().map(|part| all.without(part).scores()).collect() }
     }
 }
 

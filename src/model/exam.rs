@@ -1,13 +1,16 @@
 //! The mean and variance of an exam score. Questions that share a node go right or wrong together.
 
+use wide::f32x4;
+
 use super::{
     Learner, Model,
     belief::Normal,
     features::Occasion,
-    lanes::{Lanes, with_lanes},
-    observe::rare_step,
+    lanes::{Lanes, ONLY_LANE, Real, with_lanes},
+    pair,
+    population::USUAL,
     preprocess::skills,
-    step::Terms,
+    step::{SkillSums, Step, Term, Terms, rare_sums},
 };
 use crate::{
     Time,
@@ -33,12 +36,12 @@ impl Model {
         let (mut expected, mut means, mut variances) = (0.0, zero, zero);
         // How many points one standard deviation of a node's effects is worth, through each question.
         let mut swings: Vec<(Node, V)> = Vec::new();
-        let mut terms = Terms::new();
         for question in questions {
-            terms.clear();
+            let mut terms = Terms::default();
             let occasion = Occasion { is_exam: true, ..learner.occasion(question.item, &question.nodes, at) };
-            let step = rare_step::<V>(self, learner, occasion, &mut terms);
-            let item = self.exam_item(question) + Normal { mean: learner.usual_context, var: 0.0 };
+            let sums = rare_sums::<V>(self, learner, occasion, &mut terms);
+            let step = self.step(learner, question.item, &sums);
+            let item = self.exam_item(question, &step);
             let logit = step.nodes.shared + step.nodes.own.times(V::all(step.gain)) + item.in_every_lane();
             let (p, points) = (logit.damped().logistic(), question.points as f32);
             let noise = p * (V::all(1.0) - p);
@@ -46,10 +49,7 @@ impl Model {
             means = means + p.times(points);
             variances = variances + noise.times(points * points);
             for term in &terms {
-                let spread = (term.shared.var * V::all(f32::from(term.node.depth > 0))
-                    + term.own.var.times(step.gain * step.gain))
-                .root();
-                let swing = (noise * logit.damping() * spread).times(points * term.weight);
+                let swing = (noise * logit.damping() * self.spread(&step, term)).times(points);
                 // A question's own noise has its share of this already.
                 variances = variances - swing * swing;
                 swings.push((term.node, swing));
@@ -64,20 +64,40 @@ impl Model {
         (expected, f64::from(((variances + apart * apart) * fit).sum().max(0.0)))
     }
 
+    /// The standard deviation that one node adds to each lane's logit. The root's trend is as good as known.
+    fn spread<V: Lanes>(&self, Step { nodes, gain, .. }: &Step<V>, term: &Term) -> V {
+        let depth = term.node.depth;
+        if depth == 0 {
+            return (nodes.root.ability.times(nodes.gains[0]) + nodes.root.passing.times(nodes.gains[1]))
+                .var
+                .root()
+                .times(*gain);
+        }
+        let own_lane = V::load(&ONLY_LANE[usize::from(depth)]);
+        let own = pair::total(term.effects, [nodes.gains[2].lane(depth) * gain, nodes.gains[3].lane(depth) * gain]);
+        let reach = if self.priors.like_the_paper { own_lane } else { V::all(1.0) };
+        (own_lane.times(own.var) + reach.times(pair::total(term.shared, [1.0; 2]).var))
+            .root()
+            .times(nodes.weights.lane(depth))
+    }
+
     /// What an item adds under usual conditions. One that nobody has answered is typical of its skills.
-    fn exam_item(&self, question: &Question) -> Normal<f32> {
+    fn exam_item<V: Lanes>(&self, question: &Question, step: &Step<V>) -> Normal<f32> {
         let skills = skills(&question.nodes);
-        let mean_of = |part: usize| {
-            skills.iter().map(|skill| self.population.node(skill.number).typical.mean[part]).sum::<f32>()
-                / skills.len() as f32
-        };
-        let [typical_easiness, context, finer, spacing] = [0, 1, 2, 3].map(mean_of);
-        let easiness = match self.population.item(question.item) {
-            weights if *weights == self.population.new_item => {
-                Normal { mean: typical_easiness, var: self.priors.item_spread }
-            }
-            weights => Normal { mean: weights.main.mean[0], var: weights.main.var[0] },
-        };
-        easiness + Normal { mean: context + finer + spacing, var: 0.0 }
+        let typical = skills
+            .iter()
+            .map(|skill| self.population.node(skill.number).typical.get().mean)
+            .fold(f32x4::ZERO, |sum, means| sum + means);
+        let [typical_easiness, context, finer, spacing] = typical.times(1.0 / skills.len() as f32).to_array();
+        let weights = self.population.item(question.item);
+        if *weights == self.population.new_item {
+            return Normal { mean: typical_easiness + context + finer + spacing, var: self.priors.item_spread };
+        }
+        // A student who has not met the skills is taken to meet the item as the others did, not as their very first.
+        let SkillSums { features, parts, .. } = step.nodes.skills;
+        let unmet = features.flags.to_array()[0] * step.skill_weight;
+        let as_others_did = weights.context.mean[USUAL] - (parts.amounts + parts.flags).sum() * step.skill_weight;
+        let conditions = unmet * as_others_did + (1.0 - unmet) * (context + finer + spacing);
+        Normal { mean: weights.main.mean[0] + conditions, var: weights.main.var[0] }
     }
 }

@@ -1,6 +1,6 @@
 //! What the model knows of a response beforehand, as the numbers that its weights multiply.
 
-use wide::f32x4;
+use wide::{f32x4, i32x4};
 
 use super::{
     Learner, Model,
@@ -39,42 +39,47 @@ pub(super) struct Moment {
     pub new_months: f32,
 }
 
-/// The features of one node of a response. Counts and times enter as logarithms.
-#[derive(Clone, Copy)]
+/// What a student's record on a skill says. The root has the amounts too.
+#[derive(Clone, Copy, Default)]
 pub(super) struct Features {
-    /// 1, practice, whether it is the first response, and months.
-    pub curve: f32x4,
-    /// The last outcome, and since then the other responses, the hours, and the minutes up to an hour.
-    pub spacing: f32x4,
+    /// The logarithms of practice and, since the last response, of other responses, hours, and minutes up to an hour.
+    pub amounts: f32x4,
+    /// Whether this is the first response; the last outcome; 1; and 0, in the place of a gain.
+    pub flags: f32x4,
 }
 
 impl Features {
+    /// 1 for the features that are not short-lived.
+    pub const LASTING: Self =
+        Self { amounts: f32x4::from_array([1.0, 0.0, 0.0, 0.0]), flags: f32x4::from_array([1.0, 0.0, 1.0, 0.0]) };
+    /// 1 in the place of a gain.
+    pub const GAIN: f32x4 = f32x4::from_array([0.0, 0.0, 0.0, 1.0]);
+
     #[inline(always)]
     pub fn new(trace: &Trace, moment: Moment) -> Self {
+        const UNIT: f32x4 = f32x4::from_array([1.0, 1.0, 1.0 / 3600.0, 1.0 / 60.0]);
+        const MOST: f32x4 = f32x4::from_array([f32::MAX, f32::MAX, f32::MAX, 60.0]);
         // Centred features do not compete with the intercepts.
         const USUAL: f32x4 = f32x4::from_array([1.0, 0.7, 0.0, 0.0]);
         let is_first = trace.responses == 0;
-        let distance = if is_first { 0 } else { moment.position.wrapping_sub(trace.position) };
+        let distance = i32::from(moment.position.wrapping_sub(trace.position)) * i32::from(!is_first);
         let seconds = moment.clock.seconds_since(trace.time);
-        let amounts = f32x4::from_array([trace.responses as f32, distance.into(), seconds, seconds.at_most(3600.0)]);
-        let logs = rough_log1p(amounts * f32x4::from_array([1.0, 1.0, 1.0 / 3600.0, 1.0 / 60.0])) - USUAL;
-        let [practice, distance, hours, minutes] = logs.to_array();
+        let counts = f32x4::from_i32x4(i32x4::from_array([trace.responses as i32, distance, seconds, seconds]));
         Self {
-            curve: f32x4::from_array([1.0, practice, is_first.into(), moment.months]),
-            spacing: f32x4::from_array([trace.last_outcome(), distance, hours, minutes]),
+            amounts: rough_log1p((counts * UNIT).at_most(MOST)) - USUAL,
+            flags: f32x4::from_array([is_first.into(), last_outcome(trace.history), 1.0, 0.0]),
         }
     }
 
-    #[inline(always)]
-    pub fn log_hours(&self) -> f32 {
-        self.spacing.as_array()[2]
+    pub fn lasting(self) -> Self {
+        Self { amounts: self.amounts * Self::LASTING.amounts, flags: self.flags * Self::LASTING.flags }
     }
+}
 
-    /// The features of a skill's own recency weights, whose last place holds its gain.
-    #[inline(always)]
-    pub fn recency(&self) -> f32x4 {
-        self.spacing * f32x4::from_array([1.0, 1.0, 1.0, 0.0])
-    }
+/// 1 if the last answer of a history was right, -1 if it was wrong, and 0 before any.
+#[inline(always)]
+pub(super) fn last_outcome(history: u8) -> f32 {
+    (i32::from(history & 1) * 2 - 1 - i32::from(history == 1)) as f32
 }
 
 impl Model {
@@ -87,7 +92,7 @@ impl Model {
                 (months, months - learner.months)
             }
             (Some(_), Some(root)) => {
-                let elapsed = (clock.seconds_since(root.time) / SECONDS_PER_MONTH).at_most(IDLE_MONTHS);
+                let elapsed = (clock.seconds_since(root.time) as f32 / SECONDS_PER_MONTH).at_most(IDLE_MONTHS);
                 ((learner.months + elapsed).at_most(MOST_MONTHS), elapsed)
             }
             _ => (learner.months, 0.0),

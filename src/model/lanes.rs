@@ -64,6 +64,16 @@ impl Real for f32 {
     }
 }
 
+/// By depth: 1 in that level's lane, and 0 in the others.
+pub(super) static ONLY_LANE: [[f32; MAX_LEVELS]; MAX_LEVELS] = {
+    let (mut rows, mut depth) = ([[0.0; MAX_LEVELS]; MAX_LEVELS], 0);
+    while depth < MAX_LEVELS {
+        rows[depth][depth] = 1.0;
+        depth += 1;
+    }
+    rows
+};
+
 /// A vector whose lane `k` belongs to the level of depth `k`. Four lanes are twice as fast as eight.
 pub(super) trait Lanes: Real {
     const WIDTH: usize;
@@ -74,6 +84,25 @@ pub(super) trait Lanes: Real {
     /// 1 where `self` is under `limit`, and 0 elsewhere.
     fn under(self, limit: f32) -> Self;
     fn any_over(self, limit: f32) -> bool;
+    /// From a row of four numbers for each lane, and back.
+    fn from_rows(rows: &[f32x4; MAX_LEVELS]) -> [Self; 4];
+    fn to_rows(columns: [Self; 4]) -> [f32x4; MAX_LEVELS];
+
+    /// 1 in the lanes before `depth`, and 0 in the others.
+    #[inline(always)]
+    fn coarser_than(depth: u8) -> Self {
+        Self::load(&[0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0]).under(depth.into())
+    }
+
+    /// In each lane, the sum of the lanes between the first and itself.
+    #[inline(always)]
+    fn sums_before(self) -> Self {
+        let mut sums = [0.0; MAX_LEVELS];
+        for lane in 2..Self::WIDTH {
+            sums[lane] = sums[lane - 1] + self.lanes()[lane - 1];
+        }
+        Self::load(&sums)
+    }
 
     #[inline(always)]
     fn store(self, values: &mut [f32; MAX_LEVELS]) {
@@ -124,6 +153,21 @@ macro_rules! lanes {
             #[inline(always)]
             fn under(self, limit: f32) -> Self {
                 self.simd_lt(Self::splat(limit)) & Self::ONE
+            }
+            #[inline(always)]
+            fn from_rows(rows: &[f32x4; MAX_LEVELS]) -> [Self; 4] {
+                let [low, high]: [[f32x4; 4]; 2] = bytemuck::cast(*rows);
+                let (low, high) = (f32x4::transpose(low), f32x4::transpose(high));
+                let column = |at: usize| Self::load(&bytemuck::cast([low[at], high[at]]));
+                [column(0), column(1), column(2), column(3)]
+            }
+            #[inline(always)]
+            fn to_rows(columns: [Self; 4]) -> [f32x4; MAX_LEVELS] {
+                let half = |at: usize, half: usize| {
+                    bytemuck::cast_slice(&[columns[at]]).get(half).copied().unwrap_or(f32x4::ZERO)
+                };
+                let rows = |of: usize| f32x4::transpose([half(0, of), half(1, of), half(2, of), half(3, of)]);
+                bytemuck::cast([rows(0), rows(1)])
             }
             #[inline(always)]
             fn any_over(self, limit: f32) -> bool {

@@ -3,19 +3,21 @@
 use wide::f32x4;
 
 use super::{
-    Learner, Model, Observation,
-    belief::{ByLane, Lesson, Normal, Shared},
+    Learner,
+    belief::{Lesson, Normal},
+    features::Features,
     lanes::{LOGIT_LIMIT, Lanes, Real},
-    learner::Trace,
-    population::grown,
-    step::{LEAST_GAIN, Step, Term},
+    pair::{Pair, lessons_by_depth},
+    population::{HISTORIES, Population, SkillWeights, USUAL, grown},
+    step::{LEAST_GAIN, SkillSums, Step, Term},
 };
+use crate::curriculum::Node;
 
 /// Keeps an item's easiness open to change, so that an edited item is relearned: a share of its prior variance.
 const ITEM_FLOOR: f32 = 0.01;
-/// The same for gains, as a variance.
-const GAIN_FLOOR: f32 = 1e-5;
 const MOST_GAIN: f32 = 3.0;
+/// A lane can do without what the coarser ones have found, but not without the other effects.
+const LEAST_GAINS: [f32; 5] = [LEAST_GAIN, LEAST_GAIN, LEAST_GAIN, LEAST_GAIN, 0.0];
 /// Running means remember about this many responses.
 const MEAN_MEMORY: f32 = 200.0;
 
@@ -27,155 +29,171 @@ pub(super) struct Lessons<V> {
     /// apart; learning from everybody, they would all come to predict alike.
     by_fit: Lesson<V>,
     /// The sum of those, for the weights that the lanes share.
-    shared: Lesson<f32x4>,
+    shared: Lesson<f32>,
     fit: V,
+    /// The response's context, over all lanes.
+    context: f32,
 }
 
 impl<V: Lanes> Lessons<V> {
     #[inline(always)]
-    pub fn new(logit: Normal<V>, p: V, fit: V, correct: bool) -> Self {
+    pub fn new(step: &Step<V>, p: V, fit: V, correct: bool) -> Self {
         let outcome = f32::from(correct);
         // An outcome that was already certain teaches nothing, or an endless streak would inflate ability.
-        let slope = logit.damping() * logit.damped().times(2.0 * outcome - 1.0).under(LOGIT_LIMIT);
+        let slope = step.logit.damping() * step.logit.damped().times(2.0 * outcome - 1.0).under(LOGIT_LIMIT);
         let lanes =
             Lesson { gradient: slope * (V::all(outcome) - p), curvature: slope * slope * p * (V::all(1.0) - p) };
         let by_fit = lanes.times(fit);
-        Self { lanes, by_fit, shared: by_fit.sum(), fit }
+        Self { lanes, by_fit, shared: by_fit.sum(), fit, context: (step.context * fit).sum() }
     }
 }
 
-impl Model {
-    /// Must come before [`Self::teach_population`], which moves the gains.
+impl Learner {
+    /// `counted` holds the item and outcome of a response that the student really gave.
     #[inline(always)]
-    pub(super) fn teach_student<V: Lanes>(
-        &self,
-        learner: &mut Learner,
-        (step, terms): (&Step<V>, &mut [Term<V>]),
+    pub(super) fn learn<V: Lanes>(
+        &mut self,
+        step: &Step<V>,
+        terms: &mut [Term],
         lessons: &Lessons<V>,
-        time: Option<crate::Time>,
+        counted: Option<(u32, bool)>,
     ) {
-        let moment = step.nodes.moment;
-        if learner.origin.is_none() {
-            learner.origin = time.map(|time| self.origin(time));
+        let (nodes, gain) = (&step.nodes, step.gain);
+        self.months = nodes.moment.months;
+        self.traits.learn(step.traits, lessons.shared.in_every_lane());
+        self.set_root(&nodes.root.taught([nodes.gains[0].times(gain), nodes.gains[1].times(gain)], lessons.lanes));
+        if let Some((item, correct)) = counted {
+            self.count(item, correct);
         }
-        learner.months = moment.months;
-        learner.traits.learn(step.traits, lessons.shared);
-        let [root_gain, root_passing_gain] = self.population.levels[0].gains::<V>();
-        let x = [root_gain.times(step.gain), root_passing_gain.times(step.gain)];
-        learner.set_root(&step.nodes.root.taught(x, lessons.lanes));
+        let (reach, position) = (nodes.weights.times(gain), self.responses as u16);
+        let by_depth = lessons_by_depth([nodes.gains[2] * reach, nodes.gains[3] * reach], lessons.lanes);
         for term in terms {
-            let new = || learner.insert(Trace { node: term.node.number, ..self.new_trace }) as u32;
-            let place = *term.place.get_or_insert_with(new);
-            let (trace, depth) = (&mut learner.traces[place as usize], term.node.depth);
-            let level = &self.population.levels[usize::from(depth)];
-            let x = level.gains::<V>().map(|gain| gain.lane(depth) * term.weight * step.gain);
-            trace.set_effects(term.effects.taught(x, lessons.lanes.lane(depth)));
-            trace.time = trace.time.max(moment.clock);
+            if term.place as usize >= self.traces.len() {
+                term.place = self.insert(term.node.number);
+            }
+            let trace = &mut self.traces[term.place as usize];
+            trace.effects = Pair::taught(term.effects, by_depth[usize::from(term.node.depth) % V::WIDTH]);
+            trace.time = trace.time.max(nodes.moment.clock);
+            if let Some((_, correct)) = counted {
+                trace.count(correct, position);
+            }
         }
     }
+}
 
-    /// Counts a response that the student really gave.
+impl Population {
+    /// Under `is_paper`, a node's trend learns from its own lane alone.
     #[inline(always)]
-    pub(super) fn count<V: Lanes>(
-        &self,
-        learner: &mut Learner,
-        (step, terms): (&Step<V>, &[Term<V>]),
-        fit: V,
-        observation: Observation,
-    ) {
-        let skill = terms.last().map_or(0, |term| term.node.number);
-        let unusual = (step.context * fit).sum() - self.population.node(skill).typical.mean[1];
-        let rate = 1.0 / (learner.responses as i64 as f32 + 20.0).at_most(MEAN_MEMORY);
-        learner.usual_context += rate * (unusual - learner.usual_context);
-        learner.count(observation.task.item, observation.correct);
-        for place in terms.iter().filter_map(|term| term.place) {
-            learner.traces[place as usize].count(observation.correct, learner.responses as u16);
-        }
-    }
-
-    #[inline(always)]
-    pub(super) fn teach_population<V: Lanes>(
+    pub(super) fn learn<V: Lanes>(
         &mut self,
         item: u32,
-        (step, terms): (&Step<V>, &[Term<V>]),
+        step: &Step<V>,
+        terms: &[Term],
         lessons: &Lessons<V>,
+        (finest, is_paper): (u8, bool),
     ) {
-        let (population, shared) = (&mut self.population, lessons.shared);
+        let (nodes, shared) = (&step.nodes, lessons.shared.in_every_lane::<f32x4>());
+        let trend_lesson = if is_paper { lessons.lanes } else { lessons.shared.in_every_lane() };
+        let by_depth = lessons_by_depth([nodes.weights, nodes.weights.times(nodes.moment.months)], trend_lesson);
         // A gain's feature is what it multiplies.
-        let own = f32x4::from_array([0.0, 0.0, 0.0, (step.nodes.own.mean * lessons.fit).sum()]);
-        let weights = grown(&mut population.items, item, &population.new_item);
-        weights.main.learn(step.item_main, shared);
-        weights.main.var[0] = weights.main.var[0].at_least(ITEM_FLOOR * population.new_item.main.var[0]);
-        learn_with_gain(&mut weights.context, step.item_context + own, shared, f32::MIN);
-        population.repeats[step.repeat].learn(f32x4::ONE, shared);
-
-        let (context, spacing) = ((step.context * lessons.fit).sum(), step.nodes.spacing.sum());
-        let (mut finer, mut this_level, mut depth) = (0.0, 0.0, u8::MAX);
-        for term in terms.iter().rev() {
-            if term.node.depth != depth {
-                (finer, this_level, depth) = (finer + this_level, 0.0, term.node.depth);
+        let own = Features::GAIN.times((nodes.own.mean * lessons.fit).sum());
+        for term in terms {
+            let weights = grown(&mut self.nodes, term.node.number, &self.new_node);
+            weights.trend = Pair::taught(weights.trend.get(), by_depth[usize::from(term.node.depth) % V::WIDTH]);
+            if term.node.depth == finest && finest > 0 {
+                weights.skill.learn(term.features, own, step.skill_weight, shared);
+                self.histories[1][usize::from(term.history) % HISTORIES]
+                    .learn(V::all(step.skill_weight), lessons.by_fit);
             }
-            this_level += term.shared.mean.lane(0) * term.weight;
-            self.teach_node(term, step, own, lessons, f32x4::from_array([step.easiness, context, finer, spacing]));
+        }
+        self.learn_item(item, step, own, lessons);
+        self.every_skill.amounts.learn(nodes.skills.features.amounts.times(step.skill_weight), shared);
+        self.every_skill.flags.learn(nodes.skills.features.flags.times(step.skill_weight), shared);
+        self.root_spacing.learn(nodes.root_amounts, shared);
+        self.repeats[step.repeat].learn(f32x4::ONE, shared);
+        self.histories[0][nodes.root_history].learn(V::all(1.0), lessons.by_fit);
+        let scaled = [
+            nodes.root.ability.mean,
+            nodes.root.passing.mean,
+            nodes.effects[0].mean,
+            nodes.effects[1].mean,
+            nodes.coarser,
+        ];
+        for ((gain, x), least) in self.gains.iter_mut().zip(scaled).zip(LEAST_GAINS) {
+            gain.set(bounded(gain.get(), x.times(step.gain), lessons.by_fit, [V::all(least), V::all(MOST_GAIN)]));
         }
     }
 
     #[inline(always)]
-    fn teach_node<V: Lanes>(
-        &mut self,
-        term: &Term<V>,
-        step: &Step<V>,
-        own: f32x4,
-        lessons: &Lessons<V>,
-        typical: f32x4,
-    ) {
-        let Term { features, node, weight, .. } = *term;
-        let (is_skill, population) = (self.is_skill(node), &mut self.population);
-        let shared = if self.priors.like_the_paper { lessons.lanes.lane(node.depth) } else { lessons.shared };
-        let weights = grown(&mut population.nodes, node.number, &population.new_node);
-        let level = &mut population.levels[usize::from(node.depth)];
-        weights.curve.learn(features.curve.times(weight), shared);
-        level.curve.learn(features.curve.times(weight), shared);
-        level.spacing.learn(features.spacing.times(weight), shared);
-        if is_skill {
-            // The last outcome's weight is never negative, so that a right answer never counts against a student.
-            learn_with_gain(&mut weights.recency, (features.recency() + own).times(weight), shared, 0.0);
-        }
-        let Normal { mean, var: rate } = weights.typical.get();
-        let slower = (rate - rate * rate).at_least(rate.at_most(f32x4::splat(1.0 / MEAN_MEMORY)));
-        weights.typical.set(Normal { mean: mean + rate * (typical - mean), var: slower });
+    fn learn_item<V: Lanes>(&mut self, item: u32, step: &Step<V>, own: f32x4, lessons: &Lessons<V>) {
+        let (weights, shared) = (grown(&mut self.items, item, &self.new_item), lessons.shared.in_every_lane());
+        let mut main = weights.main.get().taught(step.item_main, shared);
+        main.var = main.var.at_least(self.new_item.main.get().var * f32x4::from_array([ITEM_FLOOR, 0.0, 0.0, 0.0]));
+        // Earlier right answers never count against a student.
+        main.mean = main.mean.at_least(f32x4::from_array([f32::MIN, 0.0, 0.0, f32::MIN]));
+        weights.main.set(main);
 
-        let effects = if node.depth == 0 { step.nodes.root.effects } else { term.effects.in_every_lane() };
-        let floor = V::load(&self.least_gains[usize::from(node.depth)]);
-        learn_gain(&mut level.lasting_gain, effects.lasting.mean.times(weight * step.gain), lessons.by_fit, floor);
-        learn_gain(&mut level.passing_gain, effects.passing.mean.times(weight * step.gain), lessons.by_fit, floor);
-        if let Some(history) = level.history.get_mut(usize::from(term.history)) {
-            history.set(history.get().taught(V::all(weight), lessons.by_fit));
-        }
+        let SkillSums { parts, .. } = step.nodes.skills;
+        let root_spacing = step.nodes.root_parts * (f32x4::ONE - Features::LASTING.amounts);
+        let usual = ((parts.amounts + parts.flags).times(step.skill_weight) + root_spacing).sum() + lessons.context;
+        let context = bounded(weights.context.get(), step.item_context + own, shared, gain_bounds(f32::MIN));
+        let is_mean = f32x4::from_array(std::array::from_fn(|place| f32::from(place == USUAL)));
+        weights.context.set(averaged(context, f32x4::splat(usual), is_mean));
+    }
+
+    /// Takes a response into the running means of one of its nodes.
+    #[inline(always)]
+    pub(super) fn learn_typical<V: Lanes>(&mut self, node: Node, step: &Step<V>, lessons: &Lessons<V>) {
+        let (nodes, SkillSums { parts, .. }) = (&step.nodes, step.nodes.skills);
+        let finer = (nodes.by_level.mean * (V::all(1.0) - V::coarser_than(node.depth + 1))).sum();
+        let fleeting = Features {
+            amounts: parts.amounts.times(step.skill_weight) + nodes.root_parts,
+            flags: parts.flags.times(step.skill_weight),
+        };
+        let spacing = (fleeting.amounts * (f32x4::ONE - Features::LASTING.amounts)
+            + fleeting.flags * (f32x4::ONE - Features::LASTING.flags))
+            .sum();
+        let typical = &mut grown(&mut self.nodes, node.number, &self.new_node).typical;
+        typical.set(averaged(
+            typical.get(),
+            f32x4::from_array([step.easiness, lessons.context, finer, spacing]),
+            f32x4::ONE,
+        ));
     }
 }
 
-/// A gain's uncertainty is left out of the logit's variance, so nothing but a floor keeps its own above zero.
+impl SkillWeights {
+    #[inline(always)]
+    fn learn(&mut self, features: Features, own: f32x4, weight: f32, lesson: Lesson<f32x4>) {
+        self.amounts.learn(features.amounts.times(weight), lesson);
+        // The last outcome's weight is never negative, so that a right answer never counts against a student.
+        self.flags.set(bounded(self.flags.get(), (features.flags + own).times(weight), lesson, gain_bounds(0.0)));
+    }
+}
+
+/// Moves the running means that `is_mean` marks toward `values`. Their variances hold their rates, near 1/n.
 #[inline(always)]
-fn floored<T: Real>(before: Normal<T>, x: T, lesson: Lesson<T>) -> Normal<T> {
-    let after = before.taught(x, lesson);
+fn averaged(Normal { mean, var }: Normal<f32x4>, values: f32x4, is_mean: f32x4) -> Normal<f32x4> {
+    let rate = var * is_mean;
     Normal {
-        var: after.var.at_least(before.var.times(0.125)).at_least(before.var.at_most(T::all(GAIN_FLOOR))),
-        ..after
+        mean: mean + rate * (values - mean),
+        var: (var - rate * rate).at_least(rate.at_most(f32x4::splat(1.0 / MEAN_MEMORY))),
     }
 }
 
+/// For weights among which is a gain. Its uncertainty is left out of the logit's variance, so only a bound keeps its
+/// own above zero.
 #[inline(always)]
-fn learn_gain<V: Lanes>(gain: &mut ByLane, x: V, lesson: Lesson<V>, floor: V) {
-    let belief = floored(gain.get(), x, lesson);
-    gain.set(Normal { mean: belief.mean.at_least(floor).at_most(V::all(MOST_GAIN)), ..belief });
+fn bounded<T: Real>(before: Normal<T>, x: T, lesson: Lesson<T>, [least, most]: [T; 2]) -> Normal<T> {
+    let Normal { mean, var } = before.taught(x, lesson);
+    Normal { mean: mean.at_least(least).at_most(most), var: var.at_least(before.var.times(0.125)) }
 }
 
 /// For four weights of which the last is a gain's departure from 1.
 #[inline(always)]
-fn learn_with_gain(weights: &mut Shared, x: f32x4, lesson: Lesson<f32x4>, first_floor: f32) {
-    let belief = floored(weights.get(), x, lesson);
-    let floor = f32x4::from_array([first_floor, f32::MIN, f32::MIN, LEAST_GAIN - 1.0]);
-    let ceiling = f32x4::from_array([f32::MAX, f32::MAX, f32::MAX, MOST_GAIN - 1.0]);
-    weights.set(Normal { mean: belief.mean.at_least(floor).at_most(ceiling), ..belief });
+fn gain_bounds(least_second: f32) -> [f32x4; 2] {
+    [
+        f32x4::from_array([f32::MIN, least_second, f32::MIN, LEAST_GAIN - 1.0]),
+        f32x4::from_array([f32::MAX, f32::MAX, f32::MAX, MOST_GAIN - 1.0]),
+    ]
 }

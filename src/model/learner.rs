@@ -5,8 +5,9 @@ use wide::u32x4;
 use super::{
     MasteryStatus,
     belief::{Normal, Shared},
-    effects::{Effects, Root},
+    effects::Root,
     lanes::Lanes,
+    pair::Pair,
     population::HISTORY_LENGTH,
     priors::Priors,
 };
@@ -14,6 +15,8 @@ use crate::{MAX_LEVELS, Time, curriculum::Node};
 
 /// An item counts as repeated within this many of the student's responses.
 const RECENT: usize = 32;
+/// The clock reaches this many seconds, or 34 years, each way.
+const LONGEST: i64 = i32::MAX as i64 / 2;
 /// The seven numbers of a [`Root`], and the fit.
 const ROWS: usize = 8;
 const FIT: usize = 7;
@@ -27,8 +30,8 @@ impl Clock {
 
     /// No time passes for a late response, or where either time is unknown.
     #[inline(always)]
-    pub fn seconds_since(self, then: Self) -> f32 {
-        if then == Self::UNKNOWN { 0.0 } else { (i64::from(self.0) - i64::from(then.0)).max(0) as f32 }
+    pub fn seconds_since(self, then: Self) -> i32 {
+        if (then == Self::UNKNOWN) | (self <= then) { 0 } else { self.0 - then.0 }
     }
 }
 
@@ -36,7 +39,7 @@ impl Clock {
 #[derive(Clone, Copy, Debug, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
 pub(super) struct Trace {
     /// The root's are by lane, and kept apart.
-    pub effects: [f32; 4],
+    pub effects: Pair,
     pub node: u32,
     pub responses: u32,
     pub right: u32,
@@ -49,42 +52,25 @@ pub(super) struct Trace {
 }
 
 impl Trace {
-    /// Before any response, with the variances of the two effects.
-    pub const fn new(lasting: f32, passing: f32) -> Self {
-        let (effects, status) = ([0.0, 0.0, lasting, passing], MasteryStatus::Unknown);
-        Self { effects, node: 0, responses: 0, right: 0, time: Clock::UNKNOWN, position: 0, history: 1, status }
-    }
-
-    #[inline(always)]
-    pub fn effects(&self) -> Effects<f32> {
-        let [lasting, passing] = [0, 1].map(|at| Normal { mean: self.effects[at], var: self.effects[at + 2] });
-        Effects { lasting, passing }
-    }
-
-    #[inline(always)]
-    pub fn set_effects(&mut self, Effects { lasting, passing }: Effects<f32>) {
-        self.effects = [lasting.mean, passing.mean, lasting.var, passing.var];
-    }
-
-    /// 1 if the last answer was right, -1 if it was wrong, and 0 before any.
-    #[inline(always)]
-    pub fn last_outcome(&self) -> f32 {
-        (i32::from(self.history & 1) * 2 - 1 - i32::from(self.history == 1)) as f32
+    /// Before any response.
+    pub const fn new(node: u32, effects: Pair) -> Self {
+        let status = MasteryStatus::Unknown;
+        Self { effects, node, responses: 0, right: 0, time: Clock::UNKNOWN, position: 0, history: 1, status }
     }
 
     /// Wrong answers among the last three.
     #[inline(always)]
     pub fn recent_errors(&self) -> u32 {
-        (0..3).map(|back| u32::from((self.history >> back) > 1 && (self.history >> back) & 1 == 0)).sum()
+        let answered = (1 << self.responses.min(3)) - 1;
+        [0, 1, 1, 2, 1, 2, 2, 3][usize::from(!self.history & answered) % 8]
     }
 
     #[inline(always)]
     pub fn count(&mut self, correct: bool, position: u16) {
         const FULL: u8 = 1 << HISTORY_LENGTH;
-        let longer = self.history << 1 | u8::from(correct);
-        self.history = if self.history >= FULL { FULL | longer & (FULL - 1) } else { longer };
-        self.responses = self.responses.saturating_add(1);
-        self.right = self.right.saturating_add(u32::from(correct));
+        self.history = (self.history << 1 | u8::from(correct) | self.history & FULL) % (2 * FULL);
+        self.responses += 1;
+        self.right += u32::from(correct);
         self.position = position;
     }
 }
@@ -95,7 +81,7 @@ pub(crate) struct Learner {
     /// The first four lanes of each row, and the others if there are more levels.
     rows: [[f32; 4]; ROWS],
     wide_rows: Vec<[f32; 4]>,
-    /// How much more than for others an item's easiness, a repeat and a change of skill matter for this student.
+    /// How much more than for others a repeat, a change of skill and an item's easiness matter for this student.
     pub(super) traits: Shared,
     /// In order of first practice, so the root is first.
     pub(super) traces: Vec<Trace>,
@@ -108,8 +94,6 @@ pub(crate) struct Learner {
     /// The time of the first timed response, and where the paper's calendar starts.
     pub(super) origin: Option<[Time; 2]>,
     pub(super) months: f32,
-    /// The running mean of what the context has added for this student, beyond what it adds for everybody.
-    pub(super) usual_context: f32,
     pub(super) level: u8,
     /// The count of responses at the last switch.
     pub(super) level_since: u32,
@@ -121,7 +105,7 @@ impl Learner {
         let mut learner = Self {
             rows: Default::default(),
             wide_rows: vec![[0.0; 4]; if level_count > 4 { ROWS } else { 0 }],
-            traits: priors.traits,
+            traits: Shared::prior(priors.traits),
             traces: Vec::new(),
             index: Vec::new(),
             recent_items: [0; RECENT],
@@ -129,7 +113,6 @@ impl Learner {
             responses: 0,
             origin: None,
             months: 0.0,
-            usual_context: 0.0,
             level: (level_count - 1) as u8,
             level_since: 0,
             pinned: false,
@@ -179,7 +162,7 @@ impl Learner {
     /// What the student has done on a node, which may be nothing.
     #[inline(always)]
     pub(super) fn record(&self, node: Node) -> &Trace {
-        const NOTHING: &Trace = &Trace::new(0.0, 0.0);
+        const NOTHING: &Trace = &Trace::new(0, Pair([0.0; 4]));
         self.find(node.number).map_or(NOTHING, |place| &self.traces[place])
     }
 
@@ -193,7 +176,7 @@ impl Learner {
     pub(super) fn clock(&self, time: Option<Time>) -> Clock {
         time.map_or(Clock::UNKNOWN, |time| {
             let seconds = self.origin.map_or(0, |[first, _]| time.0.saturating_sub(first.0) / 1000);
-            Clock(seconds.clamp((-i32::MAX).into(), i32::MAX.into()) as i32)
+            Clock(seconds.clamp(-LONGEST, LONGEST) as i32)
         })
     }
 
@@ -210,12 +193,13 @@ impl Learner {
     }
 
     /// Adds the trace of a new node, and gives its place.
-    pub(super) fn insert(&mut self, trace: Trace) -> usize {
+    #[inline(never)]
+    pub(super) fn insert(&mut self, node: u32) -> u32 {
         let place = self.traces.len();
         if place == self.traces.capacity() {
             self.traces.reserve_exact(4 + place / 4);
         }
-        self.traces.push(trace);
+        self.traces.push(Trace::new(node, Pair::default()));
         let is_crowded = self.traces.len() * 4 > self.index.len() * 3;
         if is_crowded {
             self.index = vec![0; (self.index.len() * 2).max(16)];
@@ -228,7 +212,7 @@ impl Learner {
             }
             self.index[slot] = unlisted as u32 + 1;
         }
-        place
+        place as u32
     }
 
     /// 0 if the item is not a repeat; otherwise a number for how long ago it was answered, and how.
@@ -277,12 +261,12 @@ impl Learner {
     #[inline(always)]
     pub(super) fn root<V: Lanes>(&self) -> Root<V> {
         let normal = |row| Normal { mean: self.row(row), var: self.row(row + 1) };
-        Root { effects: Effects { lasting: normal(0), passing: normal(2) }, growth: normal(4), covariance: self.row(6) }
+        Root { ability: normal(0), passing: normal(2), growth: normal(4), covariance: self.row(6) }
     }
 
     #[inline(always)]
     pub(super) fn set_root<V: Lanes>(&mut self, root: &Root<V>) {
-        for (row, normal) in [(0, root.effects.lasting), (2, root.effects.passing), (4, root.growth)] {
+        for (row, normal) in [(0, root.ability), (2, root.passing), (4, root.growth)] {
             self.set_row(row, normal.mean);
             self.set_row(row + 1, normal.var);
         }

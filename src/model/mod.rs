@@ -10,6 +10,7 @@ mod learn;
 mod learner;
 mod observe;
 mod outlook;
+mod pair;
 mod parameters;
 mod population;
 pub(crate) mod preprocess;
@@ -24,6 +25,7 @@ mod tally;
 
 use serde::{Deserialize, Serialize};
 
+use self::{effects::Ageing, learner::Trace, pair::Pair, priors::Priors, status::Rule};
 pub(crate) use self::{
     evaluation::Evaluation,
     learner::Learner,
@@ -42,7 +44,6 @@ pub use self::{
     status::MasteryStatus,
     tally::{CalibrationBin, Scores},
 };
-use self::{learner::Trace, priors::Priors, status::Rule, step::LEAST_GAIN};
 use crate::{MAX_LEVELS, MasterySettings, ModelSettings, Time, curriculum::Task};
 
 /// Standard deviations from the mean to the ends of a 90% interval.
@@ -113,29 +114,31 @@ pub(crate) struct Model {
     mastery: MasterySettings,
     level_count: usize,
     population: Population,
-    priors: &'static Priors,
+    priors: Priors,
     rule: Rule,
+    /// The depth of the skills.
+    finest: u8,
     new_trace: Trace,
     even_fit: [f32; MAX_LEVELS],
-    /// By depth and lane. A lane can do without a coarser level's effects, but not without its own or the root's.
-    least_gains: [[f32; MAX_LEVELS]; MAX_LEVELS],
+    /// Up to a response, and up to an exam.
+    ageing: [Ageing; 2],
 }
 
 impl Model {
     /// `level_count` includes `overall`.
     pub fn new(settings: &ModelSettings, mastery: &MasterySettings, level_count: usize) -> Self {
         let priors = Priors::of(settings.preset);
-        let least_gain = |depth, lane| if depth == 0 || depth == lane { LEAST_GAIN } else { 0.0 };
         Self {
             settings: settings.clone(),
             mastery: mastery.clone(),
             level_count,
-            population: Population::new(priors, level_count),
+            population: Population::new(&priors, level_count),
             priors,
             rule: Rule::new(mastery),
-            new_trace: Trace::new(priors.node.lasting, priors.node.passing),
+            finest: (level_count - 1) as u8,
+            new_trace: Trace::new(0, Pair::prior([priors.node.lasting, priors.node.passing])),
             even_fit: even_fit(level_count),
-            least_gains: std::array::from_fn(|depth| std::array::from_fn(|lane| least_gain(depth, lane))),
+            ageing: [priors.node.kept_per_response, 0.0].map(|kept| Ageing::new(&priors.node, kept)),
         }
     }
 
@@ -164,7 +167,7 @@ impl Model {
     }
 
     pub fn new_learner(&self) -> Learner {
-        Learner::new(self.priors, self.level_count)
+        Learner::new(&self.priors, self.level_count)
     }
 }
 

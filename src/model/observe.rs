@@ -1,33 +1,34 @@
 //! One response from start to end: predict, learn, choose the level, judge mastery.
 
-use std::ops::{Deref, DerefMut};
+use std::ops::Deref;
 
 use super::{
     Event, Learner, Model, Observation, Prediction,
     features::Occasion,
     lanes::{Lanes, with_lanes},
     learn::Lessons,
+    population::Population,
     preprocess::{compensated_scaffolds, credit_or_blame, skills},
-    standing::Standings,
-    step::{Step, Term, Terms},
+    standing::judged,
+    step::{Step, Term, Terms, rare_sums},
 };
-use crate::curriculum::{Curriculum, Node};
+use crate::curriculum::Curriculum;
 
 /// A model that responses may teach, or one that they leave as it is.
 trait Teachable: Deref<Target = Model> {
-    fn to_teach(&mut self) -> Option<&mut Model>;
+    fn to_teach(&mut self) -> Option<&mut Population>;
 }
 
 impl Teachable for &Model {
-    fn to_teach(&mut self) -> Option<&mut Model> {
+    fn to_teach(&mut self) -> Option<&mut Population> {
         None
     }
 }
 
 impl Teachable for &mut Model {
     #[inline(always)]
-    fn to_teach(&mut self) -> Option<&mut Model> {
-        (!self.population.frozen).then_some(self.deref_mut())
+    fn to_teach(&mut self) -> Option<&mut Population> {
+        (!self.population.frozen).then_some(&mut self.population)
     }
 }
 
@@ -80,51 +81,95 @@ fn observe<V: Lanes>(
 ) -> Prediction {
     let Observation { task, time, correct } = observation;
     let occasion = Occasion { item: Some(task.item), nodes: &task.nodes, time, is_exam: false };
-    let (mut terms, mut before) = (Terms::new(), Standings::new());
-    let mut step = model.step::<V>(learner, occasion, &mut terms);
+    let mut terms = Terms::new();
+    let sums = model.sum_nodes::<V>(learner, occasion, &mut terms);
+    let (step, terms) = (model.step(learner, occasion.item, &sums), terms.as_mut_slice());
     let p = step.logit.damped().logistic();
-    let prediction = model.prediction(curriculum, learner, &terms, p, &mut before);
-
-    // The response has been scored on all its skills, but may be learned on one.
-    let (blamed, mut learned, mut learned_p) = (blamed(&model, curriculum, learner, observation), occasion, p);
-    if let Some(nodes) = &blamed {
-        (learned.nodes, terms) = (nodes, Terms::new());
-        step = rare_step(&model, learner, learned, &mut terms);
-        learned_p = step.logit.damped().logistic();
+    let (prediction, weakest) = model.prediction(curriculum, learner, &sums, terms, p);
+    if learner.origin.is_none() {
+        learner.origin = time.map(|time| model.origin(time));
     }
-    let fit = learner.fit_lanes();
-    teach(&mut model, learner, (&step, &mut terms), learned, Lessons::new(step.logit, learned_p, fit, correct));
-    model.count(learner, (&step, &terms), fit, observation);
+
+    let lessons = Lessons::new(&step, p, learner.fit_lanes(), correct);
+    if model.settings.blames_weakest_skill() && !correct && skills(&task.nodes).len() > 1 {
+        blame::<V>(&mut model, curriculum, learner, occasion, terms);
+    } else {
+        teach(&mut model, learner, (&step, terms), &lessons, task.item, Some(correct));
+    }
     if model.settings.compensates_scaffolds() {
         compensate::<V>(&mut model, curriculum, learner, observation);
     }
-    let switch = model.choose_level(learner, V::all(f32::from(!correct)) + p.times(2.0 * f32::from(correct) - 1.0));
-    changes.extend(switch);
-    model.judge::<V>(curriculum, learner, learned, &before, correct, changes);
+    if let Some(population) = model.to_teach() {
+        population.learn_calibration(weakest, prediction.mastery, correct);
+    }
+
+    if let Some(switch) =
+        model.choose_level(learner, V::all(f32::from(!correct)) + p.times(2.0 * f32::from(correct) - 1.0))
+    {
+        changes.push(switch);
+    }
+    for term in judged(terms, prediction.level) {
+        if let Some(population) = model.to_teach() {
+            population.learn_typical(term.node, &step, &lessons);
+        }
+        if term.place != u32::MAX && (term.node.depth == prediction.level || term.node.depth == model.finest) {
+            model.judge(curriculum, learner, term, observation, changes);
+        }
+    }
     prediction
 }
 
+/// `counted` is the outcome of a response that the student really gave.
 #[inline(always)]
 fn teach<V: Lanes>(
     model: &mut impl Teachable,
     learner: &mut Learner,
-    (step, terms): (&Step<V>, &mut [Term<V>]),
-    occasion: Occasion,
-    lessons: Lessons<V>,
+    (step, terms): (&Step<V>, &mut [Term]),
+    lessons: &Lessons<V>,
+    item: u32,
+    counted: Option<bool>,
 ) {
-    model.teach_student(learner, (step, terms), &lessons, occasion.time);
-    if let Some((model, item)) = model.to_teach().zip(occasion.item) {
-        model.teach_population(item, (step, terms), &lessons);
+    let shape = (model.finest, model.priors.like_the_paper);
+    learner.learn(step, terms, lessons, counted.map(|correct| (item, correct)));
+    if let Some(population) = model.to_teach() {
+        population.learn(item, step, terms, lessons, shape);
     }
 }
 
-#[inline(always)]
-fn blamed(model: &Model, curriculum: &Curriculum, learner: &Learner, observation: Observation) -> Option<Vec<Node>> {
-    let Observation { task, correct, .. } = observation;
-    (model.settings.blames_weakest_skill() && !correct && skills(&task.nodes).len() > 1).then(|| {
-        let record = |skill| (learner.record(skill).right, learner.record(skill).responses);
-        credit_or_blame(curriculum, &task.nodes, correct, record).into_vec()
-    })
+/// Learns something other than the response as it was scored.
+#[inline(never)]
+fn teach_instead<V: Lanes>(
+    model: &mut impl Teachable,
+    learner: &mut Learner,
+    occasion: Occasion,
+    correct: bool,
+    is_counted: bool,
+) {
+    let mut terms = Terms::default();
+    let sums = rare_sums::<V>(model, learner, occasion, &mut terms);
+    let step = model.step(learner, occasion.item, &sums);
+    let lessons = Lessons::new(&step, step.logit.damped().logistic(), learner.fit_lanes(), correct);
+    if let Some(item) = occasion.item {
+        teach(model, learner, (&step, &mut terms), &lessons, item, is_counted.then_some(correct));
+    }
+}
+
+/// A wrong answer, scored on all its skills, is learned on the weakest. The other nodes lose their places in `terms`.
+#[inline(never)]
+fn blame<V: Lanes>(
+    model: &mut impl Teachable,
+    curriculum: &Curriculum,
+    learner: &mut Learner,
+    occasion: Occasion,
+    terms: &mut [Term],
+) {
+    let record = |skill| (learner.record(skill).right, learner.record(skill).responses);
+    let nodes = credit_or_blame(curriculum, occasion.nodes, false, record);
+    teach_instead::<V>(model, learner, Occasion { nodes: &nodes, ..occasion }, false, true);
+    for term in terms {
+        let place = learner.find(term.node.number).filter(|_| nodes.contains(&term.node));
+        term.place = place.map_or(u32::MAX, |place| place as u32);
+    }
 }
 
 /// The scaffolds that a right answer implies are learned from, but neither counted nor scored.
@@ -138,20 +183,6 @@ fn compensate<V: Lanes>(
     let Observation { task, time, correct } = observation;
     for &scaffold in compensated_scaffolds(curriculum, task.item, correct) {
         let occasion = Occasion { item: Some(scaffold), nodes: curriculum.item_nodes(scaffold), time, is_exam: false };
-        let mut terms = Terms::new();
-        let step = rare_step::<V>(model, learner, occasion, &mut terms);
-        let lessons = Lessons::new(step.logit, step.logit.damped().logistic(), learner.fit_lanes(), true);
-        teach(model, learner, (&step, &mut terms), occasion, lessons);
+        teach_instead::<V>(model, learner, occasion, true, false);
     }
-}
-
-/// One copy of [`Model::step`] for all the callers that are off the usual path.
-#[inline(never)]
-pub(super) fn rare_step<V: Lanes>(
-    model: &Model,
-    learner: &Learner,
-    occasion: Occasion,
-    terms: &mut Terms<V>,
-) -> Step<V> {
-    model.step(learner, occasion, terms)
 }

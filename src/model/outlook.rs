@@ -5,13 +5,12 @@ use super::{
     belief::Normal,
     features::Occasion,
     lanes::{Lanes, Real, with_lanes},
-    observe::rare_step,
-    standing::{Standing, Standings},
-    step::Terms,
+    standing::Standing,
+    step::{Terms, rare_sums},
 };
 use crate::{
     Time,
-    curriculum::{Curriculum, Node, Nodes},
+    curriculum::{Curriculum, Node},
 };
 
 /// One level's view of a student on a node.
@@ -28,8 +27,8 @@ impl Model {
     /// Over all lanes, so that a switch does not move it.
     pub fn ability(&self, learner: &Learner) -> Ability {
         with_lanes!(self.level_count, V => {
-            let (root, fit, [gain, _]) = (learner.root::<V>(), learner.fit_lanes(), self.population.levels[0].gains());
-            let [ability, growth] = [root.effects.lasting, root.growth].map(|belief| blend(belief.times(gain), fit));
+            let (root, fit, gain) = (learner.root::<V>(), learner.fit_lanes(), V::load(&self.population.gains[0].mean));
+            let [ability, growth] = [root.ability, root.growth].map(|belief| blend(belief.times(gain), fit));
             Ability { mean: ability.mean, sd: ability.var.sqrt(), growth: growth.mean, growth_sd: growth.var.sqrt() }
         })
     }
@@ -44,10 +43,12 @@ impl Model {
         at: Option<Time>,
     ) -> (Prediction, [f32; 2]) {
         with_lanes!(self.level_count, V => {
-            let mut terms = Terms::new();
-            let logit = rare_step::<V>(self, learner, learner.occasion(item, nodes, at), &mut terms).logit;
-            let prediction = self.prediction(curriculum, learner, &terms, logit.damped().logistic(), &mut Standings::new());
-            (prediction, interval(blend(logit, learner.fit_lanes()), 1.0, prediction.p_correct))
+            let mut terms = Terms::default();
+            let sums = rare_sums::<V>(self, learner, learner.occasion(item, nodes, at), &mut terms);
+            let step = self.step(learner, item, &sums);
+            let p = step.logit.damped().logistic();
+            let (prediction, _) = self.prediction(curriculum, learner, &sums, &mut terms, p);
+            (prediction, interval(blend(step.logit, learner.fit_lanes()), prediction.p_correct, |logit| logit))
         })
     }
 
@@ -59,29 +60,22 @@ impl Model {
         level: u8,
         at: Option<Time>,
     ) -> Outlook {
-        let mut nodes: Nodes = curriculum.ancestors(node).iter().copied().chain([Node::ROOT, node]).collect();
-        nodes.sort_unstable_by_key(|&node| (node.depth, curriculum.node_name(node)));
-        nodes.dedup();
-        let standing = |at| {
-            with_lanes!(self.level_count, V => {
-                let mut terms = Terms::<V>::new();
-                rare_step(self, learner, learner.occasion(None, &nodes, at), &mut terms);
-                self.standing(curriculum, learner, &terms, terms.len() - 1, level)
-            })
+        let standing = |at: Option<Time>| {
+            self.standing_on(curriculum, learner, node, level, at.or_else(|| learner.last_time(Node::ROOT)))
         };
         let Standing { others, own } = standing(at);
-        let logit = self.over_items(others + own);
-        let [low, high] = interval(others + own, self.over_items(Normal { mean: 1.0, var: 0.0 }), logit.logistic());
+        let logit = self.mastery_logit(others + own);
+        let [low, high] = interval(others + own, logit.logistic(), |mean| self.mastery_logit(Normal::exactly(mean)));
         // Time alone excuses nobody.
         let held_already = || {
             let Standing { others, own } = standing(None);
-            self.infers(curriculum, learner, node, self.over_items(others + own))
+            self.infers(curriculum, learner, node, self.mastery_logit(others + own))
         };
         Outlook {
             p: logit.logistic(),
             low,
             high,
-            p_others: self.over_items(others + Normal::around_zero(own.var)).logistic(),
+            p_others: self.mastery_logit(others + Normal::around_zero(own.var)).logistic(),
             inferred: self.infers(curriculum, learner, node, logit) && held_already(),
         }
     }
@@ -101,8 +95,8 @@ fn blend<V: Lanes>(belief: Normal<V>, fit: V) -> Normal<f32> {
     Normal { mean, var: ((belief.var + apart * apart) * fit).sum() }
 }
 
-/// A 90% interval for the chance whose logit is `scale` times `logit`, stretched if need be to hold its mean `p`.
-fn interval(logit: Normal<f32>, scale: f32, p: f32) -> [f32; 2] {
-    let end = |deviations: f32| (scale * (logit.mean + deviations * logit.var.sqrt())).logistic();
+/// A 90% interval for the chance whose logit is `link` of a belief, stretched if need be to hold its mean `p`.
+fn interval(belief: Normal<f32>, p: f32, link: impl Fn(f32) -> f32) -> [f32; 2] {
+    let end = |deviations: f32| link(belief.mean + deviations * belief.var.sqrt()).logistic();
     [end(-Z_90).min(p), end(Z_90).max(p)]
 }

@@ -19,35 +19,43 @@ const ITEM_TERMS: [&str; 8] = [
     "item_practice",
     "item_repeat",
     "item_new_skill",
-    "item_distance",
+    "typical_conditions",
     "item_gain",
 ];
-const NODE_TERMS: [&str; 12] = [
+const NODE_TERMS: [&str; 14] = [
     "intercept",
-    "practice",
-    "first",
     "months",
-    "last",
-    "distance",
-    "hours",
-    "gain",
     "typical_item",
     "typical_context",
     "typical_finer",
     "typical_spacing",
+    "practice",
+    "distance",
+    "hours",
+    "minutes",
+    "first",
+    "last",
+    "tagged",
+    "gain",
 ];
-const LEVEL_TERMS: [&str; 8] = [
-    "level_intercept",
-    "level_practice",
-    "level_first",
-    "level_months",
-    "level_last",
-    "level_distance",
-    "level_hours",
-    "level_minutes",
+const COMMON_TERMS: [&str; 14] = [
+    "mastery_intercept",
+    "mastery_slope",
+    "root_practice",
+    "root_distance",
+    "root_hours",
+    "root_minutes",
+    "skill_practice",
+    "skill_distance",
+    "skill_hours",
+    "skill_minutes",
+    "skill_first",
+    "skill_last",
+    "skill_tagged",
+    "skill_gain",
 ];
-const GAIN_TERMS: [&str; 2] = ["lasting_gain", "passing_gain"];
-const HISTORY_TERM: &str = "history";
+const GAIN_TERMS: [&str; 5] = ["ability_gain", "form_gain", "lasting_gain", "passing_gain", "coarser_gain"];
+const HISTORY_TERMS: [&str; 2] = ["root_history", "skill_history"];
 const REPEAT_TERM: &str = "repeat";
 /// No mean or variance that the model learns comes near this.
 const LARGEST: f32 = 100.0;
@@ -64,7 +72,7 @@ pub struct Parameters {
 pub struct ParameterRow {
     /// What is estimated, such as `item` for an item's easiness.
     pub term: String,
-    /// The level of a node's or a level's term; otherwise empty.
+    /// A node's level; otherwise empty.
     pub level: String,
     /// The item or node, or the number of a history or a kind of repeat; otherwise empty.
     pub name: String,
@@ -86,38 +94,35 @@ impl ParameterRow {
 enum Address {
     Item { item: u32, term: usize },
     Node { node: Node, term: usize },
-    Level { depth: u8, term: usize },
-    Gain { depth: u8, lane: u8, term: usize },
-    History { depth: u8, lane: u8, bits: usize },
+    Common { term: usize },
+    Gain { lane: u8, term: usize },
+    History { lane: u8, bits: usize, term: usize },
     Repeat(usize),
 }
 
 impl Population {
     /// An estimate's mean and variance, if there is such an estimate.
     fn at(&mut self, address: Address) -> Option<[&mut f32; 2]> {
-        let (weights, term) = match address {
-            Address::Item { item, term } => {
-                let weights = grown(&mut self.items, item, &self.new_item);
-                ([&mut weights.main, &mut weights.context].into_iter().nth(term / 4)?, term)
-            }
+        let (pair, first, skill, term) = match address {
             Address::Node { node, term } => {
                 let weights = grown(&mut self.nodes, node.number, &self.new_node);
-                ([&mut weights.curve, &mut weights.recency, &mut weights.typical].into_iter().nth(term / 4)?, term)
+                (&mut weights.trend, &mut weights.typical, &mut weights.skill, term)
             }
-            Address::Level { depth, term } => {
-                let level = &mut self.levels[usize::from(depth)];
-                ([&mut level.curve, &mut level.spacing].into_iter().nth(term / 4)?, term)
+            Address::Common { term } => (&mut self.calibration, &mut self.root_spacing, &mut self.every_skill, term),
+            Address::Item { item, term } => {
+                let weights = grown(&mut self.items, item, &self.new_item);
+                return Some(if term < 4 { weights.main.at(term) } else { weights.context.at(term - 4) });
             }
-            Address::Repeat(kind) => (self.repeats.get_mut(kind)?, 0),
-            Address::Gain { depth, lane, term } => {
-                let level = &mut self.levels[usize::from(depth)];
-                return Some([&mut level.lasting_gain, &mut level.passing_gain].into_iter().nth(term)?.at(lane.into()));
-            }
-            Address::History { depth, lane, bits } => {
-                return Some(self.levels[usize::from(depth)].history.get_mut(bits)?.at(lane.into()));
-            }
+            Address::Repeat(kind) => return Some(self.repeats.get_mut(kind)?.at(0)),
+            Address::Gain { lane, term } => return Some(self.gains[term].at(lane.into())),
+            Address::History { lane, bits, term } => return Some(self.histories[term].get_mut(bits)?.at(lane.into())),
         };
-        Some(weights.at(term % 4))
+        Some(match term {
+            0..2 => pair.at(term),
+            2..6 => first.at(term - 2),
+            6..10 => skill.amounts.at(term - 6),
+            _ => skill.flags.at(term - 10),
+        })
     }
 }
 
@@ -125,30 +130,32 @@ impl Address {
     /// Every address, in an order that depends on names alone.
     fn all(curriculum: &Curriculum) -> impl Iterator<Item = Self> {
         let depths = || 0..=curriculum.finest();
-        let of_level = move |depth| {
-            let mut nodes = curriculum.nodes_at(depth).to_vec();
-            nodes.sort_unstable_by_key(|&node| curriculum.node_name(node));
-            let of_lane = move |lane| {
-                let gains = (0..GAIN_TERMS.len()).map(move |term| Self::Gain { depth, lane, term });
-                gains.chain((0..HISTORIES).map(move |bits| Self::History { depth, lane, bits }))
-            };
-            let of_node = |node| (0..NODE_TERMS.len()).map(move |term| Self::Node { node, term });
-            let shared = (0..LEVEL_TERMS.len()).map(move |term| Self::Level { depth, term });
-            shared.chain(depths().flat_map(of_lane)).chain(nodes.into_iter().flat_map(of_node))
+        let of_lane = |lane| {
+            let histories = move |term| (0..HISTORIES).map(move |bits| Self::History { lane, bits, term });
+            (0..GAIN_TERMS.len())
+                .map(move |term| Self::Gain { lane, term })
+                .chain((0..HISTORY_TERMS.len()).flat_map(histories))
         };
+        let common = (0..COMMON_TERMS.len()).map(|term| Self::Common { term }).chain((0..REPEATS).map(Self::Repeat));
+        let mut nodes: Vec<Node> = depths().flat_map(|depth| curriculum.nodes_at(depth)).copied().collect();
+        nodes.sort_unstable_by_key(|&node| (node.depth, curriculum.node_name(node)));
+        let of_node = |node| (0..NODE_TERMS.len()).map(move |term| Self::Node { node, term });
         let mut items: Vec<u32> = (0..curriculum.item_count() as u32).collect();
         items.sort_unstable_by_key(|&item| curriculum.item_name(item));
         let of_item = |item| (0..ITEM_TERMS.len()).map(move |term| Self::Item { item, term });
-        (0..REPEATS).map(Self::Repeat).chain(depths().flat_map(of_level)).chain(items.into_iter().flat_map(of_item))
+        common
+            .chain(depths().flat_map(of_lane))
+            .chain(nodes.into_iter().flat_map(of_node))
+            .chain(items.into_iter().flat_map(of_item))
     }
 
     fn row(self, curriculum: &Curriculum, [mean, variance]: [f32; 2]) -> ParameterRow {
         let (term, depth, name, lane) = match self {
             Self::Item { item, term } => (ITEM_TERMS[term], None, curriculum.item_name(item).into(), None),
             Self::Node { node, term } => (NODE_TERMS[term], Some(node.depth), curriculum.node_name(node).into(), None),
-            Self::Level { depth, term } => (LEVEL_TERMS[term], Some(depth), String::new(), None),
-            Self::Gain { depth, lane, term } => (GAIN_TERMS[term], Some(depth), String::new(), Some(lane)),
-            Self::History { depth, lane, bits } => (HISTORY_TERM, Some(depth), bits.to_string(), Some(lane)),
+            Self::Common { term } => (COMMON_TERMS[term], None, String::new(), None),
+            Self::Gain { lane, term } => (GAIN_TERMS[term], None, String::new(), Some(lane)),
+            Self::History { lane, bits, term } => (HISTORY_TERMS[term], None, bits.to_string(), Some(lane)),
             Self::Repeat(kind) => (REPEAT_TERM, None, kind.to_string(), None),
         };
         let [level, lane] = [depth, lane].map(|depth| depth.map_or("", |depth| curriculum.level_name(depth)).into());
@@ -166,12 +173,12 @@ impl Address {
         } else if let Some(term) = among(&NODE_TERMS) {
             let depth = depth()?;
             Self::Node { node: if depth == 0 { Node::ROOT } else { curriculum.intern_node(depth, name()?) }, term }
-        } else if let Some(term) = among(&LEVEL_TERMS) {
-            Self::Level { depth: depth()?, term }
+        } else if let Some(term) = among(&COMMON_TERMS) {
+            Self::Common { term }
         } else if let Some(term) = among(&GAIN_TERMS) {
-            Self::Gain { depth: depth()?, lane: lane()?, term }
-        } else if row.term == HISTORY_TERM {
-            Self::History { depth: depth()?, lane: lane()?, bits: number()? }
+            Self::Gain { lane: lane()?, term }
+        } else if let Some(term) = among(&HISTORY_TERMS) {
+            Self::History { lane: lane()?, bits: number()?, term }
         } else if row.term == REPEAT_TERM {
             Self::Repeat(number()?)
         } else {
@@ -182,7 +189,7 @@ impl Address {
 
 impl Model {
     pub fn export_parameters(&self, curriculum: &Curriculum) -> Parameters {
-        let (mut learned, mut prior) = (self.population.clone(), Population::new(self.priors, self.level_count));
+        let (mut learned, mut prior) = (self.population.clone(), Population::new(&self.priors, self.level_count));
         let row = |address| {
             let values = learned.at(address)?.map(|value| *value);
             (values != prior.at(address)?.map(|value| *value)).then(|| address.row(curriculum, values))

@@ -1,11 +1,11 @@
 //! What has been learned about items, nodes and levels: everything that is not one student's.
 
 use super::{
-    belief::{ByLane, Normal, Shared, Weights},
-    effects::Effects,
-    lanes::Lanes,
+    belief::{ByLane, Shared},
+    pair::Pair,
     priors::Priors,
 };
+use crate::MAX_LEVELS;
 
 /// A history is a 1 followed by a bit for each of the latest outcomes, up to this many.
 pub(super) const HISTORY_LENGTH: u32 = 5;
@@ -18,35 +18,32 @@ pub(super) const REPEATS: usize = 13;
 pub(super) struct ItemWeights {
     /// Its easiness, and how it depends on the previous outcome, the last outcome on its skill, and practice.
     pub main: Shared,
-    /// How it depends on being a repeat, a change of skill, and the distance to its skill's last response; and its
-    /// gain: how much more than other items it tells students apart.
+    /// How it depends on being a repeat and on a change of skill; [`USUAL`]; and its gain, which is how much more
+    /// than other items it tells students apart.
     pub context: Shared,
+}
+
+/// The place in [`ItemWeights::context`] of a running mean, with its rate: what practice, spacing and context have
+/// usually added when the item was answered.
+pub(super) const USUAL: usize = 2;
+
+/// Weights on the features of a skill; see `Features`.
+#[derive(Clone, Copy, Debug, PartialEq, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
+pub(super) struct SkillWeights {
+    pub amounts: Shared,
+    /// The last place holds the skill's gain.
+    pub flags: Shared,
 }
 
 /// A node's weights.
 #[derive(Clone, Copy, Debug, PartialEq, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
 pub(super) struct NodeWeights {
-    /// Its intercept, and the weights of practice, of a first response, and of months.
-    pub curve: Shared,
-    /// For a skill: the weights of its last outcome, of the distance and the hours since then; and its gain.
-    pub recency: Shared,
-    /// Running means, over the node's responses, of the terms that make an item typical: the item's easiness, its
-    /// context, finer nodes, and spacing. The variances hold the means' learning rate.
+    /// Its intercept and its slope by month.
+    pub trend: Pair,
+    /// Running means, with their rates, of what makes an item of the node typical: the item's easiness, its
+    /// context, finer nodes, and spacing.
     pub typical: Shared,
-}
-
-/// The weights that the nodes of one level have in common.
-#[derive(Clone, Debug, PartialEq, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
-pub(super) struct LevelWeights {
-    /// As [`NodeWeights::curve`].
-    pub curve: Shared,
-    /// The weights of the node's last outcome (always 0), and of the responses, hours and minutes since then.
-    pub spacing: Shared,
-    /// How much each lane makes of a student's effects on these nodes: at first all in the level's own lane.
-    pub lasting_gain: ByLane,
-    pub passing_gain: ByLane,
-    /// By history. Only the root's level and the finest have these.
-    pub history: Vec<ByLane>,
+    pub skill: SkillWeights,
 }
 
 /// All that has been learned, other than about single students. Restoring it gives the same bits.
@@ -56,24 +53,54 @@ pub(crate) struct Population {
     /// These two grow on demand: what lies past their ends is at its prior.
     pub(super) items: Vec<ItemWeights>,
     pub(super) nodes: Vec<NodeWeights>,
-    pub(super) levels: Vec<LevelWeights>,
-    /// Only the first weight of each is used.
-    pub(super) repeats: [Shared; REPEATS],
     pub(super) new_item: ItemWeights,
     pub(super) new_node: NodeWeights,
+    /// On the root's amounts, and on those features of a skill that act alike on every skill.
+    pub(super) root_spacing: Shared,
+    pub(super) every_skill: SkillWeights,
+    /// How much each lane makes of a student's ability and passing form, of their lasting and passing effects on its
+    /// own level, and of those that the coarser lanes have found.
+    pub(super) gains: [ByLane; 5],
+    /// By the history of the root, and of a skill.
+    pub(super) histories: [[ByLane; HISTORIES]; 2],
+    /// By kind of repeat. Only the first weight of each is used.
+    pub(super) repeats: [Shared; REPEATS],
+    /// Corrections to the intercept and the slope of mastery's logit.
+    pub(super) calibration: Pair,
 }
 
 impl Population {
     pub(super) fn new(priors: &Priors, level_count: usize) -> Self {
-        let repeat = |kind| Shared::prior([if kind == 0 { 0.0 } else { priors.repeat }, 0.0, 0.0, 0.0]);
+        let skill = |[amounts, flags]: [[f32; 4]; 2]| SkillWeights {
+            amounts: Shared::prior(amounts),
+            flags: Shared::prior(flags),
+        };
+        let typical = Shared::prior([priors.mean_rate; 4]);
+        let new_node = NodeWeights { trend: Pair::prior(priors.node_trend), typical, skill: skill(priors.each_skill) };
+        let mut new_item = ItemWeights { main: Shared::prior(priors.item[0]), context: Shared::prior(priors.item[1]) };
+        new_item.context.var[USUAL] = priors.mean_rate;
+        let from_lane = |first: usize, var: f32| {
+            ByLane::prior(std::array::from_fn(|lane| if (first..level_count).contains(&lane) { var } else { 0.0 }))
+        };
+        let gain = |(index, (first, mean)): (usize, (usize, f32))| ByLane {
+            mean: [mean; MAX_LEVELS],
+            ..from_lane(first, priors.gains[index])
+        };
+        let starts = [(0, 1.0), (0, 1.0), (1, 1.0), (1, 1.0), (2, 0.0)];
+        // Only the finest lane may know how a student has lately done on a skill; a first response has its own flag.
+        let skill_history = |bits| from_lane(level_count - 1, if bits > 1 { priors.histories[1] } else { 0.0 });
         Self {
             frozen: false,
             items: Vec::new(),
-            nodes: Vec::new(),
-            levels: (0..level_count).map(|depth| LevelWeights::new(priors, depth, level_count)).collect(),
-            repeats: std::array::from_fn(repeat),
-            new_item: ItemWeights { main: priors.item[0], context: priors.item[1] },
-            new_node: NodeWeights { curve: priors.node_curve, recency: priors.skill_recency, typical: priors.typical },
+            nodes: vec![NodeWeights { trend: Pair::prior(priors.root_trend), ..new_node }],
+            new_item,
+            new_node,
+            root_spacing: Shared::prior(priors.root_spacing),
+            every_skill: skill(priors.every_skill),
+            gains: std::array::from_fn(|index| gain((index, starts[index]))),
+            histories: [[from_lane(0, priors.histories[0]); HISTORIES], std::array::from_fn(skill_history)],
+            repeats: std::array::from_fn(|kind| Shared::prior([f32::from(kind > 0) * priors.repeat, 0.0, 0.0, 0.0])),
+            calibration: Pair::prior(priors.calibration),
         }
     }
 
@@ -91,39 +118,12 @@ impl Population {
 /// The entry at `number`, once the table has been filled that far with `prior`.
 #[inline(always)]
 pub(super) fn grown<'a, T: Clone>(table: &'a mut Vec<T>, number: u32, prior: &T) -> &'a mut T {
+    #[cold]
+    fn grow<T: Clone>(table: &mut Vec<T>, length: usize, prior: &T) {
+        table.resize(length, prior.clone());
+    }
     if table.len() <= number as usize {
-        table.resize(number as usize + 1, prior.clone());
+        grow(table, number as usize + 1, prior);
     }
     &mut table[number as usize]
-}
-
-impl LevelWeights {
-    /// Each lane's gains on the lasting and the passing effect.
-    #[inline(always)]
-    pub fn gains<V: Lanes>(&self) -> [V; 2] {
-        [V::load(&self.lasting_gain.mean), V::load(&self.passing_gain.mean)]
-    }
-
-    /// What a student's effects on a node add to each lane's logit.
-    #[inline(always)]
-    pub fn own<V: Lanes>(&self, effects: Effects<V>) -> Normal<V> {
-        let [lasting, passing] = self.gains();
-        effects.lasting.times(lasting) + effects.passing.times(passing)
-    }
-
-    fn new(priors: &Priors, depth: usize, level_count: usize) -> Self {
-        // A coarser lane knows nothing of these nodes.
-        let in_reach = |var| std::array::from_fn(|lane| if (depth..level_count).contains(&lane) { var } else { 0.0 });
-        let own_lanes = std::array::from_fn(|lane| f32::from(lane == depth || depth == 0));
-        let (curve, gain, history) = match depth {
-            0 => (priors.root_curve, priors.root_gain, Some(priors.root_history)),
-            _ => (priors.level_curve, priors.node_gain, (depth + 1 == level_count).then_some(priors.skill_history)),
-        };
-        let [lasting_gain, passing_gain] = gain.map(|var| Weights { mean: own_lanes, var: in_reach(var) });
-        // The empty history is the curve's first response.
-        let history =
-            history.into_iter().flat_map(|var| (0..HISTORIES).map(move |bits| if bits > 1 { var } else { 0.0 }));
-        let history = history.map(|var| ByLane::prior(in_reach(var))).collect();
-        Self { curve, spacing: priors.level_spacing, lasting_gain, passing_gain, history }
-    }
 }

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::{
     Prediction,
     preprocess::skills,
-    tally::{Scores, Tally},
+    tally::{FourTallies, Scores, Tally},
 };
 use crate::curriculum::{Node, Task};
 
@@ -19,33 +19,37 @@ pub(crate) enum Predictor {
     Blend,
     /// Each student's level at the time.
     Chosen,
+    /// Each item's success rate so far; only an evaluation has it.
+    Baseline,
     /// One level for everybody, by depth.
     Fixed(u8),
 }
 
 /// A tally for each [`Predictor`].
 #[derive(Clone, Debug, Default, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
-pub(super) struct Tallies(Vec<Tally>);
+pub(super) struct Tallies(Vec<FourTallies>);
 
 impl Tallies {
-    #[inline]
-    pub fn record(&mut self, prediction: &Prediction, correct: bool) {
+    #[inline(always)]
+    pub fn record(&mut self, prediction: &Prediction, baseline: Option<f32>, correct: bool) {
         if self.0.is_empty() {
-            self.0.resize_with(2 + usize::from(prediction.level_count), Tally::default);
+            let levels = usize::from(prediction.level_count);
+            let counts = [2 + usize::from(baseline.is_some()), levels.min(4), levels.saturating_sub(4)];
+            self.0 = counts.into_iter().filter(|&count| count > 0).map(FourTallies::new).collect();
         }
-        if let [blend, chosen, fixed @ ..] = self.0.as_mut_slice() {
-            blend.record(prediction.p_correct, correct);
-            chosen.record(prediction.p_at[usize::from(prediction.level)], correct);
-            fixed.iter_mut().zip(&prediction.p_at).for_each(|(tally, &p)| tally.record(p, correct));
-        }
+        let chosen = prediction.p_at[usize::from(prediction.level)];
+        self.0[0].record([prediction.p_correct, chosen, baseline.unwrap_or(0.5), 0.5], correct);
+        self.0[1..].iter_mut().zip(prediction.p_at.as_chunks().0).for_each(|(four, &p)| four.record(p, correct));
     }
 
-    pub fn get(&self, predictor: Predictor) -> Option<&Tally> {
-        self.0.get(match predictor {
+    pub fn get(&self, predictor: Predictor) -> Option<Tally> {
+        let place = match predictor {
             Predictor::Blend => 0,
             Predictor::Chosen => 1,
-            Predictor::Fixed(depth) => 2 + usize::from(depth),
-        })
+            Predictor::Baseline => 2,
+            Predictor::Fixed(depth) => 4 + usize::from(depth),
+        };
+        self.0.get(place / 4)?.get(place % 4)
     }
 }
 
@@ -71,7 +75,7 @@ pub(crate) struct Scorecard {
 impl Scorecard {
     #[inline]
     pub fn record(&mut self, task: &Task, prediction: &Prediction, correct: bool) {
-        self.tallies.record(prediction, correct);
+        self.tallies.record(prediction, None, correct);
         for (skill, &practice) in skills(&task.nodes).iter().zip(&prediction.practice) {
             let (number, practice) = (skill.number as usize, usize::from(practice));
             if practice < CURVE_LENGTH {
@@ -84,7 +88,7 @@ impl Scorecard {
     }
 
     pub fn scores(&self, predictor: Predictor) -> Scores {
-        self.tallies.get(predictor).map(Tally::scores).unwrap_or_default()
+        self.tallies.get(predictor).map(|tally| tally.scores()).unwrap_or_default()
     }
 
     /// A skill's learning curve, as far as any student has practised it.

@@ -92,8 +92,10 @@ impl Rule {
         match (record.status, correct) {
             (status, _) if record.responses < self.min_responses => status,
             (Mastered, true) => Mastered,
-            (_, true) if before >= self.lost_under && after >= self.mastered_at => Mastered,
-            (Mastered, false) if after >= self.lost_under || record.recent_errors() < ERRORS_TO_LOSE => Mastered,
+            (_, true) if before.min(after) >= self.mastered_at => Mastered,
+            (Mastered, false) if before.max(after) >= self.lost_under || record.recent_errors() < ERRORS_TO_LOSE => {
+                Mastered
+            }
             (Struggling, _) if !correct || before < self.recovered_at => Struggling,
             (_, false) if is_stuck && before.max(after) < self.struggling_under => Struggling,
             _ => Learning,

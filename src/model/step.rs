@@ -1,4 +1,6 @@
 //! The first pass over a response: every term of the logit, in every lane. It changes nothing, so queries share it.
+//!
+//! Each node adds its pairs to its level's row. Turning the rows into columns then puts each level in its own lane.
 
 use smallvec::SmallVec;
 use wide::f32x4;
@@ -6,53 +8,74 @@ use wide::f32x4;
 use super::{
     Learner, Model,
     belief::Normal,
-    effects::{Effects, Root},
-    features::{Features, Moment, Occasion},
-    lanes::{Lanes, Real},
-    learner::Trace,
-    priors::Dynamics,
+    effects::Root,
+    features::{Features, Moment, Occasion, last_outcome},
+    lanes::{Lanes, ONLY_LANE, Real},
+    pair::{ByDepth, in_lanes},
+    population::{HISTORIES, SkillWeights},
 };
-use crate::curriculum::Node;
+use crate::{MAX_LEVELS, curriculum::Node};
 
 /// No item or skill turns a student's effects against them.
 pub(super) const LEAST_GAIN: f32 = 0.1;
 
 /// One node's part in a response.
 #[derive(Clone, Copy)]
-pub(super) struct Term<V> {
-    pub features: Features,
-    /// The population's part of the logit, and the student's own before the item's gain.
-    pub shared: Normal<V>,
-    pub own: Normal<V>,
-    /// The student's effects, brought up to now. The root's are in [`Step::root`].
-    pub effects: Effects<f32>,
+pub(super) struct Term {
+    /// The student's pair of effects, brought up to now. The root's are in [`NodeSums::root`].
+    pub effects: f32x4,
+    /// The population's part of the logit, as a pair of terms.
+    pub shared: f32x4,
     pub node: Node,
-    /// An item's nodes on one level are averaged.
-    pub weight: f32,
-    /// Where the student's trace is, if they have one.
-    pub place: Option<u32>,
+    /// Where the student's trace is; past the end, if they have none.
+    pub place: u32,
+    /// A skill's features and history.
+    pub features: Features,
     pub history: u8,
+    /// The logit of the node's `p` before the response, once [`Model::prediction`] has judged it.
+    pub before: f32,
 }
 
-pub(super) type Terms<V> = SmallVec<[Term<V>; 10]>;
+/// A term for each of an item's nodes, in their order.
+pub(super) type Terms = SmallVec<[Term; 12]>;
 
-/// Sums over an item's nodes.
+/// Sums over an item's nodes. Those on one level are averaged.
 pub(super) struct NodeSums<V> {
     pub moment: Moment,
     pub root: Root<V>,
+    pub root_amounts: f32x4,
+    pub root_history: usize,
+    /// In each level's lane: 1 over its count of nodes, the student's two effects, and the population's part.
+    pub weights: V,
+    pub effects: [Normal<V>; 2],
+    pub by_level: Normal<V>,
+    /// The lanes' gains, and what the coarser lanes have found of the student.
+    pub gains: [V; 5],
+    pub coarser: V,
+    /// The population's part of each lane's logit, and the student's own before the item's gain.
     pub shared: Normal<V>,
     pub own: Normal<V>,
-    /// The part of `shared` that comes from spacing.
-    pub spacing: f32x4,
+    pub skills: SkillSums<V>,
+    /// What the root's amounts add to the logit, feature by feature.
+    pub root_parts: f32x4,
+}
+
+/// Sums over an item's skills.
+#[derive(Clone, Copy)]
+pub(super) struct SkillSums<V> {
+    /// Their features, with the skills' gains in the last place of `flags`.
+    pub features: Features,
+    /// What those add to the logit, feature by feature.
+    pub parts: Features,
     history: Normal<V>,
-    /// Means over the item's skills: last outcome, practice, distance and gain.
-    skills: f32x4,
-    is_new_skill: bool,
+    is_new: bool,
 }
 
 /// A response's whole logit, with the features of the weights that are no node's.
-pub(super) struct Step<V> {
-    pub nodes: NodeSums<V>,
+pub(super) struct Step<'a, V> {
+    pub nodes: &'a NodeSums<V>,
+    /// 1 over the item's count of skills.
+    pub skill_weight: f32,
     pub item_main: f32x4,
     pub item_context: f32x4,
     pub traits: f32x4,
@@ -66,132 +89,160 @@ pub(super) struct Step<V> {
 }
 
 impl Model {
-    /// Adds a term for each node to `terms`.
     #[inline(always)]
-    pub(super) fn step<V: Lanes>(&self, learner: &Learner, occasion: Occasion, terms: &mut Terms<V>) -> Step<V> {
-        let nodes = self.sum_nodes(learner, occasion, terms);
-        let item = self.population.item(occasion.item);
+    pub(super) fn step<'a, V: Lanes>(
+        &self,
+        learner: &Learner,
+        number: Option<u32>,
+        nodes: &'a NodeSums<V>,
+    ) -> Step<'a, V> {
+        let population = &self.population;
+        let (item, skill_weight) = (population.item(number), nodes.weights.lane(self.finest));
+        let [_, last_on_skill, _, skill_gain] = nodes.skills.features.flags.times(skill_weight).to_array();
+        let practice = nodes.skills.features.amounts.to_array()[0] * skill_weight;
         let (easiness, item_gain) = (item.main.mean[0], item.context.mean[3]);
-        let [last_on_skill, practice, distance, skill_gain] = nodes.skills.to_array();
-        let repeat = occasion.item.map_or(0, |item| learner.repeat_kind(item));
-        let (is_repeat, is_new_skill) = (f32::from(repeat > 0), f32::from(nodes.is_new_skill) - 0.5);
-        let last_outcome = learner.traces.first().map_or(0.0, Trace::last_outcome);
+        let repeat = number.map_or(0, |item| learner.repeat_kind(item));
+        let (is_repeat, is_new_skill) = (f32::from(repeat > 0), f32::from(nodes.skills.is_new) - 0.5);
 
-        let item_main = f32x4::from_array([1.0, last_outcome, last_on_skill, practice]);
-        let item_context = f32x4::from_array([is_repeat, is_new_skill, distance, 0.0]);
-        let traits = f32x4::from_array([easiness, is_repeat, is_new_skill, 0.0]);
+        let item_main = f32x4::from_array([1.0, last_outcome(nodes.root_history as u8), last_on_skill, practice]);
+        let item_context = f32x4::from_array([is_repeat, is_new_skill, 0.0, 0.0]);
+        let traits = f32x4::from_array([is_repeat, is_new_skill, easiness, 0.0]);
         let shared = item.main.get().times(item_main)
             + item.context.get().times(item_context)
             + learner.traits.get().times(traits)
-            + self.population.repeats[repeat].get();
-        let rest = shared.sum().in_every_lane() + nodes.history;
+            + population.repeats[repeat].get();
+        let histories =
+            population.histories[0][nodes.root_history].get() + nodes.skills.history.times(V::all(skill_weight));
+        let rest = shared.sum().in_every_lane() + histories;
         let gain = (1.0 + item_gain + skill_gain).at_least(LEAST_GAIN);
         let logit = nodes.shared + nodes.own.times(V::all(gain)) + rest;
         let context = rest.mean - V::all(easiness);
-        Step { nodes, item_main, item_context, traits, repeat, gain, easiness, context, logit }
+        Step { nodes, skill_weight, item_main, item_context, traits, repeat, gain, easiness, context, logit }
     }
 
+    /// `terms` must be empty, and is filled.
     #[inline(always)]
-    pub(super) fn sum_nodes<V: Lanes>(
-        &self,
-        learner: &Learner,
-        occasion: Occasion,
-        terms: &mut Terms<V>,
-    ) -> NodeSums<V> {
-        let (moment, none) = (self.moment(learner, occasion.time), Normal::around_zero(V::all(0.0)));
-        let (spacing, skills) = (f32x4::ZERO, f32x4::ZERO);
-        let root = learner.root();
-        let mut sums =
-            NodeSums { moment, root, shared: none, own: none, spacing, history: none, skills, is_new_skill: true };
-        let mut levels = occasion.nodes[1..].chunk_by(|one, other| one.depth == other.depth).peekable();
-        let next_depth = |next: Option<&&[Node]>| next.map(|nodes| nodes[0].depth);
-        let place = Place { node: Node::ROOT, weight: 1.0, finer: next_depth(levels.peek()) };
-        terms.push(self.term::<V, true>(learner, place, occasion.is_exam, &mut sums));
-        while let Some(siblings) = levels.next() {
-            let (weight, finer) = (1.0 / siblings.len() as f32, next_depth(levels.peek()));
-            for &node in siblings {
-                terms.push(self.term::<V, false>(learner, Place { node, weight, finer }, occasion.is_exam, &mut sums));
-            }
+    pub(super) fn sum_nodes<V: Lanes>(&self, learner: &Learner, occasion: Occasion, terms: &mut Terms) -> NodeSums<V> {
+        let (moment, population) = (self.moment(learner, occasion.time), &self.population);
+        let by_month = f32x4::from_array([1.0, moment.months, 1.0, moment.months * moment.months]);
+        let [mut effects, mut trends]: [ByDepth; 2] = [[f32x4::ZERO; MAX_LEVELS]; 2];
+        let mut counts = V::all(0.0);
+        let (none, nothing) = (Normal::around_zero(V::all(0.0)), Features::default());
+        let mut skills = SkillSums { features: nothing, parts: nothing, history: none, is_new: true };
+
+        let trace = learner.traces.first().unwrap_or(&self.new_trace);
+        let (root_amounts, root_history) =
+            (Features::new(trace, moment).amounts, usize::from(trace.history) % HISTORIES);
+        let mut root = learner.root();
+        root.age(&self.priors, root_amounts.to_array()[2], occasion.is_exam);
+        if moment.new_months != 0.0 {
+            root.grow(moment.new_months);
         }
-        sums
-    }
-
-    #[inline(always)]
-    fn term<V: Lanes, const IS_ROOT: bool>(
-        &self,
-        learner: &Learner,
-        Place { node, weight, finer }: Place,
-        is_exam: bool,
-        sums: &mut NodeSums<V>,
-    ) -> Term<V> {
-        let (level, weights) = (&self.population.levels[usize::from(node.depth)], self.population.node(node.number));
-        let place = learner.find(node.number);
-        let trace = place.map_or(&self.new_trace, |place| &learner.traces[place]);
-        let mut features = Features::new(trace, sums.moment);
-        let kept = |dynamics: &Dynamics| if is_exam { 0.0 } else { dynamics.kept(features.log_hours()) };
-        let mut effects = trace.effects();
-        let own = if IS_ROOT {
-            sums.root.effects = sums.root.effects.advanced(&self.priors.root, kept(&self.priors.root));
-            sums.root.grow(sums.moment.new_months);
-            level.own(sums.root.effects)
+        let spacing = population.root_spacing.get().times(if occasion.is_exam {
+            root_amounts * Features::LASTING.amounts
         } else {
-            effects = effects.advanced(&self.priors.node, kept(&self.priors.node));
-            level.own(effects.in_every_lane())
+            root_amounts
+        });
+        trends[0] = population.node(0).trend.get() * by_month + as_pair(spacing.sum());
+        let root_term = Term {
+            effects: f32x4::ZERO,
+            shared: trends[0],
+            node: Node::ROOT,
+            place: 0,
+            features: nothing,
+            history: 0,
+            before: 0.0,
         };
-        if is_exam {
-            features.spacing = f32x4::ZERO;
-        }
-        let mut spacing = level.spacing.get().times(features.spacing);
-        if self.is_skill(node) {
-            spacing = spacing + weights.recency.get().times(features.recency());
-        }
-        let mut shared =
-            ((weights.curve.get() + level.curve.get()).times(features.curve) + spacing).sum().in_every_lane();
-        if self.priors.like_the_paper {
-            shared = shared.times(lanes_between(node.depth, finer));
+        terms.push(root_term);
+
+        let ageing = &self.ageing[usize::from(occasion.is_exam)];
+        for &node in &occasion.nodes[1..] {
+            let (place, depth) = (learner.find(node.number), usize::from(node.depth) % V::WIDTH);
+            let (trace, weights) =
+                (place.map_or(&self.new_trace, |place| &learner.traces[place]), population.node(node.number));
+            let (own, mut shared) = (ageing.apply(trace.effects.get()), weights.trend.get() * by_month);
+            let mut features = nothing;
+            if node.depth == self.finest {
+                features = Features::new(trace, moment);
+                if occasion.is_exam {
+                    features = features.lasting();
+                }
+                shared += self.add_skill(&mut skills, &weights.skill, features, trace.history);
+                skills.is_new &= (trace.position != moment.position) | (trace.responses == 0);
+            }
+            effects[depth] += own;
+            trends[depth] += shared;
+            counts = counts + V::load(&ONLY_LANE[depth]);
+            let place = place.map_or(u32::MAX, |place| place as u32);
+            terms.push(Term { effects: own, shared, node, place, features, history: trace.history, before: 0.0 });
         }
 
-        sums.shared = sums.shared + shared.times(V::all(weight));
-        sums.own = sums.own + own.times(V::all(weight));
-        sums.spacing += spacing.mean.times(weight);
-        if let Some(history) = level.history.get(usize::from(trace.history)) {
-            sums.history = sums.history + history.get().times(V::all(weight));
-        }
-        if finer.is_none() {
-            let ([_, practice, ..], [last, distance, ..]) = (features.curve.to_array(), features.spacing.to_array());
-            sums.skills += f32x4::from_array([last, practice, distance, weights.recency.mean[3]]).times(weight);
-            sums.is_new_skill &= (trace.position != sums.moment.position) | (trace.responses == 0);
-        }
-        Term {
-            features,
+        let weights = V::all(1.0) / counts.at_least(V::all(1.0));
+        let ([lasting, passing], [intercepts, slopes]) = (in_lanes::<V>(&effects), in_lanes::<V>(&trends));
+        let (effects, by_level) =
+            ([lasting.times(weights), passing.times(weights)], (intercepts + slopes).times(weights));
+        let gain = |index: usize| V::load(&population.gains[index].mean);
+        let gains = [gain(0), gain(1), gain(2), gain(3), gain(4)];
+        let on_level = effects[0].times(gains[2]) + effects[1].times(gains[3]);
+        let coarser = on_level.mean.sums_before();
+        let mut own = root.ability.times(gains[0]) + root.passing.times(gains[1]) + on_level;
+        own.mean = own.mean + coarser * gains[4];
+        let shared = if self.priors.like_the_paper {
+            by_level.times(V::all(1.0) - V::coarser_than(1)) + by_level.lane(0).in_every_lane()
+        } else {
+            by_level.sum().in_every_lane()
+        };
+        let root_parts = spacing.mean;
+        NodeSums {
+            moment,
+            root,
+            root_amounts,
+            root_history,
+            weights,
+            effects,
+            by_level,
+            gains,
+            coarser,
             shared,
             own,
-            effects,
-            node,
-            weight,
-            place: place.map(|place| place as u32),
-            history: trace.history,
+            skills,
+            root_parts,
         }
     }
 
+    /// Gives the skill's part of the logit, as a pair.
     #[inline(always)]
-    pub(super) fn is_skill(&self, node: Node) -> bool {
-        usize::from(node.depth) + 1 == self.level_count
+    fn add_skill<V: Lanes>(
+        &self,
+        sums: &mut SkillSums<V>,
+        weights: &SkillWeights,
+        features: Features,
+        history: u8,
+    ) -> f32x4 {
+        let every = &self.population.every_skill;
+        let amounts = (weights.amounts.get() + every.amounts.get()).times(features.amounts);
+        let flags = (weights.flags.get() + every.flags.get()).times(features.flags);
+        sums.features.amounts += features.amounts;
+        sums.features.flags += features.flags + weights.flags.get().mean * Features::GAIN;
+        sums.parts.amounts += amounts.mean;
+        sums.parts.flags += flags.mean;
+        sums.history = sums.history + self.population.histories[1][usize::from(history) % HISTORIES].get();
+        as_pair((amounts + flags).sum())
     }
 }
 
-/// Where a node stands among an item's nodes.
-#[derive(Clone, Copy)]
-struct Place {
-    node: Node,
-    weight: f32,
-    /// The next depth at which the item has nodes.
-    finer: Option<u8>,
+/// One copy of [`Model::sum_nodes`] for all the callers that are off the usual path.
+#[inline(never)]
+pub(super) fn rare_sums<V: Lanes>(
+    model: &Model,
+    learner: &Learner,
+    occasion: Occasion,
+    terms: &mut Terms,
+) -> NodeSums<V> {
+    model.sum_nodes(learner, occasion, terms)
 }
 
-/// 1 in a level's own lane, and in those of the next levels on which the item has no node.
 #[inline(always)]
-fn lanes_between<V: Lanes>(depth: u8, finer: Option<u8>) -> V {
-    let depths = V::load(&std::array::from_fn(|lane| lane as f32));
-    depths.under(finer.map_or(f32::MAX, f32::from)) - depths.under(depth.into())
+fn as_pair(Normal { mean, var }: Normal<f32>) -> f32x4 {
+    f32x4::from_array([mean, 0.0, var, 0.0])
 }

@@ -1,6 +1,7 @@
 //! Running scores of one predictor, in constant memory.
 
 use serde::{Deserialize, Serialize};
+use wide::f32x4;
 
 /// Fine enough that AUC is right to four decimals.
 const BINS: usize = 1000;
@@ -53,17 +54,18 @@ impl Default for Tally {
 }
 
 impl Tally {
-    #[inline]
-    pub fn record(&mut self, p: f32, correct: bool) {
-        let error = f64::from((f32::from(u8::from(correct)) - p).abs());
-        self.squared_error += error * error;
-        self.likelihood *= 1.0 - error;
+    #[inline(always)]
+    fn count(&mut self, bin: i32, correct: bool) {
+        let count = &mut self.counts[(bin as usize).min(BINS - 1)][usize::from(correct)];
+        *count = count.wrapping_add(1);
+    }
+
+    fn add(&mut self, likelihood: f32, squared_error: f32) {
+        self.squared_error += f64::from(squared_error);
+        self.likelihood *= f64::from(likelihood);
         if self.likelihood < 1e-200 {
             self.loss -= std::mem::replace(&mut self.likelihood, 1.0).ln();
         }
-        let bin = ((p * BINS as f32) as i32 as usize).min(BINS - 1);
-        let count = &mut self.counts[bin][usize::from(correct)];
-        *count = count.saturating_add(1);
     }
 
     /// The tally of all the responses of `parts`.
@@ -77,6 +79,17 @@ impl Tally {
             }
         }
         sum
+    }
+
+    /// The tally of these responses other than those of `part`.
+    pub fn without(&self, part: &Self) -> Self {
+        let mut rest = self.clone();
+        rest.loss -= part.loss - part.likelihood.ln();
+        rest.squared_error = (rest.squared_error - part.squared_error).max(0.0);
+        for (count, less) in rest.counts.as_flattened_mut().iter_mut().zip(part.counts.as_flattened()) {
+            *count -= less;
+        }
+        rest
     }
 
     pub fn scores(&self) -> Scores {
@@ -118,5 +131,46 @@ impl Tally {
             observed: observed / responses,
         };
         sums.into_iter().map(bin).filter(|bin| bin.responses > 0).collect()
+    }
+}
+
+/// The tallies of up to four predictors. Their sums are gathered side by side for a few responses at a time.
+#[derive(Clone, Debug, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
+pub(super) struct FourTallies {
+    likelihoods: [f32; 4],
+    squared_errors: [f32; 4],
+    gathered: u32,
+    tallies: Vec<Tally>,
+}
+
+impl FourTallies {
+    /// No likelihood is much under 0.001, so this many of them multiply within the range of `f32`.
+    const MOST_GATHERED: u32 = 10;
+
+    pub fn new(count: usize) -> Self {
+        Self { likelihoods: [1.0; 4], squared_errors: [0.0; 4], gathered: 0, tallies: vec![Tally::default(); count] }
+    }
+
+    #[inline(always)]
+    pub fn record(&mut self, p: [f32; 4], correct: bool) {
+        let p = f32x4::from_array(p);
+        let error = (f32x4::splat(correct.into()) - p).abs();
+        self.likelihoods = (f32x4::from_array(self.likelihoods) * (f32x4::ONE - error)).to_array();
+        self.squared_errors = (f32x4::from_array(self.squared_errors) + error * error).to_array();
+        let bins = (p * BINS as f32).fast_trunc_int().to_array();
+        self.tallies.iter_mut().zip(bins).for_each(|(tally, bin)| tally.count(bin, correct));
+        self.gathered += 1;
+        if self.gathered == Self::MOST_GATHERED {
+            for (at, tally) in self.tallies.iter_mut().enumerate().take(4) {
+                tally.add(self.likelihoods[at], self.squared_errors[at]);
+            }
+            (self.likelihoods, self.squared_errors, self.gathered) = ([1.0; 4], [0.0; 4], 0);
+        }
+    }
+
+    pub fn get(&self, at: usize) -> Option<Tally> {
+        let mut tally = self.tallies.get(at)?.clone();
+        tally.add(self.likelihoods[at], self.squared_errors[at]);
+        Some(tally)
     }
 }
