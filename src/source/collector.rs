@@ -68,7 +68,7 @@ pub(super) struct Collector<'a> {
     pub verbatim: bool,
     /// Not a request, so a later row may settle an ambiguous time.
     pub is_file: bool,
-    times: &'a mut Times,
+    pub times: &'a mut Times,
     undecided: Vec<Undecided>,
     /// Tasks as rows spell them, so that each spelling is checked and put in order only once.
     spellings: Names,
@@ -181,12 +181,6 @@ impl<'a> Collector<'a> {
         Ok(dropped)
     }
 
-    /// A time that is neither bad nor ambiguous.
-    #[inline]
-    pub fn certain_time(&mut self, text: &str) -> Option<When> {
-        self.times.read(text, "", self.reader.now).ok()
-    }
-
     /// `None` while the time is ambiguous.
     #[inline]
     fn when(&mut self, entry: &Entry) -> Result<Option<When>, String> {
@@ -208,7 +202,7 @@ impl<'a> Collector<'a> {
 
     /// The known task of an item alone. One with a NUL in it must not pass for the key of a tagged task.
     #[inline(always)]
-    pub fn untagged_task(&self, item: &str) -> Option<u32> {
+    fn untagged_task(&self, item: &str) -> Option<u32> {
         self.log.batch.tasks.find(item).filter(|_| self.spelled_tasks.is_empty() || !item.contains('\0'))
     }
 

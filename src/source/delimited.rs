@@ -111,6 +111,11 @@ impl Splitter {
         Self { dialect, max_bytes, ends: Vec::new(), unquoted: Vec::new(), csv: None }
     }
 
+    /// Another splitter for the same table.
+    pub fn fresh(&self) -> Self {
+        Self::new(self.dialect, self.max_bytes)
+    }
+
     /// The first record of `text`, or `None` if that is not all there yet.
     #[inline(always)]
     pub fn first<'a>(&'a mut self, text: &'a str, is_last: bool) -> Option<Record<'a>> {

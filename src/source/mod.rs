@@ -12,6 +12,7 @@
 mod arrange;
 mod collector;
 mod delimited;
+mod familiar;
 mod files;
 mod formats;
 mod header;

@@ -7,6 +7,7 @@ use super::{
     arrange::{Keys, arrange},
     collector::{Collector, Miss},
     delimited::{Place, Splitter, first_line},
+    familiar::Familiar,
     formats::{self, Layout, objects::Objects},
     header::Table,
     json::{self, Framing},
@@ -86,22 +87,22 @@ impl Reading {
         let Self { shape, line, times, .. } = self;
         let (name, mut size) = (input.name, input.size);
         let mut out = Collector::new(reader, name, times);
-        let mut ends_in_open_row = false;
+        let mut rows = Rows::default();
         let unread = input.feed(self.encoding, &reader.settings, is_complete, line, |block, line| {
             out.damaged = block.damaged;
             let room = out.log.batch.rows.try_reserve(block.text.len() / SHORTEST_ROW);
             room.map_err(|_| refusal(name, Some(*line), "there is no memory for more rows; split the file"))?;
             let used = match shape {
                 Shape::Empty => block.text.len(),
-                Shape::Table(table, layout) => read_rows(table, layout, &block, line, &mut out, &mut ends_in_open_row)?,
+                Shape::Table(table, layout) => rows.read(table, layout, &block, line, &mut out)?,
                 Shape::Json(framing, objects) => framing.split(name, &block, line, &mut |place| {
                     objects.read(place, &mut out).or_else(|miss| out.miss(miss, place))
                 })?,
             };
             // Room for all the rows at the first block's density spares copying them as they grow.
             let blocks_left = (std::mem::take(&mut size) as f64 / block.text.len().max(1) as f64 - 1.0).max(0.0);
-            let rows = &mut out.log.batch.rows;
-            rows.try_reserve_exact((rows.len() as f64 * blocks_left * 1.25) as usize).ok();
+            let expected = (out.log.len() as f64 * blocks_left * 1.25) as usize;
+            out.log.batch.rows.try_reserve_exact(expected).ok();
             Ok(used)
         })?;
         out.log.recognised.clone_from(&self.recognised);
@@ -112,7 +113,7 @@ impl Reading {
             Shape::Json(_, objects) => out.log.recognised += objects.account(),
         }
         let dropped = out.settle_times()?;
-        ends_in_open_row &= arrange(&mut out.log, rule, &out.keys, dropped)?;
+        let ends_in_open_row = arrange(&mut out.log, rule, &out.keys, dropped)? && rows.ends_in_open_row;
         Ok(Part { log: out.log, unread, ends_in_open_row })
     }
 }
@@ -142,32 +143,47 @@ fn recognise(reader: &Reader, name: &str, head: &str) -> Result<(Shape, String)>
     }
 }
 
-/// Reads a block's whole rows, and returns their length.
-fn read_rows(
-    table: &Table,
-    layout: &mut Layout,
-    block: &Block,
-    line: &mut u64,
-    out: &mut Collector,
-    ends_in_open_row: &mut bool,
-) -> Result<usize> {
-    let settings = &*out.reader.settings;
-    let mut used = skip_header(table, block, line);
-    let mut splitter = Splitter::new(table.dialect, settings.max_line_bytes);
-    out.verbatim = layout.is_verbatim();
-    loop {
-        if let Layout::Native(native) = layout {
-            used += native.read_familiar(&mut splitter, &block.text[used..], line, out);
+/// What lasts from one block of a table to the next.
+#[derive(Default)]
+struct Rows {
+    familiar: Familiar,
+    ends_in_open_row: bool,
+}
+
+impl Rows {
+    /// Reads a block's whole rows, and returns their length.
+    fn read(
+        &mut self,
+        table: &Table,
+        layout: &mut Layout,
+        block: &Block,
+        line: &mut u64,
+        out: &mut Collector,
+    ) -> Result<usize> {
+        let (settings, plain) = (&*out.reader.settings, layout.plain());
+        let mut used = skip_header(table, block, line);
+        let mut splitter = Splitter::new(table.dialect, settings.max_line_bytes);
+        out.verbatim = layout.is_verbatim();
+        if let Some(plain) = plain {
+            self.familiar.look_ahead(plain, &splitter, block.text, out);
         }
-        let Some(record) = splitter.first(&block.text[used..], block.is_last) else { return Ok(used) };
-        let place = Place { line: *line, text: record.text };
-        match table.check(&record, settings).map_err(Miss::Bad).and_then(|()| layout.read(record.cells, place, out)) {
-            Ok(()) => *ends_in_open_row = record.length == record.text.len(),
-            Err(_) if table.is_filler(&record) => {}
-            Err(miss) => out.miss(miss, place)?,
+        loop {
+            if let Some(plain) = plain {
+                let before = out.log.len();
+                used = self.familiar.read(plain, &mut splitter, block.text, used, out);
+                *line += (out.log.len() - before) as u64;
+            }
+            let Some(record) = splitter.first(&block.text[used..], block.is_last) else { return Ok(used) };
+            let place = Place { line: *line, text: record.text };
+            match table.check(&record, settings).map_err(Miss::Bad).and_then(|()| layout.read(record.cells, place, out))
+            {
+                Ok(()) => self.ends_in_open_row = record.length == record.text.len(),
+                Err(_) if table.is_filler(&record) => {}
+                Err(miss) => out.miss(miss, place)?,
+            }
+            used += record.length;
+            *line += record.lines;
         }
-        used += record.length;
-        *line += record.lines;
     }
 }
 

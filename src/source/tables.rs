@@ -81,6 +81,13 @@ impl Reader {
                 if points.is_some_and(|points| points < 0.0) {
                     return Err("`points` is below 0; give what a right answer is worth".into());
                 }
+                let is_sum =
+                    ["total", "totals", "grandtotal", "sum"].iter().any(|word| has_key(cells.get(columns.item), word));
+                if is_sum && points.is_some() && cells.iter().filter(|cell| !cell.is_empty()).count() == 2 {
+                    return Err(
+                        "this row looks like the sum of the points; remove it, or give the item another name".into()
+                    );
+                }
                 let mut rows = Vec::new();
                 columns.read(cells, &mut rows)?;
                 for row in rows {

@@ -39,6 +39,9 @@ pub(super) enum Unread {
     Ambiguous(fn(&str) -> String),
 }
 
+/// All that the times read so far can change in how another is read.
+pub(super) type Habits = (Option<DateOrder>, bool, bool);
+
 /// Reads the times of one file, and remembers what they have shown of its habits.
 #[derive(Clone)]
 pub(super) struct Times {
@@ -66,6 +69,10 @@ impl Times {
             counts_from_1970: false,
             reads_both_ways: false,
         })
+    }
+
+    pub fn habits(&self) -> Habits {
+        (self.order, self.counts_from_1970, self.any_read)
     }
 
     /// Reads a time; `zone` is that of a column beside it, if any.

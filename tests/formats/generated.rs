@@ -60,6 +60,29 @@ fn whatever_the_json_library_writes_is_read_back() {
 }
 
 #[test]
+fn a_long_log_of_familiar_rows_reads_as_it_does_with_an_empty_id_on_each() {
+    for (seed, end) in [(0, "\n"), (1, "\r\n"), (2, "\n")] {
+        let mut random = Pcg64::seed_from_u64(seed);
+        let (mut plain, mut with_ids) =
+            ("student,item,correct,time,note\n".to_owned(), "id,student,item,correct,time,note\n".to_owned());
+        for row in 0..60_000 {
+            let student = if seed == 2 { row / 500 } else { random.random_range(0..row / 300 + 1) };
+            let cells = match random.random_range(0..1000) {
+                0 => format!("q,1,,\"{end}s0,q,1,,{end}s0,q,0,,{end}\""),
+                1 => "q,maybe,,".into(),
+                2 => " q ,1,03/04/2025,".into(),
+                3 if row > 30_000 => format!("q,1,{}/2025,", ["13/04", "04/13"].choose(&mut random).unwrap()),
+                _ => format!("\"q\",{},{},", row % 2, 1_700_000_000 + row),
+            };
+            plain += &format!("s{student},{cells}{end}");
+            with_ids += &format!(",s{student},{cells}{end}");
+        }
+        let found = |log: Log| (lines(&log), bad_rows(&log));
+        assert!(found(log(plain)) == found(log(with_ids)), "seed {seed}");
+    }
+}
+
+#[test]
 fn any_moment_is_read_back_from_each_spelling() {
     let patterns =
         ["%d/%m/%Y %H:%M:%S", "%-m/%-d/%Y %-I:%M:%S %p", "%a, %d %b %Y %T %z", "%F %T%:z", "%B %-d, %Y %T", "%s"];

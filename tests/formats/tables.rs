@@ -79,7 +79,9 @@ fn an_exam_unites_the_rows_of_an_item() {
     assert_eq!((exam.len(), exam[1].points, exam[1].tags.len()), (2, 2.5, 4));
     assert_eq!(exam[1].tags[3], Tag { level: "skill".into(), node: "plot points".into() });
     assert_eq!(reader().read_exam(saved("item\nq1\n").path()).unwrap(), exam[..1]);
-    assert!(reader().read_exam(saved("item,points\nq1,1\nq1,2\n").path()).is_err());
+    for text in ["item,points\nq1,1\nq1,2\n", "item,points\nq1,1\nq2,2\nTotal,3\n"] {
+        assert!(reader().read_exam(saved(text).path()).is_err());
+    }
 }
 
 #[test]

@@ -16,6 +16,7 @@ use super::{
     arrange::Keys,
     collector::{Collector, Miss},
     delimited::{Cells, Place},
+    familiar::Plain,
     header::{Header, Table},
 };
 use crate::config::Format;
@@ -105,6 +106,10 @@ impl Layout {
     /// The encoding in which the format is published.
     pub fn encoding(&self) -> &'static Encoding {
         if matches!(self, Self::Assistments(_)) { WINDOWS_1252 } else { UTF_8 }
+    }
+
+    pub fn plain(&self) -> Option<Plain> {
+        if let Self::Native(layout) = self { layout.plain() } else { None }
     }
 
     pub fn is_verbatim(&self) -> bool {

@@ -4,11 +4,11 @@ use smallvec::SmallVec;
 
 use crate::{
     Tag,
-    batch::{Row, When},
     source::{
         Reader,
         collector::{Collector, Entry, Miss},
-        delimited::{Cells, Place, Splitter},
+        delimited::{Cells, Place},
+        familiar::Plain,
         header::Header,
         spreadsheet::unguard,
         values::{self, is_missing},
@@ -81,33 +81,14 @@ impl Native {
         self.spare_item == Some(column) || self.tags.iter().any(|(_, known)| *known == column)
     }
 
-    /// Reads the familiar rows at the start of `text`, and returns their length.
-    #[inline(never)]
-    pub fn read_familiar(&self, splitter: &mut Splitter, text: &str, line: &mut u64, out: &mut Collector) -> usize {
-        let mut rest = text;
-        while self.is_plain
-            && let Some((cells, length)) = splitter.plain_line(rest)
-            && self.add_familiar(cells, out)
-        {
-            (rest, *line) = (&rest[length..], *line + 1);
-        }
-        text.len() - rest.len()
-    }
-
-    /// Adds a row that holds only known names and good values, as nearly all of a long log do. [`Self::read`] would
-    /// give the same, at several times the cost.
-    #[inline(always)]
-    pub fn add_familiar(&self, cells: Cells, out: &mut Collector) -> bool {
-        self.is_plain && self.familiar_row(cells, out).map(|row| out.log.batch.rows.push(row)).is_some()
-    }
-
-    #[inline(always)]
-    fn familiar_row(&self, cells: Cells, out: &mut Collector) -> Option<Row> {
-        let student = out.log.batch.students.find(cells.exact(self.student))?;
-        let task = out.untagged_task(cells.exact(self.item))?;
-        let correct = values::outcome(cells.exact(self.correct), out.reader.settings.pass_mark).ok()?;
-        let when = self.time.map_or(Some(When::Unknown), |column| out.certain_time(cells.get(column)))?;
-        Some(Row::new(student, task, when, correct))
+    #[inline]
+    pub fn plain(&self) -> Option<Plain> {
+        self.is_plain.then_some(Plain {
+            student: self.student,
+            item: self.item,
+            correct: self.correct,
+            time: self.time,
+        })
     }
 
     pub fn read(&self, cells: Cells, place: Place, out: &mut Collector) -> Result<(), Miss> {

@@ -76,7 +76,13 @@ impl Objects {
             self.ends.push(self.text.len());
         }
         let cells = Cells::joined(&self.text, &self.ends);
-        if keys.native.add_familiar(cells, out) { Ok(()) } else { keys.native.read(cells, place, out) }
+        // An item with a NUL in it must not pass for the key of a tagged task.
+        let plain = keys.native.plain().filter(|_| !self.text.bytes().any(|byte| byte == 0));
+        let Some(row) = plain.and_then(|plain| plain.row(cells, &out.log.batch, out.times, reader)) else {
+            return keys.native.read(cells, place, out);
+        };
+        out.log.batch.rows.push(row);
+        Ok(())
     }
 
     fn learn_keys(&mut self, pairs: &Pairs, out: &Collector) -> Result<usize, String> {
