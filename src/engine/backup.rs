@@ -5,7 +5,7 @@ use std::{fs, path::Path, sync::Arc};
 use super::{Engine, entry::Frame, recover::new_epoch};
 use crate::{
     Error, Result,
-    store::{Checkpoint, Estimates, Home, Journal, Pinned, Position, is_inside, replace_file},
+    store::{Checkpoint, Estimates, Home, Journal, Occasion, Pinned, Position, is_inside, replace_file},
 };
 
 impl Engine {
@@ -55,7 +55,8 @@ impl Engine {
     pub(super) fn pinned_checkpoint(&self) -> Result<(Arc<Estimates>, Pinned, Checkpoint)> {
         let writer = self.writer()?;
         let mut state = writer.state();
-        let (estimates, pinned, pending) = (Arc::clone(&state.estimates), state.estimates.pin(), state.checkpoint());
+        let (estimates, pinned, pending) =
+            (Arc::clone(&state.estimates), state.estimates.pin(), state.checkpoint(Occasion::Serving));
         drop((state, writer));
         Ok((estimates, pinned, pending.wait()?))
     }

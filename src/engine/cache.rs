@@ -30,8 +30,8 @@ struct Slot {
     bytes: u32,
     dirty: bool,
     recently_used: bool,
-    /// No record of this student has gone to the store yet.
-    unwritten: bool,
+    /// The generation of the last record sent to the store: 0 if it is an earlier process's, `None` if there is none.
+    written_in: Option<u32>,
 }
 
 pub(super) struct Cache {
@@ -44,14 +44,16 @@ pub(super) struct Cache {
     dirty_count: usize,
     bytes: usize,
     budget: usize,
+    /// The open generation, into which students are written.
+    pub generation: u32,
 }
 
 impl Cache {
     /// A cache over a store that holds `students` students.
-    pub fn new(students: usize, budget: usize) -> Self {
-        let slots = std::iter::repeat_with(Slot::default).take(students).collect();
+    pub fn new(students: usize, budget: usize, generation: u32) -> Self {
+        let slots = std::iter::repeat_with(|| Slot { written_in: Some(0), ..Slot::default() }).take(students).collect();
         let (residents, leaving) = Default::default();
-        Self { slots, residents, leaving, changed: Vec::new(), dirty_count: 0, bytes: 0, budget }
+        Self { slots, residents, leaving, changed: Vec::new(), dirty_count: 0, bytes: 0, budget, generation }
     }
 
     pub fn bytes(&self) -> usize {
@@ -66,7 +68,7 @@ impl Cache {
     /// Takes the next number, for a new student or for the hole that an erased one left.
     pub fn push(&mut self, student: Option<Student>) {
         let number = self.slots.len() as u32;
-        self.slots.push(Slot { unwritten: true, ..Slot::default() });
+        self.slots.push(Slot::default());
         if let Some(student) = student {
             self.admit(number, Arc::new(student));
             self.mark_dirty(number);
@@ -207,6 +209,7 @@ impl Cache {
         let slot = &mut self.slots[number as usize];
         let (true, Held::Resident(student)) = (std::mem::take(&mut slot.dirty), &slot.held) else { return None };
         self.dirty_count -= 1;
-        Some(Outgoing { number, student: Arc::clone(student), is_first: std::mem::take(&mut slot.unwritten) })
+        let supersedes = slot.written_in.replace(self.generation).is_some_and(|last| last != self.generation);
+        Some(Outgoing { number, student: Arc::clone(student), supersedes })
     }
 }

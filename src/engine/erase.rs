@@ -16,7 +16,7 @@ use super::{
 };
 use crate::{
     Error, Result, Time,
-    store::{Checkpoint, Estimates, PageKey, Scroll, decode, encode},
+    store::{Checkpoint, Estimates, Occasion, PageKey, Scroll, decode, encode},
 };
 
 /// What an erasure did.
@@ -108,6 +108,7 @@ impl Engine {
 
         let checkpoint = Checkpoint { position: successor.journal.end(), manifest, ..checkpoint };
         estimates.commit(&checkpoint)?;
+        estimates.shorten_next_open(Occasion::Rest)?;
         let next = State::load(estimates, &checkpoint, successor.journal.file(), &self.inner.store)?;
         successor.take_over(next, eraser)
     }

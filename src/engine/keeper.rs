@@ -12,7 +12,7 @@ use rkyv::util::AlignedVec;
 use super::{history::Student, state::Manifest};
 use crate::{
     Error, Result,
-    store::{Checkpoint, Estimates, JournalFile, Position, encode},
+    store::{Checkpoint, Estimates, JournalFile, Occasion, Position, encode},
 };
 
 /// Jobs that may wait. With the size of a job, this bounds the memory of students on their way out.
@@ -22,8 +22,8 @@ const STUDENTS_PER_JOB: usize = 512;
 pub(super) struct Outgoing {
     pub number: u32,
     pub student: Arc<Student>,
-    /// No older record needs removing.
-    pub is_first: bool,
+    /// They have a record of an earlier generation, to be removed once this one counts.
+    pub supersedes: bool,
 }
 
 struct Job {
@@ -31,7 +31,7 @@ struct Job {
     position: Position,
     students: Vec<Outgoing>,
     /// Closes the generation, and is answered once it counts.
-    commit: Option<(Box<Manifest>, Sender<Checkpoint>)>,
+    commit: Option<(Box<Manifest>, Occasion, Sender<Checkpoint>)>,
 }
 
 #[derive(Clone)]
@@ -87,9 +87,16 @@ impl Keeper {
         }
     }
 
-    pub fn commit(&self, generation: u32, position: Position, students: Vec<Outgoing>, manifest: Manifest) -> Pending {
+    pub fn commit(
+        &self,
+        generation: u32,
+        position: Position,
+        students: Vec<Outgoing>,
+        manifest: Manifest,
+        occasion: Occasion,
+    ) -> Pending {
         let (reply, done) = bounded(1);
-        self.send(Job { generation, position, students, commit: Some((Box::new(manifest), reply)) });
+        self.send(Job { generation, position, students, commit: Some((Box::new(manifest), occasion, reply)) });
         Pending { done, failure: Arc::clone(&self.failure) }
     }
 
@@ -147,7 +154,7 @@ impl Desk {
             let outcome = if failure.get().is_none() { self.run(&mut job, queue.is_empty()) } else { Ok(None) };
             drop(in_hand);
             match (outcome, &job.commit) {
-                (Ok(Some(checkpoint)), Some((_, reply))) => _ = reply.send(checkpoint),
+                (Ok(Some(checkpoint)), Some((.., reply))) => _ = reply.send(checkpoint),
                 (Ok(_), _) => {}
                 (Err(Error::Damaged(cause)), _) => _ = failure.set(Failure::Damage(cause)),
                 (Err(error), _) => {
@@ -165,15 +172,15 @@ impl Desk {
         }
         // Each student is let go as soon as it is written, which spares the writer a copy.
         job.students.reverse();
-        while let Some(Outgoing { number, student, is_first }) = job.students.last() {
+        while let Some(Outgoing { number, student, supersedes }) = job.students.last() {
             self.buffer = encode(&**student, std::mem::take(&mut self.buffer));
             self.estimates.write_student(*number, job.generation, &self.buffer)?;
-            if !is_first {
+            if *supersedes {
                 self.superseding.insert(*number, job.generation);
             }
             job.students.pop();
         }
-        let Some((manifest, _)) = &job.commit else {
+        let Some((manifest, occasion, _)) = &job.commit else {
             self.estimates.write_shelf()?;
             // Spare time goes to the disk, so that the closing checkpoint finds little left to wait for.
             return if is_idle { self.estimates.flush().map(|()| None) } else { Ok(None) };
@@ -187,6 +194,7 @@ impl Desk {
                 self.estimates.remove_older(student, generation)?;
             }
             self.estimates.compact_if_bloated(&checkpoint)?;
+            self.estimates.shorten_next_open(*occasion)?;
         }
         Ok(Some(checkpoint))
     }

@@ -18,7 +18,7 @@ use super::{
 use crate::{
     Result, StoreSettings,
     model::{Event, Model, Population, Scorecard},
-    store::{Checkpoint, Estimates, JournalFile, PageKey, Position, Scroll, decode},
+    store::{Checkpoint, Estimates, JournalFile, Occasion, PageKey, Position, Scroll, decode},
 };
 
 /// Checkpoints come seldom enough to write at most this much a second, so that they never crowd out responses.
@@ -55,7 +55,6 @@ pub(super) struct State {
     pub published_switches: u64,
     /// Scratch space for one response's events.
     pub events: Vec<Event>,
-    generation: u32,
     last_checkpoint: (Position, Instant),
     checkpoint_interval: Duration,
 }
@@ -69,7 +68,7 @@ impl State {
             catalog,
             model,
             books: Books::default(),
-            cache: Cache::new(0, settings.cache_bytes()),
+            cache: Cache::new(0, settings.cache_bytes(), 1),
             keeper: Keeper::start(Arc::clone(&estimates), Arc::clone(journal))?,
             estimates,
             journal: Arc::clone(journal),
@@ -77,7 +76,6 @@ impl State {
             published: 0,
             published_switches: 0,
             events: Vec::new(),
-            generation: 1,
             last_checkpoint: (journal.start(), Instant::now()),
             checkpoint_interval: settings.checkpoint_interval(),
         })
@@ -96,12 +94,11 @@ impl State {
         read_all(&facts, |fact| state.catalog.learn(fact, &mut state.model))?;
         Ok(Self {
             model: state.model.with_population(population),
-            cache: Cache::new(state.catalog.students.len(), settings.cache_bytes()),
+            cache: Cache::new(state.catalog.students.len(), settings.cache_bytes(), checkpoint.generation + 1),
             position: checkpoint.position,
             published: books.feed.length,
             published_switches: books.feed.switches,
             books,
-            generation: checkpoint.generation + 1,
             last_checkpoint: (checkpoint.position, Instant::now()),
             ..state
         })
@@ -134,7 +131,7 @@ impl State {
     /// Writes students and sealed pages ahead of the checkpoint that will make them count.
     pub fn write_back(&self, students: Vec<Outgoing>) {
         if !students.is_empty() || self.estimates.has_shelved_pages() {
-            self.keeper.write(self.generation, self.position, students);
+            self.keeper.write(self.cache.generation, self.position, students);
         }
     }
 
@@ -148,9 +145,12 @@ impl State {
         self.position.offset - self.last_checkpoint.0.offset
     }
 
-    /// A checkpoint, unless the last one holds everything and has been written.
+    /// A checkpoint, unless the last one holds everything, has been written, and would open quickly.
     pub fn checkpoint_if_changed(&mut self) -> Option<Pending> {
-        (self.bytes_since_checkpoint() > 0 || !self.keeper.is_idle()).then(|| self.checkpoint())
+        let is_settled = self.bytes_since_checkpoint() == 0
+            && self.keeper.is_idle()
+            && !self.estimates.next_open_is_long(Occasion::Rest);
+        (!is_settled).then(|| self.checkpoint(Occasion::Rest))
     }
 
     pub fn checkpoint_if_due(&mut self) {
@@ -160,15 +160,16 @@ impl State {
             && self.bytes_since_checkpoint() > 0
             && self.keeper.is_idle()
         {
-            self.checkpoint();
+            self.checkpoint(Occasion::Serving);
         }
     }
 
     /// Closes the open generation. The keeper does the writing.
-    pub fn checkpoint(&mut self) -> Pending {
+    pub fn checkpoint(&mut self, occasion: Occasion) -> Pending {
         let manifest = Manifest { books: self.books.clone(), population: self.model.population().clone() };
-        let pending = self.keeper.commit(self.generation, self.position, self.cache.take_dirty(), manifest);
-        self.generation += 1;
+        let pending =
+            self.keeper.commit(self.cache.generation, self.position, self.cache.take_dirty(), manifest, occasion);
+        self.cache.generation += 1;
         self.last_checkpoint = (self.position, Instant::now());
         pending
     }

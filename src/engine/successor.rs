@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     Result,
-    store::{Estimates, Home, Journal, JournalFile, Position},
+    store::{Estimates, Home, Journal, JournalFile, Occasion, Position},
 };
 
 const FRAME_BYTES: usize = 128 << 10;
@@ -77,7 +77,7 @@ impl Successor<'_> {
             self.transcribe(end, editor)?;
             next.catch_up(self.journal.end())?;
             if chase == 0 && inner.home.is_some() {
-                next.checkpoint().wait()?;
+                next.checkpoint(Occasion::Rest).wait()?;
             }
         }
         let between_files = inner.ingesting.lock();

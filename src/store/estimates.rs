@@ -9,7 +9,7 @@ use std::{
     path::Path,
     sync::{
         Arc,
-        atomic::{AtomicI64, Ordering::Relaxed},
+        atomic::{AtomicI64, AtomicU64, Ordering::Relaxed},
     },
 };
 
@@ -19,7 +19,7 @@ use rkyv::util::AlignedVec;
 
 use super::{
     Damage, FORMAT_VERSION, JournalFile, PageKey, Position, decode, encode,
-    home::sync_parent,
+    home::{make_private, sync_parent},
     scroll::PAGE_BYTES,
     table::{Key, Table, key, key_parts, numbered_directories},
 };
@@ -35,12 +35,21 @@ const HEAD: Key = [0; 9];
 /// Compact once the files are this many times their contents, plus the slack.
 const BLOAT_FACTOR: u64 = 5;
 const BLOAT_SLACK_BYTES: u64 = 16 << 20;
+/// sled writes a leaf again as it fills and splits.
+const LOG_BYTES_PER_BYTE: u64 = 4;
 
 /// Everything but the students, as of one place in the journal.
 pub(crate) struct Checkpoint {
     pub generation: u32,
     pub position: Position,
     pub manifest: Vec<u8>,
+}
+
+/// Whether anybody would be kept waiting by a pause in the store.
+#[derive(Clone, Copy)]
+pub(crate) enum Occasion {
+    Serving,
+    Rest,
 }
 
 #[derive(rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
@@ -64,6 +73,8 @@ pub(crate) struct Estimates {
     /// Generations that were open when a process ended, whose records never count.
     abandoned: Vec<u32>,
     content_bytes: AtomicI64,
+    /// Since sled was opened.
+    written_bytes: AtomicU64,
     pins: Arc<()>,
     /// Held while the directory in use may change.
     compacting: Mutex<()>,
@@ -82,6 +93,7 @@ impl Estimates {
             shelf: Mutex::default(),
             abandoned,
             content_bytes,
+            written_bytes: 0.into(),
             pins: Arc::default(),
             compacting: Mutex::default(),
         }
@@ -193,7 +205,9 @@ impl Estimates {
     pub fn commit(&self, checkpoint: &Checkpoint) -> Result<()> {
         self.write_shelf()?;
         self.write_checkpoint(&self.table.read(), checkpoint)?;
-        self.flush()
+        self.flush()?;
+        self.table.read().path().into_iter().for_each(make_private);
+        Ok(())
     }
 
     pub fn flush(&self) -> Result<()> {
@@ -258,10 +272,30 @@ impl Estimates {
         let _compacting = self.compacting.lock();
         let fresh = Self::create(old_path.parent())?;
         self.copy_all(&fresh, checkpoint)?;
+        self.written_bytes.store(fresh.written_bytes.into_inner(), Relaxed);
         self.content_bytes.store(fresh.content_bytes.into_inner(), Relaxed);
         let old = std::mem::replace(&mut *self.table.write(), fresh.table.into_inner());
         drop(old);
         fs::remove_dir_all(&old_path).map_err(Error::io("remove", &old_path))
+    }
+
+    /// sled opens by reading its whole log since it was last opened, so once that is long, this opens it again.
+    /// Students who are not in memory cannot be read meanwhile.
+    pub fn shorten_next_open(&self, occasion: Occasion) -> Result<()> {
+        if self.next_open_is_long(occasion) {
+            let _compacting = self.compacting.lock();
+            self.table.write().reopen()?;
+            self.written_bytes.store(0, Relaxed);
+        }
+        Ok(())
+    }
+
+    pub fn next_open_is_long(&self, occasion: Occasion) -> bool {
+        let tolerated = match occasion {
+            Occasion::Serving => 3 << 30,
+            Occasion::Rest => 1 << 29,
+        };
+        self.written_bytes.load(Relaxed) * LOG_BYTES_PER_BYTE > tolerated && self.bytes_on_disk() > tolerated
     }
 
     pub fn bytes_on_disk(&self) -> u64 {
@@ -269,6 +303,7 @@ impl Estimates {
     }
 
     fn insert(&self, table: &Table, key: Key, value: &[u8]) -> Result<()> {
+        self.written_bytes.fetch_add(value.len() as u64, Relaxed);
         self.content_bytes.fetch_add(table.insert(key, value)?, Relaxed);
         Ok(())
     }

@@ -6,8 +6,9 @@ mod journal;
 mod record;
 mod scroll;
 mod table;
+mod tree;
 
-pub(crate) use estimates::{Checkpoint, Estimates, Pinned};
+pub(crate) use estimates::{Checkpoint, Estimates, Occasion, Pinned};
 pub(crate) use home::{Home, create_private, is_inside, replace_file};
 pub(crate) use journal::{Journal, JournalFile, Position};
 pub(crate) use record::{decode, encode};

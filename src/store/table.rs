@@ -2,23 +2,15 @@
 
 use std::{
     collections::BTreeMap,
-    fs, io,
+    fs,
     ops::{ControlFlow, RangeInclusive},
-    panic::{AssertUnwindSafe, catch_unwind},
     path::{Path, PathBuf},
-    time::Duration,
 };
 
 use parking_lot::{Mutex, RwLock};
 
-use super::{
-    Damage,
-    home::{create_private_directory, make_private},
-};
-use crate::{Error, Result};
-
-/// sled's own cache. Students are cached above it, and its accounting runs well under its real use.
-const SLED_CACHE_BYTES: u64 = 16 << 20;
+use super::{Damage, home::create_private_directory, tree::Sled};
+use crate::Result;
 
 /// A kind, then two big-endian numbers.
 pub(super) type Key = [u8; 9];
@@ -34,7 +26,7 @@ pub(super) fn key_parts(&[kind, a, b, c, d, e, f, g, h]: &Key) -> (u8, u32, u32)
 }
 
 pub(super) enum Table {
-    Sled { tree: sled::Db, path: PathBuf },
+    Sled(Sled),
     Memory(RwLock<BTreeMap<Key, Vec<u8>>>),
 }
 
@@ -49,27 +41,27 @@ impl Table {
         let number = numbered_directories(parent).first().map_or(1, |(number, _)| number + 1);
         let path = parent.join(number.to_string());
         create_private_directory(&path)?;
-        Self::open(&path).map_err(|damage| Error::io("create", &path)(io::Error::other(damage)))
+        Ok(Self::Sled(Sled::at(path)))
     }
 
     pub fn open(path: &Path) -> Result<Self, Damage> {
-        let config = sled::Config::new().path(path).cache_capacity(SLED_CACHE_BYTES).flush_every_ms(None);
-        let mut opened = guarded(|| config.open());
-        // sled's threads let go of its lock a moment after the last handle is dropped.
-        for _ in 0..200 {
-            if !opened.as_ref().is_err_and(|damage| damage.0.contains("could not acquire lock")) {
-                break;
-            }
-            std::thread::sleep(Duration::from_millis(10));
-            opened = guarded(|| config.open());
-        }
-        make_private(path);
-        Ok(Self::Sled { tree: opened?, path: path.into() })
+        let sled = Sled::at(path.into());
+        sled.read(|_| Ok(()))?;
+        Ok(Self::Sled(sled))
+    }
+
+    /// If it fails, the table is left empty, and any read of it is damage.
+    pub fn reopen(&mut self) -> Result<()> {
+        let Some(path) = self.path().map(Path::to_owned) else { return Ok(()) };
+        self.flush()?;
+        *self = Self::Memory(RwLock::default());
+        *self = Self::open(&path)?;
+        Ok(())
     }
 
     pub fn path(&self) -> Option<&Path> {
         match self {
-            Self::Sled { path, .. } => Some(path),
+            Self::Sled(sled) => Some(&sled.path),
             Self::Memory(_) => None,
         }
     }
@@ -84,9 +76,9 @@ impl Table {
             Self::Memory(map) => {
                 Ok(map.read().range(keys).try_for_each(|(key, value)| visit(key, value)).break_value())
             }
-            Self::Sled { tree, .. } => {
-                let mut pairs = tree.range(keys);
-                while let Some((key, stored)) = guarded(|| pairs.next().transpose())? {
+            Self::Sled(sled) => {
+                let mut pairs = sled.read(|tree| Ok(tree.range(keys)))?;
+                while let Some((key, stored)) = sled.read(|_| pairs.next().transpose())? {
                     let key = Key::try_from(&*key).map_err(|_| Damage("a key has the wrong length".into()))?;
                     if let ControlFlow::Break(found) = visit(&key, checked(&key, &stored)?) {
                         return Ok(Some(found));
@@ -102,8 +94,8 @@ impl Table {
         let missing = || Damage("a record is missing".into());
         match self {
             Self::Memory(map) => into.extend_from_slice(map.read().get(&key).ok_or_else(missing)?),
-            Self::Sled { tree, .. } => {
-                into.extend_from_slice(checked(&key, &guarded(|| tree.get(key))?.ok_or_else(missing)?)?);
+            Self::Sled(sled) => {
+                into.extend_from_slice(checked(&key, &sled.read(|tree| tree.get(key))?.ok_or_else(missing)?)?);
             }
         }
         Ok(())
@@ -113,9 +105,9 @@ impl Table {
     pub fn insert(&self, key: Key, value: &[u8]) -> Result<i64> {
         let (added, replaced) = match self {
             Self::Memory(map) => (value.len(), map.write().insert(key, value.to_vec()).map(|old| old.len())),
-            Self::Sled { tree, path } => {
+            Self::Sled(sled) => {
                 let stored = [value, &checksum(&key, value)].concat();
-                (stored.len(), written(path, || tree.insert(key, stored))?.map(|old| old.len()))
+                (stored.len(), sled.write(|tree| tree.insert(key, stored))?.map(|old| old.len()))
             }
         };
         Ok(added as i64 - replaced.unwrap_or(0) as i64)
@@ -125,24 +117,21 @@ impl Table {
     pub fn remove(&self, key: Key) -> Result<i64> {
         let removed = match self {
             Self::Memory(map) => map.write().remove(&key).map(|old| old.len()),
-            Self::Sled { tree, path } => written(path, || tree.remove(key))?.map(|old| old.len()),
+            Self::Sled(sled) => sled.write(|tree| tree.remove(key))?.map(|old| old.len()),
         };
         Ok(-(removed.unwrap_or(0) as i64))
     }
 
     pub fn flush(&self) -> Result<()> {
-        if let Self::Sled { tree, path } = self {
-            written(path, || tree.flush())?;
-            make_private(path);
+        if let Self::Sled(sled) = self {
+            sled.write(|tree| tree.flush())?;
         }
         Ok(())
     }
 
     pub fn bytes_on_disk(&self) -> u64 {
-        match self {
-            Self::Sled { tree, .. } => tree.size_on_disk().unwrap_or(0),
-            Self::Memory(_) => 0,
-        }
+        let entries = self.path().into_iter().flat_map(walkdir::WalkDir::new).flatten();
+        entries.filter_map(|entry| fs::metadata(entry.path()).ok()).map(|file| file.len()).sum()
     }
 }
 
@@ -168,26 +157,4 @@ fn checked<'a>(key: &Key, stored: &'a [u8]) -> Result<&'a [u8], Damage> {
         Some((value, check)) if *check == checksum(key, value) => Ok(value),
         _ => Err(Damage("a record fails its checksum".into())),
     }
-}
-
-/// sled panics on some kinds of damage, which must lead to a rebuild like any other.
-fn guarded<T>(call: impl FnOnce() -> sled::Result<T>) -> Result<T, Damage> {
-    match catch_unwind(AssertUnwindSafe(call)) {
-        Ok(result) => result.map_err(|cause| Damage(cause.to_string())),
-        Err(_) => Err(Damage("sled cannot make sense of its files".into())),
-    }
-}
-
-fn written<T>(path: &Path, call: impl FnOnce() -> sled::Result<T>) -> Result<T> {
-    use io::ErrorKind::{InvalidData, InvalidInput, NotFound, UnexpectedEof};
-    // A write reads the leaf first, so it can meet damage as well as a full disk.
-    let outcome = guarded(|| match call() {
-        Err(sled::Error::Io(cause))
-            if ![InvalidData, InvalidInput, NotFound, UnexpectedEof].contains(&cause.kind()) =>
-        {
-            Ok(Err(cause))
-        }
-        other => other.map(Ok),
-    });
-    outcome?.map_err(Error::io("write", path))
 }
