@@ -20,6 +20,9 @@ use support::Folder;
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
+type Way<'a> = &'a dyn Fn(&Folder) -> Duration;
+type Query<'a> = &'a dyn Fn(&Response);
+
 const RUNS: usize = 7;
 const BATCH: usize = 4096;
 
@@ -37,7 +40,7 @@ fn main() {
     let options = Options::with_skills(reader.read_skills(&data.join("skills.csv")).unwrap());
     let responses: Vec<Response> = reader.read_log(&data.join("events.csv")).unwrap().responses().collect();
 
-    let ways: [(&str, &dyn Fn(&Folder) -> Duration); 4] = [
+    let ways: [(&str, Way); 4] = [
         ("replay, whole process", &|folder| replay(folder, &data)),
         ("inbox, to the stop's checkpoint", &|folder| inbox(folder, &data)),
         ("channel, batches of 4,096, to the stop's checkpoint", &|folder| channel(folder, &options, &responses)),
@@ -64,7 +67,7 @@ fn timed<T>(work: impl FnOnce() -> T) -> Duration {
     began.elapsed()
 }
 
-fn checked(way: &dyn Fn(&Folder) -> Duration, responses: usize) -> Duration {
+fn checked(way: Way, responses: usize) -> Duration {
     let folder = Folder::new();
     let time = way(&folder);
     assert_eq!(folder.json("status --state state")["responses"], responses);
@@ -113,7 +116,7 @@ fn queries(options: &Options, responses: &[Response]) {
     let exam: Vec<ExamItem> =
         last[..40].iter().map(|r| ExamItem { item: r.item.clone(), tags: Vec::new(), points: 1.0 }).collect();
     let all = Focus::default();
-    let queries: [(&str, &dyn Fn(&Response)); 6] = [
+    let queries: [(&str, Query); 6] = [
         ("observe, in memory", &|r| drop(black_box(engine.observe(r)))),
         ("predict one item", &|r| drop(black_box(engine.predict(&r.student, &[&r.item], None)))),
         ("student", &|r| drop(black_box(engine.student(&r.student, None)))),

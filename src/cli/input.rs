@@ -60,11 +60,6 @@ impl InputArgs {
         settings.max_expansion = self.max_expansion.unwrap_or(settings.max_expansion);
         settings.max_rejected_bytes = self.max_rejected_bytes.unwrap_or(settings.max_rejected_bytes);
     }
-
-    /// Whether no flag was given.
-    pub fn is_empty(&self) -> bool {
-        *self == Self::default()
-    }
 }
 
 fn field_and_column(text: &str) -> Result<(String, String), &'static str> {

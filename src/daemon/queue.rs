@@ -9,7 +9,10 @@ use std::{
 use crossbeam_channel::{Receiver, RecvTimeoutError, TrySendError, bounded};
 
 use super::{Activity, Counters};
-use crate::{Engine, Error, Response, Result, Verdict, engine::spawn};
+use crate::{
+    Engine, Error, Response, Result, Verdict,
+    engine::{Request, spawn},
+};
 
 /// A group stops growing at this many responses, so that one sync never keeps readers waiting long.
 const GROUP_RESPONSES: usize = 16_384;
@@ -19,7 +22,7 @@ const RATE_WINDOW: Duration = Duration::from_secs(2);
 type Reply = Box<dyn FnOnce(Result<Vec<Verdict>>) + Send>;
 
 enum Message {
-    Request(Vec<Response>, Reply),
+    Request(Box<Request>, Reply),
     Close,
 }
 
@@ -73,7 +76,7 @@ impl Sender {
     }
 
     fn submit(&self, responses: Vec<Response>, reply: Reply, wait: bool) -> Result<()> {
-        let (count, message) = (responses.len() as u64, Message::Request(responses, reply));
+        let (count, message) = (responses.len() as u64, Message::Request(Box::new(Request::new(&responses)), reply));
         self.counters.lock().queued += count;
         let sent =
             if wait { self.queue.send(message).map_err(TrySendError::from) } else { self.queue.try_send(message) };
@@ -104,8 +107,8 @@ fn write(engine: &Engine, messages: Receiver<Message>, counters: &Counters) {
     loop {
         match messages.recv_timeout(TICK) {
             Ok(first) => {
-                let (requests, is_closing) = gather(first, &messages);
-                commit(engine, requests, counters);
+                let (group, is_closing) = gather(first, &messages);
+                commit(engine, group, counters);
                 if is_closing {
                     break;
                 }
@@ -123,33 +126,30 @@ fn write(engine: &Engine, messages: Receiver<Message>, counters: &Counters) {
     drop(messages);
 }
 
-fn gather(first: Message, messages: &Receiver<Message>) -> (Vec<(Vec<Response>, Reply)>, bool) {
-    let (mut requests, mut responses) = (Vec::new(), 0);
+/// The requests that are waiting, with their replies, and whether a close came after them.
+fn gather(first: Message, messages: &Receiver<Message>) -> ((Vec<Request>, Vec<Reply>), bool) {
+    let (mut group, mut responses) = ((Vec::new(), Vec::new()), 0);
     for message in std::iter::once(first).chain(messages.try_iter()) {
-        let Message::Request(request, reply) = message else { return (requests, true) };
-        responses += request.len().max(1);
-        requests.push((request, reply));
+        let Message::Request(request, reply) = message else { return (group, true) };
+        responses += request.response_count().max(1);
+        group.extend([(*request, reply)]);
         if responses >= GROUP_RESPONSES {
             break;
         }
     }
-    (requests, false)
+    (group, false)
 }
 
-fn commit(engine: &Engine, requests: Vec<(Vec<Response>, Reply)>, counters: &Counters) {
-    let group: Vec<&[Response]> = requests.iter().map(|(responses, _)| responses.as_slice()).collect();
-    let outcome = engine.observe_group(&group);
+fn commit(engine: &Engine, (requests, replies): (Vec<Request>, Vec<Reply>), counters: &Counters) {
+    let outcome = engine.observe_group(&requests);
     {
         let mut activity = counters.lock();
-        activity.queued -= group.iter().map(|responses| responses.len() as u64).sum::<u64>();
-        outcome.iter().flatten().for_each(|verdict| activity.count(verdict.status));
+        activity.queued -= requests.iter().map(Request::response_count).sum::<usize>() as u64;
+        outcome.iter().flatten().flatten().for_each(|verdict| activity.count(verdict.status));
     }
-    let mut outcome = outcome.map(Vec::into_iter);
-    for (responses, reply) in requests {
-        reply(match &mut outcome {
-            Ok(verdicts) => Ok(verdicts.take(responses.len()).collect()),
-            Err(Error::Halted(cause)) => Err(Error::Halted(cause.clone())),
-            Err(other) => Err(Error::Storage(other.to_string())),
-        });
+    match outcome {
+        Ok(verdicts) => replies.into_iter().zip(verdicts).for_each(|(reply, verdicts)| reply(Ok(verdicts))),
+        Err(Error::Halted(cause)) => replies.into_iter().for_each(|reply| reply(Err(Error::Halted(cause.clone())))),
+        Err(other) => replies.into_iter().for_each(|reply| reply(Err(Error::Storage(other.to_string())))),
     }
 }

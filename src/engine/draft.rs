@@ -1,4 +1,4 @@
-//! Deciding which of a batch's responses are new, and writing those into a frame. No estimate changes here.
+//! Deciding which responses are new, and writing those into a frame. No estimate changes here.
 
 use super::{
     entry::{Answer, Entry, Fact, Frame, Standing},
@@ -9,6 +9,7 @@ use super::{
 use crate::{
     Result, Time,
     batch::{Batch, When},
+    names::Names,
 };
 
 pub(super) const ERASED: &str = "from before the student's erasure";
@@ -30,70 +31,27 @@ pub(super) fn conflict_reason(student: &str, id: &str) -> String {
     )
 }
 
-pub(super) struct Draft<'a> {
+/// The state's numbers for a batch's students and tasks, found as they are needed.
+pub(super) struct Numbering<'a> {
     batch: &'a Batch,
     hashes: &'a Hashes,
-    /// The state's number for each of the batch's students and tasks.
     students: Vec<u32>,
     tasks: Vec<u32>,
-    new_students: u32,
-    new_tasks: u32,
-    /// The frame's own responses, which the state does not know yet.
-    fresh: Seen,
-    /// The batch joins several requests, which may repeat each other even without ids.
-    is_live: bool,
-    pub frame: Frame,
 }
 
-impl<'a> Draft<'a> {
-    pub fn new(batch: &'a Batch, hashes: &'a Hashes, is_live: bool) -> Self {
-        let (students, tasks) = (vec![UNNUMBERED; batch.students.len()], vec![UNNUMBERED; batch.tasks.len()]);
-        let (fresh, frame) = Default::default();
-        Self { batch, hashes, students, tasks, new_students: 0, new_tasks: 0, fresh, is_live, frame }
+impl<'a> Numbering<'a> {
+    pub fn new(batch: &'a Batch, hashes: &'a Hashes) -> Self {
+        Self {
+            batch,
+            hashes,
+            students: vec![UNNUMBERED; batch.students.len()],
+            tasks: vec![UNNUMBERED; batch.tasks.len()],
+        }
     }
 
-    /// The frame so far. It must be applied before any more is admitted.
-    pub fn take_frame(&mut self) -> Frame {
-        (self.new_students, self.new_tasks, self.fresh) = (0, 0, Seen::default());
-        let capacity = self.frame.bytes.len();
-        let frame = std::mem::take(&mut self.frame);
-        self.frame.bytes.reserve(capacity);
-        frame
-    }
-
-    /// The state's number for one of the batch's students, if a row of theirs has been looked at.
-    pub fn number(&self, student: u32) -> Option<u32> {
+    /// The number of one of the batch's students, if a row of theirs has been looked at.
+    pub fn student(&self, student: u32) -> Option<u32> {
         Some(self.students[student as usize]).filter(|&number| number != UNNUMBERED)
-    }
-
-    /// `ordinal` counts the identical id-less rows before this one in its file or request.
-    #[inline]
-    pub fn admit(&mut self, state: &mut State, index: usize, ordinal: u32) -> Result<Admission> {
-        let (row, id) = (self.batch.rows[index], self.batch.id(index).unwrap_or_default());
-        if state.catalog.has_erased() && was_erased(state, self.batch.students.get(row.student), id, row.when()) {
-            return Ok(Admission::Skipped(ERASED));
-        }
-        let stored = self.load_student(state, row.student)?;
-        let (content, owner) = (self.hashes.content(row), u64::from(row.student));
-        if !id.is_empty() {
-            match self.match_id(state, stored, owner, id, content)? {
-                Match::Duplicate => return Ok(Admission::Duplicate),
-                Match::Conflict => return Ok(Admission::Conflict),
-                Match::New if state.catalog.is_void_id(id) => return Ok(Admission::Skipped(VOIDED)),
-                Match::New => self.fresh.insert(owner, id, content, Standing::Counted),
-            }
-        } else if let When::Exact(time) = row.when() {
-            let fresh = if self.is_live { self.fresh.copies(owner, content) } else { 0 };
-            if ordinal < fresh + stored.map_or(Ok(0), |number| stored_copies(state, number, time, content))? {
-                return Ok(Admission::Duplicate);
-            }
-            if self.is_live {
-                self.fresh.insert(owner, id, content, Standing::Counted);
-            }
-        }
-        let (student, task) = (self.number_student(state, row.student), self.number_task(state, row.task));
-        self.frame.push(Entry::Response { student, answer: Answer::new(task, row.when(), row.correct(), id) });
-        Ok(Admission::New)
     }
 
     /// Brings in all that admitting and applying a row will read, so that any damage shows beforehand.
@@ -122,6 +80,70 @@ impl<'a> Draft<'a> {
         state.cache.load(*number, &state.estimates)?;
         Ok(Some(*number))
     }
+}
+
+/// One frame in the making. It must be applied before another is begun.
+pub(super) struct Draft {
+    pub frame: Frame,
+    /// What the frame holds that the state does not know yet.
+    new_students: Names,
+    new_tasks: Names,
+    fresh: Seen,
+    /// The frame joins several requests, which may repeat each other even without ids.
+    is_joint: bool,
+}
+
+impl Draft {
+    pub fn new(is_joint: bool) -> Self {
+        let (frame, new_students, new_tasks, fresh) = Default::default();
+        Self { frame, new_students, new_tasks, fresh, is_joint }
+    }
+
+    /// `ordinal` counts the identical id-less rows before this one in its file or request.
+    #[inline]
+    pub fn admit(
+        &mut self,
+        state: &mut State,
+        numbering: &mut Numbering,
+        index: usize,
+        ordinal: u32,
+    ) -> Result<Admission> {
+        let Numbering { batch, hashes, .. } = *numbering;
+        let (row, id) = (batch.rows[index], batch.id(index).unwrap_or_default());
+        if state.catalog.has_erased() && was_erased(state, batch.students.get(row.student), id, row.when()) {
+            return Ok(Admission::Skipped(ERASED));
+        }
+        let stored = numbering.load_student(state, row.student)?;
+        let (content, owner) = (hashes.content(row), hashes.student(row));
+        if !id.is_empty() {
+            match self.match_id(state, stored, owner, id, content)? {
+                Match::Duplicate => return Ok(Admission::Duplicate),
+                Match::Conflict => return Ok(Admission::Conflict),
+                Match::New if state.catalog.is_void_id(id) => return Ok(Admission::Skipped(VOIDED)),
+                Match::New => self.fresh.insert(owner, id, content, Standing::Counted),
+            }
+        } else if let When::Exact(time) = row.when() {
+            let fresh = if self.is_joint { self.fresh.copies(owner, content) } else { 0 };
+            if ordinal < fresh + stored.map_or(Ok(0), |number| stored_copies(state, number, time, content))? {
+                return Ok(Admission::Duplicate);
+            }
+            if self.is_joint {
+                self.fresh.insert(owner, id, content, Standing::Counted);
+            }
+        }
+        let (student, task) = (&mut numbering.students[row.student as usize], &mut numbering.tasks[row.task as usize]);
+        if *student == UNNUMBERED {
+            let name = batch.students.get(row.student);
+            *student = number(name, &state.catalog.students, &mut self.new_students, Fact::Student, &mut self.frame);
+        }
+        if *task == UNNUMBERED {
+            let key = batch.tasks.get(row.task);
+            *task = number(key, &state.catalog.task_keys, &mut self.new_tasks, Fact::Task, &mut self.frame);
+        }
+        self.frame
+            .push(Entry::Response { student: *student, answer: Answer::new(*task, row.when(), row.correct(), id) });
+        Ok(Admission::New)
+    }
 
     fn match_id(
         &self,
@@ -137,31 +159,17 @@ impl<'a> Draft<'a> {
         };
         Ok(if known == Match::New { self.fresh.match_id(owner, id, content) } else { known })
     }
+}
 
-    #[inline]
-    fn number_student(&mut self, state: &State, student: u32) -> u32 {
-        let number = &mut self.students[student as usize];
-        if *number == UNNUMBERED {
-            *number = state.catalog.students.len() as u32 + self.new_students;
-            self.new_students += 1;
-            self.frame.push(Entry::Fact(Fact::Student(self.batch.students.get(student))));
-        }
-        *number
-    }
-
-    #[inline]
-    fn number_task(&mut self, state: &State, task: u32) -> u32 {
-        let number = &mut self.tasks[task as usize];
-        if *number == UNNUMBERED {
-            let key = self.batch.tasks.get(task);
-            *number = state.catalog.task_keys.find(key).unwrap_or_else(|| {
-                self.frame.push(Entry::Fact(Fact::Task(key)));
-                self.new_tasks += 1;
-                state.catalog.task_keys.len() as u32 + self.new_tasks - 1
-            });
-        }
-        *number
-    }
+/// A name's number, which the frame gives it if it has none.
+fn number<'n>(name: &'n str, known: &Names, new: &mut Names, fact: fn(&'n str) -> Fact<'n>, frame: &mut Frame) -> u32 {
+    known.find(name).unwrap_or_else(|| {
+        let among_new = new.find(name).unwrap_or_else(|| {
+            frame.push(Entry::Fact(fact(name)));
+            new.push(name)
+        });
+        known.len() as u32 + among_new
+    })
 }
 
 /// A row of a file with no time cannot show that it came after the erasure, so it is taken to be older.

@@ -8,8 +8,8 @@ use super::{
     Engine, Trail,
     apply::{Applied, SLICE},
     catalog::Catalog,
-    draft::{Admission, Draft, conflict_reason},
-    entry::Entry,
+    draft::{Admission, Draft, Numbering, conflict_reason},
+    entry::{Entry, Frame},
     ledger::{Kinship, Marks},
     state::State,
     trail::{Hashes, is_anonymous, is_known_by_time},
@@ -129,11 +129,10 @@ impl Engine {
             let end = rows.min(start + slice);
             let mut writer = self.writer()?;
             writer.prepare(|state| pass.load_students(state, start..end))?;
-            pass.admit(&mut writer.state(), start..end)?;
+            let mut frame = pass.admit(&mut writer.state(), start..end)?;
             if let (true, Some((file, place))) = (end == rows, &bookmark) {
-                pass.draft.frame.push(Entry::Bookmark { file: *file, place });
+                frame.push(Entry::Bookmark { file: *file, place });
             }
-            let frame = pass.draft.take_frame();
             let observer = |catalog: &Catalog, applied: &Applied| {
                 pass.summary.untagged += u64::from(catalog.tasks[applied.task as usize].nodes.len() == 1);
                 follower.applied(catalog, applied);
@@ -182,7 +181,7 @@ struct Pass<'a> {
     known_below: usize,
     /// The batch's students by the slice that holds their last row.
     finishing: Vec<Vec<u32>>,
-    draft: Draft<'a>,
+    numbering: Numbering<'a>,
     summary: Summary,
 }
 
@@ -192,8 +191,9 @@ impl<'a> Pass<'a> {
         let mut anonymous = (0..batch.rows.len()).filter(|&index| is_anonymous(batch, index));
         let known_below =
             marking.written.checked_sub(1).and_then(|last| anonymous.nth(last)).map_or(0, |index| index + 1);
-        let (order, draft) = (batch.time_order(), Draft::new(batch, hashes, false));
-        let mut pass = Self { log, hashes, trail, order, marking, known_below, finishing: Vec::new(), draft, summary };
+        let (order, numbering) = (batch.time_order(), Numbering::new(batch, hashes));
+        let mut pass =
+            Self { log, hashes, trail, order, marking, known_below, finishing: Vec::new(), numbering, summary };
         if batch.rows.len() > SLICE {
             pass.finishing = pass.students_by_last_slice();
         }
@@ -229,14 +229,15 @@ impl<'a> Pass<'a> {
         for step in steps.take(SLICE) {
             let index = self.index(step);
             if index >= self.known_below {
-                self.draft.load(state, index)?;
+                self.numbering.load(state, index)?;
             }
         }
         Ok(())
     }
 
-    fn admit(&mut self, state: &mut State, steps: std::ops::Range<usize>) -> Result<()> {
-        let (batch, marks_before) = (self.batch(), self.marking.written);
+    fn admit(&mut self, state: &mut State, steps: std::ops::Range<usize>) -> Result<Frame> {
+        let (batch, marks_before, first, mut draft) =
+            (self.batch(), self.marking.written, steps.start, Draft::new(false));
         for step in steps {
             let index = self.index(step);
             if is_anonymous(batch, index) {
@@ -246,11 +247,11 @@ impl<'a> Pass<'a> {
                 }
                 self.marking.written += 1;
             }
-            if step % SLICE == 0 && !self.draft.frame.bytes.is_empty() {
+            if step > first && step % SLICE == 0 {
                 state.trim();
             }
             let ordinal = if is_known_by_time(batch, index) { self.ordinal(step) } else { 0 };
-            match self.draft.admit(state, index, ordinal)? {
+            match draft.admit(state, &mut self.numbering, index, ordinal)? {
                 Admission::New => self.summary.applied += 1,
                 Admission::Duplicate => self.summary.duplicates += 1,
                 Admission::Skipped(reason) => *self.summary.skipped.entry(reason.into()).or_default() += 1,
@@ -259,9 +260,9 @@ impl<'a> Pass<'a> {
         }
         let Marking { marks, file, written } = self.marking;
         if written > marks_before {
-            self.draft.frame.push(Entry::Fact(marks.fact(file, marks_before..written)));
+            draft.frame.push(Entry::Fact(marks.fact(file, marks_before..written)));
         }
-        Ok(())
+        Ok(draft.frame)
     }
 
     #[inline]
@@ -272,7 +273,7 @@ impl<'a> Pass<'a> {
 
     /// Students with no more rows to come are stored now, beside the learning, instead of after it.
     fn release_finished(&self, state: &mut State, slice: usize) {
-        let numbers = self.finishing[slice].iter().filter_map(|&student| self.draft.number(student));
+        let numbers = self.finishing[slice].iter().filter_map(|&student| self.numbering.student(student));
         let finished = numbers.filter_map(|number| state.cache.release(number)).collect();
         state.write_back(finished);
     }

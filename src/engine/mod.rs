@@ -23,6 +23,7 @@ mod records;
 mod recover;
 mod rejects;
 mod replay;
+mod request;
 mod seen;
 mod sheet;
 mod state;
@@ -53,7 +54,7 @@ pub use self::{
     replay::{Replay, ReplayOptions},
     status::{LevelStatus, Status},
 };
-pub(crate) use self::{ingest::Ingested, records::History, sheet::Sheet, trail::Trail};
+pub(crate) use self::{ingest::Ingested, records::History, request::Request, sheet::Sheet, trail::Trail};
 use self::{plan::Plan, state::State, writer::Writer};
 use crate::{
     Error, Result, StoreSettings,

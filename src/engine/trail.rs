@@ -106,6 +106,11 @@ impl Hashes {
 
     #[inline]
     pub fn row(&self, row: Row) -> u64 {
-        self.content(row).hash(self.students[row.student as usize])
+        self.content(row).hash(self.student(row))
+    }
+
+    #[inline]
+    pub fn student(&self, row: Row) -> u64 {
+        self.students[row.student as usize]
     }
 }

@@ -92,17 +92,8 @@ impl App {
             self.run(move |engine| engine.void_everywhere(&voids)).await?;
         }
         let verdicts = self.commit(responses).await?;
-        if others.is_empty() {
-            return Ok(verdicts);
-        }
-        let (mut merged, mut verdicts) = (Vec::new(), verdicts.into_iter());
-        for (place, verdict) in others {
-            self.sender.counters.lock().count(verdict.status);
-            merged.extend(verdicts.by_ref().take(place - merged.len()));
-            merged.push(verdict);
-        }
-        merged.extend(verdicts);
-        Ok(merged)
+        others.iter().for_each(|(_, verdict)| self.sender.counters.lock().count(verdict.status));
+        Ok(Verdict::interleave(verdicts, others))
     }
 
     async fn commit(&self, responses: Vec<Response>) -> Result<Vec<Verdict>> {

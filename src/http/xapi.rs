@@ -113,7 +113,7 @@ async fn store(app: &App, statements: Vec<Statement>) -> Result<Vec<String>, Ref
         ids.push(id);
         inputs.push(parsed);
     }
-    app.run(move |engine| engine.first_refusal(&responses)).await?.iter().try_for_each(accept)?;
+    app.run(move |engine| engine.refusals(&responses)).await?.iter().try_for_each(accept)?;
     app.submit(inputs).await?.iter().try_for_each(accept)?;
     Ok(ids)
 }
