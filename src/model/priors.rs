@@ -42,12 +42,12 @@ pub(super) struct Priors {
 
 /// Chosen on the training students of the real logs in `docs/model.md`, and on simulated students.
 const DEFAULT: Priors = Priors {
-    item: [[1.0, 0.03, 0.045, 0.01], [0.1, 0.08, 0.0, 0.075]],
+    item: [[0.8, 0.03, 0.045, 0.01], [0.1, 0.08, 0.0, 0.075]],
     root_trend: [4.0, 0.001],
-    node_trend: [0.25, 0.001],
+    node_trend: [0.2, 0.001],
     root_spacing: [0.06, 0.0, 0.01, 0.02],
     every_skill: [[0.06, 0.02, 0.01, 0.02], [0.5, 0.0, 0.05, 0.0]],
-    each_skill: [[0.008, 0.002, 0.002, 0.0], [0.1, 0.01, 0.0, 0.02]],
+    each_skill: [[0.008, 0.002, 0.002, 0.0], [0.06, 0.01, 0.0, 0.02]],
     repeat: 0.1,
     histories: [0.025, 0.05],
     gains: [0.1, 0.1, 0.04, 0.1, 0.04],
@@ -55,7 +55,7 @@ const DEFAULT: Priors = Priors {
     mean_rate: 0.5,
     traits: [0.1, 0.03, 0.03, 0.0],
     growth: 0.002,
-    root: Dynamics { lasting: 0.7, drift: 0.0005, passing: 0.06, kept_per_response: 0.95 },
+    root: Dynamics { lasting: 0.9, drift: 0.0005, passing: 0.08, kept_per_response: 0.95 },
     fade_per_log_hour: 0.3,
     node: Dynamics { lasting: 0.75, drift: 0.003, passing: 0.1, kept_per_response: 0.89 },
     item_spread: 0.6,

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use wide::f32x4;
 
 /// Fine enough that AUC is right to four decimals.
-const BINS: usize = 1000;
+const BINS: usize = 500;
 const CALIBRATION_BINS: usize = 10;
 
 /// How well one predictor did. With no responses every figure is 0.
