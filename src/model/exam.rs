@@ -10,7 +10,8 @@ use super::{
     pair,
     population::USUAL,
     preprocess::skills,
-    step::{SkillSums, Step, Term, Terms, rare_sums},
+    step::Step,
+    sums::{SkillSums, Term, Terms, rare_sums},
 };
 use crate::{
     Time,
@@ -68,10 +69,11 @@ impl Model {
     fn spread<V: Lanes>(&self, Step { nodes, gain, .. }: &Step<V>, term: &Term) -> V {
         let depth = term.node.depth;
         if depth == 0 {
-            return (nodes.root.ability.times(nodes.gains[0]) + nodes.root.passing.times(nodes.gains[1]))
-                .var
-                .root()
-                .times(*gain);
+            return (nodes.root.effects.ability.times(nodes.gains[0])
+                + nodes.root.effects.passing.times(nodes.gains[1]))
+            .var
+            .root()
+            .times(*gain);
         }
         let own_lane = V::load(&ONLY_LANE[usize::from(depth)]);
         let own = pair::total(term.effects, [nodes.gains[2].lane(depth) * gain, nodes.gains[3].lane(depth) * gain]);

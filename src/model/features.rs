@@ -39,6 +39,14 @@ pub(super) struct Moment {
     pub new_months: f32,
 }
 
+impl Moment {
+    /// What a node's trend is multiplied by, as a pair.
+    #[inline(always)]
+    pub fn by_month(self) -> f32x4 {
+        f32x4::from_array([1.0, self.months, 1.0, self.months * self.months])
+    }
+}
+
 /// What a student's record on a skill says. The root has the amounts too.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Features {

@@ -9,7 +9,8 @@ use super::{
     lanes::{LOGIT_LIMIT, Lanes, Real},
     pair::{Pair, lessons_by_depth},
     population::{HISTORIES, Population, SkillWeights, USUAL, grown},
-    step::{LEAST_GAIN, SkillSums, Step, Term},
+    step::{LEAST_GAIN, Step},
+    sums::{SkillSums, Term},
 };
 use crate::curriculum::Node;
 
@@ -61,7 +62,9 @@ impl Learner {
         let (nodes, gain) = (&step.nodes, step.gain);
         self.months = nodes.moment.months;
         self.traits.learn(step.traits, lessons.shared.in_every_lane());
-        self.set_root(&nodes.root.taught([nodes.gains[0].times(gain), nodes.gains[1].times(gain)], lessons.lanes));
+        self.set_root(
+            &nodes.root.effects.taught([nodes.gains[0].times(gain), nodes.gains[1].times(gain)], lessons.lanes),
+        );
         if let Some((item, correct)) = counted {
             self.count(item, correct);
         }
@@ -109,12 +112,12 @@ impl Population {
         self.learn_item(item, step, own, lessons);
         self.every_skill.amounts.learn(nodes.skills.features.amounts.times(step.skill_weight), shared);
         self.every_skill.flags.learn(nodes.skills.features.flags.times(step.skill_weight), shared);
-        self.root_spacing.learn(nodes.root_amounts, shared);
+        self.root_spacing.learn(nodes.root.amounts, shared);
         self.repeats[step.repeat].learn(f32x4::ONE, shared);
-        self.histories[0][nodes.root_history].learn(V::all(1.0), lessons.by_fit);
+        self.histories[0][usize::from(nodes.root.history) % HISTORIES].learn(V::all(1.0), lessons.by_fit);
         let scaled = [
-            nodes.root.ability.mean,
-            nodes.root.passing.mean,
+            nodes.root.effects.ability.mean,
+            nodes.root.effects.passing.mean,
             nodes.effects[0].mean,
             nodes.effects[1].mean,
             nodes.coarser,
@@ -134,7 +137,7 @@ impl Population {
         weights.main.set(main);
 
         let SkillSums { parts, .. } = step.nodes.skills;
-        let root_spacing = step.nodes.root_parts * (f32x4::ONE - Features::LASTING.amounts);
+        let root_spacing = step.nodes.root.parts * (f32x4::ONE - Features::LASTING.amounts);
         let usual = ((parts.amounts + parts.flags).times(step.skill_weight) + root_spacing).sum() + lessons.context;
         let context = bounded(weights.context.get(), step.item_context + own, shared, gain_bounds(f32::MIN));
         let is_mean = f32x4::from_array(std::array::from_fn(|place| f32::from(place == USUAL)));
@@ -147,7 +150,7 @@ impl Population {
         let (nodes, SkillSums { parts, .. }) = (&step.nodes, step.nodes.skills);
         let finer = (nodes.by_level.mean * (V::all(1.0) - V::coarser_than(node.depth + 1))).sum();
         let fleeting = Features {
-            amounts: parts.amounts.times(step.skill_weight) + nodes.root_parts,
+            amounts: parts.amounts.times(step.skill_weight) + nodes.root.parts,
             flags: parts.flags.times(step.skill_weight),
         };
         let spacing = (fleeting.amounts * (f32x4::ONE - Features::LASTING.amounts)

@@ -21,6 +21,7 @@ mod scorecard;
 mod standing;
 mod status;
 mod step;
+mod sums;
 mod tally;
 
 use serde::{Deserialize, Serialize};

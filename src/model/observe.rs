@@ -10,7 +10,8 @@ use super::{
     population::Population,
     preprocess::{compensated_scaffolds, credit_or_blame, skills},
     standing::judged,
-    step::{Step, Term, Terms, rare_sums},
+    step::Step,
+    sums::{NOWHERE, Term, Terms, rare_sums},
 };
 use crate::curriculum::Curriculum;
 
@@ -112,7 +113,7 @@ fn observe<V: Lanes>(
         if let Some(population) = model.to_teach() {
             population.learn_typical(term.node, &step, &lessons);
         }
-        if term.place != u32::MAX && (term.node.depth == prediction.level || term.node.depth == model.finest) {
+        if term.place != NOWHERE && (term.node.depth == prediction.level || term.node.depth == model.finest) {
             model.judge(curriculum, learner, term, observation, changes);
         }
     }
@@ -168,7 +169,7 @@ fn blame<V: Lanes>(
     teach_instead::<V>(model, learner, Occasion { nodes: &nodes, ..occasion }, false, true);
     for term in terms {
         let place = learner.find(term.node.number).filter(|_| nodes.contains(&term.node));
-        term.place = place.map_or(u32::MAX, |place| place as u32);
+        term.place = place.map_or(NOWHERE, |place| place as u32);
     }
 }
 

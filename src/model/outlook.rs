@@ -6,7 +6,7 @@ use super::{
     features::Occasion,
     lanes::{Lanes, Real, with_lanes},
     standing::Standing,
-    step::{Terms, rare_sums},
+    sums::{Terms, rare_sums},
 };
 use crate::{
     Time,

@@ -57,7 +57,7 @@ const COMMON_TERMS: [&str; 14] = [
 const GAIN_TERMS: [&str; 5] = ["ability_gain", "form_gain", "lasting_gain", "passing_gain", "coarser_gain"];
 const HISTORY_TERMS: [&str; 2] = ["root_history", "skill_history"];
 const REPEAT_TERM: &str = "repeat";
-/// No mean or variance that the model learns comes near this.
+/// No mean that the model learns comes near this.
 const LARGEST: f32 = 100.0;
 
 /// The learned parameters of items, nodes and levels. They hold nothing about any student.
@@ -210,8 +210,9 @@ impl Model {
 
     fn imported(&self, curriculum: &Curriculum, parameters: &Parameters) -> Result<(Curriculum, Population)> {
         let (mut curriculum, mut population) = (curriculum.clone(), self.population.clone());
+        let mut prior = Population::new(&self.priors, self.level_count);
         for (row, number) in parameters.rows.iter().zip(1..) {
-            set(&mut population, &mut curriculum, row).map_err(|cause| {
+            set(&mut population, &mut prior, &mut curriculum, row).map_err(|cause| {
                 Error::Input(format!(
                     "row {number} of the parameters ({:?}): {cause}; export them from a state with the same levels \
                      and preset, and leave them as they are",
@@ -223,13 +224,20 @@ impl Model {
     }
 }
 
-fn set(population: &mut Population, curriculum: &mut Curriculum, row: &ParameterRow) -> Result<()> {
-    let most_variance = if row.term.starts_with("typical") { 0.5 } else { LARGEST };
-    if !(row.mean.abs() <= LARGEST && row.variance > 0.0 && row.variance <= most_variance) {
+fn set(
+    population: &mut Population,
+    prior: &mut Population,
+    curriculum: &mut Curriculum,
+    row: &ParameterRow,
+) -> Result<()> {
+    if !(row.mean.abs() <= LARGEST && row.variance > 0.0) {
         return Err(Error::Input(format!("mean {} with variance {} is out of range", row.mean, row.variance)));
     }
-    let estimate = population.at(Address::of(row, curriculum)?).filter(|[_, variance]| **variance > 0.0);
+    let address = Address::of(row, curriculum)?;
+    let widest = prior.at(address).map_or(0.0, |[_, variance]| *variance);
+    let estimate = population.at(address).filter(|_| widest > 0.0);
     let [mean, variance] = estimate.ok_or_else(|| Error::Input("this model has no such estimate".into()))?;
-    (*mean, *variance) = (row.mean, row.variance);
+    // Learning is stable only from the prior's variance down.
+    (*mean, *variance) = (row.mean, row.variance.min(widest));
     Ok(())
 }

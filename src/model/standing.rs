@@ -9,7 +9,8 @@ use super::{
     lanes::{Lanes, Real, with_lanes},
     pair::{self, Pair},
     population::Population,
-    step::{LEAST_GAIN, NodeSums, Term, Terms},
+    step::LEAST_GAIN,
+    sums::{NodeSums, Term, Terms},
 };
 use crate::{
     MAX_LEVELS, Time,

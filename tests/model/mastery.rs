@@ -1,8 +1,8 @@
 //! Statuses, and what is inferred from them.
 
-use grainwise::{ChangeKind, Engine, Focus, MasterySettings, MasteryStatus, Options};
+use grainwise::{Action, ChangeKind, Engine, Focus, MasterySettings, MasteryStatus, Options, Response, Time};
 
-use crate::{course, engine_on, mastery, practise, simulation, taught_course};
+use crate::{START, course, engine_on, mastery, practise, simulation, taught_course};
 
 #[test]
 fn mastery_is_gained_on_right_answers_and_lost_on_wrong_ones_at_its_thresholds() {
@@ -112,4 +112,22 @@ fn the_thresholds_are_settings() {
     assert!(
         first_mastered(MasterySettings { lost_under: 0.9, ..usual() }).unwrap_err().to_string().contains("lost_under")
     );
+}
+
+#[test]
+fn where_skills_are_forgotten_a_mastered_one_falls_due_for_review_but_keeps_its_status() {
+    let engine = engine_on(course());
+    let later = Time(START + 3 * Time::MONTH);
+    for student in (0..100).map(|number| format!("c{number}")) {
+        for skill in ["a0", "a1", "b0"] {
+            practise(&engine, &student, skill, "111111111111");
+        }
+        let forgotten = ["a0-0", "a1-0", "b0-0"].map(|item| Response::new(&student, item, false).at(later));
+        engine.observe_all(&forgotten).unwrap();
+    }
+    practise(&engine, "s", "a0", "111111111111");
+    let (now, then) = (mastery(&engine, "s", "a0"), crate::mastery_at(&engine, "s", "a0", Some(later)));
+    assert!(!now.due_for_review && then.due_for_review && then.status == MasteryStatus::Mastered, "{now:?} {then:?}");
+    let advice = engine.advice("s", &Focus { within: None, at: Some(later) }, 1).unwrap();
+    assert_eq!((advice.next[0].skill.as_str(), advice.next[0].action), ("a0", Action::Review));
 }

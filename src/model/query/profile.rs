@@ -79,13 +79,16 @@ impl View<'_> {
         let evidence = if own >= rival.probability {
             format!("{level} is {:.1} times as probable as the next best, {}", own / rival.probability, rival.level)
         } else {
-            format!("{} is {:.1} times as probable as {level}", rival.level, rival.probability / own)
+            format!("{} is now {:.1} times as probable as {level}", rival.level, rival.probability / own)
         };
         let needed = self.model.settings.switch_odds;
         match (self.learner.pinned(), self.learner.responses(), self.learner.level_since) {
             (Some(_), ..) => format!("pinned by an operator; {evidence}"),
             (_, 0, _) => "no responses yet, and everyone starts at the finest level".into(),
             (.., 0) => format!("started here, and no level has become {needed} times as probable; {evidence}"),
+            (.., since) if own < rival.probability => {
+                format!("here since response {since}; {evidence}, and a switch needs {needed}")
+            }
             (.., since) => format!("here since response {since}; {evidence}"),
         }
     }

@@ -1,0 +1,216 @@
+//! The first pass over a response's nodes. It changes nothing, so queries share it.
+//!
+//! Each node adds its pairs to its level's row. Turning the rows into columns then puts each level in its own lane.
+
+use smallvec::SmallVec;
+use wide::f32x4;
+
+use super::{
+    Learner, Model,
+    belief::Normal,
+    effects::Root,
+    features::{Features, Moment, Occasion},
+    lanes::{Lanes, ONLY_LANE},
+    pair::{ByDepth, in_lanes},
+    population::{HISTORIES, SkillWeights},
+};
+use crate::{MAX_LEVELS, curriculum::Node};
+
+/// The place of a node on which the student has no trace.
+pub(super) const NOWHERE: u32 = u32::MAX;
+
+/// One node's part in a response.
+#[derive(Clone, Copy)]
+pub(super) struct Term {
+    /// The student's pair of effects, brought up to now. The root's are in [`NodeSums::root`].
+    pub effects: f32x4,
+    /// The population's part of the logit, as a pair of terms.
+    pub shared: f32x4,
+    pub node: Node,
+    /// Where the student's trace is. One that is yet to be made lies past the end.
+    pub place: u32,
+    /// A skill's features and history.
+    pub features: Features,
+    pub history: u8,
+    /// The logit of the node's `p` before the response, once [`Model::prediction`] has judged it.
+    pub before: f32,
+}
+
+/// A term for each of an item's nodes, in their order.
+pub(super) type Terms = SmallVec<[Term; 12]>;
+
+/// Sums over an item's nodes. Those on one level are averaged.
+pub(super) struct NodeSums<V> {
+    pub moment: Moment,
+    pub root: RootNow<V>,
+    /// In each level's lane: 1 over its count of nodes, the student's two effects, and the population's part.
+    pub weights: V,
+    pub effects: [Normal<V>; 2],
+    pub by_level: Normal<V>,
+    /// The lanes' gains, and what the coarser lanes have found of the student.
+    pub gains: [V; 5],
+    pub coarser: V,
+    /// The population's part of each lane's logit, and the student's own before the item's gain.
+    pub shared: Normal<V>,
+    pub own: Normal<V>,
+    pub skills: SkillSums<V>,
+}
+
+/// The student on the root, brought up to now.
+pub(super) struct RootNow<V> {
+    pub effects: Root<V>,
+    pub amounts: f32x4,
+    /// What the amounts add to the logit, one by one.
+    pub parts: f32x4,
+    pub history: u8,
+}
+
+/// An item's nodes, summed level by level.
+struct Rows<V> {
+    effects: ByDepth,
+    shared: ByDepth,
+    counts: V,
+    skills: SkillSums<V>,
+}
+
+/// Sums over an item's skills.
+#[derive(Clone, Copy)]
+pub(super) struct SkillSums<V> {
+    /// Their features, with the skills' gains in the last place of `flags`.
+    pub features: Features,
+    /// What those add to the logit, feature by feature.
+    pub parts: Features,
+    pub history: Normal<V>,
+    pub is_new: bool,
+}
+
+impl Model {
+    /// `terms` must be empty, and is filled.
+    #[inline(always)]
+    pub(super) fn sum_nodes<V: Lanes>(&self, learner: &Learner, occasion: Occasion, terms: &mut Terms) -> NodeSums<V> {
+        let moment = self.moment(learner, occasion.time);
+        let (root, root_term) = self.root_now(learner, moment, occasion.is_exam);
+        let (nothing, history) = (Features::default(), Normal::around_zero(V::all(0.0)));
+        let skills = SkillSums { features: nothing, parts: nothing, history, is_new: true };
+        let empty = [f32x4::ZERO; MAX_LEVELS];
+        let mut rows = Rows { effects: empty, shared: empty, counts: V::all(0.0), skills };
+        rows.shared[0] = root_term.shared;
+        terms.push(root_term);
+        for &node in &occasion.nodes[1..] {
+            terms.push(self.add_node(&mut rows, learner, node, moment, occasion.is_exam));
+        }
+        self.in_lanes(&rows, root, moment)
+    }
+
+    #[inline(always)]
+    fn root_now<V: Lanes>(&self, learner: &Learner, moment: Moment, is_exam: bool) -> (RootNow<V>, Term) {
+        let trace = learner.traces.first().unwrap_or(&self.new_trace);
+        let (mut effects, mut features) = (learner.root(), Features::new(trace, moment));
+        effects.age(&self.priors, features.amounts.to_array()[2], is_exam);
+        if moment.new_months != 0.0 {
+            effects.grow(moment.new_months);
+        }
+        if is_exam {
+            features = features.lasting();
+        }
+        let (spacing, history) = (self.population.root_spacing.get().times(features.amounts), trace.history);
+        let shared = self.population.node(0).trend.get() * moment.by_month() + as_pair(spacing.sum());
+        (
+            RootNow { effects, amounts: features.amounts, parts: spacing.mean, history },
+            Term {
+                effects: f32x4::ZERO,
+                shared,
+                node: Node::ROOT,
+                place: 0,
+                features: Features::default(),
+                history,
+                before: 0.0,
+            },
+        )
+    }
+
+    #[inline(always)]
+    fn add_node<V: Lanes>(
+        &self,
+        rows: &mut Rows<V>,
+        learner: &Learner,
+        node: Node,
+        moment: Moment,
+        is_exam: bool,
+    ) -> Term {
+        let (place, weights) = (learner.find(node.number), self.population.node(node.number));
+        let trace = place.map_or(&self.new_trace, |place| &learner.traces[place]);
+        let effects = self.ageing[usize::from(is_exam)].apply(trace.effects.get());
+        let (mut shared, mut features) = (weights.trend.get() * moment.by_month(), Features::default());
+        if node.depth == self.finest {
+            features = Features::new(trace, moment);
+            if is_exam {
+                features = features.lasting();
+            }
+            shared += self.add_skill(&mut rows.skills, &weights.skill, features, trace.history);
+            rows.skills.is_new &= (trace.position != moment.position) | (trace.responses == 0);
+        }
+        let depth = usize::from(node.depth) % V::WIDTH;
+        rows.effects[depth] += effects;
+        rows.shared[depth] += shared;
+        rows.counts = rows.counts + V::load(&ONLY_LANE[depth]);
+        let place = place.map_or(NOWHERE, |place| place as u32);
+        Term { effects, shared, node, place, features, history: trace.history, before: 0.0 }
+    }
+
+    #[inline(always)]
+    fn in_lanes<V: Lanes>(&self, rows: &Rows<V>, root: RootNow<V>, moment: Moment) -> NodeSums<V> {
+        let weights = V::all(1.0) / rows.counts.at_least(V::all(1.0));
+        let ([lasting, passing], [intercepts, slopes]) = (in_lanes::<V>(&rows.effects), in_lanes::<V>(&rows.shared));
+        let effects = [lasting.times(weights), passing.times(weights)];
+        let by_level = (intercepts + slopes).times(weights);
+        let gain = |index: usize| V::load(&self.population.gains[index].mean);
+        let gains = [gain(0), gain(1), gain(2), gain(3), gain(4)];
+        let on_level = effects[0].times(gains[2]) + effects[1].times(gains[3]);
+        let coarser = on_level.mean.sums_before();
+        let mut own = root.effects.ability.times(gains[0]) + root.effects.passing.times(gains[1]) + on_level;
+        own.mean = own.mean + coarser * gains[4];
+        let shared = if self.priors.like_the_paper {
+            by_level.times(V::all(1.0) - V::coarser_than(1)) + by_level.lane(0).in_every_lane()
+        } else {
+            by_level.sum().in_every_lane()
+        };
+        NodeSums { moment, root, weights, effects, by_level, gains, coarser, shared, own, skills: rows.skills }
+    }
+
+    /// Gives the skill's part of the logit, as a pair.
+    #[inline(always)]
+    fn add_skill<V: Lanes>(
+        &self,
+        sums: &mut SkillSums<V>,
+        weights: &SkillWeights,
+        features: Features,
+        history: u8,
+    ) -> f32x4 {
+        let every = &self.population.every_skill;
+        let amounts = (weights.amounts.get() + every.amounts.get()).times(features.amounts);
+        let flags = (weights.flags.get() + every.flags.get()).times(features.flags);
+        sums.features.amounts += features.amounts;
+        sums.features.flags += features.flags + weights.flags.get().mean * Features::GAIN;
+        sums.parts.amounts += amounts.mean;
+        sums.parts.flags += flags.mean;
+        sums.history = sums.history + self.population.histories[1][usize::from(history) % HISTORIES].get();
+        as_pair((amounts + flags).sum())
+    }
+}
+
+/// One copy of [`Model::sum_nodes`] for all the callers that are off the usual path.
+#[inline(never)]
+pub(super) fn rare_sums<V: Lanes>(
+    model: &Model,
+    learner: &Learner,
+    occasion: Occasion,
+    terms: &mut Terms,
+) -> NodeSums<V> {
+    model.sum_nodes(learner, occasion, terms)
+}
+
+#[inline(always)]
+fn as_pair(Normal { mean, var }: Normal<f32>) -> f32x4 {
+    f32x4::from_array([mean, 0.0, var, 0.0])
+}
