@@ -3,7 +3,7 @@
 use crate::config::{DateOrder, Format, InputSettings, TimeUnit};
 
 /// Flags for the `[input]` settings.
-#[derive(clap::Args, Clone, Debug, Default, PartialEq)]
+#[derive(clap::Args, Clone, Debug, Default)]
 #[command(next_help_heading = "Reading files")]
 pub struct InputArgs {
     /// csv, json, datashop, kdd, assistments or xapi [default: recognised from each file]

@@ -36,8 +36,8 @@ pub(super) fn is_within(text: &str) -> bool {
 pub(super) enum Framing {
     /// One a line, so that a broken one costs no other.
     Lines,
-    /// By JSON's own syntax.
-    Document { in_array: bool },
+    /// By JSON's own syntax. Unless it `is_strict`, a fault inside a flat element of an array is only that record's.
+    Document { in_array: bool, is_strict: bool },
 }
 
 impl Framing {
@@ -46,10 +46,14 @@ impl Framing {
         let first = first_line(head, true).map_or("", |(line, _)| line).trim_end();
         let spans_lines = || leading_value(head).is_ok_and(|length| length > first.len());
         if head.starts_with('[') || first == "{" || is_wrapper(head) || spans_lines() {
-            Self::Document { in_array: false }
+            Self::Document { in_array: false, is_strict: false }
         } else {
             Self::Lines
         }
+    }
+
+    pub fn strict(self) -> Self {
+        if self.is_by_line() { self } else { Self::Document { in_array: false, is_strict: true } }
     }
 
     pub fn is_by_line(self) -> bool {
@@ -65,7 +69,7 @@ impl Framing {
         take: &mut dyn FnMut(Place) -> Result<()>,
     ) -> Result<usize> {
         let mut rest = block.text;
-        let Self::Document { in_array } = self else {
+        let Self::Document { in_array, is_strict } = self else {
             while let Some((text, length)) = first_line(rest, block.is_last) {
                 let text =
                     text.trim_matches(|letter: char| letter.is_whitespace() || matches!(letter, ',' | '\u{feff}'));
@@ -81,6 +85,8 @@ impl Framing {
             *in_array ^= is_bracket;
             let length = if is_bracket || byte == b',' || byte.is_ascii_whitespace() {
                 1
+            } else if let Some(length) = flat_object(rest).filter(|_| *in_array && !*is_strict) {
+                take(Place { line: *line, text: &rest[..length] }).map(|()| length)?
             } else {
                 match leading_value(rest) {
                     // A number that ends with the block may go on in the next.
@@ -126,7 +132,19 @@ fn is_wrapper(text: &str) -> bool {
 }
 
 fn newlines(text: &str) -> u64 {
-    memchr::memchr_iter(b'\n', text.as_bytes()).count() as u64
+    // Sums that fit a byte are done sixteen at a time.
+    text.as_bytes()
+        .chunks(255)
+        .map(|chunk| u64::from(chunk.iter().map(|&byte| u8::from(byte == b'\n')).sum::<u8>()))
+        .sum()
+}
+
+/// The length of an object with nothing nested or escaped in it, which can be told without parsing it twice.
+fn flat_object(text: &str) -> Option<usize> {
+    let inner = text.strip_prefix('{')?.as_bytes();
+    let end = memchr::memchr3(b'}', b'{', b'\\', inner).filter(|&end| inner[end] == b'}')?;
+    let is_in_string = inner[..end].iter().fold(false, |is_open, &byte| is_open ^ (byte == b'"'));
+    (!is_in_string).then_some(end + 2)
 }
 
 fn leading_value(text: &str) -> serde_json::Result<usize> {
@@ -204,7 +222,9 @@ impl<'de> Deserialize<'de> for Pairs<'de> {
 pub(super) fn write_cell(key: &str, value: &RawValue, may_be_list: bool, cell: &mut String) -> Result<(), String> {
     let text = value.get();
     match text.as_bytes().first() {
-        Some(b'"') if !text.bytes().any(|byte| byte == b'\\') => cell.push_str(&text[1..text.len() - 1]),
+        Some(b'"') if !text.bytes().fold(false, |found, byte| found | (byte == b'\\')) => {
+            cell.push_str(&text[1..text.len() - 1])
+        }
         Some(b'"') => cell.push_str(&serde_json::from_str::<String>(text).map_err(|error| invalid(&error))?),
         Some(b'[') if may_be_list => {
             let nodes: Vec<&RawValue> = serde_json::from_str(text).map_err(|error| invalid(&error))?;

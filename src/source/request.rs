@@ -57,10 +57,15 @@ impl Reader {
         let mut out = Collector::new(self, NAME, &mut times);
         (out.damaged, out.is_file) = (damaged, false);
         let mut entries = Vec::new();
-        Framing::of(&text).split(NAME, &Block { text: &text, is_last: true, damaged }, &mut 1, &mut |place| {
-            entries.push(read(place, &mut out));
-            Ok(())
-        })?;
+        Framing::of(&text).strict().split(
+            NAME,
+            &Block { text: &text, is_last: true, damaged },
+            &mut 1,
+            &mut |place| {
+                entries.push(read(place, &mut out));
+                Ok(())
+            },
+        )?;
         Ok(entries)
     }
 }

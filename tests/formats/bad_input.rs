@@ -54,6 +54,13 @@ fn a_broken_json_line_costs_only_itself() {
 }
 
 #[test]
+fn a_fault_inside_one_element_of_an_array_costs_only_that_element() {
+    let text = "[\n{\"student\": oops},\n{\"student\": \"}\", \"item\": \"q\", \"correct\": 1}]";
+    assert_eq!((lines(&log(text)), log(text).rejected[0].line), (vec!["}; q; 1".into()], 2));
+    assert!(reader().parse_responses(text.as_bytes()).is_err());
+}
+
+#[test]
 fn a_file_that_cannot_be_read_at_all_says_why() {
     for (content, message) in [
         (
@@ -63,7 +70,7 @@ fn a_file_that_cannot_be_read_at_all_says_why() {
         (b"student,item,correct,Correct\n", "log:1: \"correct\" is there twice"),
         (b"s\0t\0u\0d\0e\0n\0t\0\n\0", "log:1: there is no `correct` among"),
         (b"PK\x03\x04", "log: this is a workbook or a zip archive"),
-        (b"[\n{\"student\": \"a\",\n oops}]", "log:3: this is not valid JSON"),
+        (b"[\n{\"student\": \"a\",\n oops {}]", "log:3: this is not valid JSON"),
         (b"[{}", "log:1: the JSON array does not end"),
     ] {
         let found = refusal(&reader(), content);

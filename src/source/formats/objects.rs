@@ -77,7 +77,7 @@ impl Objects {
         }
         let cells = Cells::joined(&self.text, &self.ends);
         // An item with a NUL in it must not pass for the key of a tagged task.
-        let plain = keys.native.plain().filter(|_| !self.text.bytes().any(|byte| byte == 0));
+        let plain = keys.native.plain().filter(|_| memchr::memchr(0, self.text.as_bytes()).is_none());
         let Some(row) = plain.and_then(|plain| plain.row(cells, &out.log.batch, out.times, reader)) else {
             return keys.native.read(cells, place, out);
         };
