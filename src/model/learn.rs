@@ -8,7 +8,7 @@ use super::{
     features::Features,
     lanes::{LOGIT_LIMIT, Lanes, Real},
     pair::{Pair, lessons_by_depth},
-    population::{HISTORIES, Population, SkillWeights, USUAL, grown},
+    population::{HISTORIES, NodeWeights, Population, SkillWeights, USUAL, grown},
     step::{LEAST_GAIN, Step},
     sums::{SkillSums, Term},
 };
@@ -146,7 +146,7 @@ impl Population {
 
     /// Takes a response into the running means of one of its nodes.
     #[inline(always)]
-    pub(super) fn learn_typical<V: Lanes>(&mut self, node: Node, step: &Step<V>, lessons: &Lessons<V>) {
+    pub(super) fn learn_typical<V: Lanes>(&mut self, node: Node, step: &Step<V>, lessons: &Lessons<V>, correct: bool) {
         let (nodes, SkillSums { parts, .. }) = (&step.nodes, step.nodes.skills);
         let finer = (nodes.by_level.mean * (V::all(1.0) - V::coarser_than(node.depth + 1))).sum();
         let fleeting = Features {
@@ -156,7 +156,8 @@ impl Population {
         let spacing = (fleeting.amounts * (f32x4::ONE - Features::LASTING.amounts)
             + fleeting.flags * (f32x4::ONE - Features::LASTING.flags))
             .sum();
-        let typical = &mut grown(&mut self.nodes, node.number, &self.new_node).typical;
+        let NodeWeights { typical, tried, .. } = grown(&mut self.nodes, node.number, &self.new_node);
+        *tried = tried.after(correct);
         typical.set(averaged(
             typical.get(),
             f32x4::from_array([step.easiness, lessons.context, finer, spacing]),

@@ -5,6 +5,7 @@ use wide::u32x4;
 use super::{
     MasteryStatus,
     belief::{Normal, Shared},
+    ceilings::Ceilings,
     effects::Root,
     lanes::Lanes,
     pair::Pair,
@@ -94,6 +95,7 @@ pub(crate) struct Learner {
     /// The time of the first timed response, and where the paper's calendar starts.
     pub(super) origin: Option<[Time; 2]>,
     pub(super) months: f32,
+    pub(super) ceilings: Ceilings,
     pub(super) level: u8,
     /// The count of responses at the last switch.
     pub(super) level_since: u32,
@@ -113,6 +115,7 @@ impl Learner {
             responses: 0,
             origin: None,
             months: 0.0,
+            ceilings: Ceilings::default(),
             level: (level_count - 1) as u8,
             level_since: 0,
             pinned: false,

@@ -1,6 +1,7 @@
 //! The live model: pure, with no I/O, clock or threads. `docs/model.md` has its equations.
 
 mod belief;
+mod ceilings;
 mod effects;
 mod evaluation;
 mod exam;

@@ -4,6 +4,7 @@ use std::ops::Deref;
 
 use super::{
     Event, Learner, Model, Observation, Prediction,
+    ceilings::Tried,
     features::Occasion,
     lanes::{Lanes, with_lanes},
     learn::Lessons,
@@ -101,7 +102,7 @@ fn observe<V: Lanes>(
         compensate::<V>(&mut model, curriculum, learner, observation);
     }
     if let Some(population) = model.to_teach() {
-        population.learn_calibration(weakest, prediction.mastery, correct);
+        population.learn_calibration(weakest, correct);
     }
 
     if let Some(switch) =
@@ -111,8 +112,10 @@ fn observe<V: Lanes>(
     }
     for term in judged(terms, prediction.level) {
         if let Some(population) = model.to_teach() {
-            population.learn_typical(term.node, &step, &lessons);
+            population.learn_typical(term.node, &step, &lessons, correct);
         }
+        let is_hopeless = (model.population.node(term.node.number).tried == Tried::OnlyFailed) & !correct;
+        learner.ceilings.set(term.node, is_hopeless.then_some(term.before));
         if term.place != NOWHERE && (term.node.depth == prediction.level || term.node.depth == model.finest) {
             model.judge(curriculum, learner, term, observation, changes);
         }

@@ -64,7 +64,7 @@ impl Model {
             self.standing_on(curriculum, learner, node, level, at.or_else(|| learner.last_time(Node::ROOT)))
         };
         let Standing { others, own } = standing(at);
-        let logit = self.mastery_logit(others + own);
+        let logit = learner.ceilings.cap(node, self.mastery_logit(others + own));
         let [low, high] = interval(others + own, logit.logistic(), |mean| self.mastery_logit(Normal::exactly(mean)));
         // Time alone excuses nobody.
         let held_already = || {

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Model,
+    ceilings::Tried,
     population::{HISTORIES, Population, REPEATS, grown},
 };
 use crate::{
@@ -239,5 +240,8 @@ fn set(
     let [mean, variance] = estimate.ok_or_else(|| Error::Input("this model has no such estimate".into()))?;
     // Learning is stable only from the prior's variance down.
     (*mean, *variance) = (row.mean, row.variance.min(widest));
+    if let Address::Node { node, .. } = address {
+        population.nodes[node.number as usize].tried = Tried::Solved;
+    }
     Ok(())
 }

@@ -2,6 +2,7 @@
 
 use super::{
     belief::{ByLane, Shared},
+    ceilings::Tried,
     pair::Pair,
     priors::Priors,
 };
@@ -44,6 +45,7 @@ pub(super) struct NodeWeights {
     /// context, finer nodes, and spacing.
     pub typical: Shared,
     pub skill: SkillWeights,
+    pub tried: Tried,
 }
 
 /// All that has been learned, other than about single students. Restoring it gives the same bits.
@@ -76,7 +78,12 @@ impl Population {
             flags: Shared::prior(flags),
         };
         let typical = Shared::prior([priors.mean_rate; 4]);
-        let new_node = NodeWeights { trend: Pair::prior(priors.node_trend), typical, skill: skill(priors.each_skill) };
+        let new_node = NodeWeights {
+            trend: Pair::prior(priors.node_trend),
+            typical,
+            skill: skill(priors.each_skill),
+            tried: Tried::Never,
+        };
         let mut new_item = ItemWeights { main: Shared::prior(priors.item[0]), context: Shared::prior(priors.item[1]) };
         new_item.context.var[USUAL] = priors.mean_rate;
         let from_lane = |first: usize, var: f32| {

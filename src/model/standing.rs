@@ -6,7 +6,7 @@ use super::{
     Event, Learner, MasteryStatus, Model, Prediction,
     belief::{Lesson, Normal},
     features::Occasion,
-    lanes::{Lanes, Real, with_lanes},
+    lanes::{LOGIT_LIMIT, Lanes, Real, with_lanes},
     pair::{self, Pair},
     population::Population,
     step::LEAST_GAIN,
@@ -28,6 +28,13 @@ pub(super) struct Standing {
     /// For an average student with the same practice, and what this student's own effects add.
     pub others: Normal<f32>,
     pub own: Normal<f32>,
+}
+
+/// An item's weakest skill: its logit before calibration, and its chance after.
+#[derive(Clone, Copy)]
+pub(super) struct Rated {
+    plain: f32,
+    p: f32,
 }
 
 impl Model {
@@ -96,7 +103,7 @@ impl Model {
         self.calibrated(self.over_items(logit))
     }
 
-    /// Also gives the weakest skill's logit before calibration, and fills in `before` for the terms that are judged.
+    /// Also fills in `before` for the terms that are judged.
     #[inline(always)]
     pub(super) fn prediction<V: Lanes>(
         &self,
@@ -105,17 +112,17 @@ impl Model {
         sums: &NodeSums<V>,
         terms: &mut [Term],
         p: V,
-    ) -> (Prediction, f32) {
+    ) -> (Prediction, Rated) {
         let (level, finest) = (learner.level, terms.last().map_or(0, |term| term.node.depth));
-        let (mut weakest, mut mastered, mut practice) = (f32::MAX, true, 0_u64);
+        let (mut weakest, mut weakest_plain, mut mastered, mut practice) = (f32::MAX, f32::MAX, true, 0_u64);
         for term in judged(terms, level) {
             let Standing { others, own } = self.standing(sums, term, level);
             let plain = self.over_items(others + own);
-            let logit = self.calibrated(plain);
+            let logit = learner.ceilings.cap(term.node, self.calibrated(plain));
             term.before = logit;
             if term.node.depth == finest {
                 let trace = learner.traces.get(term.place as usize).unwrap_or(&self.new_trace);
-                weakest = weakest.at_most(plain);
+                (weakest, weakest_plain) = (weakest.at_most(logit), weakest_plain.at_most(plain));
                 mastered &=
                     (trace.status == MasteryStatus::Mastered) | self.infers(curriculum, learner, term.node, logit);
                 practice = practice << 8 | u64::from(trace.responses.min(u8::MAX.into()));
@@ -124,8 +131,12 @@ impl Model {
         let mut p_at = [0.0; MAX_LEVELS];
         p.store(&mut p_at);
         let (p_correct, level_count) = ((p * learner.fit_lanes()).sum(), self.finest + 1);
-        let (mastery, practice) = (self.calibrated(weakest).logistic(), practice.to_le_bytes());
-        (Prediction { p_correct, level, p_at, level_count, mastery, mastered, practice }, weakest)
+        // Calibration learns from the chance under no ceiling.
+        let uncapped = self.calibrated(weakest_plain);
+        let rated = Rated { plain: weakest_plain, p: uncapped.logistic() };
+        let (mastery, practice) =
+            (if weakest < uncapped { weakest.logistic() } else { rated.p }, practice.to_le_bytes());
+        (Prediction { p_correct, level, p_at, level_count, mastery, mastered, practice }, rated)
     }
 
     /// Whether a skill counts as mastered without practice, because the tracked nodes above it are.
@@ -153,7 +164,7 @@ impl Model {
         }
         let Standing { others, own } =
             self.standing_on(curriculum, learner, term.node, learner.level, observation.time);
-        let after = self.mastery_logit(others + own);
+        let after = learner.ceilings.cap(term.node, self.mastery_logit(others + own));
         let (from, to) = (record.status, self.rule.status(record, correct, term.before, after));
         if from != to {
             learner.traces[term.place as usize].status = to;
@@ -184,10 +195,12 @@ fn is_covered(curriculum: &Curriculum, learner: &Learner, skill: Node) -> bool {
 impl Population {
     /// A logistic regression of outcomes on the weakest skill's logit keeps `p` honest on any log.
     #[inline(always)]
-    pub(super) fn learn_calibration(&mut self, weakest: f32, p: f32, correct: bool) {
+    pub(super) fn learn_calibration(&mut self, Rated { plain, p }: Rated, correct: bool) {
         let lesson = Lesson { gradient: f32::from(correct) - p, curvature: p * (1.0 - p) };
-        let learned =
-            Pair::taught(self.calibration.get(), f32x4::from_array(pair::lesson([1.0, weakest.within(7.0)], lesson)));
+        let learned = Pair::taught(
+            self.calibration.get(),
+            f32x4::from_array(pair::lesson([1.0, plain.within(LOGIT_LIMIT)], lesson)),
+        );
         self.calibration = Pair(learned.get().at_most(MOST_CORRECTION).at_least(-MOST_CORRECTION).to_array());
     }
 }

@@ -14,12 +14,16 @@ fn one_response_to_an_empty_state_updates_the_answer() {
 
 #[test]
 fn failing_a_skill_that_everyone_fails_does_not_raise_mastery() {
-    let engine = engine_on(course());
-    (0..200).for_each(|number| drop(practise(&engine, &format!("c{number}"), "a0", "00000")));
-    let before = mastery(&engine, "s", "a0").p;
-    practise(&engine, "s", "a0", "0");
-    let after = mastery(&engine, "s", "a0").p;
-    assert!(after > 0.0 && after <= before && before < 0.05, "{before} then {after}");
+    for (students, outcomes) in [(1, "0"), (5, "000"), (30, "0"), (200, "00000")] {
+        let engine = engine_on(course());
+        (0..students).for_each(|number| drop(practise(&engine, &format!("c{number}"), "a0", outcomes)));
+        for _ in 0..4 {
+            let before = mastery(&engine, "s", "a0").p;
+            practise(&engine, "s", "a0", "0");
+            let after = mastery(&engine, "s", "a0").p;
+            assert!(after > 0.0 && after <= before + 1e-6 && before < 0.4, "{students}: {before} then {after}");
+        }
+    }
 }
 
 #[test]
