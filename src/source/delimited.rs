@@ -1,10 +1,8 @@
-//! Rows and cells of separated text. A line whose quotes, if any, just wrap its cells is only split; the rest go to
-//! `csv_core`.
+//! Rows and cells of separated text. A line without quotes is cut at its separators; `csv_core` parses the rest.
 
 use std::borrow::Cow;
 
 use csv_core::ReadRecordResult;
-use wide::u8x16;
 
 /// How a table is written.
 #[derive(Clone, Copy, Debug)]
@@ -32,14 +30,12 @@ pub(super) struct Cells<'a> {
     ends: &'a [usize],
     /// The bytes between one cell and the next.
     gap: usize,
-    /// A cell that begins with a quote is wrapped in a pair of them.
-    wrapped: bool,
 }
 
 impl<'a> Cells<'a> {
     /// Cells that stand end to end in `text`.
     pub fn joined(text: &'a str, ends: &'a [usize]) -> Self {
-        Self { text, ends, gap: 0, wrapped: false }
+        Self { text, ends, gap: 0 }
     }
 
     #[inline]
@@ -52,8 +48,7 @@ impl<'a> Cells<'a> {
     pub fn exact(&self, column: usize) -> &'a str {
         let Some(&end) = self.ends.get(column) else { return "" };
         let start = if column == 0 { 0 } else { self.ends[column - 1] + self.gap };
-        let quote = usize::from(self.wrapped && self.text.as_bytes().get(start) == Some(&b'"'));
-        &self.text[start + quote..end - quote]
+        &self.text[start..end]
     }
 
     /// A cell without padding.
@@ -119,64 +114,40 @@ impl Splitter {
     /// The first record of `text`, or `None` if that is not all there yet.
     #[inline(always)]
     pub fn first<'a>(&'a mut self, text: &'a str, is_last: bool) -> Option<Record<'a>> {
-        let (end, quotes) = self.split_line(text.as_bytes());
-        let length = with_line_end(text.as_bytes(), end, is_last)?;
-        let line = &text[..end];
-        let wrapped = quotes > 0 && self.only_wraps(line, quotes);
-        if quotes > 0 && !wrapped && end <= self.max_bytes && !(self.dialect.stray_quotes && self.has_stray_quote(line))
-        {
+        let (line, length) = first_line(text, is_last)?;
+        let is_quoted = self.split(line);
+        if is_quoted && !(self.dialect.stray_quotes && self.has_stray_quote(line)) {
             return self.first_quoted(text, line, length, is_last);
         }
-        let cells = Cells { text: line, ends: &self.ends, gap: 1, wrapped };
-        Some(Record { cells, text: line, length, lines: 1, unclosed: false })
+        Some(Record {
+            cells: Cells { text: line, ends: &self.ends, gap: 1 },
+            text: line,
+            length,
+            lines: 1,
+            unclosed: false,
+        })
     }
 
-    /// The first line's cells and its length, if it is whole, needs no unquoting and has a cell for each column.
+    /// The first line's cells and its length, if it is whole, has no quotes and has a cell for each column.
     #[inline(always)]
     pub fn plain_line<'a>(&'a mut self, text: &'a str) -> Option<(Cells<'a>, usize)> {
-        let (end, quotes) = self.split_line(text.as_bytes());
-        let length = with_line_end(text.as_bytes(), end, false)?;
-        let is_plain = end <= self.max_bytes
-            && Some(self.ends.len()) == self.dialect.width
-            && (quotes == 0 || self.only_wraps(text, quotes));
-        is_plain.then_some((Cells { text, ends: &self.ends, gap: 1, wrapped: quotes > 0 }, length))
+        let (line, length) = first_line(text, false)?;
+        let is_plain = !self.split(line) && line.len() <= self.max_bytes && Some(self.ends.len()) == self.dialect.width;
+        is_plain.then_some((Cells { text, ends: &self.ends, gap: 1 }, length))
     }
 
-    /// Notes where the first line's cells end. Returns where the line does, and its number of quotes.
+    /// Notes where a line's cells would end without quoting, and returns whether it has a quote.
     #[inline(always)]
-    fn split_line(&mut self, bytes: &[u8]) -> (usize, usize) {
+    fn split(&mut self, line: &str) -> bool {
         self.ends.clear();
-        let (mut start, mut quotes) = (0, 0);
-        loop {
-            let rest = &bytes[start..];
-            let chunk = u8x16::from(rest.first_chunk().copied().unwrap_or_else(|| padded_with_newlines(rest)));
-            let places = |byte: u8| chunk.simd_eq(u8x16::splat(byte)).to_bitmask();
-            let line_ends = places(b'\n') | places(b'\r');
-            let in_line = line_ends.wrapping_sub(1) & !line_ends;
-            if let found @ 1.. = places(b'"') & in_line {
-                quotes += found.count_ones() as usize;
-            }
-            // A line past the limit is refused, so its cells need no room.
-            let mut separators = if start > self.max_bytes { 0 } else { places(self.dialect.separator) & in_line };
-            while separators != 0 {
-                self.ends.push(start + separators.trailing_zeros() as usize);
-                separators &= separators - 1;
-            }
-            if line_ends != 0 {
-                let end = start + line_ends.trailing_zeros() as usize;
-                self.ends.push(end);
-                return (end, quotes);
-            }
-            start += 16;
+        let mut is_quoted = false;
+        // A line past the limit is refused, so its cells need no room.
+        let searched = if line.len() <= self.max_bytes { line.as_bytes() } else { &[] };
+        for at in memchr::memchr2_iter(self.dialect.separator, b'"', searched) {
+            if searched[at] == b'"' { is_quoted = true } else { self.ends.push(at) }
         }
-    }
-
-    /// Whether all of a split line's quotes stand in pairs at the two ends of a cell.
-    fn only_wraps(&self, line: &str, quotes: usize) -> bool {
-        let mut start = 0;
-        let is_wrapped =
-            |&&end: &&usize| matches!(line.as_bytes()[std::mem::replace(&mut start, end + 1)..end], [b'"', .., b'"']);
-        2 * self.ends.iter().filter(is_wrapped).count() == quotes
+        self.ends.push(line.len());
+        is_quoted
     }
 
     fn has_stray_quote(&self, line: &str) -> bool {
@@ -184,9 +155,7 @@ impl Splitter {
             let inner = cell.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
             inner.is_some_and(|inner| inner.split("\"\"").all(|part| !part.contains('"')))
         };
-        Cells { text: line, ends: &self.ends, gap: 1, wrapped: false }
-            .iter()
-            .any(|cell| cell.contains('"') && !is_wrapped(cell))
+        Cells { text: line, ends: &self.ends, gap: 1 }.iter().any(|cell| cell.contains('"') && !is_wrapped(cell))
     }
 
     fn first_quoted<'a>(
@@ -248,11 +217,6 @@ fn closes_a_cell(line: &str, separator: u8) -> bool {
         .is_some_and(|(_, rest)| rest.trim_start_matches(' ').bytes().next().is_none_or(|next| next == separator))
 }
 
-#[cold]
-fn padded_with_newlines(bytes: &[u8]) -> [u8; 16] {
-    std::array::from_fn(|index| bytes.get(index).copied().unwrap_or(b'\n'))
-}
-
 /// The length of a line that stops at `end`, with its LF, CRLF or CR; `None` if there is no line or it may go on.
 #[inline(always)]
 fn with_line_end(bytes: &[u8], end: usize, is_last: bool) -> Option<usize> {
@@ -265,6 +229,7 @@ fn with_line_end(bytes: &[u8], end: usize, is_last: bool) -> Option<usize> {
 }
 
 /// The first line of `text`, and its length with its line end.
+#[inline(always)]
 pub(super) fn first_line(text: &str, is_last: bool) -> Option<(&str, usize)> {
     let end = memchr::memchr2(b'\n', b'\r', text.as_bytes()).unwrap_or(text.len());
     Some((&text[..end], with_line_end(text.as_bytes(), end, is_last)?))
