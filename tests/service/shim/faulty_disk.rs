@@ -43,7 +43,8 @@ fn path_of(descriptor: c_int) -> String {
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn pwrite64(descriptor: c_int, bytes: *const c_void, count: usize, offset: i64) -> isize {
-    let write: unsafe extern "C" fn(c_int, *const c_void, usize, i64) -> isize = unsafe { transmute(real(c"pwrite64")) };
+    let write: unsafe extern "C" fn(c_int, *const c_void, usize, i64) -> isize =
+        unsafe { transmute(real(c"pwrite64")) };
     let part = |count| unsafe { write(descriptor, bytes, count, offset) };
     match path_of(descriptor).contains("/state/").then(|| roll(200)) {
         Some(0) => fail(ENOSPC) as isize,
