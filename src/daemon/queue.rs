@@ -1,12 +1,14 @@
 //! The bounded channel into the writer, which commits whatever is waiting with one sync.
 
 use std::{
+    panic::{AssertUnwindSafe, catch_unwind},
     sync::Arc,
     thread::JoinHandle,
     time::{Duration, Instant},
 };
 
 use crossbeam_channel::{Receiver, RecvTimeoutError, TrySendError, bounded};
+use parking_lot::RwLock;
 
 use super::{Activity, Counters};
 use crate::{
@@ -30,6 +32,8 @@ enum Message {
 #[derive(Clone)]
 pub struct Sender {
     queue: crossbeam_channel::Sender<Message>,
+    /// Held shared while sending, so that no request can follow the close and go unanswered.
+    is_open: Arc<RwLock<bool>>,
     pub(crate) counters: Arc<Counters>,
 }
 
@@ -55,7 +59,6 @@ impl Sender {
     }
 
     /// As [`Self::try_send`], for asynchronous callers. `reply` runs on the writer's thread, so it must be quick.
-    /// It is dropped uncalled if the daemon stops first.
     pub fn try_send_with(
         &self,
         responses: Vec<Response>,
@@ -77,6 +80,10 @@ impl Sender {
 
     fn submit(&self, responses: Vec<Response>, reply: Reply, wait: bool) -> Result<()> {
         let (count, message) = (responses.len() as u64, Message::Request(Box::new(Request::new(&responses)), reply));
+        let is_open = self.is_open.read();
+        if !*is_open {
+            return Err(stopped());
+        }
         self.counters.lock().queued += count;
         let sent =
             if wait { self.queue.send(message).map_err(TrySendError::from) } else { self.queue.try_send(message) };
@@ -88,6 +95,7 @@ impl Sender {
 
     /// The writer ends once it has answered everything queued before this.
     pub(super) fn close(&self) {
+        *self.is_open.write() = false;
         let _ = self.queue.send(Message::Close);
     }
 }
@@ -98,16 +106,16 @@ pub(crate) fn stopped() -> Error {
 
 pub(super) fn start(engine: Engine, capacity: usize, counters: Arc<Counters>) -> Result<(Sender, JoinHandle<()>)> {
     let (queue, messages) = bounded(capacity);
-    let sender = Sender { queue, counters: Arc::clone(&counters) };
-    Ok((sender, spawn("writer", move || write(&engine, messages, &counters))?))
+    let sender = Sender { queue, is_open: Arc::new(RwLock::new(true)), counters: Arc::clone(&counters) };
+    Ok((sender, spawn("writer", move || write(&engine, &messages, &counters))?))
 }
 
-fn write(engine: &Engine, messages: Receiver<Message>, counters: &Counters) {
+fn write(engine: &Engine, messages: &Receiver<Message>, counters: &Counters) {
     let mut window = (Instant::now(), 0);
     loop {
         match messages.recv_timeout(TICK) {
             Ok(first) => {
-                let (group, is_closing) = gather(first, &messages);
+                let (group, is_closing) = gather(first, messages);
                 commit(engine, group, counters);
                 if is_closing {
                     break;
@@ -122,8 +130,6 @@ fn write(engine: &Engine, messages: Receiver<Message>, counters: &Counters) {
             window = (Instant::now(), activity.applied);
         }
     }
-    // Dropping the receiver discards any request that came after the close, which tells its sender.
-    drop(messages);
 }
 
 /// The requests that are waiting, with their replies, and whether a close came after them.
@@ -141,7 +147,9 @@ fn gather(first: Message, messages: &Receiver<Message>) -> ((Vec<Request>, Vec<R
 }
 
 fn commit(engine: &Engine, (requests, replies): (Vec<Request>, Vec<Reply>), counters: &Counters) {
-    let outcome = engine.observe_group(&requests);
+    // The engine halts itself on a panic. This thread lives on, to tell every later sender so.
+    let outcome = catch_unwind(AssertUnwindSafe(|| engine.observe_group(&requests)));
+    let outcome = outcome.unwrap_or_else(|_| Err(Error::Halted(engine.halted().unwrap_or_default())));
     {
         let mut activity = counters.lock();
         activity.queued -= requests.iter().map(Request::response_count).sum::<usize>() as u64;
