@@ -13,8 +13,8 @@ use crate::{
 };
 
 const FRAME_BYTES: usize = 128 << 10;
-/// Writers are stopped only once the successor is this close behind, or has chased them this often.
-const CLOSE_ENOUGH_BYTES: u64 = 256 << 10;
+/// Writers are stopped only once a chase has been this short, or after this many.
+const CLOSE_ENOUGH_BYTES: u64 = 16 << 10;
 const MOST_CHASES: usize = 8;
 
 /// Decides what of the old journal goes into the new.
@@ -66,21 +66,27 @@ impl Successor<'_> {
         self.journal.sync()
     }
 
+    /// Brings `next` up to where the old state is now, and returns how far that was.
+    fn chase(&mut self, next: &mut State, editor: &mut impl Editor) -> Result<u64> {
+        let (from, end) = (self.copied, self.engine.inner.state.read().position);
+        self.transcribe(end, editor)?;
+        next.catch_up(self.journal.end())?;
+        Ok(end.offset - from.offset)
+    }
+
     /// Brings `next` up to the present, and puts it in the old state's place.
     pub fn take_over(mut self, mut next: State, editor: &mut impl Editor) -> Result<()> {
         let inner = &self.engine.inner;
-        for chase in 0..MOST_CHASES {
-            let end = inner.state.read().position;
-            if chase > 0 && end.offset - self.copied.offset < CLOSE_ENOUGH_BYTES {
-                break;
-            }
-            self.transcribe(end, editor)?;
-            next.catch_up(self.journal.end())?;
-            if chase == 0 && inner.home.is_some() {
-                next.checkpoint(Occasion::Rest).wait()?;
-            }
+        self.chase(&mut next, editor)?;
+        if inner.home.is_some() {
+            next.checkpoint(Occasion::Rest).wait()?;
         }
         let between_files = inner.ingesting.lock();
+        for _ in 0..MOST_CHASES {
+            if self.chase(&mut next, editor)? < CLOSE_ENOUGH_BYTES {
+                break;
+            }
+        }
         let mut writer = Writer::wait(inner).ready()?;
         let end = writer.journal().end();
         self.transcribe(end, editor)?;
