@@ -1,4 +1,30 @@
 //! A live student model for tutoring systems.
+//!
+//! A [`Response`] is one answer by a *student* to an *item*. A *level* is a grain size, and [`OVERALL`], the coarsest,
+//! always exists. A *node* is a named part of a level, and a *skill* is a node of the finest. The [`Engine`] predicts
+//! each response, makes it durable, learns it, and tracks each student's mastery at the level that has predicted them
+//! best.
+//!
+//! ```
+//! use grainwise::{Engine, Focus, Options, Response};
+//!
+//! let engine = Engine::in_memory(&Options::default())?;
+//! for n in 0..30 {
+//!     engine.observe(&Response::new("s-17", format!("q{n}"), true).with_skill("fractions"))?;
+//! }
+//! assert!(engine.mastery("s-17", &Focus::default())?[0].mastered);
+//! # Ok::<(), grainwise::Error>(())
+//! ```
+//!
+//! | To | Use |
+//! |---|---|
+//! | Take responses from many threads, or from a watched directory | [`Daemon`] |
+//! | Read logs and tables as people have them | [`source::Reader`], then [`Engine::replay`] |
+//! | Decide what to do next | [`Engine::advice`], [`Engine::rank`], [`Engine::class`], [`Engine::forecast`] |
+//! | Follow switches and mastery | [`Engine::changes`] |
+//! | Make simulated students | [`simulate`] |
+//!
+//! The default features are `cli`, `http` (the server) and `report` (the HTML page). An embedding backend needs none.
 
 #![warn(missing_docs)]
 
@@ -47,3 +73,8 @@ pub use response::{MAX_ID_BYTES, MAX_NAME_BYTES, MAX_SKILLS_PER_ITEM, Response, 
 pub use store::FORMAT_VERSION;
 pub use tables::{ExamItem, SkillsRow, SkillsTable, StudentsRow, StudentsTable};
 pub use time::Time;
+
+/// Runs the manual's Rust example as a test.
+#[cfg(doctest)]
+#[doc = include_str!("../docs/integrating.md")]
+struct Manual;

@@ -18,12 +18,16 @@ use parking_lot::{Mutex, RwLock};
 use rkyv::util::AlignedVec;
 
 use super::{
-    Damage, FORMAT_VERSION, JournalFile, PageKey, Position, decode, encode,
+    Damage, JournalFile, PageKey, Position, decode, encode,
     home::{make_private, sync_parent},
     scroll::PAGE_BYTES,
     table::{Key, Table, key, key_parts, numbered_directories},
 };
 use crate::{Error, Result};
+
+/// Raised whenever the model or the layout of a record changes. Estimates of another version are made again from the
+/// journal, whose own version need not move.
+const VERSION: u32 = 1;
 
 const CHANGES: u8 = b'c';
 const FACTS: u8 = b'f';
@@ -115,8 +119,8 @@ impl Estimates {
     fn open_one(path: &Path, journal: &JournalFile) -> Result<(Self, Checkpoint), Damage> {
         let table = Table::open(path)?;
         let mut head = read_head(&table).map_err(|_| Damage("they hold no checkpoint".into()))?;
-        if head.version != FORMAT_VERSION {
-            return Err(Damage(format!("they have format version {}", head.version)));
+        if head.version != VERSION {
+            return Err(Damage(format!("they are of version {}", head.version)));
         }
         if !journal.holds(head.position) {
             return Err(Damage("they do not match the journal".into()));
@@ -220,7 +224,7 @@ impl Estimates {
         let manifest_pages = pages.len() as u32;
         pages.zip(0..).try_for_each(|(bytes, page)| self.insert(table, key(MANIFEST, generation, page), bytes))?;
         let (abandoned, content_bytes) = (self.abandoned.clone(), self.content_bytes.load(Relaxed));
-        let head = Head { version: FORMAT_VERSION, generation, position, manifest_pages, abandoned, content_bytes };
+        let head = Head { version: VERSION, generation, position, manifest_pages, abandoned, content_bytes };
         self.insert(table, HEAD, &encode(&head, AlignedVec::new()))?;
         self.remove(table, key(MANIFEST, 0, 0)..=key(MANIFEST, generation - 1, u32::MAX))
     }

@@ -14,7 +14,7 @@ pub(crate) use journal::{Journal, JournalFile, Position};
 pub(crate) use record::{decode, encode};
 pub(crate) use scroll::{PageKey, Scroll};
 
-/// The version of everything stored. A state directory of another version is refused on open.
+/// The version of the journal's format. A state directory of another version is refused on open.
 pub const FORMAT_VERSION: u32 = 1;
 
 /// The estimates cannot be trusted, and must be rebuilt from the journal.
