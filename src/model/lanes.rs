@@ -144,7 +144,7 @@ macro_rules! lanes {
             }
             #[inline(always)]
             fn load(values: &[f32; MAX_LEVELS]) -> Self {
-                Self::from_array(std::array::from_fn(|lane| values[lane]))
+                Self::from_array(values.as_chunks().0[0])
             }
             #[inline(always)]
             fn sum(self) -> f32 {

@@ -6,7 +6,7 @@ use super::{
     Learner,
     belief::{Lesson, Normal},
     features::Features,
-    lanes::{LOGIT_LIMIT, Lanes, Real},
+    lanes::{LOGIT_LIMIT, Lanes, ONLY_LANE, Real},
     pair::{Pair, lessons_by_depth},
     population::{HISTORIES, NodeWeights, Population, SkillWeights, USUAL, grown},
     step::{LEAST_GAIN, Step},
@@ -140,7 +140,7 @@ impl Population {
         let root_spacing = step.nodes.root.parts * (f32x4::ONE - Features::LASTING.amounts);
         let usual = ((parts.amounts + parts.flags).times(step.skill_weight) + root_spacing).sum() + lessons.context;
         let context = bounded(weights.context.get(), step.item_context + own, shared, gain_bounds(f32::MIN));
-        let is_mean = f32x4::from_array(std::array::from_fn(|place| f32::from(place == USUAL)));
+        let is_mean = f32x4::load(&ONLY_LANE[USUAL]);
         weights.context.set(averaged(context, f32x4::splat(usual), is_mean));
     }
 
