@@ -5,7 +5,12 @@ use std::time::{Duration, Instant};
 use crossbeam_channel::{Receiver, RecvTimeoutError};
 
 use super::{Activity, Event, Sender, StatusLog, status_log::Digest};
-use crate::{ChangeKind, Cursor, DaemonSettings, Engine, Status, config::seconds};
+use crate::{
+    ChangeKind, Cursor, DaemonSettings, Engine,
+    MasteryStatus::{Learning, Unknown},
+    Status,
+    config::seconds,
+};
 
 const POLL: Duration = Duration::from_millis(100);
 /// Of a backlog of changes, only this many are read in one turn; the rest are just counted.
@@ -98,15 +103,14 @@ impl Reporter {
         let mut unshown_switches = switches.saturating_sub(seen_switches);
         let mut unshown_mastery = count.saturating_sub(unshown_switches);
         for change in page.changes {
+            // A node's first status is routine, and must leave lines for mastery won or lost.
+            let is_routine = matches!(change.kind, ChangeKind::Mastery { from: Unknown, to: Learning, .. });
+            let (second, limit) = (&mut self.second, self.lines_per_second / if is_routine { 2 } else { 1 });
             let (lines, unshown, event) = match change.kind {
-                ChangeKind::Switch { .. } => {
-                    (&mut self.second.switch_lines, &mut unshown_switches, Event::Switch(change))
-                }
-                ChangeKind::Mastery { .. } => {
-                    (&mut self.second.mastery_lines, &mut unshown_mastery, Event::Mastery(change))
-                }
+                ChangeKind::Switch { .. } => (&mut second.switch_lines, &mut unshown_switches, Event::Switch(change)),
+                ChangeKind::Mastery { .. } => (&mut second.mastery_lines, &mut unshown_mastery, Event::Mastery(change)),
             };
-            if take_line(lines, self.lines_per_second) {
+            if take_line(lines, limit) {
                 *unshown = unshown.saturating_sub(1);
                 self.log.write(&event);
             }
@@ -151,6 +155,7 @@ impl Reporter {
 }
 
 fn take_line(used: &mut usize, limit: usize) -> bool {
-    *used += 1;
-    *used <= limit
+    let is_free = *used < limit;
+    *used += usize::from(is_free);
+    is_free
 }
