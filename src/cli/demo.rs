@@ -14,6 +14,7 @@ use crate::{
 };
 
 const STEP: Duration = Duration::from_millis(50);
+const SCROLLED_AWAY: Duration = Duration::from_secs(5);
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  grainwise demo\n  grainwise demo --students 100 --rate 2000 --seconds 10")]
@@ -54,9 +55,10 @@ impl DemoArgs {
 
         let engine = Engine::open(state, &Options::with_skills(simulation.skills()))?;
         let _control = Control::serve(engine.clone(), state)?;
-        let (listener, tokens) = (HttpServer::bind(&self.listen)?, Tokens::load(state)?);
+        // The page's token is printed, so it is never one that a real daemon uses.
+        let (listener, read_token) = (HttpServer::bind(&self.listen)?, Tokens::generate()?);
+        let tokens = Tokens::new(&Tokens::generate()?, &read_token)?;
         let address = listener.local_addr().map_err(print::failed)?;
-        let page = format!("http://demo:{}@{address}/", Tokens::read_token(state)?);
         print::line(
             out,
             format_args!(
@@ -64,9 +66,12 @@ impl DemoArgs {
                 self.students
             ),
         )?;
-        print::line(out, format_args!("The class page:  {page}"))?;
-        print::line(out, format_args!("In another shell:  grainwise status --state {}", state.display()))?;
-        out.flush().map_err(print::failed)?;
+        print::line(out, format_args!("In another shell, try: grainwise show s001 --state {}", state.display()))?;
+        let mut point_to_page = || {
+            print::line(out, format_args!("The class page: http://demo:{read_token}@{address}/"))?;
+            out.flush().map_err(print::failed).map(|()| Instant::now())
+        };
+        let mut pointed = point_to_page()?;
 
         let settings = DaemonSettings { summary_seconds: 5.0, lines_per_second: 3, ..DaemonSettings::default() };
         let daemon = Daemon::start(
@@ -85,6 +90,9 @@ impl DemoArgs {
                 sent = due;
                 if responses.peek().is_none() {
                     log::info!("the school year is over; the page stays up until Ctrl-C");
+                }
+                if pointed.elapsed() >= SCROLLED_AWAY || responses.peek().is_none() {
+                    pointed = point_to_page()?;
                 }
             }
         }

@@ -44,11 +44,13 @@ impl Tokens {
     /// `GRAINWISE_TOKEN` and `GRAINWISE_READ_TOKEN`. One that is not set is read from `token` or `read-token` in the
     /// state directory, and made there if need be.
     pub fn load(directory: &Path) -> Result<Self> {
-        Self::new(&load_token("GRAINWISE_TOKEN", &Home::tokens(directory)[0])?, &Self::read_token(directory)?)
+        let [write, read] = Home::tokens(directory);
+        Self::new(&load_token("GRAINWISE_TOKEN", &write)?, &load_token("GRAINWISE_READ_TOKEN", &read)?)
     }
 
-    pub(crate) fn read_token(directory: &Path) -> Result<String> {
-        load_token("GRAINWISE_READ_TOKEN", &Home::tokens(directory)[1])
+    /// A new token that nobody can guess.
+    pub fn generate() -> Result<String> {
+        Ok(general_purpose::URL_SAFE_NO_PAD.encode(random_bytes::<32>()?))
     }
 
     /// Hashes are compared, so that not even a token's length shows in the time taken.
@@ -72,7 +74,7 @@ fn load_token(variable: &str, path: &Path) -> Result<String> {
         return Ok(token.trim().into());
     }
     if !path.exists() {
-        replace_file(path, (general_purpose::URL_SAFE_NO_PAD.encode(random_bytes::<32>()?) + "\n").as_bytes())?;
+        replace_file(path, (Tokens::generate()? + "\n").as_bytes())?;
     }
     Ok(fs::read_to_string(path).map_err(Error::io("read", path))?.trim().into())
 }
