@@ -4,10 +4,7 @@ use std::{io::Write, sync::OnceLock};
 
 use log::{Level, LevelFilter, Log, Metadata, Record};
 
-use crate::{
-    StatusLog,
-    daemon::{Event, on_one_line},
-};
+use crate::{StatusLog, daemon::on_one_line};
 
 struct Logger(OnceLock<StatusLog>);
 
@@ -24,24 +21,22 @@ pub(super) fn send_to(status_log: StatusLog) {
 }
 
 impl Log for Logger {
-    /// What sled has to say reaches the user through the errors that it causes.
     fn enabled(&self, metadata: &Metadata) -> bool {
         metadata.target().starts_with("grainwise")
     }
 
     fn log(&self, record: &Record) {
-        if !self.enabled(record.metadata()) {
-            return;
-        }
-        let message = record.args().to_string();
-        let (prefix, event) = match record.level() {
-            Level::Error => ("error: ", Event::Error { message }),
-            Level::Warn => ("warning: ", Event::Warning { message }),
-            _ => ("", Event::Info { message }),
+        let prefix = match record.level() {
+            Level::Error => "error: ",
+            Level::Warn => "warning: ",
+            _ => "",
         };
         match self.0.get() {
-            Some(status_log) => status_log.write(&event),
-            None => _ = writeln!(std::io::stderr(), "{prefix}{}", on_one_line(&event.to_string())),
+            Some(status_log) => status_log.log(record),
+            None if self.enabled(record.metadata()) => {
+                let _ = writeln!(std::io::stderr(), "{prefix}{}", on_one_line(&record.args().to_string()));
+            }
+            None => {}
         }
     }
 

@@ -9,16 +9,16 @@ mod status_log;
 
 use std::{path::PathBuf, sync::Arc, thread::JoinHandle};
 
+#[cfg(feature = "http")]
+pub(crate) use self::queue::stopped;
+#[cfg(feature = "cli")]
+pub(crate) use self::status_log::on_one_line;
 pub use self::{
     activity::Activity,
     queue::{Receipt, Sender},
     status_log::StatusLog,
 };
-pub(crate) use self::{
-    activity::Counters,
-    queue::stopped,
-    status_log::{Event, on_one_line},
-};
+use self::{activity::Counters, status_log::Event};
 use self::{reporter::Reporter, skills_watcher::SkillsWatcher};
 use crate::{DaemonSettings, Engine, Error, Result, engine::spawn};
 

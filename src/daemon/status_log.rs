@@ -38,6 +38,27 @@ impl StatusLog {
     }
 }
 
+/// As a process's logger, it takes the engine's notices: recovery, rebuilds, failed writes.
+impl log::Log for StatusLog {
+    /// What sled has to say reaches the user through the errors that it causes.
+    fn enabled(&self, metadata: &log::Metadata) -> bool {
+        metadata.target().starts_with("grainwise")
+    }
+
+    fn log(&self, record: &log::Record) {
+        if self.enabled(record.metadata()) {
+            let message = record.args().to_string();
+            self.write(&match record.level() {
+                log::Level::Error => Event::Error { message },
+                log::Level::Warn => Event::Warning { message },
+                _ => Event::Info { message },
+            });
+        }
+    }
+
+    fn flush(&self) {}
+}
+
 /// Escapes whatever could end a line or steer a terminal, in a way that JSON strings accept too.
 pub(crate) fn on_one_line(text: &str) -> String {
     let is_unsafe = |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');

@@ -150,6 +150,7 @@ impl Engine {
     }
 
     /// Reads what is known of everybody. Writers wait meanwhile.
+    #[cfg_attr(not(feature = "report"), expect(dead_code, reason = "only the page needs it"))]
     pub(crate) fn with_population<T>(&self, read: impl FnOnce(&Model, &Curriculum, &Scorecard) -> T) -> T {
         let state = self.inner.state.read();
         read(&state.model, &state.catalog.curriculum, &state.books.scorecard)

@@ -92,6 +92,7 @@ impl Scorecard {
     }
 
     /// A skill's learning curve, as far as any student has practised it.
+    #[cfg_attr(not(feature = "report"), expect(dead_code, reason = "only the page needs it"))]
     pub fn curve(&self, skill: Node) -> Vec<CurvePoint> {
         let counts = self.curves.get(skill.number as usize).into_iter().flatten();
         let point = |(&[wrong, right], opportunity): (&[u32; 2], _)| CurvePoint {
