@@ -19,6 +19,9 @@ use crate::{
     store::{Home, random_bytes, replace_file},
 };
 
+/// The routes that are posted to, yet change nothing.
+const QUERIES: [&str; 5] = ["/v1/predict", "/v1/next", "/v1/mastery", "/v1/blame", "/v1/forecast"];
+
 /// The token that may do anything, and the one that may only read. Only their hashes are kept.
 #[derive(Clone)]
 pub struct Tokens {
@@ -80,17 +83,14 @@ fn load_token(variable: &str, path: &Path) -> Result<String> {
 }
 
 /// Asks every request but the two probes for a token, and marks every reply as private.
-pub(super) async fn gate(State(app): Shared, mut request: Request, next: Next) -> Response {
+pub(super) async fn gate(State(app): Shared, request: Request, next: Next) -> Response {
     let path = request.uri().path();
     if matches!(path, "/healthz" | "/readyz") {
         return next.run(request).await;
     }
     let (is_xapi, has_body) = (path.starts_with("/xapi/"), !request.body().is_end_stream());
     let mut response = match admit(&app.tokens, &request) {
-        Ok(access) => {
-            request.extensions_mut().insert(access);
-            next.run(request).await
-        }
+        Ok(()) => next.run(request).await,
         Err(refusal) => refusal.into_response(),
     };
     app.metrics.count_reply(response.status());
@@ -106,7 +106,7 @@ pub(super) async fn gate(State(app): Shared, mut request: Request, next: Next) -
     response
 }
 
-fn admit(tokens: &Tokens, request: &Request) -> Result<Access, Refusal> {
+fn admit(tokens: &Tokens, request: &Request) -> Result<(), Refusal> {
     let access = tokens.access(request.headers()).ok_or_else(|| {
         Refusal::new(
             StatusCode::UNAUTHORIZED,
@@ -121,12 +121,9 @@ fn admit(tokens: &Tokens, request: &Request) -> Result<Access, Refusal> {
             "requests from other sites' pages are refused; call from a backend",
         ));
     }
-    Ok(access)
-}
-
-pub(super) async fn require_writer(request: Request, next: Next) -> Response {
-    if request.extensions().get() == Some(&Access::Write) {
-        return next.run(request).await;
+    let only_reads = request.method().is_safe() || QUERIES.contains(&request.uri().path());
+    if access == Access::Read && !only_reads {
+        return Err(Refusal::new(StatusCode::FORBIDDEN, "this token only reads; use the one that writes"));
     }
-    Refusal::new(StatusCode::FORBIDDEN, "this token only reads; use the one that writes").into_response()
+    Ok(())
 }

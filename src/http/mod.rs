@@ -154,16 +154,6 @@ impl App {
 }
 
 fn router(app: Arc<App>) -> Router {
-    let writes = Router::new()
-        .route("/v1/responses", post(responses::post))
-        .route("/v1/students/{student}", delete(admin::erase_one))
-        .route("/v1/students/{student}/responses/{id}", delete(students::void))
-        .route("/v1/students/{student}/pin", put(students::pin).delete(students::unpin))
-        .route("/v1/erase", post(admin::erase_many))
-        .route("/v1/skills", put(admin::replace_skills))
-        .route("/v1/items/{item}/reset", post(admin::reset_item))
-        .route("/xapi/statements", post(xapi::post).put(xapi::put))
-        .route_layer(middleware::from_fn(auth::require_writer));
     Router::new()
         .route("/", get(page::page))
         .route("/v1/students/{student}", get(students::profile))
@@ -180,7 +170,14 @@ fn router(app: Arc<App>) -> Router {
         .route("/healthz", get(service::healthz))
         .route("/readyz", get(service::readyz))
         .route("/openapi.json", get(openapi::document))
-        .merge(writes)
+        .route("/v1/responses", post(responses::post))
+        .route("/v1/students/{student}", delete(admin::erase_one))
+        .route("/v1/students/{student}/responses/{id}", delete(students::void))
+        .route("/v1/students/{student}/pin", put(students::pin).delete(students::unpin))
+        .route("/v1/erase", post(admin::erase_many))
+        .route("/v1/skills", put(admin::replace_skills))
+        .route("/v1/items/{item}/reset", post(admin::reset_item))
+        .route("/xapi/statements", post(xapi::post).put(xapi::put))
         .fallback(service::no_such_path)
         .method_not_allowed_fallback(service::no_such_method)
         .layer(middleware::from_fn_with_state(Arc::clone(&app), auth::gate))
