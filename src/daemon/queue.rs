@@ -18,6 +18,10 @@ use crate::{
 
 /// A group stops growing at this many responses, so that one sync never keeps readers waiting long.
 const GROUP_RESPONSES: usize = 16_384;
+/// After a group of this many requests, the next begins no sooner than the pace allows. A sync costs as much processor
+/// time as several requests, so under load fewer and larger groups serve more.
+const CROWD: usize = 6;
+const CROWDED_PACE: Duration = Duration::from_micros(400);
 const TICK: Duration = Duration::from_millis(250);
 const RATE_WINDOW: Duration = Duration::from_secs(2);
 
@@ -116,9 +120,13 @@ fn write(engine: &Engine, messages: &Receiver<Message>, counters: &Counters) {
         match messages.recv_timeout(TICK) {
             Ok(first) => {
                 let (group, is_closing) = gather(first, messages);
+                let (began, is_crowded) = (Instant::now(), group.0.len() >= CROWD);
                 commit(engine, group, counters);
                 if is_closing {
                     break;
+                }
+                if is_crowded {
+                    std::thread::sleep(CROWDED_PACE.saturating_sub(began.elapsed()));
                 }
             }
             Err(RecvTimeoutError::Timeout) => engine.tick(),
