@@ -1,6 +1,6 @@
 //! What the journal's frames hold. The order of variants and fields is the stored format.
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 
 use crate::{Error, Result, Time, batch::When};
 
@@ -43,13 +43,14 @@ pub(super) enum Fact<'a> {
     /// Numbers the next task.
     Task(&'a str),
     Salt([u8; 16]),
-    Plan(&'a [u8]),
-    Parameters(&'a [u8]),
+    Plan(#[serde(serialize_with = "in_one_copy")] &'a [u8]),
+    Parameters(#[serde(serialize_with = "in_one_copy")] &'a [u8]),
     /// Replaces a known file's marks from `from` on.
     Marks {
         file: u32,
         head: u64,
         from: u64,
+        #[serde(serialize_with = "in_one_copy")]
         marks: &'a [u8],
     },
     ErasedStudent {
@@ -59,6 +60,10 @@ pub(super) enum Fact<'a> {
     ErasedResponse(Digest),
     /// An id that is void whichever student it comes with, and whenever.
     VoidId(Digest),
+}
+
+fn in_one_copy<S: Serializer>(bytes: &[u8], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_bytes(bytes)
 }
 
 /// Whether a response counts.

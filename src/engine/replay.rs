@@ -2,14 +2,22 @@
 
 use std::io::Write;
 
+use crossbeam_channel::{Sender, bounded};
+
 use super::{
     Engine, Ingested, Summary, Trail,
     apply::Applied,
     catalog::Catalog,
     ingest::Follower,
     sheet::{Sheet, probability},
+    spawn,
 };
-use crate::{BadRow, Error, EvaluationReport, Result, batch::TaskName, model::Evaluation, source::Log};
+use crate::{
+    BadRow, Error, EvaluationReport, Result,
+    batch::TaskName,
+    model::{Evaluation, Prediction},
+    source::Log,
+};
 
 /// How to replay.
 #[derive(Default)]
@@ -44,7 +52,15 @@ impl Engine {
             return Err(Error::BadRows(rejected));
         }
         self.adopt_levels(logs.iter().flat_map(|log| log.batch.tasks.iter()))?;
-        let mut judge = Judge { evaluation: Evaluation::default(), sheet: Sheet::default(), options };
+        let (to_score, queue) = bounded::<Vec<Scored>>(8);
+        let scorer = spawn("evaluation", move || {
+            let mut evaluation = Evaluation::default();
+            for (student, item, prediction, correct) in queue.into_iter().flatten() {
+                evaluation.record(student, item, &prediction, correct);
+            }
+            evaluation
+        })?;
+        let mut judge = Judge { to_score, unscored: Vec::new(), sheet: Sheet::default(), options };
         judge.sheet.texts(["student", "item", "time", "correct", "p_correct", "level", "mastery", "mastered"]);
         judge.sheet.texts(self.levels().iter().map(|level| format!("p_at_{level}"))).end();
         let switches = || self.inner.state.read().books.feed.switches;
@@ -55,22 +71,44 @@ impl Engine {
             }
         }
         judge.passed(0)?;
-        let evaluation = judge.evaluation.finish(self.levels().iter().map(String::as_str));
+        judge.hand_over();
+        drop(judge);
+        let evaluation = scorer
+            .join()
+            .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            .finish(self.levels().iter().map(String::as_str));
         Ok(Replay { summary, rejected, switches: switches().saturating_sub(switches_before), evaluation })
     }
 }
 
+/// The student, the item, the prediction and the outcome.
+type Scored = (u32, u32, Prediction, bool);
+
+/// Predictions are scored on another thread, in lots small enough to stay in the processor's cache.
+const LOT: usize = 4096;
+
 struct Judge<'a> {
-    evaluation: Evaluation,
+    to_score: Sender<Vec<Scored>>,
+    unscored: Vec<Scored>,
     sheet: Sheet,
     options: ReplayOptions<'a>,
+}
+
+impl Judge<'_> {
+    fn hand_over(&mut self) {
+        // It fails only if the scorer has panicked, which joining it reports.
+        let _ = self.to_score.send(std::mem::replace(&mut self.unscored, Vec::with_capacity(LOT)));
+    }
 }
 
 impl Follower for Judge<'_> {
     #[inline]
     fn applied(&mut self, catalog: &Catalog, applied: &Applied) {
         let &Applied { student, task, prediction, correct, .. } = applied;
-        self.evaluation.record(student, &catalog.tasks[task as usize], prediction, correct);
+        self.unscored.push((student, catalog.tasks[task as usize].item, *prediction, correct));
+        if self.unscored.len() == LOT {
+            self.hand_over();
+        }
         if self.options.predictions.is_some() {
             let (sheet, curriculum) = (&mut self.sheet, &catalog.curriculum);
             sheet.texts([catalog.students.get(student), TaskName::item_of(catalog.task_keys.get(task))]);

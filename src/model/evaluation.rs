@@ -8,7 +8,6 @@ use super::{
     scorecard::{Predictor, Tallies},
     tally::{Scores, Tally},
 };
-use crate::curriculum::Task;
 
 /// Students are dealt into this many groups. Leaving out one at a time gives intervals in constant memory.
 const GROUPS: usize = 20;
@@ -73,8 +72,8 @@ pub(crate) struct Evaluation {
 
 impl Evaluation {
     #[inline]
-    pub fn record(&mut self, student: u32, task: &Task, prediction: &Prediction, correct: bool) {
-        let baseline = self.predict_and_learn_baseline(task.item as usize, correct);
+    pub fn record(&mut self, student: u32, item: u32, prediction: &Prediction, correct: bool) {
+        let baseline = self.predict_and_learn_baseline(item as usize, correct);
         let group = student as usize % GROUPS;
         if self.groups.len() <= group {
             self.groups.resize_with(group + 1, Tallies::default);
