@@ -16,10 +16,12 @@ use crate::{
     curriculum::{Curriculum, Task},
     model::Model,
     names::Names,
+    source::Reader,
 };
 
 pub(super) struct Catalog {
     pub plan: Plan,
+    pub reader: Reader,
     pub curriculum: Curriculum,
     pub students: Names,
     pub task_keys: Names,
@@ -40,6 +42,7 @@ impl Catalog {
         let curriculum = Curriculum::new(&plan.levels, &plan.table);
         let model = Model::new(&plan.settings.model, &plan.settings.mastery, curriculum.level_count());
         let catalog = Self {
+            reader: plan.reader(),
             plan,
             curriculum,
             students: Names::default(),
@@ -70,6 +73,7 @@ impl Catalog {
             Fact::Plan(bytes) => {
                 // A later plan only adds: any other change rewrites the journal with the new plan first.
                 self.plan = Plan::from_bytes(bytes)?;
+                self.reader = self.plan.reader();
                 self.curriculum.set_table(&self.plan.table);
             }
             Fact::Parameters(bytes) => {

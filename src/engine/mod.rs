@@ -58,6 +58,7 @@ pub(crate) use self::{ingest::Ingested, records::History, request::Request, shee
 use self::{plan::Plan, state::State, writer::Writer};
 use crate::{
     Error, Result, StoreSettings,
+    source::Reader,
     store::{Home, Journal},
 };
 
@@ -89,6 +90,8 @@ struct Inner {
     rejects: Mutex<()>,
     journal: Mutex<Journal>,
     state: RwLock<State>,
+    /// These two mirror the state, for threads that must not wait while it is written.
+    reader: RwLock<Reader>,
     head: Mutex<Cursor>,
     head_moved: Condvar,
     halted: OnceLock<String>,
@@ -140,6 +143,7 @@ impl Engine {
 
     fn assemble(home: Option<Home>, (journal, state): (Journal, State), store: StoreSettings) -> Self {
         let (ingesting, rewriting, rejects, head_moved, halted) = Default::default();
+        let reader = RwLock::new(state.catalog.reader.clone());
         let (head, journal, state) = (Mutex::new(state.head()), Mutex::new(journal), RwLock::new(state));
         Self {
             inner: Arc::new(Inner {
@@ -148,6 +152,7 @@ impl Engine {
                 journal,
                 state,
                 rejects,
+                reader,
                 head,
                 head_moved,
                 halted,

@@ -10,8 +10,9 @@ use serde::{Deserialize, Serialize};
 
 use super::entry::{from_bytes, to_bytes, unreadable};
 use crate::{
-    Error, InputSettings, MasterySettings, ModelSettings, Preset, Result, SkillsTable, StoreSettings,
+    Error, InputSettings, MasterySettings, ModelSettings, Preset, Result, SkillsTable, StoreSettings, Time,
     curriculum::{check_table, choose_levels},
+    source::Reader,
 };
 
 /// How to open an engine. A state keeps what it was last given for each part left at its default here.
@@ -71,6 +72,15 @@ impl Plan {
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         let (settings, levels, picked, table) = from_bytes(bytes)?;
         Ok(Self { settings: serde_json::from_str(settings).map_err(unreadable)?, levels, picked, table })
+    }
+
+    /// The levels that were asked for by name, which are also the columns that carry a response's own tags.
+    pub fn picked_levels(&self) -> &[String] {
+        if self.picked { &self.levels } else { &[] }
+    }
+
+    pub fn reader(&self) -> Reader {
+        Reader::new(&self.settings.input, self.picked_levels(), Time::now())
     }
 
     /// This plan with whatever `options` give.

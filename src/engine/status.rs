@@ -124,13 +124,12 @@ impl Engine {
 
     /// A reader of logs and tables under the settings in force.
     pub fn reader(&self) -> Reader {
-        Reader::new(&self.settings().input, &self.picked_levels(), Time::now())
+        self.inner.reader.read().at(Time::now())
     }
 
-    /// The levels that were asked for by name, which are also the columns that carry a response's own tags.
+    #[cfg(feature = "cli")]
     pub(crate) fn picked_levels(&self) -> Vec<String> {
-        let plan = &self.inner.state.read().catalog.plan;
-        if plan.picked { plan.levels.clone() } else { Vec::new() }
+        self.inner.state.read().catalog.plan.picked_levels().to_vec()
     }
 
     /// The settings in force.

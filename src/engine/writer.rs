@@ -99,6 +99,7 @@ impl<'a> Writer<'a> {
         let mut state = self.state();
         state.publish();
         let head = state.head();
+        self.inner.reader.write().clone_from(&state.catalog.reader);
         drop(state);
         if std::mem::replace(&mut *self.inner.head.lock(), head) != head {
             self.inner.head_moved.notify_all();

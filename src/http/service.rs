@@ -15,7 +15,7 @@ pub(super) async fn healthz() -> &'static str {
 #[utoipa::path(get, path = "/readyz", security(()), responses((status = 200, body = String)))]
 pub(super) async fn readyz(State(app): Shared) -> Result<&'static str, Refusal> {
     // This route needs no token, so it does not give the cause, which names paths.
-    match app.engine.halted() {
+    match app.run(|engine| Ok(engine.halted())).await? {
         Some(_) => Err(Error::Halted("a write failed; see the status log".into()).into()),
         None => Ok("ready\n"),
     }

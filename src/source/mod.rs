@@ -32,8 +32,10 @@ use std::{io::Read, path::Path, sync::Arc};
 
 pub(crate) use self::inbox::{Delivery, Inbox};
 pub(crate) use self::values::number;
+use parking_lot::Mutex;
+
 pub use self::{files::expand, log::Log, request::Parsed};
-use self::{reading::Reading, stream::Input};
+use self::{formats::objects::Objects, reading::Reading, stream::Input};
 use crate::{Error, Result, Time, config::InputSettings};
 
 /// Reads logs and tables under one set of settings. Cheap to clone.
@@ -43,13 +45,21 @@ pub struct Reader {
     levels: Arc<[String]>,
     now: Time,
     progress: Option<Arc<dyn Fn(u64) + Send + Sync>>,
+    /// What earlier requests' keys were found to mean. Finding that out takes longer than reading one response.
+    known_keys: Arc<Mutex<Option<Objects>>>,
 }
 
 impl Reader {
     /// `levels` names the columns in which responses may carry their own tags. A time more than a day after `now` is
     /// a bad row.
     pub fn new(settings: &InputSettings, levels: &[String], now: Time) -> Self {
-        Self { settings: Arc::new(settings.clone()), levels: levels.into(), now, progress: None }
+        Self {
+            settings: Arc::new(settings.clone()),
+            levels: levels.into(),
+            now,
+            progress: None,
+            known_keys: Arc::default(),
+        }
     }
 
     /// The same reader with another present moment.

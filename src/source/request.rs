@@ -30,11 +30,13 @@ pub enum Parsed {
 impl Reader {
     /// Reads a JSON object, an array of them or JSON Lines, giving one entry for each record, in order.
     pub fn parse_responses(&self, body: &[u8]) -> Result<Vec<Parsed>> {
-        let mut objects = Objects::new(Some(Format::Json));
-        self.each_record(body, |place, out| {
+        let mut objects = self.known_keys.lock().take().unwrap_or_else(|| Objects::new(Some(Format::Json)));
+        let parsed = self.each_record(body, |place, out| {
             let result = objects.read(place, out);
             verdict(result, out)
-        })
+        });
+        *self.known_keys.lock() = Some(objects);
+        parsed
     }
 
     /// As [`Self::parse_responses`] for xAPI statements, each with its id if it has one.
