@@ -11,6 +11,23 @@ use crate::{Advice, Blame, ClassGrid, Engine, ExamItem, Focus, Forecast, ItemPre
 const MOST_CELLS: usize = 250_000;
 const MOST_WORK: usize = 5_000_000;
 
+/// A name. A whole number stands for its digits, as it does in a response.
+#[derive(Deserialize, ToSchema)]
+#[serde(untagged, expecting = "a name must be text or a whole number")]
+pub(super) enum Name {
+    Text(String),
+    Number(i64),
+}
+
+impl From<Name> for String {
+    fn from(name: Name) -> Self {
+        match name {
+            Name::Text(text) => text,
+            Name::Number(number) => number.to_string(),
+        }
+    }
+}
+
 /// An item: its name, or an object with its tags or points.
 #[derive(Deserialize, ToSchema)]
 #[serde(
@@ -18,14 +35,14 @@ const MOST_WORK: usize = 5_000_000;
     expecting = "an item must be a name, or an object with `item` and any of `skill`, `tags` and `points`"
 )]
 pub(super) enum Item {
-    Name(String),
+    Name(Name),
     Described(DescribedItem),
 }
 
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct DescribedItem {
-    item: String,
+    item: Name,
     /// Its skill, if the skills table does not list it.
     skill: Option<String>,
     /// Its nodes at any levels, if the skills table does not list it.
@@ -38,10 +55,10 @@ pub(super) struct DescribedItem {
 impl From<Item> for ExamItem {
     fn from(item: Item) -> Self {
         match item {
-            Item::Name(item) => Self { item, tags: Vec::new(), points: 1.0 },
+            Item::Name(item) => Self { item: item.into(), tags: Vec::new(), points: 1.0 },
             Item::Described(DescribedItem { item, skill, mut tags, points }) => {
                 tags.extend(skill.map(|node| Tag { level: Tag::SKILL.into(), node }));
-                Self { item, tags, points: points.unwrap_or(1.0) }
+                Self { item: item.into(), tags, points: points.unwrap_or(1.0) }
             }
         }
     }
@@ -52,12 +69,14 @@ impl From<Item> for ExamItem {
 #[serde(deny_unknown_fields)]
 pub(super) struct Question {
     /// Whom it is about.
-    students: Option<Vec<String>>,
+    students: Option<Vec<Name>>,
     /// Short for a list of one.
-    student: Option<String>,
+    student: Option<Name>,
     /// The items to predict, rank or blame, or those of the exam.
     #[serde(alias = "exam", alias = "candidates")]
     items: Option<Vec<Item>>,
+    /// Short for a list of one.
+    item: Option<Item>,
     /// A course or unit; by default, everything.
     within: Option<Within>,
     /// The moment; by default, each student's last response.
@@ -78,14 +97,14 @@ struct Asked {
 impl Question {
     fn check(self, app: &App, needs_items: bool) -> Result<Asked, Refusal> {
         let students = match (self.students, self.student) {
-            (Some(students), None) => students,
-            (None, Some(student)) => vec![student],
+            (Some(students), None) => students.into_iter().map(Into::into).collect(),
+            (None, Some(student)) => vec![student.into()],
             _ => return Err(Refusal::bad("give either `students`, a list, or `student`")),
         };
-        if needs_items && self.items.is_none() {
+        if needs_items && self.items.is_none() && self.item.is_none() {
             return Err(Refusal::bad("give `items`, a list"));
         }
-        let items: Vec<ExamItem> = self.items.into_iter().flatten().map(Into::into).collect();
+        let items: Vec<ExamItem> = self.items.into_iter().flatten().chain(self.item).map(Into::into).collect();
         Refusal::unless_within(students.len(), app.settings.max_batch, "students")?;
         Refusal::unless_within(items.len(), app.settings.max_batch, "items")?;
         Ok(Asked { students, items, focus: Focus { within: self.within, at: self.at } })
@@ -162,7 +181,7 @@ pub(super) struct Advised {
 /// of the skills that need practice or review.
 #[utoipa::path(post, path = "/v1/next", request_body = Question, responses((status = 200, body = Answers<Advised>)))]
 pub(super) async fn next(State(app): Shared, JsonBody(question): JsonBody<Question>) -> Reply<Answers<Advised>> {
-    let (target, limit, has_candidates) = (question.target.unwrap_or(0.7), question.limit, question.items.is_some());
+    let (target, limit, has_candidates) = (question.target.unwrap_or(0.7), question.limit, question.items.is_some() || question.item.is_some());
     let asked = question.check(&app, false)?.within_skills(&app).await?;
     let candidates: Option<Vec<String>> =
         has_candidates.then(|| asked.items.iter().map(|item| item.item.clone()).collect());

@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use axum::{Json, extract::State};
-use serde::Serialize;
+use serde::{Serialize, de::IgnoredAny};
 use utoipa::ToSchema;
 
 use super::{App, Refusal, Shared, body::Body, refusal::Reply};
@@ -51,6 +51,11 @@ pub(super) struct Results {
 #[utoipa::path(post, path = "/v1/responses", request_body = Vec<ResponseBody>, responses((status = 200, body = Results)))]
 pub(super) async fn post(State(app): Shared, body: Body) -> Reply<Results> {
     let parsed = app.parse(&body, Reader::parse_responses).await?;
+    if parsed.iter().all(|input| matches!(input, Parsed::Rejected(_)))
+        && let Some(Err(cause)) = serde_json::Deserializer::from_slice(&body.bytes).into_iter::<IgnoredAny>().next()
+    {
+        return Err(Refusal::bad(format!("the body is not JSON ({cause}); send an object, an array or JSON Lines")));
+    }
     Ok(Json(Results { results: app.submit(parsed).await? }))
 }
 

@@ -27,6 +27,23 @@ fn an_object_an_array_and_json_lines_each_get_verdicts_in_order() {
 }
 
 #[test]
+fn a_body_that_is_not_json_is_refused_but_one_bad_line_stops_no_other() {
+    let (_folder, daemon) = serve("");
+    assert_eq!(["", "{\"student\":", "student,item", "[{}"].map(|body| daemon.call("POST /v1/responses", body).status), [400; 4]);
+    let lines = format!("{{oops\n{}\n", response("s1", "q1", true, 1));
+    assert_eq!(statuses(&daemon.ok("POST /v1/responses", lines)), ["rejected", "applied"]);
+}
+
+#[test]
+fn a_whole_number_names_the_same_student_and_item_in_a_query_as_in_a_response() {
+    let (_folder, daemon) = serve("");
+    daemon.ok("POST /v1/responses", json!({"student": 7, "item": 12, "correct": 1}));
+    let by_number = daemon.ok("POST /v1/predict", json!({"student": 7, "item": 12}));
+    assert_eq!(by_number, daemon.ok("POST /v1/predict", json!({"students": ["7"], "items": ["12"]})));
+    assert_eq!(by_number["students"][0]["predictions"][0]["known"], true);
+}
+
+#[test]
 fn a_reply_that_says_mastered_survives_kill_9() {
     let (folder, daemon) = serve("");
     let mastered = |n| {
