@@ -3,7 +3,7 @@
 
 Usage: scale.py GRAINWISE [STUDENTSxRESPONSES...]     (default: 10000x100 100000x100 1000000x20)
 
-Each log is replayed in time order and sorted by student. It needs about 8 GB of scratch space.
+Each log is replayed in three orders. It needs about 8 GB of scratch space.
 """
 
 import http.client
@@ -20,6 +20,13 @@ from pathlib import Path
 
 TOKEN = "benchmark"
 MIB = 1 << 20
+# Shell filters on student,item,time,correct. Taking turns is the worst case for the cache.
+ORDERS = {
+    "untimed, students taking turns": "read -r _; echo student,item,correct; "
+    "awk -F, -v OFS=, '{print n[$1]++, $1, $2, $4}' | sort -s -n -t, -k1,1 | cut -d, -f2-",
+    "sorted by student": 'read -r header; echo "$header"; LC_ALL=C sort -s -t, -k1,1',
+    "in time order": "cat",
+}
 
 
 def measure(command: list[str]) -> tuple[float, float]:
@@ -100,19 +107,41 @@ def exercise(binary: str, state: Path, students: list[str], item: str) -> None:
     shutil.rmtree(backup)
 
 
-def run(binary: str, size: str, scratch: Path) -> None:
+def bytes_under(folder: Path) -> int:
+    return sum(file.stat().st_size for file in folder.rglob("*"))
+
+
+def simulate(binary: str, size: str, scratch: Path) -> int:
     students, each = size.split("x")
-    responses, events, state = int(students) * int(each), scratch / "events.csv", scratch / "state"
     measure([binary, "simulate", "--students", students, "--responses", each, "--out", str(scratch)])
-    script = f"(head -1 {events}; tail -n +2 {events} | LC_ALL=C sort -s -t, -k1,1) > {scratch}/sorted.csv"
-    subprocess.run(script, shell=True, check=True)
-    for order, log in (("sorted by student", scratch / "sorted.csv"), ("in time order", events)):
-        shutil.rmtree(state, ignore_errors=True)
-        os.sync()
-        seconds, peak = measure([binary, "replay", str(log), "--skills", str(scratch / "skills.csv"), "--state", str(state)])
+    return int(students) * int(each)
+
+
+def replay(binary: str, order: str, scratch: Path) -> tuple[float, float]:
+    subprocess.run(f"({ORDERS[order]}) < events.csv > log.csv", shell=True, check=True, cwd=scratch)
+    shutil.rmtree(scratch / "state", ignore_errors=True)
+    os.sync()
+    log, skills, state = (str(scratch / name) for name in ("log.csv", "skills.csv", "state"))
+    return measure([binary, "replay", log, "--skills", skills, "--state", state])
+
+
+def history_bytes(binary: str, scratch: Path) -> float:
+    """What the whole state grows by with each further response, once students have met every skill."""
+    sizes = []
+    for size in ("1000x2000", "1000x4000"):
+        responses = simulate(binary, size, scratch)
+        replay(binary, "in time order", scratch)
+        sizes.append((responses, bytes_under(scratch / "state")))
+    return (sizes[1][1] - sizes[0][1]) / (sizes[1][0] - sizes[0][0])
+
+
+def run(binary: str, size: str, scratch: Path) -> None:
+    responses, state = simulate(binary, size, scratch), scratch / "state"
+    for order in ORDERS:
+        seconds, peak = replay(binary, order, scratch)
         print(f"{size}, {order}: {seconds:.2f} s, {responses / seconds:,.0f}/s, {peak:.0f} MiB", flush=True)
     journal = (state / "journal").stat().st_size
-    estimates = sum(file.stat().st_size for file in (state / "estimates").rglob("*"))
+    estimates = bytes_under(state / "estimates")
     print(f"  journal {journal / responses:.1f} bytes a response; estimates {estimates / MIB:.0f} MiB")
     names = [line.split(",")[0] for line in (scratch / "students.csv").read_text().splitlines()[1:]]
     exercise(binary, state, names, (scratch / "skills.csv").read_text().splitlines()[1].split(",")[0])
@@ -122,6 +151,8 @@ if __name__ == "__main__":
     if len(sys.argv) < 2:
         sys.exit(__doc__)
     random.seed(1)
+    with tempfile.TemporaryDirectory() as folder:
+        print(f"history on disk: {history_bytes(sys.argv[1], Path(folder)):.1f} bytes a response")
     for wanted in sys.argv[2:] or ["10000x100", "100000x100", "1000000x20"]:
         with tempfile.TemporaryDirectory() as folder:
             run(sys.argv[1], wanted, Path(folder))
