@@ -136,7 +136,7 @@ impl Splitter {
         is_plain.then_some((Cells { text, ends: &self.ends, gap: 1 }, length))
     }
 
-    /// Notes where a line's cells would end without quoting, and returns whether it has a quote.
+    /// Returns whether a line has a quote. Unless that settles how it is read, notes where its cells end without quoting.
     #[inline(always)]
     fn split(&mut self, line: &str) -> bool {
         self.ends.clear();
@@ -144,7 +144,11 @@ impl Splitter {
         // A line past the limit is refused, so its cells need no room.
         let searched = if line.len() <= self.max_bytes { line.as_bytes() } else { &[] };
         for at in memchr::memchr2_iter(self.dialect.separator, b'"', searched) {
-            if searched[at] == b'"' { is_quoted = true } else { self.ends.push(at) }
+            match searched[at] {
+                b'"' if self.dialect.stray_quotes => is_quoted = true,
+                b'"' => return true,
+                _ => self.ends.push(at),
+            }
         }
         self.ends.push(line.len());
         is_quoted
@@ -193,7 +197,7 @@ impl Splitter {
                 input += "\n";
             }
             self.unquoted.resize(self.unquoted.len().max(bytes + input.len() + 1), 0);
-            self.ends.resize(cells + input.bytes().filter(|&byte| byte == separator).count() + 2, 0);
+            self.ends.resize(cells + memchr::memchr_iter(separator, input.as_bytes()).count() + 2, 0);
             let (result, _, more_bytes, more_cells) =
                 csv.read_record(input.as_bytes(), &mut self.unquoted[bytes..], &mut self.ends[cells..]);
             (length, lines, bytes, cells) = (length + line_length, lines + 1, bytes + more_bytes, cells + more_cells);
