@@ -170,6 +170,7 @@ impl Desk {
         if !std::mem::replace(&mut self.begun, true) {
             self.estimates.abandon_open_generation()?;
         }
+        self.estimates.write_gently(is_idle && matches!(job.commit, Some((_, Occasion::Serving, _))));
         // Each student is let go as soon as it is written, which spares the writer a copy.
         job.students.reverse();
         while let Some(Outgoing { number, student, supersedes }) = job.students.last() {

@@ -9,7 +9,7 @@ use std::{
     path::Path,
     sync::{
         Arc,
-        atomic::{AtomicI64, AtomicU64, Ordering::Relaxed},
+        atomic::{AtomicBool, AtomicI64, AtomicU64, Ordering::Relaxed},
     },
 };
 
@@ -39,6 +39,8 @@ const HEAD: Key = [0; 9];
 /// Compact once the files are this many times their contents, plus the slack.
 const BLOAT_FACTOR: u64 = 5;
 const BLOAT_SLACK_BYTES: u64 = 16 << 20;
+/// Gentle writing goes to the disk after this much.
+const GENTLE_BYTES: u64 = 256 << 10;
 /// sled writes a leaf again as it fills and splits.
 const LOG_BYTES_PER_BYTE: u64 = 4;
 
@@ -79,6 +81,7 @@ pub(crate) struct Estimates {
     content_bytes: AtomicI64,
     /// Since sled was opened.
     written_bytes: AtomicU64,
+    is_gentle: AtomicBool,
     pins: Arc<()>,
     /// Held while the directory in use may change.
     compacting: Mutex<()>,
@@ -98,6 +101,7 @@ impl Estimates {
             abandoned,
             content_bytes,
             written_bytes: 0.into(),
+            is_gentle: true.into(),
             pins: Arc::default(),
             compacting: Mutex::default(),
         }
@@ -229,6 +233,12 @@ impl Estimates {
         self.remove(table, key(MANIFEST, 0, 0)..=key(MANIFEST, generation - 1, u32::MAX))
     }
 
+    /// Whether to write in small steps, which is slower but never leaves the journal's syncs behind a pile of our bytes.
+    /// It does so at first.
+    pub fn write_gently(&self, gently: bool) {
+        self.is_gentle.store(gently, Relaxed);
+    }
+
     pub fn pin(&self) -> Pinned {
         Pinned(Arc::clone(&self.pins))
     }
@@ -307,7 +317,10 @@ impl Estimates {
     }
 
     fn insert(&self, table: &Table, key: Key, value: &[u8]) -> Result<()> {
-        self.written_bytes.fetch_add(value.len() as u64, Relaxed);
+        let before = self.written_bytes.fetch_add(value.len() as u64, Relaxed);
+        if self.is_gentle.load(Relaxed) && before % GENTLE_BYTES + value.len() as u64 >= GENTLE_BYTES {
+            table.flush()?;
+        }
         self.content_bytes.fetch_add(table.insert(key, value)?, Relaxed);
         Ok(())
     }

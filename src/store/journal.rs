@@ -361,7 +361,12 @@ impl Journal {
         file.scan(file.start, end, |_, _| Ok(()))?;
         let copy = || {
             let mut copy = create_private().truncate(true).open(path)?;
-            io::copy(&mut BufReader::with_capacity(1 << 20, Tap { file, offset: 0 }.take(end.offset)), &mut copy)
+            let mut rest = BufReader::with_capacity(1 << 20, Tap { file, offset: 0 }.take(end.offset));
+            // One long sync at the end would hold up those of the live journal.
+            while io::copy(&mut rest.by_ref().take(1 << 20), &mut copy)? > 0 {
+                copy.sync_data()?;
+            }
+            io::Result::Ok(())
         };
         copy().map_err(Error::io("write", path))?;
         let mut journal = Self::open(path)?;
