@@ -21,7 +21,7 @@ const GROUP_RESPONSES: usize = 16_384;
 /// After a group of this many requests, the next begins no sooner than the pace allows. A sync costs as much processor
 /// time as several requests, so under load fewer and larger groups serve more.
 const CROWD: usize = 6;
-const CROWDED_PACE: Duration = Duration::from_micros(400);
+const CROWDED_PACE: Duration = Duration::from_micros(250);
 const TICK: Duration = Duration::from_millis(250);
 const RATE_WINDOW: Duration = Duration::from_secs(2);
 

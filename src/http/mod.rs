@@ -60,8 +60,7 @@ impl HttpServer {
         settings.check()?;
         let failed = |source| Error::Io { action: "cannot start the HTTP server".into(), source };
         let address = listener.local_addr().map_err(failed)?;
-        // One core is left to the writer.
-        let workers = std::thread::available_parallelism().map_or(1, |cores| (cores.get() - 1).clamp(1, 8));
+        let workers = std::thread::available_parallelism().map_or(1, |cores| cores.get().min(8));
         let mut runtime = tokio::runtime::Builder::new_multi_thread();
         runtime.worker_threads(workers).max_blocking_threads(QUERY_THREADS).thread_name("http").enable_all();
         let runtime = runtime.build().map_err(failed)?;

@@ -181,7 +181,8 @@ pub(super) struct Advised {
 /// of the skills that need practice or review.
 #[utoipa::path(post, path = "/v1/next", request_body = Question, responses((status = 200, body = Answers<Advised>)))]
 pub(super) async fn next(State(app): Shared, JsonBody(question): JsonBody<Question>) -> Reply<Answers<Advised>> {
-    let (target, limit, has_candidates) = (question.target.unwrap_or(0.7), question.limit, question.items.is_some() || question.item.is_some());
+    let (target, limit, has_candidates) =
+        (question.target.unwrap_or(0.7), question.limit, question.items.is_some() || question.item.is_some());
     let asked = question.check(&app, false)?.within_skills(&app).await?;
     let candidates: Option<Vec<String>> =
         has_candidates.then(|| asked.items.iter().map(|item| item.item.clone()).collect());

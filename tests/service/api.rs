@@ -29,7 +29,10 @@ fn an_object_an_array_and_json_lines_each_get_verdicts_in_order() {
 #[test]
 fn a_body_that_is_not_json_is_refused_but_one_bad_line_stops_no_other() {
     let (_folder, daemon) = serve("");
-    assert_eq!(["", "{\"student\":", "student,item", "[{}"].map(|body| daemon.call("POST /v1/responses", body).status), [400; 4]);
+    assert_eq!(
+        ["", "{\"student\":", "student,item", "[{}"].map(|body| daemon.call("POST /v1/responses", body).status),
+        [400; 4]
+    );
     let lines = format!("{{oops\n{}\n", response("s1", "q1", true, 1));
     assert_eq!(statuses(&daemon.ok("POST /v1/responses", lines)), ["rejected", "applied"]);
 }
