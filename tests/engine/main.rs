@@ -6,6 +6,7 @@ mod files;
 mod identity;
 mod recovery;
 mod revision;
+mod stored;
 #[path = "../support/mod.rs"]
 mod support;
 

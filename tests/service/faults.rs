@@ -32,7 +32,7 @@ fn no_acknowledged_response_is_lost_or_doubled_in_a_few_kills() {
 
 /// `FAULT_SEED` chooses the seed.
 #[test]
-#[ignore = "takes a minute"]
+#[ignore = "the long form of the test above"]
 fn no_acknowledged_response_is_lost_or_doubled_in_200_kills() {
     survive(std::env::var("FAULT_SEED").map_or(2, |seed| seed.parse().unwrap()), 200);
 }
