@@ -38,14 +38,14 @@ const SHAPES: [(&str, &str, &str); 9] = [
         "datashop transactions",
         "Row\tSample Name\tTransaction Id\tAnon Student Id\tSession Id\tTime\tTime Zone\tStudent Response Type\t\
          Level (Unit)\tProblem Name\tProblem View\tStep Name\tAttempt At Step\tOutcome\tKC (Fine)\tKC (Coarse)\n",
-        "{row}\tAll Data\tc2b5d79a23b1b1f6fd1cf8fa7{row}\tStu_02ee1b3f31a6f6a7f4b8012298b2{student}\tsession-{student}\t\
+        "{row}\tAll Data\t0123456789abcdef012345678{row}\tStu_0123456789abcdef0123456789ab{student}\tsession-{student}\t\
          {day} {clock}\tUS/Eastern\tATTEMPT\tArea\tproblem-{item}\t1\tfind the area\t1\t{outcome}\tskill-{skill}\tgeometry\n",
     ),
     (
         "datashop student-steps",
         "Row\tSample\tAnon Student Id\tProblem Hierarchy\tProblem Name\tProblem View\tStep Name\tStep Start Time\t\
          First Transaction Time\tFirst Attempt\tIncorrects\tHints\tCorrects\tKC (Fine)\tOpportunity (Fine)\n",
-        "{row}\tAll Data\tStu_02ee1b3f31a6f6a7f4b8012298b2{student}\tUnit Area\tproblem-{item}\t1\tfind the area\t\
+        "{row}\tAll Data\tStu_0123456789abcdef0123456789ab{student}\tUnit Area\tproblem-{item}\t1\tfind the area\t\
          {day} {clock}\t{day} {clock}\t{outcome}\t0\t0\t1\tskill-{skill}~~area\t1~~1\n",
     ),
     (
@@ -59,13 +59,13 @@ const SHAPES: [(&str, &str, &str); 9] = [
         "assistments",
         "order_id,assignment_id,user_id,assistment_id,problem_id,original,correct,attempt_count,ms_first_response,\
          tutor_mode,answer_type,sequence_id,student_class_id,position,type,base_sequence_id,skill_id,skill_name\n",
-        "{shuffled},277618,{student},{item},{item},1,{correct},1,32454,tutor,algebra,5948,13241,126,MasterySection,\
-         5948,{skill},Box and Whisker\n",
+        "{shuffled},100000,{student},{item},{item},1,{correct},1,20000,tutor,algebra,3000,40000,100,MasterySection,\
+         3000,{skill},A made-up skill\n",
     ),
     (
         "xapi",
         "",
-        "{\"id\":\"7d8be6d2-15b9-5f0d-bdfc-{row}\",\"actor\":{\"account\":{\"homePage\":\"https://school.example\",\
+        "{\"id\":\"00000000-0000-4000-8000-{row}\",\"actor\":{\"account\":{\"homePage\":\"https://school.example\",\
          \"name\":\"{student}\"}},\"verb\":{\"id\":\"http://adlnet.gov/expapi/verbs/answered\",\"display\":{\"en\":\
          \"Answered\"}},\"object\":{\"id\":\"https://school.example/question/{item}\",\"definition\":{\"name\":{\"en\":\
          \"Question\"}}},\"result\":{\"success\":{truth}},\"timestamp\":\"{day}T{clock}Z\"}\n",
