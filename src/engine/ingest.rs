@@ -59,25 +59,13 @@ pub(crate) enum Ingested {
 pub(super) trait Follower {
     fn applied(&mut self, _catalog: &Catalog, _applied: &Applied) {}
 
-    fn seals_later(&self) -> bool {
-        false
-    }
-
     /// Called between slices, with no lock held.
     fn passed(&mut self, _rows: usize) -> Result<()> {
         Ok(())
     }
 }
 
-struct Unfollowed {
-    seals_later: bool,
-}
-
-impl Follower for Unfollowed {
-    fn seals_later(&self) -> bool {
-        self.seals_later
-    }
-}
+impl Follower for () {}
 
 impl Engine {
     /// Takes a newly read part of a file. `bookmark` is journaled with the last of its rows. They are durable on
@@ -89,7 +77,7 @@ impl Engine {
         bookmark: Option<(u64, Vec<u8>)>,
         seals_later: bool,
     ) -> Result<Ingested> {
-        self.ingest_followed(log, trail, bookmark, &mut Unfollowed { seals_later })
+        self.ingest_followed(log, trail, bookmark, seals_later, &mut ())
     }
 
     /// Makes durable all that has been ingested.
@@ -107,6 +95,7 @@ impl Engine {
         log: Log,
         trail: &mut Trail,
         bookmark: Option<(u64, Vec<u8>)>,
+        seals_later: bool,
         follower: &mut impl Follower,
     ) -> Result<Ingested> {
         self.adopt_levels(log.batch.tasks.iter())?;
@@ -124,7 +113,7 @@ impl Engine {
         let summary = Summary { skipped: log.skipped.clone(), voided, ..Summary::default() };
         let mut pass = Pass::new(&log, &hashes, trail, Marking { marks: &marks, file, written: known_marks }, summary);
 
-        let (rows, slice, seals_later) = (log.batch.rows.len(), pass.slice_length(), follower.seals_later());
+        let (rows, slice) = (log.batch.rows.len(), pass.slice_length());
         for start in (0..rows.max(1)).step_by(slice) {
             let end = rows.min(start + slice);
             let mut writer = self.writer()?;

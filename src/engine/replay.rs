@@ -66,7 +66,7 @@ impl Engine {
         let switches = || self.inner.state.read().books.feed.switches;
         let (mut summary, switches_before) = (Summary::default(), switches());
         for log in logs {
-            if let Ingested::Done(part) = self.ingest_followed(log, &mut Trail::once(), None, &mut judge)? {
+            if let Ingested::Done(part) = self.ingest_followed(log, &mut Trail::once(), None, false, &mut judge)? {
                 summary.add(part);
             }
         }
