@@ -1,12 +1,10 @@
 //! Live responses, checked and numbered on their sender's thread so that the writer has less to do.
 
-use hashbrown::HashMap;
-
 use super::{
     Outcome, Verdict,
     draft::{Admission, Draft, Numbering, conflict_reason},
     state::State,
-    trail::{Hashes, is_known_by_time},
+    trail::{Hashes, Trail, is_known_by_time},
 };
 use crate::{
     MAX_ID_BYTES, MAX_LEVELS, MAX_NAME_BYTES, MAX_SKILLS_PER_ITEM, Response, Result, Time,
@@ -47,7 +45,7 @@ impl Request {
 
     /// Adds the new rows to `draft`, and says what becomes of each row.
     pub(super) fn admit(&self, state: &mut State, draft: &mut Draft) -> Result<Vec<Admission>> {
-        let (mut numbering, mut copies) = (Numbering::new(&self.batch, &self.hashes), HashMap::<_, u32>::new());
+        let (mut numbering, mut trail) = (Numbering::new(&self.batch, &self.hashes), Trail::default());
         let skipped =
             if state.catalog.plan.settings.input.later_attempts { &[] } else { self.later_attempts.as_slice() };
         let mut admissions = Vec::with_capacity(self.batch.rows.len());
@@ -55,10 +53,8 @@ impl Request {
             admissions.push(if skipped.binary_search(&index).is_ok() {
                 Admission::Skipped("not a first attempt")
             } else {
-                let ordinal = is_known_by_time(&self.batch, index).then(|| {
-                    let copies = copies.entry(self.hashes.row(row)).or_default();
-                    std::mem::replace(copies, *copies + 1)
-                });
+                let ordinal = is_known_by_time(&self.batch, index)
+                    .then(|| trail.ordinal(self.hashes.row(row), row.when(), false));
                 draft.admit(state, &mut numbering, index, ordinal.unwrap_or(0))?
             });
         }

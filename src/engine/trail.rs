@@ -12,7 +12,7 @@ use crate::{
     source::Log,
 };
 
-/// The identity state of one file. The default is the file's start.
+/// The identity state of one file or request. The default is its start.
 #[derive(Default)]
 pub(crate) struct Trail {
     chain: u64,
