@@ -111,9 +111,8 @@ pub(super) fn read_logs(reader: &Reader, files: &[PathBuf]) -> Result<Vec<Log>> 
 }
 
 pub(super) fn refuse_bad_rows(logs: &[Log], skip: bool) -> Result<()> {
-    let bad_rows: Vec<BadRow> = logs.iter().flat_map(|log| log.rejected.iter().cloned()).collect();
-    if !bad_rows.is_empty() && !skip {
-        let listing = Error::BadRows(bad_rows);
+    if !skip && logs.iter().any(|log| !log.rejected.is_empty()) {
+        let listing = Error::BadRows(logs.iter().flat_map(|log| log.rejected.iter().cloned()).collect());
         return Err(Error::Input(format!("{listing}\nnothing was applied; mend these rows, or pass --skip-bad-rows")));
     }
     Ok(())
