@@ -17,7 +17,7 @@ pub(crate) fn tidy(name: &str) -> Cow<'_, str> {
 }
 
 /// Many short texts in one allocation.
-#[derive(Clone, Debug, Default, PartialEq, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Texts {
     text: String,
     ends: Vec<u64>,
