@@ -1,10 +1,10 @@
-//! Journals as each format version wrote them. A later release must open every one whole.
+//! States as each format version wrote them. A later release must open every one whole.
 
 use grainwise::{Engine, Export, Options, Outcome, Response};
 
 use crate::{
     counts,
-    support::{Folder, export},
+    support::{Folder, copy_directory, export, files_holding},
 };
 
 /// It holds every kind of entry: two skills tables, parameters, timed and untimed rows, an inbox position, a reset, a
@@ -33,4 +33,68 @@ fn a_journal_of_format_1_opens_whole() {
     let statuses = retries
         .map(|(student, item, id)| engine.observe(&Response::new(student, item, false).with_id(id)).unwrap().status);
     assert_eq!(statuses, [Outcome::Duplicate, Outcome::Skipped, Outcome::Skipped]);
+}
+
+fn whole_state() -> Folder {
+    let folder = Folder::new();
+    copy_directory(concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/stored/1/whole").as_ref(), &folder.path(""));
+    folder
+}
+
+#[test]
+fn a_whole_state_of_format_1_opens_with_its_corrections() {
+    let folder = whole_state();
+    let engine = Engine::open_existing(folder.path("state"), &Options::default()).unwrap();
+    assert_eq!(export(&engine, Export::Responses), folder.read("responses.csv"));
+    assert_eq!(engine.students(), ["s001", "s002", "s003", "s005"]);
+    assert_eq!((engine.status().responses, engine.settings().mastery.struggling_after), (111, 8));
+
+    let pinned = engine.student("s003", None).unwrap();
+    assert_eq!((pinned.pinned, pinned.level.as_str()), (true, "strand"));
+    let voided = engine.responses("s002").unwrap().into_iter().filter(|response| response.voided);
+    assert_eq!(voided.map(|response| response.id.unwrap()).collect::<Vec<_>>(), ["e6"]);
+    let retries = [("s001", "e1"), ("s004", "e4")]
+        .map(|(student, id)| engine.observe(&Response::new(student, "fractions-1", true).with_id(id)).unwrap().status);
+    assert_eq!(retries, [Outcome::Duplicate, Outcome::Skipped]);
+    engine.close().unwrap();
+    assert_eq!(files_holding(&folder.path("state"), "s004"), [] as [std::path::PathBuf; 0]);
+}
+
+#[test]
+fn the_inbox_of_a_state_of_format_1_is_read_on_from_where_it_stood() {
+    let folder = whole_state();
+    let rejected = folder.read("state/rejected.jsonl");
+    let read_inbox = || {
+        let (status, log) = folder.daemon("--state state --skills skills.csv --watch inbox").terminate();
+        let mut summaries = log.lines().filter(|line| line.contains(" summary "));
+        assert!(
+            status.success() && summaries.all(|line| line.ends_with("0 duplicates, 0 skipped, 0 rejected")),
+            "{log}"
+        );
+        folder.ok("export responses --state state")
+    };
+    assert_eq!(read_inbox(), folder.read("responses.csv"));
+
+    let rows = [
+        ("inbox/dated.csv", "s001,decimals-2,2024-09-04,1\n"),
+        ("inbox/timed.csv", "s001,area-1,2024-09-05T09:00:00Z,1,e97\n"),
+        ("inbox/untimed.csv", "s005,angles-2,1\n"),
+    ];
+    for (file, row) in rows {
+        folder.write(file, folder.read(file) + row);
+    }
+    let responses = read_inbox();
+    assert_eq!(responses.strip_prefix(&folder.read("responses.csv")).unwrap().lines().count(), 3, "{responses}");
+    assert_eq!(folder.read("state/rejected.jsonl"), rejected);
+}
+
+#[test]
+fn parameters_exported_under_format_1_start_a_new_state() {
+    let folder = whole_state();
+    folder.write("one.csv", "student,item,correct\ns009,elsewhere,1\n");
+    folder.ok("replay one.csv --skills skills.csv --parameters parameters.csv --freeze --state second");
+    let exported = folder.ok("export parameters --state second");
+    let released = folder.read("parameters.csv");
+    let lost: Vec<_> = released.lines().filter(|&row| !exported.lines().any(|kept| kept == row)).collect();
+    assert_eq!(lost, [] as [&str; 0]);
 }
