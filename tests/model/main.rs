@@ -8,6 +8,7 @@ mod levels;
 mod mastery;
 mod paper;
 mod parameters;
+mod pinned;
 mod properties;
 #[path = "../support/mod.rs"]
 mod support;
