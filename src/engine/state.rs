@@ -18,7 +18,7 @@ use super::{
 use crate::{
     Result, StoreSettings,
     model::{Event, Model, Population, Scorecard},
-    store::{Checkpoint, Estimates, JournalFile, Occasion, PageKey, Position, Scroll, decode},
+    store::{Checkpoint, ESTIMATES_VERSION, Estimates, JournalFile, Occasion, PageKey, Position, Scroll, decode},
 };
 
 /// Checkpoints come seldom enough to write at most this much a second, so that they never crowd out responses.
@@ -137,7 +137,9 @@ impl State {
 
     /// The place after the last change that may be shown.
     pub fn head(&self) -> Cursor {
-        Cursor { epoch: self.books.feed.epoch, sequence: self.published }
+        // Another model makes other changes from the same journal, so each version has epochs of its own.
+        let epoch = self.books.feed.epoch.wrapping_add(ESTIMATES_VERSION - 1).max(1);
+        Cursor { epoch, sequence: self.published }
     }
 
     /// The bytes of journal that a start would have to apply now.

@@ -27,7 +27,7 @@ use crate::{Error, Result};
 
 /// Raised whenever the model or the layout of a record changes. Estimates of another version are made again from the
 /// journal, whose own version need not move.
-const VERSION: u32 = 1;
+pub(crate) const VERSION: u32 = 2;
 
 const CHANGES: u8 = b'c';
 const FACTS: u8 = b'f';

@@ -8,7 +8,7 @@ mod scroll;
 mod table;
 mod tree;
 
-pub(crate) use estimates::{Checkpoint, Estimates, Occasion, Pinned};
+pub(crate) use estimates::{Checkpoint, Estimates, Occasion, Pinned, VERSION as ESTIMATES_VERSION};
 pub(crate) use home::{Home, create_private, is_inside, replace_file};
 pub(crate) use journal::{Journal, JournalFile, Position};
 pub(crate) use record::{decode, encode};

@@ -1,6 +1,6 @@
 //! States as each format version wrote them. A later release must open every one whole.
 
-use grainwise::{Engine, Export, Options, Outcome, Response};
+use grainwise::{Cursor, Engine, Error, Export, Options, Outcome, Response};
 
 use crate::{
     counts,
@@ -97,4 +97,21 @@ fn parameters_exported_under_format_1_start_a_new_state() {
     let released = folder.read("parameters.csv");
     let lost: Vec<_> = released.lines().filter(|&row| !exported.lines().any(|kept| kept == row)).collect();
     assert_eq!(lost, [] as [&str; 0]);
+}
+
+#[test]
+fn a_cursor_of_an_earlier_model_is_refused_even_if_its_estimates_are_gone() {
+    let [kept, deleted] = [false, true].map(|deletes| {
+        let folder = whole_state();
+        if deletes {
+            std::fs::remove_dir_all(folder.path("state/estimates")).unwrap();
+        }
+        let open = || Engine::open_existing(folder.path("state"), &Options::default()).unwrap();
+        // The feed ended at dae822b3-22.
+        assert!(matches!(open().changes("dae822b3-1".parse().unwrap(), 1), Err(Error::StaleCursor)));
+        let cursor = open().cursor();
+        assert_eq!(open().changes(cursor, 1).unwrap().cursor, cursor);
+        open().changes(Cursor::default(), 99).unwrap().changes
+    });
+    assert!(kept == deleted && !kept.is_empty());
 }
