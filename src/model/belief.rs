@@ -1,8 +1,13 @@
 //! Normal beliefs, and the one rule by which every one of them learns.
 
+use std::marker::PhantomData;
+
 use wide::f32x4;
 
-use super::lanes::{Lanes, Real};
+use super::{
+    lanes::{Lanes, Real},
+    terms::Group,
+};
 use crate::MAX_LEVELS;
 
 /// A mean and a variance, or several side by side.
@@ -105,28 +110,46 @@ impl Lesson<f32> {
 /// Stored beliefs about `N` weights.
 #[derive(Clone, Copy, Debug, PartialEq, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
 #[repr(C, align(16))]
-pub(super) struct Weights<const N: usize> {
-    pub mean: [f32; N],
-    pub var: [f32; N],
+pub(super) struct Weights<const N: usize, G = ()> {
+    mean: [f32; N],
+    var: [f32; N],
+    group: PhantomData<G>,
 }
 
-/// The weights of four different features, which all lanes share.
-pub(super) type Shared = Weights<4>;
-/// The weight of one feature in each lane.
+/// The weights of a group of terms, which all lanes share.
+pub(super) type Shared<G> = Weights<4, G>;
+/// The weight of one term in each lane.
 pub(super) type ByLane = Weights<MAX_LEVELS>;
 
-impl<const N: usize> Weights<N> {
-    pub const fn prior(var: [f32; N]) -> Self {
-        Self { mean: [0.0; N], var }
+/// One stored estimate's mean and variance.
+pub(super) type Estimate<'a> = [&'a mut f32; 2];
+
+impl<const N: usize, G> Weights<N, G> {
+    pub const fn new(mean: [f32; N], var: [f32; N]) -> Self {
+        Self { mean, var, group: PhantomData }
     }
 
-    /// One weight's mean and variance.
-    pub fn at(&mut self, index: usize) -> [&mut f32; 2] {
-        [&mut self.mean[index], &mut self.var[index]]
+    /// Slot by slot.
+    pub fn estimates(&mut self) -> impl Iterator<Item = Estimate<'_>> {
+        self.mean.iter_mut().zip(&mut self.var).map(Into::into)
     }
 }
 
-impl Shared {
+impl<G: Group> Shared<G> {
+    pub fn prior(var: G) -> Self {
+        Self::new([0.0; 4], var.vector().to_array())
+    }
+
+    #[inline(always)]
+    pub fn mean(&self) -> G {
+        G::of(self.get().mean)
+    }
+
+    #[inline(always)]
+    pub fn var(&self) -> G {
+        G::of(self.get().var)
+    }
+
     #[inline(always)]
     pub fn get(&self) -> Normal<f32x4> {
         Normal { mean: f32x4::from_array(self.mean), var: f32x4::from_array(self.var) }
@@ -134,7 +157,7 @@ impl Shared {
 
     #[inline(always)]
     pub fn set(&mut self, belief: Normal<f32x4>) {
-        *self = Self { mean: belief.mean.to_array(), var: belief.var.to_array() };
+        *self = Self::new(belief.mean.to_array(), belief.var.to_array());
     }
 
     #[inline(always)]

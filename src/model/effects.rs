@@ -45,7 +45,7 @@ impl Ageing {
 pub(super) struct Root<V> {
     pub ability: Normal<V>,
     /// How the day is going: it fades with responses and with time.
-    pub passing: Normal<V>,
+    pub form: Normal<V>,
     /// Of ability, per month.
     pub growth: Normal<V>,
     /// Between ability and growth.
@@ -56,7 +56,7 @@ impl<V: Real> Root<V> {
     pub fn new(priors: &Priors) -> Self {
         let prior = |var| Normal::around_zero(V::all(var));
         let Dynamics { lasting, passing, .. } = priors.root;
-        Self { ability: prior(lasting), passing: prior(passing), growth: prior(priors.growth), covariance: V::all(0.0) }
+        Self { ability: prior(lasting), form: prior(passing), growth: prior(priors.growth), covariance: V::all(0.0) }
     }
 
     /// As [`Ageing`], over a gap.
@@ -70,7 +70,7 @@ impl<V: Real> Root<V> {
         let drifted = (self.ability.var + V::all(drift)).at_most(V::all(WIDEST * lasting));
         self.ability.var = self.ability.var.at_least(drifted);
         let fresh = Normal { mean: TINY, var: (1.0 - kept * kept) * passing };
-        self.passing = self.passing.times(V::all(kept)) + fresh.in_every_lane();
+        self.form = self.form.times(V::all(kept)) + fresh.in_every_lane();
     }
 
     #[inline(always)]
@@ -82,11 +82,11 @@ impl<V: Real> Root<V> {
     }
 
     #[inline(always)]
-    pub fn taught(&self, [x, passing_x]: [V; 2], lesson: Lesson<V>) -> Self {
+    pub fn taught(&self, [x, form_x]: [V; 2], lesson: Lesson<V>) -> Self {
         let pull = self.covariance * x;
         Self {
             ability: self.ability.taught(x, lesson),
-            passing: self.passing.taught(passing_x, lesson),
+            form: self.form.taught(form_x, lesson),
             growth: Normal {
                 mean: self.growth.mean + pull * lesson.gradient,
                 var: (self.growth.var - pull * pull * lesson.curvature).at_least(V::all(LEAST_VARIANCE)),

@@ -8,10 +8,10 @@ use super::{
     features::Occasion,
     lanes::{Lanes, ONLY_LANE, Real, with_lanes},
     pair,
-    population::USUAL,
     preprocess::skills,
     step::Step,
-    sums::{SkillSums, Term, Terms, rare_sums},
+    sums::{NodeTerm, NodeTerms, SkillSums, rare_sums},
+    terms::{Flags, Group, Typical},
 };
 use crate::{
     Time,
@@ -38,7 +38,7 @@ impl Model {
         // How many points one standard deviation of a node's effects is worth, through each question.
         let mut swings: Vec<(Node, V)> = Vec::new();
         for question in questions {
-            let mut terms = Terms::default();
+            let mut terms = NodeTerms::default();
             let occasion = Occasion { is_exam: true, ..learner.occasion(question.item, &question.nodes, at) };
             let sums = rare_sums::<V>(self, learner, occasion, &mut terms);
             let step = self.step(learner, question.item, &sums);
@@ -66,17 +66,18 @@ impl Model {
     }
 
     /// The standard deviation that one node adds to each lane's logit. The root's trend is as good as known.
-    fn spread<V: Lanes>(&self, Step { nodes, gain, .. }: &Step<V>, term: &Term) -> V {
+    fn spread<V: Lanes>(&self, Step { nodes, gain, .. }: &Step<V>, term: &NodeTerm) -> V {
         let depth = term.node.depth;
         if depth == 0 {
-            return (nodes.root.effects.ability.times(nodes.gains[0])
-                + nodes.root.effects.passing.times(nodes.gains[1]))
+            return (nodes.root.effects.ability.times(nodes.gains.ability)
+                + nodes.root.effects.form.times(nodes.gains.form))
             .var
             .root()
             .times(*gain);
         }
         let own_lane = V::load(&ONLY_LANE[usize::from(depth)]);
-        let own = pair::total(term.effects, [nodes.gains[2].lane(depth) * gain, nodes.gains[3].lane(depth) * gain]);
+        let own =
+            pair::total(term.effects, [nodes.gains.lasting.lane(depth) * gain, nodes.gains.passing.lane(depth) * gain]);
         let reach = if self.priors.like_the_paper { own_lane } else { V::all(1.0) };
         (own_lane.times(own.var) + reach.times(pair::total(term.shared, [1.0; 2]).var))
             .root()
@@ -88,18 +89,18 @@ impl Model {
         let skills = skills(&question.nodes);
         let typical = skills
             .iter()
-            .map(|skill| self.population.node(skill.number).typical.get().mean)
+            .map(|skill| self.population.node(skill.number).typical.mean.vector())
             .fold(f32x4::ZERO, |sum, means| sum + means);
-        let [typical_easiness, context, finer, spacing] = typical.times(1.0 / skills.len() as f32).to_array();
+        let Typical { easiness, context, finer, spacing } = Typical::of(typical.times(1.0 / skills.len() as f32));
         let weights = self.population.item(question.item);
         if *weights == self.population.new_item {
-            return Normal { mean: typical_easiness + context + finer + spacing, var: self.priors.item_spread };
+            return Normal { mean: easiness + context + finer + spacing, var: self.priors.item_spread };
         }
         // A student who has not met the skills is taken to meet the item as the others did, not as their very first.
         let SkillSums { features, parts, .. } = step.nodes.skills;
-        let unmet = features.flags.to_array()[0] * step.skill_weight;
-        let as_others_did = weights.context.mean[USUAL] - (parts.amounts + parts.flags).sum() * step.skill_weight;
+        let unmet = Flags::of(features.flags).first * step.skill_weight;
+        let as_others_did = weights.conditions.mean - (parts.amounts + parts.flags).sum() * step.skill_weight;
         let conditions = unmet * as_others_did + (1.0 - unmet) * (context + finer + spacing);
-        Normal { mean: weights.main.mean[0] + conditions, var: weights.main.var[0] }
+        Normal { mean: weights.main.mean().easiness + conditions, var: weights.main.var().easiness }
     }
 }

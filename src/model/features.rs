@@ -6,6 +6,7 @@ use super::{
     Learner, Model,
     lanes::{Real, rough_log1p},
     learner::{Clock, Trace},
+    terms::{Amounts, Flags, Group},
 };
 use crate::{Time, curriculum::Node};
 
@@ -47,40 +48,47 @@ impl Moment {
     }
 }
 
-/// What a student's record on a skill says. The root has the amounts too.
+/// What a student's record on a skill says, as [`Amounts`] and [`Flags`]. The root has the amounts too.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Features {
-    /// The logarithms of practice and, since the last response, of other responses, hours, and minutes up to an hour.
     pub amounts: f32x4,
-    /// Whether this is the first response; the last outcome; 1; and 0, in the place of a gain.
     pub flags: f32x4,
 }
 
 impl Features {
     /// 1 for the features that are not short-lived.
-    pub const LASTING: Self =
-        Self { amounts: f32x4::from_array([1.0, 0.0, 0.0, 0.0]), flags: f32x4::from_array([1.0, 0.0, 1.0, 0.0]) };
-    /// 1 in the place of a gain.
-    pub const GAIN: f32x4 = f32x4::from_array([0.0, 0.0, 0.0, 1.0]);
+    #[inline(always)]
+    pub fn is_lasting() -> Self {
+        Self {
+            amounts: Amounts { practice: 1.0, ..Amounts::default() }.vector(),
+            flags: Flags { first: 1.0, tagged: 1.0, ..Flags::default() }.vector(),
+        }
+    }
+
+    /// The flags that hold nothing but a value in the place of the skill's gain.
+    #[inline(always)]
+    pub fn gain(gain: f32) -> f32x4 {
+        Flags { gain, ..Flags::default() }.vector()
+    }
 
     #[inline(always)]
     pub fn new(trace: &Trace, moment: Moment) -> Self {
-        const UNIT: f32x4 = f32x4::from_array([1.0, 1.0, 1.0 / 3600.0, 1.0 / 60.0]);
-        const MOST: f32x4 = f32x4::from_array([f32::MAX, f32::MAX, f32::MAX, 60.0]);
+        let unit = Amounts { practice: 1.0, distance: 1.0, hours: 1.0 / 3600.0, minutes: 1.0 / 60.0 }.vector();
+        let most = Amounts { practice: f32::MAX, distance: f32::MAX, hours: f32::MAX, minutes: 60.0 }.vector();
         // Centred features do not compete with the intercepts.
-        const USUAL: f32x4 = f32x4::from_array([1.0, 0.7, 0.0, 0.0]);
+        let usual = Amounts { practice: 1.0, distance: 0.7, hours: 0.0, minutes: 0.0 }.vector();
         let is_first = trace.responses == 0;
         let distance = i32::from(moment.position.wrapping_sub(trace.position)) * i32::from(!is_first);
         let seconds = moment.clock.seconds_since(trace.time);
-        let counts = f32x4::from_i32x4(i32x4::from_array([trace.responses as i32, distance, seconds, seconds]));
+        let counts = Amounts { practice: trace.responses as i32, distance, hours: seconds, minutes: seconds };
         Self {
-            amounts: rough_log1p((counts * UNIT).at_most(MOST)) - USUAL,
-            flags: f32x4::from_array([is_first.into(), last_outcome(trace.history), 1.0, 0.0]),
+            amounts: rough_log1p((f32x4::from_i32x4(i32x4::from_array(counts.slots())) * unit).at_most(most)) - usual,
+            flags: Flags { first: is_first.into(), last: last_outcome(trace.history), tagged: 1.0, gain: 0.0 }.vector(),
         }
     }
 
     pub fn lasting(self) -> Self {
-        Self { amounts: self.amounts * Self::LASTING.amounts, flags: self.flags * Self::LASTING.flags }
+        Self { amounts: self.amounts * Self::is_lasting().amounts, flags: self.flags * Self::is_lasting().flags }
     }
 }
 

@@ -6,21 +6,19 @@ use super::{
     Learner,
     belief::{Lesson, Normal},
     features::Features,
-    lanes::{LOGIT_LIMIT, Lanes, ONLY_LANE, Real},
+    lanes::{LOGIT_LIMIT, Lanes, Real},
     pair::{Pair, lessons_by_depth},
-    population::{HISTORIES, NodeWeights, Population, SkillWeights, USUAL, grown},
-    step::{LEAST_GAIN, Step},
-    sums::{SkillSums, Term},
+    population::{HISTORIES, NodeWeights, Population, SkillWeights, grown},
+    running::Running,
+    step::Step,
+    sums::{NodeTerm, SkillSums},
+    terms::{Flags, GAINS, Gains, Group, ItemContext, ItemTerms, LEAST_GAIN, Typical},
 };
 use crate::curriculum::Node;
 
 /// Keeps an item's easiness open to change, so that an edited item is relearned: a share of its prior variance.
 const ITEM_FLOOR: f32 = 0.01;
 const MOST_GAIN: f32 = 3.0;
-/// A lane can do without what the coarser ones have found, but not without the other effects.
-const LEAST_GAINS: [f32; 5] = [LEAST_GAIN, LEAST_GAIN, LEAST_GAIN, LEAST_GAIN, 0.0];
-/// Running means remember about this many responses.
-const MEAN_MEMORY: f32 = 200.0;
 
 /// What an outcome teaches.
 pub(super) struct Lessons<V> {
@@ -55,7 +53,7 @@ impl Learner {
     pub(super) fn learn<V: Lanes>(
         &mut self,
         step: &Step<V>,
-        terms: &mut [Term],
+        terms: &mut [NodeTerm],
         lessons: &Lessons<V>,
         counted: Option<(u32, bool)>,
     ) {
@@ -63,13 +61,13 @@ impl Learner {
         self.months = nodes.moment.months;
         self.traits.learn(step.traits, lessons.shared.in_every_lane());
         self.set_root(
-            &nodes.root.effects.taught([nodes.gains[0].times(gain), nodes.gains[1].times(gain)], lessons.lanes),
+            &nodes.root.effects.taught([nodes.gains.ability.times(gain), nodes.gains.form.times(gain)], lessons.lanes),
         );
         if let Some((item, correct)) = counted {
             self.count(item, correct);
         }
         let (reach, position) = (nodes.weights.times(gain), self.responses as u16);
-        let by_depth = lessons_by_depth([nodes.gains[2] * reach, nodes.gains[3] * reach], lessons.lanes);
+        let by_depth = lessons_by_depth([nodes.gains.lasting * reach, nodes.gains.passing * reach], lessons.lanes);
         for term in terms {
             if term.place as usize >= self.traces.len() {
                 term.place = self.insert(term.node.number);
@@ -91,7 +89,7 @@ impl Population {
         &mut self,
         item: u32,
         step: &Step<V>,
-        terms: &[Term],
+        terms: &[NodeTerm],
         lessons: &Lessons<V>,
         (finest, is_paper): (u8, bool),
     ) {
@@ -99,49 +97,55 @@ impl Population {
         let trend_lesson = if is_paper { lessons.lanes } else { lessons.shared.in_every_lane() };
         let by_depth = lessons_by_depth([nodes.weights, nodes.weights.times(nodes.moment.months)], trend_lesson);
         // A gain's feature is what it multiplies.
-        let own = Features::GAIN.times((nodes.own.mean * lessons.fit).sum());
+        let own = (nodes.own.mean * lessons.fit).sum();
         for term in terms {
             let weights = grown(&mut self.nodes, term.node.number, &self.new_node);
             weights.trend = Pair::taught(weights.trend.get(), by_depth[usize::from(term.node.depth) % V::WIDTH]);
             if term.node.depth == finest && finest > 0 {
                 weights.skill.learn(term.features, own, step.skill_weight, shared);
-                self.histories[1][usize::from(term.history) % HISTORIES]
+                self.skill_histories[usize::from(term.history) % HISTORIES]
                     .learn(V::all(step.skill_weight), lessons.by_fit);
             }
         }
         self.learn_item(item, step, own, lessons);
         self.every_skill.amounts.learn(nodes.skills.features.amounts.times(step.skill_weight), shared);
         self.every_skill.flags.learn(nodes.skills.features.flags.times(step.skill_weight), shared);
-        self.root_spacing.learn(nodes.root.amounts, shared);
+        self.root_amounts.learn(nodes.root.amounts, shared);
         self.repeats[step.repeat].learn(f32x4::ONE, shared);
-        self.histories[0][usize::from(nodes.root.history) % HISTORIES].learn(V::all(1.0), lessons.by_fit);
-        let scaled = [
-            nodes.root.effects.ability.mean,
-            nodes.root.effects.passing.mean,
-            nodes.effects[0].mean,
-            nodes.effects[1].mean,
-            nodes.coarser,
-        ];
-        for ((gain, x), least) in self.gains.iter_mut().zip(scaled).zip(LEAST_GAINS) {
+        self.root_histories[usize::from(nodes.root.history) % HISTORIES].learn(V::all(1.0), lessons.by_fit);
+        let scaled = Gains {
+            ability: nodes.root.effects.ability.mean,
+            form: nodes.root.effects.form.mean,
+            lasting: nodes.lasting.mean,
+            passing: nodes.passing.mean,
+            coarser: nodes.coarser,
+        };
+        let least = GAINS.map(|gain| gain.least).slots();
+        for ((gain, x), least) in self.gains.slots_mut().into_iter().zip(scaled.slots()).zip(least) {
             gain.set(bounded(gain.get(), x.times(step.gain), lessons.by_fit, [V::all(least), V::all(MOST_GAIN)]));
         }
     }
 
     #[inline(always)]
-    fn learn_item<V: Lanes>(&mut self, item: u32, step: &Step<V>, own: f32x4, lessons: &Lessons<V>) {
+    fn learn_item<V: Lanes>(&mut self, item: u32, step: &Step<V>, own: f32, lessons: &Lessons<V>) {
         let (weights, shared) = (grown(&mut self.items, item, &self.new_item), lessons.shared.in_every_lane());
         let mut main = weights.main.get().taught(step.item_main, shared);
-        main.var = main.var.at_least(self.new_item.main.get().var * f32x4::from_array([ITEM_FLOOR, 0.0, 0.0, 0.0]));
+        main.var = main.var.at_least(
+            self.new_item.main.get().var * ItemTerms { easiness: ITEM_FLOOR, ..ItemTerms::default() }.vector(),
+        );
         // Earlier right answers never count against a student.
-        main.mean = main.mean.at_least(f32x4::from_array([f32::MIN, 0.0, 0.0, f32::MIN]));
+        main.mean =
+            main.mean.at_least(ItemTerms { easiness: f32::MIN, previous: 0.0, last: 0.0, practice: f32::MIN }.vector());
         weights.main.set(main);
 
         let SkillSums { parts, .. } = step.nodes.skills;
-        let root_spacing = step.nodes.root.parts * (f32x4::ONE - Features::LASTING.amounts);
+        let root_spacing = step.nodes.root.parts * (f32x4::ONE - Features::is_lasting().amounts);
         let usual = ((parts.amounts + parts.flags).times(step.skill_weight) + root_spacing).sum() + lessons.context;
-        let context = bounded(weights.context.get(), step.item_context + own, shared, gain_bounds(f32::MIN));
-        let is_mean = f32x4::load(&ONLY_LANE[USUAL]);
-        weights.context.set(averaged(context, f32x4::splat(usual), is_mean));
+        weights.conditions = weights.conditions.with(usual);
+        let bounds = [(f32::MIN, LEAST_GAIN), (f32::MAX, MOST_GAIN)]
+            .map(|(free, gain)| ItemContext { repeat: free, new_skill: free, gain: gain - 1.0 }.vector());
+        let features = step.item_context + ItemContext { gain: own, ..ItemContext::default() }.vector();
+        weights.context.set(bounded(weights.context.get(), features, shared, bounds));
     }
 
     /// Takes a response into the running means of one of its nodes.
@@ -153,35 +157,27 @@ impl Population {
             amounts: parts.amounts.times(step.skill_weight) + nodes.root.parts,
             flags: parts.flags.times(step.skill_weight),
         };
-        let spacing = (fleeting.amounts * (f32x4::ONE - Features::LASTING.amounts)
-            + fleeting.flags * (f32x4::ONE - Features::LASTING.flags))
+        let spacing = (fleeting.amounts * (f32x4::ONE - Features::is_lasting().amounts)
+            + fleeting.flags * (f32x4::ONE - Features::is_lasting().flags))
             .sum();
         let NodeWeights { typical, tried, .. } = grown(&mut self.nodes, node.number, &self.new_node);
         *tried = tried.after(correct);
-        typical.set(averaged(
-            typical.get(),
-            f32x4::from_array([step.easiness, lessons.context, finer, spacing]),
-            f32x4::ONE,
-        ));
+        let now = Typical { easiness: step.easiness, context: lessons.context, finer, spacing };
+        let Running { mean, rate } =
+            Running { mean: typical.mean.vector(), rate: typical.rate.vector() }.with(now.vector());
+        *typical = Running { mean: Typical::of(mean), rate: Typical::of(rate) };
     }
 }
 
 impl SkillWeights {
     #[inline(always)]
-    fn learn(&mut self, features: Features, own: f32x4, weight: f32, lesson: Lesson<f32x4>) {
+    fn learn(&mut self, features: Features, own: f32, weight: f32, lesson: Lesson<f32x4>) {
         self.amounts.learn(features.amounts.times(weight), lesson);
         // The last outcome's weight is never negative, so that a right answer never counts against a student.
-        self.flags.set(bounded(self.flags.get(), (features.flags + own).times(weight), lesson, gain_bounds(0.0)));
-    }
-}
-
-/// Moves the running means that `is_mean` marks toward `values`. Their variances hold their rates, near 1/n.
-#[inline(always)]
-fn averaged(Normal { mean, var }: Normal<f32x4>, values: f32x4, is_mean: f32x4) -> Normal<f32x4> {
-    let rate = var * is_mean;
-    Normal {
-        mean: mean + rate * (values - mean),
-        var: (var - rate * rate).at_least(rate.at_most(f32x4::splat(1.0 / MEAN_MEMORY))),
+        let least = Flags { first: f32::MIN, last: 0.0, tagged: f32::MIN, gain: LEAST_GAIN - 1.0 };
+        let most = Flags { first: f32::MAX, last: f32::MAX, tagged: f32::MAX, gain: MOST_GAIN - 1.0 };
+        let flags = (features.flags + Features::gain(own)).times(weight);
+        self.flags.set(bounded(self.flags.get(), flags, lesson, [least.vector(), most.vector()]));
     }
 }
 
@@ -191,13 +187,4 @@ fn averaged(Normal { mean, var }: Normal<f32x4>, values: f32x4, is_mean: f32x4) 
 fn bounded<T: Real>(before: Normal<T>, x: T, lesson: Lesson<T>, [least, most]: [T; 2]) -> Normal<T> {
     let Normal { mean, var } = before.taught(x, lesson);
     Normal { mean: mean.at_least(least).at_most(most), var: var.at_least(before.var.times(0.125)) }
-}
-
-/// For four weights of which the last is a gain's departure from 1.
-#[inline(always)]
-fn gain_bounds(least_second: f32) -> [f32x4; 2] {
-    [
-        f32x4::from_array([f32::MIN, least_second, f32::MIN, LEAST_GAIN - 1.0]),
-        f32x4::from_array([f32::MAX, f32::MAX, f32::MAX, MOST_GAIN - 1.0]),
-    ]
 }

@@ -11,6 +11,7 @@ use super::{
     pair::Pair,
     population::HISTORY_LENGTH,
     priors::Priors,
+    terms::{TRAITS, Traits},
 };
 use crate::{MAX_LEVELS, Time, curriculum::Node};
 
@@ -18,9 +19,6 @@ use crate::{MAX_LEVELS, Time, curriculum::Node};
 const RECENT: usize = 32;
 /// The clock reaches this many seconds, or 34 years, each way.
 const LONGEST: i64 = i32::MAX as i64 / 2;
-/// The seven numbers of a [`Root`], and the fit.
-const ROWS: usize = 8;
-const FIT: usize = 7;
 
 /// Seconds since a student's first timed response.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
@@ -76,14 +74,26 @@ impl Trace {
     }
 }
 
+/// What a student has in every lane: a [`Root`], and the fit.
+#[derive(Clone, Debug, Default, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
+struct Rows<T> {
+    ability: T,
+    ability_var: T,
+    form: T,
+    form_var: T,
+    growth: T,
+    growth_var: T,
+    covariance: T,
+    fit: T,
+}
+
 /// All that has been learned about one student.
 #[derive(Clone, Debug, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
 pub(crate) struct Learner {
-    /// The first four lanes of each row, and the others if there are more levels.
-    rows: [[f32; 4]; ROWS],
-    wide_rows: Vec<[f32; 4]>,
-    /// How much more than for others a repeat, a change of skill and an item's easiness matter for this student.
-    pub(super) traits: Shared,
+    /// The first four lanes, and the others if there are more levels.
+    lanes: Rows<[f32; 4]>,
+    wide_lanes: Option<Box<Rows<[f32; 4]>>>,
+    pub(super) traits: Shared<Traits>,
     /// In order of first practice, so the root is first.
     pub(super) traces: Vec<Trace>,
     /// An open hash table from node number to place in `traces`, plus 1.
@@ -105,9 +115,9 @@ pub(crate) struct Learner {
 impl Learner {
     pub(super) fn new(priors: &Priors, level_count: usize) -> Self {
         let mut learner = Self {
-            rows: Default::default(),
-            wide_rows: vec![[0.0; 4]; if level_count > 4 { ROWS } else { 0 }],
-            traits: Shared::prior(priors.traits),
+            lanes: Rows::default(),
+            wide_lanes: (level_count > 4).then(Box::default),
+            traits: Shared::prior(TRAITS.map(|prior| priors.terms * prior)),
             traces: Vec::new(),
             index: Vec::new(),
             recent_items: [0; RECENT],
@@ -138,7 +148,7 @@ impl Learner {
 
     /// Each level's probability, by depth.
     pub fn fit(&self) -> [f32; MAX_LEVELS] {
-        bytemuck::cast([self.rows[FIT], self.wide_rows.get(FIT).copied().unwrap_or_default()])
+        bytemuck::cast([self.lanes.fit, self.wide_lanes.as_ref().map_or([0.0; 4], |wide| wide.fit)])
     }
 
     /// Fixes the level, or frees it. A freed level stays until a response gives cause to switch.
@@ -154,7 +164,9 @@ impl Learner {
     }
 
     pub fn heap_bytes(&self) -> usize {
-        self.traces.capacity() * size_of::<Trace>() + size_of_val(&self.index[..]) + size_of_val(&self.wide_rows[..])
+        self.traces.capacity() * size_of::<Trace>()
+            + size_of_val(&self.index[..])
+            + self.wide_lanes.as_deref().map_or(0, size_of_val)
     }
 
     /// The numbers of the nodes that the student has practised.
@@ -238,41 +250,48 @@ impl Learner {
     }
 
     #[inline(always)]
-    fn row<V: Lanes>(&self, row: usize) -> V {
-        V::load(&bytemuck::cast([self.rows[row], if V::WIDTH > 4 { self.wide_rows[row] } else { [0.0; 4] }]))
+    fn row<V: Lanes>(&self, row: impl Fn(&Rows<[f32; 4]>) -> [f32; 4]) -> V {
+        let wide = self.wide_lanes.as_deref().filter(|_| V::WIDTH > 4).map_or([0.0; 4], &row);
+        V::load(&bytemuck::cast([row(&self.lanes), wide]))
     }
 
     #[inline(always)]
-    fn set_row<V: Lanes>(&mut self, row: usize, value: V) {
+    fn set_row<V: Lanes>(&mut self, row: impl Fn(&mut Rows<[f32; 4]>) -> &mut [f32; 4], value: V) {
         let (first, others) = value.lanes().split_at(4);
-        self.rows[row].copy_from_slice(first);
-        if V::WIDTH > 4 {
-            self.wide_rows[row].copy_from_slice(others);
+        row(&mut self.lanes).copy_from_slice(first);
+        if let Some(wide) = self.wide_lanes.as_deref_mut().filter(|_| V::WIDTH > 4) {
+            row(wide).copy_from_slice(others);
         }
     }
 
     #[inline(always)]
     pub(super) fn fit_lanes<V: Lanes>(&self) -> V {
-        self.row(FIT)
+        self.row(|rows| rows.fit)
     }
 
     #[inline(always)]
     pub(super) fn set_fit<V: Lanes>(&mut self, fit: V) {
-        self.set_row(FIT, fit);
+        self.set_row(|rows| &mut rows.fit, fit);
     }
 
     #[inline(always)]
     pub(super) fn root<V: Lanes>(&self) -> Root<V> {
-        let normal = |row| Normal { mean: self.row(row), var: self.row(row + 1) };
-        Root { ability: normal(0), passing: normal(2), growth: normal(4), covariance: self.row(6) }
+        Root {
+            ability: Normal { mean: self.row(|rows| rows.ability), var: self.row(|rows| rows.ability_var) },
+            form: Normal { mean: self.row(|rows| rows.form), var: self.row(|rows| rows.form_var) },
+            growth: Normal { mean: self.row(|rows| rows.growth), var: self.row(|rows| rows.growth_var) },
+            covariance: self.row(|rows| rows.covariance),
+        }
     }
 
     #[inline(always)]
     pub(super) fn set_root<V: Lanes>(&mut self, root: &Root<V>) {
-        for (row, normal) in [(0, root.ability), (2, root.passing), (4, root.growth)] {
-            self.set_row(row, normal.mean);
-            self.set_row(row + 1, normal.var);
-        }
-        self.set_row(6, root.covariance);
+        self.set_row(|rows| &mut rows.ability, root.ability.mean);
+        self.set_row(|rows| &mut rows.ability_var, root.ability.var);
+        self.set_row(|rows| &mut rows.form, root.form.mean);
+        self.set_row(|rows| &mut rows.form_var, root.form.var);
+        self.set_row(|rows| &mut rows.growth, root.growth.mean);
+        self.set_row(|rows| &mut rows.growth_var, root.growth.var);
+        self.set_row(|rows| &mut rows.covariance, root.covariance);
     }
 }

@@ -18,12 +18,14 @@ pub(crate) mod preprocess;
 mod priors;
 mod query;
 mod revision;
+mod running;
 mod scorecard;
 mod standing;
 mod status;
 mod step;
 mod sums;
 mod tally;
+mod terms;
 
 use serde::{Deserialize, Serialize};
 

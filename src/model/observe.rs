@@ -12,7 +12,7 @@ use super::{
     preprocess::{compensated_scaffolds, credit_or_blame, skills},
     standing::judged,
     step::Step,
-    sums::{NOWHERE, Term, Terms, rare_sums},
+    sums::{NOWHERE, NodeTerm, NodeTerms, rare_sums},
 };
 use crate::curriculum::Curriculum;
 
@@ -83,7 +83,7 @@ fn observe<V: Lanes>(
 ) -> Prediction {
     let Observation { task, time, correct } = observation;
     let occasion = Occasion { item: Some(task.item), nodes: &task.nodes, time, is_exam: false };
-    let mut terms = Terms::new();
+    let mut terms = NodeTerms::new();
     let sums = model.sum_nodes::<V>(learner, occasion, &mut terms);
     let (step, terms) = (model.step(learner, occasion.item, &sums), terms.as_mut_slice());
     let p = step.logit.damped().logistic();
@@ -128,7 +128,7 @@ fn observe<V: Lanes>(
 fn teach<V: Lanes>(
     model: &mut impl Teachable,
     learner: &mut Learner,
-    (step, terms): (&Step<V>, &mut [Term]),
+    (step, terms): (&Step<V>, &mut [NodeTerm]),
     lessons: &Lessons<V>,
     item: u32,
     counted: Option<bool>,
@@ -149,7 +149,7 @@ fn teach_instead<V: Lanes>(
     correct: bool,
     is_counted: bool,
 ) {
-    let mut terms = Terms::default();
+    let mut terms = NodeTerms::default();
     let sums = rare_sums::<V>(model, learner, occasion, &mut terms);
     let step = model.step(learner, occasion.item, &sums);
     let lessons = Lessons::new(&step, step.logit.damped().logistic(), learner.fit_lanes(), correct);
@@ -165,7 +165,7 @@ fn blame<V: Lanes>(
     curriculum: &Curriculum,
     learner: &mut Learner,
     occasion: Occasion,
-    terms: &mut [Term],
+    terms: &mut [NodeTerm],
 ) {
     let record = |skill| (learner.record(skill).right, learner.record(skill).responses);
     let nodes = credit_or_blame(curriculum, occasion.nodes, false, record);

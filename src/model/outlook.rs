@@ -6,7 +6,7 @@ use super::{
     features::Occasion,
     lanes::{Lanes, Real, with_lanes},
     standing::Standing,
-    sums::{Terms, rare_sums},
+    sums::{NodeTerms, rare_sums},
 };
 use crate::{
     Time,
@@ -27,7 +27,7 @@ impl Model {
     /// Over all lanes, so that a switch does not move it.
     pub fn ability(&self, learner: &Learner) -> Ability {
         with_lanes!(self.level_count, V => {
-            let (root, fit, gain) = (learner.root::<V>(), learner.fit_lanes(), V::load(&self.population.gains[0].mean));
+            let (root, fit, gain) = (learner.root::<V>(), learner.fit_lanes(), self.population.gains.ability.get::<V>().mean);
             let [ability, growth] = [root.ability, root.growth].map(|belief| blend(belief.times(gain), fit));
             Ability { mean: ability.mean, sd: ability.var.sqrt(), growth: growth.mean, growth_sd: growth.var.sqrt() }
         })
@@ -43,7 +43,7 @@ impl Model {
         at: Option<Time>,
     ) -> (Prediction, [f32; 2]) {
         with_lanes!(self.level_count, V => {
-            let mut terms = Terms::default();
+            let mut terms = NodeTerms::default();
             let sums = rare_sums::<V>(self, learner, learner.occasion(item, nodes, at), &mut terms);
             let step = self.step(learner, item, &sums);
             let p = step.logit.damped().logistic();

@@ -3,7 +3,7 @@
 use wide::f32x4;
 
 use super::{
-    belief::{Lesson, Normal},
+    belief::{Estimate, Lesson, Normal},
     lanes::{Lanes, Real},
 };
 use crate::MAX_LEVELS;
@@ -27,10 +27,9 @@ impl Pair {
         f32x4::from_array(self.0)
     }
 
-    /// One belief's mean and variance.
-    pub fn at(&mut self, index: usize) -> [&mut f32; 2] {
-        let (means, variances) = self.0.split_at_mut(2);
-        [&mut means[index], &mut variances[index]]
+    pub fn estimates(&mut self) -> [Estimate<'_>; 2] {
+        let [first, second, first_var, second_var] = &mut self.0;
+        [[first, first_var], [second, second_var]]
     }
 
     /// [`Normal::taught`], with a lesson from [`lessons_by_depth`] or [`lesson`].

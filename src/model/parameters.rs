@@ -4,8 +4,10 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Model,
+    belief::{ByLane, Estimate},
     ceilings::Tried,
-    population::{HISTORIES, Population, REPEATS, grown},
+    population::{HISTORIES, Population, REPEATS, SkillWeights, grown},
+    terms::{self, Amounts, Flags, Term},
 };
 use crate::{
     Error, MAX_NAME_BYTES, Result,
@@ -13,51 +15,6 @@ use crate::{
     response::check_name,
 };
 
-const ITEM_TERMS: [&str; 8] = [
-    "item",
-    "item_previous",
-    "item_last",
-    "item_practice",
-    "item_repeat",
-    "item_new_skill",
-    "typical_conditions",
-    "item_gain",
-];
-const NODE_TERMS: [&str; 14] = [
-    "intercept",
-    "months",
-    "typical_item",
-    "typical_context",
-    "typical_finer",
-    "typical_spacing",
-    "practice",
-    "distance",
-    "hours",
-    "minutes",
-    "first",
-    "last",
-    "tagged",
-    "gain",
-];
-const COMMON_TERMS: [&str; 14] = [
-    "mastery_intercept",
-    "mastery_slope",
-    "root_practice",
-    "root_distance",
-    "root_hours",
-    "root_minutes",
-    "skill_practice",
-    "skill_distance",
-    "skill_hours",
-    "skill_minutes",
-    "skill_first",
-    "skill_last",
-    "skill_tagged",
-    "skill_gain",
-];
-const GAIN_TERMS: [&str; 5] = ["ability_gain", "form_gain", "lasting_gain", "passing_gain", "coarser_gain"];
-const HISTORY_TERMS: [&str; 2] = ["root_history", "skill_history"];
-const REPEAT_TERM: &str = "repeat";
 /// No mean that the model learns comes near this.
 const LARGEST: f32 = 100.0;
 
@@ -90,100 +47,136 @@ impl ParameterRow {
     pub const COLUMNS: [&str; 6] = ["term", "level", "name", "lane", "mean", "variance"];
 }
 
-/// Where an estimate is kept. `term` counts within the list of names for its kind.
+/// What a set of estimates belongs to.
 #[derive(Clone, Copy)]
-enum Address {
-    Item { item: u32, term: usize },
-    Node { node: Node, term: usize },
-    Common { term: usize },
-    Gain { lane: u8, term: usize },
-    History { lane: u8, bits: usize, term: usize },
+enum Owner {
+    Everybody,
     Repeat(usize),
+    Lane(u8),
+    History { lane: u8, bits: usize },
+    Node(Node),
+    Item(u32),
+}
+
+/// Estimates by the names of their terms.
+#[derive(Default)]
+struct Listing<'a>(Vec<(&'static str, Estimate<'a>)>);
+
+impl<'a> Listing<'a> {
+    fn with(
+        mut self,
+        terms: impl IntoIterator<Item = Term>,
+        estimates: impl IntoIterator<Item = Estimate<'a>>,
+    ) -> Self {
+        self.0.extend(terms.into_iter().map(|term| term.name).zip(estimates));
+        self
+    }
+
+    fn with_skill(self, (amounts, flags): (Amounts<Term>, Flags<Term>), weights: &'a mut SkillWeights) -> Self {
+        self.with(amounts.slots(), weights.amounts.estimates()).with(flags.slots(), weights.flags.estimates())
+    }
+
+    fn find(self, name: &str) -> Option<Estimate<'a>> {
+        self.0.into_iter().find_map(|(term, estimate)| (term == name).then_some(estimate))
+    }
 }
 
 impl Population {
-    /// An estimate's mean and variance, if there is such an estimate.
-    fn at(&mut self, address: Address) -> Option<[&mut f32; 2]> {
-        let (pair, first, skill, term) = match address {
-            Address::Node { node, term } => {
+    fn listing(&mut self, owner: Owner) -> Listing<'_> {
+        fn in_lane(weights: &mut ByLane, lane: u8) -> Option<Estimate<'_>> {
+            weights.estimates().nth(lane.into())
+        }
+        let listing = Listing::default();
+        match owner {
+            Owner::Everybody => listing
+                .with(terms::CALIBRATION, self.calibration.estimates())
+                .with(terms::ROOT_AMOUNTS.slots(), self.root_amounts.estimates())
+                .with_skill(terms::EVERY_SKILL, &mut self.every_skill),
+            Owner::Repeat(kind) => {
+                listing.with(terms::REPEAT.slots(), self.repeats.get_mut(kind).and_then(|one| one.estimates().next()))
+            }
+            Owner::Lane(lane) => {
+                let gains = self.gains.slots_mut().into_iter().filter_map(|gain| in_lane(gain, lane));
+                listing.with(terms::GAINS.map(|gain| gain.term).slots(), gains)
+            }
+            Owner::History { lane, bits } => listing
+                .with([terms::ROOT_HISTORY], self.root_histories.get_mut(bits).and_then(|all| in_lane(all, lane)))
+                .with([terms::SKILL_HISTORY], self.skill_histories.get_mut(bits).and_then(|all| in_lane(all, lane))),
+            Owner::Node(node) => {
                 let weights = grown(&mut self.nodes, node.number, &self.new_node);
-                (&mut weights.trend, &mut weights.typical, &mut weights.skill, term)
+                let typical = weights.typical.mean.slots_mut().into_iter().zip(weights.typical.rate.slots_mut());
+                listing
+                    .with(terms::TREND, weights.trend.estimates())
+                    .with(terms::TYPICAL.slots(), typical.map(Into::into))
+                    .with_skill(terms::EACH_SKILL, &mut weights.skill)
             }
-            Address::Common { term } => (&mut self.calibration, &mut self.root_spacing, &mut self.every_skill, term),
-            Address::Item { item, term } => {
+            Owner::Item(item) => {
                 let weights = grown(&mut self.items, item, &self.new_item);
-                return Some(if term < 4 { weights.main.at(term) } else { weights.context.at(term - 4) });
+                listing
+                    .with(terms::ITEM.slots(), weights.main.estimates())
+                    .with(terms::ITEM_CONTEXT.slots(), weights.context.estimates())
+                    .with([terms::ITEM_CONDITIONS], [[&mut weights.conditions.mean, &mut weights.conditions.rate]])
             }
-            Address::Repeat(kind) => return Some(self.repeats.get_mut(kind)?.at(0)),
-            Address::Gain { lane, term } => return Some(self.gains[term].at(lane.into())),
-            Address::History { lane, bits, term } => return Some(self.histories[term].get_mut(bits)?.at(lane.into())),
-        };
-        Some(match term {
-            0..2 => pair.at(term),
-            2..6 => first.at(term - 2),
-            6..10 => skill.amounts.at(term - 6),
-            _ => skill.flags.at(term - 10),
-        })
+        }
     }
 }
 
-impl Address {
-    /// Every address, in an order that depends on names alone.
+impl Owner {
+    const ONE_OF_EACH_KIND: [Self; 6] = [
+        Self::Item(0),
+        Self::Node(Node::ROOT),
+        Self::Everybody,
+        Self::Repeat(0),
+        Self::Lane(0),
+        Self::History { lane: 0, bits: 0 },
+    ];
+
+    /// Every owner, in an order that depends on names alone.
     fn all(curriculum: &Curriculum) -> impl Iterator<Item = Self> {
         let depths = || 0..=curriculum.finest();
-        let of_lane = |lane| {
-            let histories = move |term| (0..HISTORIES).map(move |bits| Self::History { lane, bits, term });
-            (0..GAIN_TERMS.len())
-                .map(move |term| Self::Gain { lane, term })
-                .chain((0..HISTORY_TERMS.len()).flat_map(histories))
-        };
-        let common = (0..COMMON_TERMS.len()).map(|term| Self::Common { term }).chain((0..REPEATS).map(Self::Repeat));
+        let of_lane =
+            |lane| [Self::Lane(lane)].into_iter().chain((0..HISTORIES).map(move |bits| Self::History { lane, bits }));
         let mut nodes: Vec<Node> = depths().flat_map(|depth| curriculum.nodes_at(depth)).copied().collect();
         nodes.sort_unstable_by_key(|&node| (node.depth, curriculum.node_name(node)));
-        let of_node = |node| (0..NODE_TERMS.len()).map(move |term| Self::Node { node, term });
         let mut items: Vec<u32> = (0..curriculum.item_count() as u32).collect();
         items.sort_unstable_by_key(|&item| curriculum.item_name(item));
-        let of_item = |item| (0..ITEM_TERMS.len()).map(move |term| Self::Item { item, term });
-        common
+        [Self::Everybody]
+            .into_iter()
+            .chain((0..REPEATS).map(Self::Repeat))
             .chain(depths().flat_map(of_lane))
-            .chain(nodes.into_iter().flat_map(of_node))
-            .chain(items.into_iter().flat_map(of_item))
+            .chain(nodes.into_iter().map(Self::Node))
+            .chain(items.into_iter().map(Self::Item))
     }
 
-    fn row(self, curriculum: &Curriculum, [mean, variance]: [f32; 2]) -> ParameterRow {
-        let (term, depth, name, lane) = match self {
-            Self::Item { item, term } => (ITEM_TERMS[term], None, curriculum.item_name(item).into(), None),
-            Self::Node { node, term } => (NODE_TERMS[term], Some(node.depth), curriculum.node_name(node).into(), None),
-            Self::Common { term } => (COMMON_TERMS[term], None, String::new(), None),
-            Self::Gain { lane, term } => (GAIN_TERMS[term], None, String::new(), Some(lane)),
-            Self::History { lane, bits, term } => (HISTORY_TERMS[term], None, bits.to_string(), Some(lane)),
-            Self::Repeat(kind) => (REPEAT_TERM, None, kind.to_string(), None),
+    fn row(self, curriculum: &Curriculum, term: &str, [mean, variance]: [f32; 2]) -> ParameterRow {
+        let (depth, name, lane) = match self {
+            Self::Everybody => (None, String::new(), None),
+            Self::Repeat(kind) => (None, kind.to_string(), None),
+            Self::Lane(lane) => (None, String::new(), Some(lane)),
+            Self::History { lane, bits } => (None, bits.to_string(), Some(lane)),
+            Self::Node(node) => (Some(node.depth), curriculum.node_name(node).into(), None),
+            Self::Item(item) => (None, curriculum.item_name(item).into(), None),
         };
         let [level, lane] = [depth, lane].map(|depth| depth.map_or("", |depth| curriculum.level_name(depth)).into());
         ParameterRow { term: term.into(), level, name, lane, mean, variance }
     }
 
     /// Numbers the row's item or node, adding it to the curriculum if it is new.
-    fn of(row: &ParameterRow, curriculum: &mut Curriculum) -> Result<Self> {
-        let among = |terms: &[&str]| terms.iter().position(|&term| term == row.term);
+    fn of(row: &ParameterRow, prior: &mut Population, curriculum: &mut Curriculum) -> Result<Self> {
+        let kind = Self::ONE_OF_EACH_KIND.into_iter().find(|&owner| prior.listing(owner).find(&row.term).is_some());
         let name = || check_name("name", &row.name, MAX_NAME_BYTES).map(|()| row.name.as_str()).map_err(Error::Input);
         let number = || row.name.parse().map_err(|_| Error::Input(format!("{:?} is not a number", row.name)));
-        let (depth, lane) = (|| curriculum.require_level(&row.level), || curriculum.require_level(&row.lane));
-        Ok(if let Some(term) = among(&ITEM_TERMS) {
-            Self::Item { item: curriculum.intern_item(name()?), term }
-        } else if let Some(term) = among(&NODE_TERMS) {
-            let depth = depth()?;
-            Self::Node { node: if depth == 0 { Node::ROOT } else { curriculum.intern_node(depth, name()?) }, term }
-        } else if let Some(term) = among(&COMMON_TERMS) {
-            Self::Common { term }
-        } else if let Some(term) = among(&GAIN_TERMS) {
-            Self::Gain { lane: lane()?, term }
-        } else if let Some(term) = among(&HISTORY_TERMS) {
-            Self::History { lane: lane()?, bits: number()?, term }
-        } else if row.term == REPEAT_TERM {
-            Self::Repeat(number()?)
-        } else {
-            return Err(Error::Input("there is no such term".into()));
+        let lane = || curriculum.require_level(&row.lane);
+        Ok(match kind.ok_or_else(|| Error::Input("there is no such term".into()))? {
+            Self::Everybody => Self::Everybody,
+            Self::Repeat(_) => Self::Repeat(number()?),
+            Self::Lane(_) => Self::Lane(lane()?),
+            Self::History { .. } => Self::History { lane: lane()?, bits: number()? },
+            Self::Node(_) => match curriculum.require_level(&row.level)? {
+                0 => Self::Node(Node::ROOT),
+                depth => Self::Node(curriculum.intern_node(depth, name()?)),
+            },
+            Self::Item(_) => Self::Item(curriculum.intern_item(name()?)),
         })
     }
 }
@@ -191,11 +184,13 @@ impl Address {
 impl Model {
     pub fn export_parameters(&self, curriculum: &Curriculum) -> Parameters {
         let (mut learned, mut prior) = (self.population.clone(), Population::new(&self.priors, self.level_count));
-        let row = |address| {
-            let values = learned.at(address)?.map(|value| *value);
-            (values != prior.at(address)?.map(|value| *value)).then(|| address.row(curriculum, values))
-        };
-        Parameters { rows: Address::all(curriculum).filter_map(row).collect() }
+        let mut rows = Vec::new();
+        for owner in Owner::all(curriculum) {
+            let moved =
+                learned.listing(owner).0.into_iter().zip(prior.listing(owner).0).filter(|(now, then)| now != then);
+            rows.extend(moved.map(|((term, estimate), _)| owner.row(curriculum, term, estimate.map(|value| *value))));
+        }
+        Parameters { rows }
     }
 
     /// Refuses parameters that do not fit these levels and this preset.
@@ -234,13 +229,13 @@ fn set(
     if !(row.mean.abs() <= LARGEST && row.variance > 0.0) {
         return Err(Error::Input(format!("mean {} with variance {} is out of range", row.mean, row.variance)));
     }
-    let address = Address::of(row, curriculum)?;
-    let widest = prior.at(address).map_or(0.0, |[_, variance]| *variance);
-    let estimate = population.at(address).filter(|_| widest > 0.0);
+    let owner = Owner::of(row, prior, curriculum)?;
+    let widest = prior.listing(owner).find(&row.term).map_or(0.0, |[_, variance]| *variance);
+    let estimate = population.listing(owner).find(&row.term).filter(|_| widest > 0.0);
     let [mean, variance] = estimate.ok_or_else(|| Error::Input("this model has no such estimate".into()))?;
     // Learning is stable only from the prior's variance down.
     (*mean, *variance) = (row.mean, row.variance.min(widest));
-    if let Address::Node { node, .. } = address {
+    if let Owner::Node(node) = owner {
         population.nodes[node.number as usize].tried = Tried::Solved;
     }
     Ok(())

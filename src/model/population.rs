@@ -5,6 +5,8 @@ use super::{
     ceilings::Tried,
     pair::Pair,
     priors::Priors,
+    running::Running,
+    terms::{self, Amounts, Flags, Gain, Gains, ItemContext, ItemTerms, Repeat, Term, Typical},
 };
 use crate::MAX_LEVELS;
 
@@ -17,23 +19,17 @@ pub(super) const REPEATS: usize = 13;
 /// An item's weights.
 #[derive(Clone, Copy, Debug, PartialEq, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
 pub(super) struct ItemWeights {
-    /// Its easiness, and how it depends on the previous outcome, the last outcome on its skill, and practice.
-    pub main: Shared,
-    /// How it depends on being a repeat and on a change of skill; [`USUAL`]; and its gain, which is how much more
-    /// than other items it tells students apart.
-    pub context: Shared,
+    pub main: Shared<ItemTerms>,
+    pub context: Shared<ItemContext>,
+    /// What practice, spacing and context have usually added when the item was answered.
+    pub conditions: Running<f32>,
 }
 
-/// The place in [`ItemWeights::context`] of a running mean, with its rate: what practice, spacing and context have
-/// usually added when the item was answered.
-pub(super) const USUAL: usize = 2;
-
-/// Weights on the features of a skill; see `Features`.
+/// Weights on a student's record on a skill.
 #[derive(Clone, Copy, Debug, PartialEq, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
 pub(super) struct SkillWeights {
-    pub amounts: Shared,
-    /// The last place holds the skill's gain.
-    pub flags: Shared,
+    pub amounts: Shared<Amounts>,
+    pub flags: Shared<Flags>,
 }
 
 /// A node's weights.
@@ -41,9 +37,7 @@ pub(super) struct SkillWeights {
 pub(super) struct NodeWeights {
     /// Its intercept and its slope by month.
     pub trend: Pair,
-    /// Running means, with their rates, of what makes an item of the node typical: the item's easiness, its
-    /// context, finer nodes, and spacing.
-    pub typical: Shared,
+    pub typical: Running<Typical>,
     pub skill: SkillWeights,
     pub tried: Tried,
 }
@@ -57,57 +51,58 @@ pub(crate) struct Population {
     pub(super) nodes: Vec<NodeWeights>,
     pub(super) new_item: ItemWeights,
     pub(super) new_node: NodeWeights,
-    /// On the root's amounts, and on those features of a skill that act alike on every skill.
-    pub(super) root_spacing: Shared,
+    pub(super) root_amounts: Shared<Amounts>,
     pub(super) every_skill: SkillWeights,
-    /// How much each lane makes of a student's ability and passing form, of their lasting and passing effects on its
-    /// own level, and of those that the coarser lanes have found.
-    pub(super) gains: [ByLane; 5],
-    /// By the history of the root, and of a skill.
-    pub(super) histories: [[ByLane; HISTORIES]; 2],
-    /// By kind of repeat. Only the first weight of each is used.
-    pub(super) repeats: [Shared; REPEATS],
+    pub(super) gains: Gains<ByLane>,
+    /// By pattern of the latest outcomes.
+    pub(super) root_histories: [ByLane; HISTORIES],
+    pub(super) skill_histories: [ByLane; HISTORIES],
+    /// By kind of repeat.
+    pub(super) repeats: [Shared<Repeat>; REPEATS],
     /// Corrections to the intercept and the slope of mastery's logit.
     pub(super) calibration: Pair,
 }
 
 impl Population {
     pub(super) fn new(priors: &Priors, level_count: usize) -> Self {
-        let skill = |[amounts, flags]: [[f32; 4]; 2]| SkillWeights {
-            amounts: Shared::prior(amounts),
-            flags: Shared::prior(flags),
+        let variance = |term: &Term| priors.variance(term);
+        let skill = |(amounts, flags): (Amounts<Term>, Flags<Term>)| SkillWeights {
+            amounts: Shared::prior(amounts.map(variance)),
+            flags: Shared::prior(flags.map(variance)),
         };
-        let typical = Shared::prior([priors.mean_rate; 4]);
         let new_node = NodeWeights {
             trend: Pair::prior(priors.node_trend),
-            typical,
-            skill: skill(priors.each_skill),
+            typical: Running { mean: Typical::default(), rate: terms::TYPICAL.map(variance) },
+            skill: skill(terms::EACH_SKILL),
             tried: Tried::Never,
         };
-        let mut new_item = ItemWeights { main: Shared::prior(priors.item[0]), context: Shared::prior(priors.item[1]) };
-        new_item.context.var[USUAL] = priors.mean_rate;
-        let from_lane = |first: usize, var: f32| {
-            ByLane::prior(std::array::from_fn(|lane| if (first..level_count).contains(&lane) { var } else { 0.0 }))
+        let new_item = ItemWeights {
+            main: Shared::prior(terms::ITEM.map(variance)),
+            context: Shared::prior(terms::ITEM_CONTEXT.map(variance)),
+            conditions: Running { mean: 0.0, rate: variance(&terms::ITEM_CONDITIONS) },
         };
-        let gain = |(index, (first, mean)): (usize, (usize, f32))| ByLane {
-            mean: [mean; MAX_LEVELS],
-            ..from_lane(first, priors.gains[index])
+        let from_lane = |first: usize, mean: f32, var: f32| {
+            let var = std::array::from_fn(|lane| if (first..level_count).contains(&lane) { var } else { 0.0 });
+            ByLane::new([mean; MAX_LEVELS], var)
         };
-        let starts = [(0, 1.0), (0, 1.0), (1, 1.0), (1, 1.0), (2, 0.0)];
+        let gain = |gain: &Gain| from_lane(gain.first_lane, gain.start, variance(&gain.term));
         // Only the finest lane may know how a student has lately done on a skill; a first response has its own flag.
-        let skill_history = |bits| from_lane(level_count - 1, if bits > 1 { priors.histories[1] } else { 0.0 });
+        let skill_history =
+            |bits| from_lane(level_count - 1, 0.0, f32::from(bits > 1) * variance(&terms::SKILL_HISTORY));
+        let repeat = |kind| Shared::prior(terms::REPEAT.map(|term| f32::from(kind > 0) * variance(term)));
         Self {
             frozen: false,
             items: Vec::new(),
             nodes: vec![NodeWeights { trend: Pair::prior(priors.root_trend), ..new_node }],
             new_item,
             new_node,
-            root_spacing: Shared::prior(priors.root_spacing),
-            every_skill: skill(priors.every_skill),
-            gains: std::array::from_fn(|index| gain((index, starts[index]))),
-            histories: [[from_lane(0, priors.histories[0]); HISTORIES], std::array::from_fn(skill_history)],
-            repeats: std::array::from_fn(|kind| Shared::prior([f32::from(kind > 0) * priors.repeat, 0.0, 0.0, 0.0])),
-            calibration: Pair::prior(priors.calibration),
+            root_amounts: Shared::prior(terms::ROOT_AMOUNTS.map(variance)),
+            every_skill: skill(terms::EVERY_SKILL),
+            gains: terms::GAINS.map(gain),
+            root_histories: [from_lane(0, 0.0, variance(&terms::ROOT_HISTORY)); HISTORIES],
+            skill_histories: std::array::from_fn(skill_history),
+            repeats: std::array::from_fn(repeat),
+            calibration: Pair::prior(terms::CALIBRATION.each_ref().map(variance)),
         }
     }
 

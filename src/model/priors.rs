@@ -1,5 +1,6 @@
 //! What the model believes before any response. A preset is a set of these; a variance of 0 turns a term off.
 
+use super::terms::{TREND, Term};
 use crate::Preset;
 
 /// How a student's own effects on a node start and move.
@@ -13,22 +14,14 @@ pub(super) struct Dynamics {
     pub kept_per_response: f32,
 }
 
-/// Variances, in squared logits. `population.rs` says which feature each belongs to.
+/// Variances are in squared logits.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Priors {
-    pub item: [[f32; 4]; 2],
+    /// 1 to learn the terms of `terms.rs` from their priors there, or 0 to leave them out.
+    pub terms: f32,
+    /// Of the intercept and the slope by month.
     pub root_trend: [f32; 2],
     pub node_trend: [f32; 2],
-    pub root_spacing: [f32; 4],
-    pub every_skill: [[f32; 4]; 2],
-    pub each_skill: [[f32; 4]; 2],
-    pub repeat: f32,
-    pub histories: [f32; 2],
-    pub gains: [f32; 5],
-    pub calibration: [f32; 2],
-    /// The first learning rate of running means.
-    pub mean_rate: f32,
-    pub traits: [f32; 4],
     pub growth: f32,
     pub root: Dynamics,
     /// How fast time fades the root's passing effect.
@@ -42,18 +35,9 @@ pub(super) struct Priors {
 
 /// Chosen on the training students of the real logs in `docs/model.md`, and on simulated students.
 const DEFAULT: Priors = Priors {
-    item: [[0.8, 0.03, 0.045, 0.01], [0.1, 0.08, 0.0, 0.075]],
-    root_trend: [4.0, 0.001],
-    node_trend: [0.2, 0.001],
-    root_spacing: [0.06, 0.0, 0.01, 0.02],
-    every_skill: [[0.06, 0.02, 0.01, 0.02], [0.5, 0.0, 0.05, 0.0]],
-    each_skill: [[0.008, 0.002, 0.002, 0.0], [0.06, 0.01, 0.0, 0.02]],
-    repeat: 0.1,
-    histories: [0.025, 0.05],
-    gains: [0.1, 0.1, 0.04, 0.1, 0.04],
-    calibration: [0.01, 0.01],
-    mean_rate: 0.5,
-    traits: [0.1, 0.03, 0.03, 0.0],
+    terms: 1.0,
+    root_trend: [4.0, TREND[1].prior],
+    node_trend: [TREND[0].prior, TREND[1].prior],
     growth: 0.002,
     root: Dynamics { lasting: 0.9, drift: 0.0005, passing: 0.08, kept_per_response: 0.95 },
     fade_per_log_hour: 0.3,
@@ -65,18 +49,9 @@ const DEFAULT: Priors = Priors {
 const STILL: Dynamics = Dynamics { lasting: 0.0, drift: 0.0, passing: 0.0, kept_per_response: 0.0 };
 
 const PAPER: Priors = Priors {
-    item: [[0.0; 4]; 2],
+    terms: 0.0,
     root_trend: [1.0, 0.01],
     node_trend: [1.0, 0.01],
-    root_spacing: [0.0; 4],
-    every_skill: [[0.0; 4]; 2],
-    each_skill: [[0.0; 4]; 2],
-    repeat: 0.0,
-    histories: [0.0; 2],
-    gains: [0.0; 5],
-    calibration: [0.0; 2],
-    mean_rate: 0.0,
-    traits: [0.0; 4],
     growth: 0.01,
     root: Dynamics { lasting: 0.6, ..STILL },
     fade_per_log_hour: 0.0,
@@ -91,5 +66,10 @@ impl Priors {
             Preset::Default => DEFAULT,
             Preset::Paper => PAPER,
         }
+    }
+
+    /// A term's prior variance under this preset.
+    pub fn variance(&self, term: &Term) -> f32 {
+        self.terms * term.prior
     }
 }

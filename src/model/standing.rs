@@ -9,8 +9,8 @@ use super::{
     lanes::{LOGIT_LIMIT, Lanes, Real, with_lanes},
     pair::{self, Pair},
     population::Population,
-    step::LEAST_GAIN,
-    sums::{NodeSums, Term, Terms},
+    sums::{NodeSums, NodeTerm, NodeTerms},
+    terms::{LEAST_GAIN, Typical},
 };
 use crate::{
     MAX_LEVELS, Time,
@@ -40,13 +40,13 @@ pub(super) struct Rated {
 impl Model {
     /// The standing on one of an item's nodes: its own term takes the place of its level's mean, and finer ones drop out.
     #[inline(always)]
-    fn standing<V: Lanes>(&self, sums: &NodeSums<V>, term: &Term, level: u8) -> Standing {
+    fn standing<V: Lanes>(&self, sums: &NodeSums<V>, term: &NodeTerm, level: u8) -> Standing {
         // A finer lane than the node's own would need its finer nodes' terms.
         let (depth, lane) = (term.node.depth, level.min(term.node.depth));
         let (mut own, of_node) = (sums.own.lane(lane), pair::total(term.shared, [1.0; 2]));
         if lane == depth {
-            let gains = [sums.gains[2].lane(lane), sums.gains[3].lane(lane)];
-            let of_level = sums.effects[0].lane(lane).times(gains[0]) + sums.effects[1].lane(lane).times(gains[1]);
+            let gains = [sums.gains.lasting.lane(lane), sums.gains.passing.lane(lane)];
+            let of_level = sums.lasting.lane(lane).times(gains[0]) + sums.passing.lane(lane).times(gains[1]);
             let alone = pair::total(term.effects, gains);
             own = Normal { mean: own.mean - of_level.mean + alone.mean, var: own.var - of_level.var + alone.var };
         }
@@ -57,8 +57,8 @@ impl Model {
             }
         };
         let weights = self.population.node(term.node.number);
-        let [easiness, context, finer, _] = weights.typical.mean;
-        let own = own.times((1.0 + weights.skill.flags.mean[3]).at_least(LEAST_GAIN));
+        let Typical { easiness, context, finer, .. } = weights.typical.mean;
+        let own = own.times((1.0 + weights.skill.flags.mean().gain).at_least(LEAST_GAIN));
         Standing { others: Normal { mean: shared.mean + easiness + context + finer, ..shared }, own }
     }
 
@@ -79,7 +79,7 @@ impl Model {
             nodes.sort_unstable_by_key(|&node| (node.depth, curriculum.node_name(node)));
         }
         nodes.extend(Some(node).filter(|&node| node != Node::ROOT));
-        let mut terms = Terms::default();
+        let mut terms = NodeTerms::default();
         with_lanes!(self.level_count, V => {
             let sums = self.sum_nodes::<V>(learner, Occasion { item: None, nodes: &nodes, time, is_exam: false }, &mut terms);
             self.standing(&sums, &terms[nodes.len() - 1], level)
@@ -110,7 +110,7 @@ impl Model {
         curriculum: &Curriculum,
         learner: &Learner,
         sums: &NodeSums<V>,
-        terms: &mut [Term],
+        terms: &mut [NodeTerm],
         p: V,
     ) -> (Prediction, Rated) {
         let (level, finest) = (learner.level, terms.last().map_or(0, |term| term.node.depth));
@@ -153,7 +153,7 @@ impl Model {
         &self,
         curriculum: &Curriculum,
         learner: &mut Learner,
-        term: &Term,
+        term: &NodeTerm,
         observation: super::Observation,
         changes: &mut Vec<Event>,
     ) {
@@ -175,7 +175,7 @@ impl Model {
 
 /// The terms of an item's own finest nodes and of its nodes at `level`, last first.
 #[inline(always)]
-pub(super) fn judged(terms: &mut [Term], level: u8) -> impl Iterator<Item = &mut Term> {
+pub(super) fn judged(terms: &mut [NodeTerm], level: u8) -> impl Iterator<Item = &mut NodeTerm> {
     let finest = terms.last().map_or(0, |term| term.node.depth);
     let near = terms.iter_mut().rev().take_while(move |term| term.node.depth >= level.min(finest));
     near.filter(move |term| term.node.depth == finest || term.node.depth == level)

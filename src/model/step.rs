@@ -9,10 +9,8 @@ use super::{
     lanes::{Lanes, Real},
     population::HISTORIES,
     sums::NodeSums,
+    terms::{Amounts, Flags, Group, ItemContext, ItemTerms, LEAST_GAIN, Traits},
 };
-
-/// No item or skill turns a student's effects against them.
-pub(super) const LEAST_GAIN: f32 = 0.1;
 
 /// A response's whole logit, with the features of the weights that are no node's.
 pub(super) struct Step<'a, V> {
@@ -41,23 +39,25 @@ impl Model {
     ) -> Step<'a, V> {
         let population = &self.population;
         let (item, skill_weight) = (population.item(number), nodes.weights.lane(self.finest));
-        let [_, last_on_skill, _, skill_gain] = nodes.skills.features.flags.times(skill_weight).to_array();
-        let practice = nodes.skills.features.amounts.to_array()[0] * skill_weight;
-        let (easiness, item_gain) = (item.main.mean[0], item.context.mean[3]);
+        let flags = Flags::of(nodes.skills.features.flags.times(skill_weight));
+        let practice = Amounts::of(nodes.skills.features.amounts).practice * skill_weight;
+        let easiness = item.main.mean().easiness;
         let repeat = number.map_or(0, |item| learner.repeat_kind(item));
-        let (is_repeat, is_new_skill) = (f32::from(repeat > 0), f32::from(nodes.skills.is_new) - 0.5);
+        let (is_repeat, new_skill) = (f32::from(repeat > 0), f32::from(nodes.skills.is_new) - 0.5);
 
-        let item_main = f32x4::from_array([1.0, last_outcome(nodes.root.history), last_on_skill, practice]);
-        let item_context = f32x4::from_array([is_repeat, is_new_skill, 0.0, 0.0]);
-        let traits = f32x4::from_array([is_repeat, is_new_skill, easiness, 0.0]);
+        let item_main =
+            ItemTerms { easiness: 1.0, previous: last_outcome(nodes.root.history), last: flags.last, practice }
+                .vector();
+        let item_context = ItemContext { repeat: is_repeat, new_skill, gain: 0.0 }.vector();
+        let traits = Traits { repeat: is_repeat, new_skill, easiness }.vector();
         let shared = item.main.get().times(item_main)
             + item.context.get().times(item_context)
             + learner.traits.get().times(traits)
             + population.repeats[repeat].get();
-        let histories = population.histories[0][usize::from(nodes.root.history) % HISTORIES].get()
+        let histories = population.root_histories[usize::from(nodes.root.history) % HISTORIES].get()
             + nodes.skills.history.times(V::all(skill_weight));
         let rest = shared.sum().in_every_lane() + histories;
-        let gain = (1.0 + item_gain + skill_gain).at_least(LEAST_GAIN);
+        let gain = (1.0 + item.context.mean().gain + flags.gain).at_least(LEAST_GAIN);
         let logit = nodes.shared + nodes.own.times(V::all(gain)) + rest;
         let context = rest.mean - V::all(easiness);
         Step { nodes, skill_weight, item_main, item_context, traits, repeat, gain, easiness, context, logit }

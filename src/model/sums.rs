@@ -13,6 +13,7 @@ use super::{
     lanes::{Lanes, ONLY_LANE},
     pair::{ByDepth, in_lanes},
     population::{HISTORIES, SkillWeights},
+    terms::{Amounts, Gains, Group},
 };
 use crate::{MAX_LEVELS, curriculum::Node};
 
@@ -21,7 +22,7 @@ pub(super) const NOWHERE: u32 = u32::MAX;
 
 /// One node's part in a response.
 #[derive(Clone, Copy)]
-pub(super) struct Term {
+pub(super) struct NodeTerm {
     /// The student's pair of effects, brought up to now. The root's are in [`NodeSums::root`].
     pub effects: f32x4,
     /// The population's part of the logit, as a pair of terms.
@@ -37,7 +38,7 @@ pub(super) struct Term {
 }
 
 /// A term for each of an item's nodes, in their order.
-pub(super) type Terms = SmallVec<[Term; 12]>;
+pub(super) type NodeTerms = SmallVec<[NodeTerm; 12]>;
 
 /// Sums over an item's nodes. Those on one level are averaged.
 pub(super) struct NodeSums<V> {
@@ -45,10 +46,11 @@ pub(super) struct NodeSums<V> {
     pub root: RootNow<V>,
     /// In each level's lane: 1 over its count of nodes, the student's two effects, and the population's part.
     pub weights: V,
-    pub effects: [Normal<V>; 2],
+    pub lasting: Normal<V>,
+    pub passing: Normal<V>,
     pub by_level: Normal<V>,
     /// The lanes' gains, and what the coarser lanes have found of the student.
-    pub gains: [V; 5],
+    pub gains: Gains<V>,
     pub coarser: V,
     /// The population's part of each lane's logit, and the student's own before the item's gain.
     pub shared: Normal<V>,
@@ -76,7 +78,7 @@ struct Rows<V> {
 /// Sums over an item's skills.
 #[derive(Clone, Copy)]
 pub(super) struct SkillSums<V> {
-    /// Their features, with the skills' gains in the last place of `flags`.
+    /// Their features, with the skills' gains among the flags.
     pub features: Features,
     /// What those add to the logit, feature by feature.
     pub parts: Features,
@@ -87,7 +89,12 @@ pub(super) struct SkillSums<V> {
 impl Model {
     /// `terms` must be empty, and is filled.
     #[inline(always)]
-    pub(super) fn sum_nodes<V: Lanes>(&self, learner: &Learner, occasion: Occasion, terms: &mut Terms) -> NodeSums<V> {
+    pub(super) fn sum_nodes<V: Lanes>(
+        &self,
+        learner: &Learner,
+        occasion: Occasion,
+        terms: &mut NodeTerms,
+    ) -> NodeSums<V> {
         let moment = self.moment(learner, occasion.time);
         let (root, root_term) = self.root_now(learner, moment, occasion.is_exam);
         let (nothing, history) = (Features::default(), Normal::around_zero(V::all(0.0)));
@@ -103,21 +110,21 @@ impl Model {
     }
 
     #[inline(always)]
-    fn root_now<V: Lanes>(&self, learner: &Learner, moment: Moment, is_exam: bool) -> (RootNow<V>, Term) {
+    fn root_now<V: Lanes>(&self, learner: &Learner, moment: Moment, is_exam: bool) -> (RootNow<V>, NodeTerm) {
         let trace = learner.traces.first().unwrap_or(&self.new_trace);
         let (mut effects, mut features) = (learner.root(), Features::new(trace, moment));
-        effects.age(&self.priors, features.amounts.to_array()[2], is_exam);
+        effects.age(&self.priors, Amounts::of(features.amounts).hours, is_exam);
         if moment.new_months != 0.0 {
             effects.grow(moment.new_months);
         }
         if is_exam {
             features = features.lasting();
         }
-        let (spacing, history) = (self.population.root_spacing.get().times(features.amounts), trace.history);
+        let (spacing, history) = (self.population.root_amounts.get().times(features.amounts), trace.history);
         let shared = self.population.node(0).trend.get() * moment.by_month() + as_pair(spacing.sum());
         (
             RootNow { effects, amounts: features.amounts, parts: spacing.mean, history },
-            Term {
+            NodeTerm {
                 effects: f32x4::ZERO,
                 shared,
                 node: Node::ROOT,
@@ -137,7 +144,7 @@ impl Model {
         node: Node,
         moment: Moment,
         is_exam: bool,
-    ) -> Term {
+    ) -> NodeTerm {
         let (place, weights) = (learner.find(node.number), self.population.node(node.number));
         let trace = place.map_or(&self.new_trace, |place| &learner.traces[place]);
         let effects = self.ageing[usize::from(is_exam)].apply(trace.effects.get());
@@ -155,27 +162,26 @@ impl Model {
         rows.shared[depth] += shared;
         rows.counts = rows.counts + V::load(&ONLY_LANE[depth]);
         let place = place.map_or(NOWHERE, |place| place as u32);
-        Term { effects, shared, node, place, features, history: trace.history, before: 0.0 }
+        NodeTerm { effects, shared, node, place, features, history: trace.history, before: 0.0 }
     }
 
     #[inline(always)]
     fn in_lanes<V: Lanes>(&self, rows: &Rows<V>, root: RootNow<V>, moment: Moment) -> NodeSums<V> {
         let weights = V::all(1.0) / rows.counts.at_least(V::all(1.0));
         let ([lasting, passing], [intercepts, slopes]) = (in_lanes::<V>(&rows.effects), in_lanes::<V>(&rows.shared));
-        let effects = [lasting.times(weights), passing.times(weights)];
+        let (lasting, passing) = (lasting.times(weights), passing.times(weights));
         let by_level = (intercepts + slopes).times(weights);
-        let gain = |index: usize| V::load(&self.population.gains[index].mean);
-        let gains = [gain(0), gain(1), gain(2), gain(3), gain(4)];
-        let on_level = effects[0].times(gains[2]) + effects[1].times(gains[3]);
+        let gains = self.population.gains.map(|gain| gain.get::<V>().mean);
+        let on_level = lasting.times(gains.lasting) + passing.times(gains.passing);
         let coarser = on_level.mean.sums_before();
-        let mut own = root.effects.ability.times(gains[0]) + root.effects.passing.times(gains[1]) + on_level;
-        own.mean = own.mean + coarser * gains[4];
+        let mut own = root.effects.ability.times(gains.ability) + root.effects.form.times(gains.form) + on_level;
+        own.mean = own.mean + coarser * gains.coarser;
         let shared = if self.priors.like_the_paper {
             by_level.times(V::all(1.0) - V::coarser_than(1)) + by_level.lane(0).in_every_lane()
         } else {
             by_level.sum().in_every_lane()
         };
-        NodeSums { moment, root, weights, effects, by_level, gains, coarser, shared, own, skills: rows.skills }
+        NodeSums { moment, root, weights, lasting, passing, by_level, gains, coarser, shared, own, skills: rows.skills }
     }
 
     /// Gives the skill's part of the logit, as a pair.
@@ -191,10 +197,10 @@ impl Model {
         let amounts = (weights.amounts.get() + every.amounts.get()).times(features.amounts);
         let flags = (weights.flags.get() + every.flags.get()).times(features.flags);
         sums.features.amounts += features.amounts;
-        sums.features.flags += features.flags + weights.flags.get().mean * Features::GAIN;
+        sums.features.flags += features.flags + weights.flags.get().mean * Features::gain(1.0);
         sums.parts.amounts += amounts.mean;
         sums.parts.flags += flags.mean;
-        sums.history = sums.history + self.population.histories[1][usize::from(history) % HISTORIES].get();
+        sums.history = sums.history + self.population.skill_histories[usize::from(history) % HISTORIES].get();
         as_pair((amounts + flags).sum())
     }
 }
@@ -205,7 +211,7 @@ pub(super) fn rare_sums<V: Lanes>(
     model: &Model,
     learner: &Learner,
     occasion: Occasion,
-    terms: &mut Terms,
+    terms: &mut NodeTerms,
 ) -> NodeSums<V> {
     model.sum_nodes(learner, occasion, terms)
 }
