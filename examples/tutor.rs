@@ -1,11 +1,12 @@
 //! A small tutor backend that embeds the engine: it picks each item, posts the answer, and stops at mastery.
 //! Its three students are simulated. Run it with `cargo run --example tutor`.
 
-use grainwise::{Daemon, DaemonOptions, Engine, Focus, Options, Response, Result, Sender, SkillsRow, SkillsTable};
+use grainwise::{
+    Daemon, DaemonOptions, Engine, Focus, NextOptions, Options, Response, Result, Sender, SkillsRow, SkillsTable,
+};
 use rand::{RngExt, SeedableRng};
 
 const SKILLS: [&str; 3] = ["equivalent-fractions", "add-fractions", "multiply-fractions"];
-const TARGET_CHANCE: f64 = 0.7;
 const MOST_TURNS: u32 = 200;
 
 fn main() -> Result<()> {
@@ -31,8 +32,9 @@ fn course() -> SkillsTable {
 /// `chance` is how often the simulated student is right at first; it grows with practice.
 fn session(engine: &Engine, sender: &Sender, student: &str, mut chance: f64) -> Result<()> {
     let mut random = rand_pcg::Pcg64::seed_from_u64(chance.to_bits());
+    let one_item = NextOptions { items: 1, ..NextOptions::default() };
     for turn in 0..MOST_TURNS {
-        let Some(next) = engine.rank(student, None, TARGET_CHANCE, &Focus::default(), 1)?.pop() else {
+        let Some(next) = engine.next(student, &Focus::default(), &one_item)?.items.pop() else {
             println!("{student} has mastered the unit after {turn} responses");
             return Ok(());
         };

@@ -54,6 +54,12 @@ struct NodeFacts {
     node: Node,
     number_in_level: u32,
     ancestors: Vec<Node>,
+    /// The root, the ancestors and the node, ordered as an item's nodes are.
+    path: Nodes,
+    /// A coarser node's skills.
+    skills: Vec<Node>,
+    /// A skill's items.
+    items: Vec<u32>,
 }
 
 /// Everything known about what is taught. It only grows: numbers never change their meaning.
@@ -90,7 +96,7 @@ impl Curriculum {
                 if self.items[item as usize].listed {
                     nodes.extend_from_slice(self.item_nodes(item));
                 }
-                self.items[item as usize].nodes = self.ordered(nodes);
+                self.tag(item, self.ordered(nodes));
                 self.items[item as usize].listed = true;
             }
             self.set_original(item, row.scaffold_of.as_deref());
@@ -106,7 +112,7 @@ impl Curriculum {
                 tags.filter_map(|(level, node)| Some(self.intern_node(self.tag_depth(level)?, node))).collect();
             if !nodes.is_empty() {
                 self.link(&nodes);
-                self.items[item as usize].nodes = self.with_ancestors(nodes);
+                self.tag(item, self.with_ancestors(nodes));
             }
         }
         self.set_original(item, name.scaffold_of);
@@ -184,6 +190,21 @@ impl Curriculum {
         &self.nodes[node.number as usize].ancestors
     }
 
+    /// The root, the node's ancestors, and the node.
+    pub fn path(&self, node: Node) -> &[Node] {
+        &self.nodes[node.number as usize].path
+    }
+
+    /// The skills that lie under a coarser node.
+    pub fn skills_under(&self, node: Node) -> &[Node] {
+        if node == Node::ROOT { self.nodes_at(self.finest()) } else { &self.nodes[node.number as usize].skills }
+    }
+
+    /// A skill's items. Without levels, every item is the root's.
+    pub fn items_of(&self, skill: Node) -> &[u32] {
+        &self.nodes[skill.number as usize].items
+    }
+
     pub fn item_count(&self) -> usize {
         self.items.len()
     }
@@ -214,6 +235,9 @@ impl Curriculum {
         if item as usize == self.items.len() {
             let nodes = Nodes::from_slice(&[Node::ROOT]);
             self.items.push(Item { nodes, listed: false, original: None, scaffolds: Vec::new() });
+            if self.finest() == 0 {
+                self.nodes[0].items.push(item);
+            }
         }
         item
     }
@@ -224,7 +248,9 @@ impl Curriculum {
         if number_in_level as usize == level.nodes.len() {
             let node = Node { depth, number: self.nodes.len() as u32 };
             level.nodes.push(node);
-            self.nodes.push(NodeFacts { node, number_in_level, ancestors: Vec::new() });
+            let path = [Node::ROOT].into_iter().chain((depth > 0).then_some(node)).collect();
+            let (ancestors, skills, items) = Default::default();
+            self.nodes.push(NodeFacts { node, number_in_level, ancestors, path, skills, items });
         }
         level.nodes[number_in_level as usize]
     }
@@ -237,13 +263,28 @@ impl Curriculum {
         }
     }
 
+    fn tag(&mut self, item: u32, nodes: Nodes) {
+        let (old, finest) = (std::mem::replace(&mut self.items[item as usize].nodes, nodes.clone()), self.finest());
+        for skill in old.iter().filter(|node| node.depth == finest && !nodes.contains(node)) {
+            self.nodes[skill.number as usize].items.retain(|&other| other != item);
+        }
+        for skill in nodes.iter().filter(|node| node.depth == finest && !old.contains(node)) {
+            self.nodes[skill.number as usize].items.push(item);
+        }
+    }
+
     /// Records that nodes were named together.
     fn link(&mut self, together: &[Node]) {
-        for node in together {
-            let ancestors = &mut self.nodes[node.number as usize].ancestors;
-            for coarser in together.iter().filter(|other| other.depth < node.depth) {
-                if !ancestors.contains(coarser) {
-                    ancestors.push(*coarser);
+        for &node in together {
+            for &coarser in together.iter().filter(|other| other.depth < node.depth) {
+                if !self.ancestors(node).contains(&coarser) {
+                    let path = self.ordered(self.path(node).iter().copied().chain([coarser]).collect());
+                    let facts = &mut self.nodes[node.number as usize];
+                    facts.ancestors.push(coarser);
+                    facts.path = path;
+                    if node.depth == self.finest() {
+                        self.nodes[coarser.number as usize].skills.push(node);
+                    }
                 }
             }
         }

@@ -20,7 +20,7 @@
 //! |---|---|
 //! | Take responses from many threads, or from a watched directory | [`Daemon`] |
 //! | Read logs and tables as people have them | [`source::Reader`], then [`Engine::replay`] |
-//! | Decide what to do next | [`Engine::advice`], [`Engine::rank`], [`Engine::class`], [`Engine::forecast`] |
+//! | Decide what to do next | [`Engine::next`], [`Engine::due`], [`Engine::class`], [`Engine::forecast`] |
 //! | Follow switches and mastery | [`Engine::changes`] |
 //! | Make simulated students | [`simulate`] |
 //!
@@ -66,8 +66,9 @@ pub use error::{BadRow, Error, Result};
 pub use http::{HttpServer, Tokens};
 pub use model::{
     Ability, Action, Advice, Blame, CalibrationBin, ClassGrid, CurvePoint, EvaluationReport, Excused, Forecast,
-    GridCell, GridRow, GridSkill, ItemPrediction, LevelChance, LevelFit, MasteryStatus, NeedsHelp, NodeMastery,
-    ParameterRow, Parameters, PredictorReport, Profile, Reteach, Scores, SkillFeedback, Suggestion, Within,
+    GridCell, GridRow, GridSkill, HeldSwitches, ItemPrediction, LevelChance, LevelFit, MasteryStatus, NeedsHelp, Next,
+    NextOptions, NodeMastery, ParameterRow, Parameters, PredictorReport, Profile, Reason, Reteach, Review, Reviews,
+    Scores, SkillFeedback, Suggestion, Within,
 };
 pub use response::{MAX_ID_BYTES, MAX_NAME_BYTES, MAX_SKILLS_PER_ITEM, Response, Tag};
 pub use store::FORMAT_VERSION;

@@ -11,14 +11,14 @@ use super::{
     job::Action,
     print,
 };
-use crate::{Engine, Error, Focus, Result, Time, Within};
+use crate::{Engine, Error, Focus, NextOptions, Result, Time, Within};
 
 /// A grid larger than this is no class, and would fill memory.
 const MOST_CELLS: usize = 2_000_000;
 
 #[derive(clap::Subcommand)]
 pub(super) enum AdviceCommand {
-    /// List a student's mastery of each skill, practised or inferred
+    /// List a student's mastery of each skill, and what it will take
     #[command(after_help = "Example:\n  grainwise mastery s001 --within algebra --state state")]
     Mastery {
         #[command(flatten)]
@@ -42,9 +42,12 @@ Examples:
         /// A candidate item; repeat for more [default: the items of the skills that need work]
         #[arg(long = "item", value_name = "ITEM")]
         items: Vec<String>,
-        /// The chance of a right answer to aim for
-        #[arg(long, value_name = "CHANCE", default_value_t = 0.7, value_parser = finite)]
-        target: f64,
+        /// An item never to list; repeat for more
+        #[arg(long, value_name = "ITEM")]
+        exclude: Vec<String>,
+        /// The chance of a right answer to aim for [default: a skill's items evenly, and candidates by 0.7]
+        #[arg(long, value_name = "CHANCE", value_parser = finite)]
+        target: Option<f64>,
         /// The most skills, and the most items, to list
         #[arg(long, value_name = "N", default_value_t = 5)]
         limit: usize,
@@ -65,6 +68,22 @@ Examples:
         about: StudentArgs,
         /// The item
         item: String,
+    },
+    /// List the skills that are due for review, student by student
+    #[command(after_help = "Example:\n  grainwise due --students class-8b.csv --at 2025-09-01 --state state")]
+    Due {
+        #[command(flatten)]
+        state: StateArg,
+        #[command(flatten)]
+        within: WithinArg,
+        /// The date by which they are due [default: now]
+        #[arg(long, value_name = "DATE")]
+        at: Option<Time>,
+        /// The most skills to list for each student [default: all]
+        #[arg(long, value_name = "N")]
+        limit: Option<usize>,
+        #[command(flatten)]
+        class: ClassArg,
     },
     /// Show a class: students by skills, who needs help, and what to reteach
     #[command(after_help = "Example:\n  grainwise class --students class-8b.csv --within algebra --state state")]
@@ -134,7 +153,8 @@ impl ClassArg {
 #[derive(Serialize, Deserialize)]
 pub(super) enum Question {
     Mastery { student: String, tracked: bool },
-    Next { student: String, items: Vec<String>, target: f64, limit: usize },
+    Next { student: String, options: NextOptions },
+    Due { students: Option<Vec<String>>, limit: Option<usize> },
     Predict { student: String, items: Vec<String> },
     Blame { student: String, item: String },
     Class { students: Option<Vec<String>> },
@@ -146,8 +166,13 @@ impl AdviceCommand {
             Self::Mastery { about: StudentArgs { student, state, at }, tracked, within } => {
                 (Question::Mastery { student, tracked }, state, within.within(), at)
             }
-            Self::Next { about: StudentArgs { student, state, at }, within, items, target, limit } => {
-                (Question::Next { student, items, target, limit }, state, within.within(), at)
+            Self::Next { about: StudentArgs { student, state, at }, within, items, exclude, target, limit } => {
+                let candidates = (!items.is_empty()).then_some(items);
+                let options = NextOptions { skills: limit, items: limit, candidates, exclude, target };
+                (Question::Next { student, options }, state, within.within(), at)
+            }
+            Self::Due { state, within, at, limit, class } => {
+                (Question::Due { students: class.students(context)?, limit }, state, within.within(), at)
             }
             Self::Predict { about: StudentArgs { student, state, at }, items } => {
                 (Question::Predict { student, items }, state, None, at)
@@ -170,7 +195,7 @@ impl Question {
         | Self::Predict { student, .. }
         | Self::Blame { student, .. } = &self
             && !json
-            && engine.with_view(student, |view| Ok(view.learner.responses() == 0))?
+            && engine.with_view(student, focus.at, |view| Ok(view.learner.responses() == 0))?
         {
             print::line(out, format_args!("{student} has no responses, so this is the answer for any new student"))?;
         }
@@ -179,11 +204,13 @@ impl Question {
                 let nodes = if tracked { engine.tracked(&student, focus) } else { engine.mastery(&student, focus) }?;
                 print::either(out, json, &nodes, |out, nodes| answers::print_mastery(out, nodes))
             }
-            Self::Next { student, items, target, limit } => {
-                let candidates = (!items.is_empty()).then_some(items.as_slice());
-                let items = engine.rank(&student, candidates, target, focus, limit)?;
-                let next = answers::Next { advice: engine.advice(&student, focus, limit)?, items };
-                print::either(out, json, &next, answers::print_next)
+            Self::Next { student, options } => {
+                print::either(out, json, &engine.next(&student, focus, &options)?, answers::print_next)
+            }
+            Self::Due { students, limit } => {
+                let (students, limit) = (students.unwrap_or_else(|| engine.students()), limit.unwrap_or(usize::MAX));
+                check_size(&students, engine.skill_count(focus)?.min(limit), "--students, --within or --limit")?;
+                print::either(out, json, &engine.due(&students, focus, limit)?, |out, all| answers::print_due(out, all))
             }
             Self::Predict { student, items } => {
                 let predictions = engine.predict(&student, &items, focus.at)?;
@@ -195,13 +222,16 @@ impl Question {
             }
             Self::Class { students } => {
                 let students = students.unwrap_or_else(|| engine.students());
-                if students.len() * engine.skill_count(focus)?.max(1) > MOST_CELLS {
-                    return Err(Error::Input(format!(
-                        "the grid would have over {MOST_CELLS} cells; narrow it with --students or --within"
-                    )));
-                }
+                check_size(&students, engine.skill_count(focus)?, "--students or --within")?;
                 print::either(out, json, &engine.class(&students, focus)?, answers::print_class)
             }
         }
     }
+}
+
+fn check_size(students: &[String], skills: usize, flags: &str) -> Result<()> {
+    if students.len() * skills.max(1) > MOST_CELLS {
+        return Err(Error::Input(format!("the grid would have over {MOST_CELLS} cells; narrow it with {flags}")));
+    }
+    Ok(())
 }

@@ -2,24 +2,22 @@
 
 use std::io::Write;
 
-use serde::Serialize;
-
 use super::print;
-use crate::{Advice, Blame, ClassGrid, GridCell, GridRow, ItemPrediction, MasteryStatus, NodeMastery, Result};
+use crate::{
+    Advice, Blame, ClassGrid, GridCell, GridRow, ItemPrediction, MasteryStatus, Next, NodeMastery, Result, Review,
+    Reviews, Time,
+};
 
 /// Longer lists end in a count.
 const NAMES_SHOWN: usize = 6;
-const GRID_KEY: &str = "# mastered  + inferred  r review  o learning  b behind  ! struggling  ? too few  . not begun";
-
-#[derive(Serialize)]
-pub(super) struct Next {
-    #[serde(flatten)]
-    pub advice: Advice,
-    pub items: Vec<ItemPrediction>,
-}
+const GRID_KEY: &str = "# mastered  + excused  r review  o learning  b behind  ! struggling  ? too few  . not begun";
 
 fn chance(p: f32) -> String {
     format!("{p:.2}")
+}
+
+fn percent(share: f32) -> String {
+    format!("{:.0}%", 100.0 * share)
 }
 
 fn interval(low: f32, high: f32) -> String {
@@ -35,31 +33,56 @@ fn some_of(names: &[String]) -> String {
 
 pub(super) fn print_mastery(out: &mut dyn Write, nodes: &[NodeMastery]) -> Result<()> {
     let row = |node: &NodeMastery| {
-        let status = match node {
-            NodeMastery { inferred: true, .. } => "mastered, by inference",
-            NodeMastery { due_for_review: true, .. } => "mastered, due for review",
-            _ => node.status.as_str(),
-        };
-        let [right, responses] = [node.right, node.responses].map(|count| count.to_string());
-        [node.node.clone(), status.into(), chance(node.p), interval(node.low, node.high), right, responses]
+        let NodeMastery { known, p, low, high, progress, right, responses, right_answers_needed: needed, .. } = *node;
+        let to_do =
+            if node.mastered && !node.due_for_review { review(node.due) } else { format!("about {needed} right") };
+        let (name, status, right) = (node.node.clone(), node.status.to_string(), format!("{right} of {responses}"));
+        [
+            name,
+            status,
+            chance(known),
+            percent(progress),
+            chance(p),
+            interval(low, high),
+            right,
+            to_do,
+            node.reason.to_string(),
+        ]
     };
     let level = nodes.first().map_or("node", |node| &node.level);
-    print::table(out, &[level, "status", "p", "90% interval", "right", "of"], nodes.iter().map(row))
+    let header = [level, "status", "known", "progress", "p", "90% interval", "right", "to do", "why"];
+    print::table(out, &header, nodes.iter().map(row))
+}
+
+fn review(due: Option<Time>) -> String {
+    due.map(|due| format!("review on {}", due.date())).unwrap_or_default()
+}
+
+pub(super) fn print_due(out: &mut dyn Write, students: &[Reviews]) -> Result<()> {
+    let (count, with_any) = students.iter().fold((0, 0), |(all, any), one| (all + one.count, any + one.count.min(1)));
+    print::line(out, format_args!("{count} skills are due for review, for {with_any} of {} students", students.len()))?;
+    let rows = students.iter().flat_map(|Reviews { student, skills, .. }| {
+        skills.iter().map(|Review { skill, due, known }| {
+            [student.clone(), skill.clone(), due.map(Time::date).unwrap_or_default(), chance(*known)]
+        })
+    });
+    if count == 0 { Ok(()) } else { print::table(out, &["student", "skill", "due since", "known"], rows) }
 }
 
 pub(super) fn print_next(out: &mut dyn Write, Next { advice, items }: &Next) -> Result<()> {
     let Advice { level, level_probability, next, remaining, mastered, excused } = advice;
     print::line(out, format_args!("level {level} (p {level_probability:.2}); {remaining} skills need work"))?;
-    for (label, skills) in [("mastered", mastered), ("excused by inference", excused)] {
+    for (label, skills) in [("mastered", mastered), ("excused", excused)] {
         if !skills.is_empty() {
             print::line(out, format_args!("{label}: {}", some_of(skills)))?;
         }
     }
     if !next.is_empty() {
-        let rows = next
-            .iter()
-            .map(|step| [step.action.as_str().into(), step.skill.clone(), chance(step.p), step.responses.to_string()]);
-        print::table(out, &["next", "skill", "p", "responses"], rows)?;
+        let rows = next.iter().map(|step| {
+            let (action, needed) = (step.action.as_str().into(), format!("about {} right", step.right_answers_needed));
+            [action, step.skill.clone(), chance(step.known), chance(step.p), step.responses.to_string(), needed]
+        });
+        print::table(out, &["next", "skill", "known", "p", "responses", "to do"], rows)?;
     }
     if items.is_empty() { Ok(()) } else { print_predictions(out, items) }
 }
@@ -71,13 +94,20 @@ pub(super) fn print_predictions(out: &mut dyn Write, predictions: &[ItemPredicti
             ItemPrediction { mastered: true, .. } => "mastered",
             _ => "",
         };
-        [item.item.clone(), chance(item.p_correct), interval(item.low, item.high), chance(item.mastery), note.into()]
+        [
+            item.item.clone(),
+            some_of(&item.skills),
+            chance(item.p_correct),
+            interval(item.low, item.high),
+            chance(item.mastery),
+            note.into(),
+        ]
     };
-    print::table(out, &["item", "p correct", "90% interval", "mastery", ""], predictions.iter().map(row))
+    print::table(out, &["item", "skills", "p correct", "90% interval", "mastery", ""], predictions.iter().map(row))
 }
 
 pub(super) fn print_blame(out: &mut dyn Write, blames: &[Blame]) -> Result<()> {
-    let row = |blame: &Blame| [blame.skill.clone(), format!("{:.0}%", 100.0 * blame.share), chance(blame.p)];
+    let row = |blame: &Blame| [blame.skill.clone(), percent(blame.share), chance(blame.p)];
     print::table(out, &["skill", "at fault", "p"], blames.iter().map(row))
 }
 

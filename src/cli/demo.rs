@@ -1,6 +1,7 @@
 //! `grainwise demo`
 
 use std::{
+    collections::VecDeque,
     io::Write,
     time::{Duration, Instant},
 };
@@ -9,11 +10,13 @@ use signal_hook::consts::SIGXFSZ;
 
 use super::{context::Context, control::Control, logger, print, run::stop_signals};
 use crate::{
-    Daemon, DaemonOptions, DaemonSettings, Engine, Error, HttpServer, LogFormat, Options, Result, StatusLog, Tokens,
-    simulate::{self, Simulation},
+    Daemon, DaemonOptions, DaemonSettings, Engine, Error, Focus, HttpServer, LogFormat, NextOptions, Options, Response,
+    Result, StatusLog, Tokens,
+    simulate::{self, Learner, Learning, Simulation},
 };
 
 const STEP: Duration = Duration::from_millis(50);
+const MOST_PER_STEP: usize = 2_000;
 const SCROLLED_AWAY: Duration = Duration::from_secs(5);
 
 #[derive(clap::Args)]
@@ -22,7 +25,7 @@ pub(super) struct DemoArgs {
     /// The size of the class
     #[arg(long, default_value_t = 24, value_name = "N")]
     students: u32,
-    /// Each student's responses over the school year
+    /// The most responses that a student gives
     #[arg(long, default_value_t = 1000, value_name = "N")]
     responses: u32,
     /// Responses a second
@@ -41,6 +44,8 @@ impl DemoArgs {
         let simulation = Simulation::new(&simulate::Options {
             students: self.students,
             responses: self.responses,
+            changing: 0.0,
+            learning: Some(Learning::default()),
             ..Default::default()
         })?;
         let directory = tempfile::Builder::new()
@@ -62,7 +67,7 @@ impl DemoArgs {
         print::line(
             out,
             format_args!(
-                "A simulated class of {} is practising. Ctrl-C stops it and deletes its state.",
+                "A simulated class of {} is practising what grainwise tells it to. Ctrl-C stops it and deletes its state.",
                 self.students
             ),
         )?;
@@ -79,24 +84,58 @@ impl DemoArgs {
             DaemonOptions { status_log: Some(status_log), settings, ..DaemonOptions::default() },
         )?;
         let server = HttpServer::start(&daemon, listener, tokens, &context.config.http)?;
-        let (began, mut responses, mut sent) = (Instant::now(), simulation.responses().peekable(), 0);
+        let (began, mut sent) = (Instant::now(), 0);
+        let mut class =
+            Class { turns: simulation.learners().map(|learner| (learner, 0)).collect(), most: self.responses };
         while signals.pending().all(|signal| signal == SIGXFSZ)
             && self.seconds.is_none_or(|limit| began.elapsed().as_secs() < limit)
         {
             std::thread::sleep(STEP);
-            let due = ((began.elapsed().as_secs_f64() * f64::from(self.rate)) as usize).min(sent + 50_000);
-            if responses.peek().is_some() {
-                daemon.sender().send(responses.by_ref().take(due - sent).collect())?.wait()?;
-                sent = due;
-                if responses.peek().is_none() {
-                    log::info!("the school year is over; the page stays up until Ctrl-C");
-                }
-                if pointed.elapsed() >= SCROLLED_AWAY || responses.peek().is_none() {
-                    pointed = point_to_page()?;
-                }
+            let due = ((began.elapsed().as_secs_f64() * f64::from(self.rate)) as usize).min(sent + MOST_PER_STEP);
+            if class.turns.is_empty() {
+                continue;
+            }
+            while sent < due && !class.turns.is_empty() {
+                let responses = class.answer(daemon.engine(), due - sent)?;
+                sent += responses.len();
+                daemon.sender().send(responses)?.wait()?;
+            }
+            if class.turns.is_empty() {
+                log::info!("the course is over; the page stays up until Ctrl-C");
+            }
+            if pointed.elapsed() >= SCROLLED_AWAY || class.turns.is_empty() {
+                pointed = point_to_page()?;
             }
         }
         drop(server);
         daemon.stop()
+    }
+}
+
+/// A tutor that obeys `next`, and its students.
+struct Class<'a> {
+    /// Those still at work, in turn, each with their count of responses.
+    turns: VecDeque<(Learner<'a>, u32)>,
+    most: u32,
+}
+
+impl Class<'_> {
+    /// One answer each, from up to `students` students.
+    fn answer(&mut self, engine: &Engine, students: usize) -> Result<Vec<Response>> {
+        let (options, mut responses) = (NextOptions { skills: 1, items: 1, ..NextOptions::default() }, Vec::new());
+        for (mut learner, given) in self.turns.drain(..students.min(self.turns.len())).collect::<Vec<_>>() {
+            let next = engine.next(learner.name(), &Focus::default(), &options)?;
+            if let Some(first) = next.items.first().filter(|_| given < self.most) {
+                responses.push(learner.answer(&first.item, Simulation::daily_time(given))?);
+                self.turns.push_back((learner, given + 1));
+            } else {
+                let (name, level) = (learner.name(), next.advice.level);
+                let (mastered, excused) = (next.advice.mastered.len(), next.advice.excused.len());
+                log::info!(
+                    "{name}, tracked by {level}, mastered {mastered} skills in {given} problems and was excused {excused}"
+                );
+            }
+        }
+        Ok(responses)
     }
 }

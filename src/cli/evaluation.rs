@@ -3,10 +3,10 @@
 use std::io::Write;
 
 use super::print::{self, figure};
-use crate::{CalibrationBin, EvaluationReport, Excused, PredictorReport, Result};
+use crate::{CalibrationBin, EvaluationReport, Excused, HeldSwitches, PredictorReport, Result};
 
 pub(super) fn print(out: &mut dyn Write, evaluation: &EvaluationReport) -> Result<()> {
-    let EvaluationReport { blend, chosen, fixed, baseline, excused } = evaluation;
+    let EvaluationReport { blend, chosen, fixed, baseline, excused, transferred, first_tries, switches } = evaluation;
     print::line(out, "")?;
     print::line(out, "Each response was predicted before it was learned. Margins are 95%, over students.")?;
     let header = ["prediction", "log loss", "over the blend", "AUC", "RMSE", "calibration error"];
@@ -18,10 +18,33 @@ pub(super) fn print(out: &mut dyn Write, evaluation: &EvaluationReport) -> Resul
     };
     print::table(out, &["blend predicted", "observed", "responses"], blend.scores.calibration.iter().map(bin))?;
 
-    let Excused { responses, share, wrong_share } = *excused;
-    let wrong = wrong_share.map(|share| format!(", of which {:.1}% were wrong", 100.0 * share)).unwrap_or_default();
     print::line(out, "")?;
-    print::line(out, format_args!("Mastery would have excused {responses} responses ({:.1}%){wrong}.", 100.0 * share))
+    let (share, all) = (100.0 * excused.share, excused.responses);
+    print::line(out, format_args!("Mastery would have excused {all} responses ({share:.1}%){}.", wrong(excused)))?;
+    if transferred.responses > 0 {
+        let (saved, skills) = (transferred.responses, first_tries.responses);
+        print::line(
+            out,
+            format_args!("Switches saved {saved} of those, on skills excused by transfer{}.", wrong(transferred)),
+        )?;
+        print::line(out, format_args!("They excused {skills} first tries of a skill{}.", wrong(first_tries)))?;
+    }
+    let HeldSwitches { judged, held, predicted_better } = *switches;
+    if judged > 0 {
+        let [held, better] = [held, predicted_better].map(|count| 100.0 * count as f64 / judged as f64);
+        print::line(
+            out,
+            format_args!(
+                "Of {judged} switches, {held:.0}% held up over the next {} responses or fewer, and {better:.0}% predicted them better.",
+                HeldSwitches::RESPONSES
+            ),
+        )?;
+    }
+    Ok(())
+}
+
+fn wrong(excused: &Excused) -> String {
+    excused.wrong_share.map(|share| format!(", of which {:.1}% were wrong", 100.0 * share)).unwrap_or_default()
 }
 
 fn row(predictor: &PredictorReport, blend: &PredictorReport) -> [String; 6] {

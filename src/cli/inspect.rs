@@ -44,6 +44,7 @@ impl ShowArgs {
 #[command(after_help = "\
 Examples:
   grainwise export students --state state > students.csv
+  grainwise export mastery --at 2025-01-31 --state state
   grainwise export responses --student s001 --state state")]
 pub(super) struct ExportArgs {
     /// What to export
@@ -53,11 +54,14 @@ pub(super) struct ExportArgs {
     /// Only this student's rows
     #[arg(long)]
     student: Option<String>,
+    /// The students or their mastery as of this date
+    #[arg(long, value_name = "DATE")]
+    at: Option<Time>,
 }
 
 impl ExportArgs {
     pub fn run(self, context: &Context, out: &mut dyn Write) -> Result<()> {
-        context.act(&self.state, Action::Export { table: self.table, student: self.student }, out)
+        context.act(&self.state, Action::Export { table: self.table, student: self.student, at: self.at }, out)
     }
 }
 

@@ -24,7 +24,7 @@ pub(super) enum Action {
     Show { student: String, at: Option<Time> },
     Ask(Question, Focus),
     Forecast(ForecastRequest),
-    Export { table: Export, student: Option<String> },
+    Export { table: Export, student: Option<String>, at: Option<Time> },
     Fit(FitRequest),
     Study(Box<StudyRequest>),
     Report(report::PageOptions),
@@ -47,7 +47,7 @@ impl Job {
             }
             Action::Ask(question, focus) => question.answer(engine, &focus, json, out),
             Action::Forecast(request) => request.run(engine, out),
-            Action::Export { table, student } => engine.export(table, student.as_deref(), out),
+            Action::Export { table, student, at } => engine.export_at(table, student.as_deref(), at, out),
             Action::Fit(request) => request.run(engine, json)?.send(out),
             Action::Study(request) => request.run(engine, json)?.send(out),
             Action::Report(options) => out.write_all(report::page(engine, &options)?.as_bytes()).map_err(print::failed),

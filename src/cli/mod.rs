@@ -79,7 +79,7 @@ enum Command {
     Advice(advice::AdviceCommand),
     /// Forecast each student's exam score, with a 90% interval, as CSV
     Forecast(forecast::ForecastArgs),
-    /// Write a state's students, switches, mastery, responses, parameters or skills as CSV
+    /// Write a state's students, switches, mastery and its history, responses, parameters or skills as CSV
     Export(inspect::ExportArgs),
     /// Write an HTML page about a class, a student or the whole state
     Report(report::ReportArgs),

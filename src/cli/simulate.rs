@@ -7,13 +7,14 @@ use serde::Serialize;
 use super::{context::Context, print};
 use crate::{
     Result, Time,
-    simulate::{Options, Simulation},
+    simulate::{Learning, Options, Simulation},
 };
 
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   grainwise simulate --students 200 --responses 1000 --out simulated
+  grainwise simulate --students 30 --responses 600 --learning --out learners
   grainwise simulate --students 495 --responses 300 --paper-shaped --out paper")]
 pub(super) struct SimulateArgs {
     /// How many students
@@ -31,6 +32,9 @@ pub(super) struct SimulateArgs {
     /// Add scaffolds and items with two skills, as in the paper's tutor
     #[arg(long)]
     paper_shaped: bool,
+    /// Make the students learn by practice, and go through the skills in order
+    #[arg(long, conflicts_with = "paper_shaped")]
+    learning: bool,
     /// The folder for events.csv, skills.csv, students.csv and exam.csv
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
@@ -45,8 +49,9 @@ struct Written {
 
 impl SimulateArgs {
     pub fn run(self, context: &Context, out: &mut dyn Write) -> Result<()> {
-        let Self { students, responses, seed, changing, paper_shaped, out: folder } = self;
-        let simulation = Simulation::new(&Options { students, responses, seed, changing, paper_shaped })?;
+        let Self { students, responses, seed, changing, paper_shaped, learning, out: folder } = self;
+        let learning = learning.then(Learning::default);
+        let simulation = Simulation::new(&Options { students, responses, seed, changing, paper_shaped, learning })?;
         simulation.write_to(&folder)?;
         let responses = u64::from(students) * u64::from(responses);
         let written = Written { students, responses, exam_time: simulation.exam_time() };

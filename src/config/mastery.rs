@@ -4,40 +4,70 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Error, Result};
 
-/// The `[mastery]` table of the configuration. `p` is the chance of a right answer to a typical item of a node.
+/// The `[mastery]` table of the configuration. `known` is the probability that a student knows a node.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct MasterySettings {
-    /// A node is mastered when `p` is at least this high both before and after a right answer.
+    /// A node is mastered, or a skill excused, when `known` is at least this high.
+    pub confidence: f64,
+    /// How often answers on mastered skills should be right. Where the log falls short of it, mastery takes more.
     pub mastered_at: f64,
-    /// Mastery is lost when `p` is under this both before and after a wrong answer that is no lone slip.
+    /// This many right answers in a row are mastery, whatever the estimates say.
+    pub mastered_after: u16,
+    /// Mastery is lost when a wrong answer that is no lone slip leaves `known` under this.
     pub lost_under: f64,
-    /// A node's status is unknown until it has this many responses.
+    /// A mastered skill is due for review when `known` has faded under this.
+    pub due_under: f64,
+    /// A node's status is unknown until it has this many responses, unless it is excused.
     pub min_responses: u16,
-    /// A student can be struggling on a node after this many responses to it.
+    /// This many wrong answers in a row are struggling, and so are this many responses of which most were wrong.
     pub struggling_after: u16,
-    /// They are struggling when most of those were wrong, and `p` is under this before and after a wrong answer.
+    /// The latter needs `known` under this, and a struggle ends at a right answer that lifts it to this.
     pub struggling_under: f64,
 }
 
 impl Default for MasterySettings {
     fn default() -> Self {
-        Self { mastered_at: 0.85, lost_under: 0.75, min_responses: 3, struggling_after: 10, struggling_under: 0.4 }
+        Self {
+            confidence: 0.95,
+            mastered_at: 0.85,
+            mastered_after: 15,
+            lost_under: 0.75,
+            due_under: 0.7,
+            min_responses: 3,
+            struggling_after: 10,
+            struggling_under: 0.4,
+        }
     }
 }
 
 impl MasterySettings {
     /// Refuses thresholds that are out of range or out of order.
     pub fn check(&self) -> Result<()> {
-        let Self { mastered_at, lost_under, struggling_under, min_responses, .. } = *self;
-        if !([0.0, struggling_under, lost_under, mastered_at].is_sorted() && mastered_at < 1.0) {
+        let Self { confidence, mastered_at, lost_under, due_under, struggling_under, .. } = *self;
+        if !([0.0, struggling_under, lost_under].is_sorted() && lost_under < 1.0) {
             return Err(Error::Input(format!(
-                "mastery has struggling_under = {struggling_under}, lost_under = {lost_under} and mastered_at = \
-                 {mastered_at}; they are chances, so set them in that rising order, from 0 to less than 1"
+                "mastery has struggling_under = {struggling_under} and lost_under = {lost_under}; they are chances, so \
+                 set them in that rising order, from 0 to less than 1"
             )));
         }
-        if min_responses == 0 {
+        if !([0.0, due_under, confidence].is_sorted() && confidence < 1.0) {
+            return Err(Error::Input(format!(
+                "mastery has due_under = {due_under} and confidence = {confidence}; they are chances, so set them in \
+                 that rising order, from 0 to less than 1"
+            )));
+        }
+        if !(0.0..1.0).contains(&mastered_at) {
+            return Err(Error::Input(format!("mastery.mastered_at is {mastered_at}; set it from 0 to less than 1")));
+        }
+        if self.min_responses == 0 {
             return Err(Error::Input("mastery.min_responses is 0; set it to 1 or more".into()));
+        }
+        if !(2..=1000).contains(&self.mastered_after) {
+            return Err(Error::Input(format!(
+                "mastery.mastered_after is {}; set it from 2 to 1000",
+                self.mastered_after
+            )));
         }
         Ok(())
     }

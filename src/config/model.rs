@@ -42,8 +42,8 @@ impl Default for ModelSettings {
             scaffold_compensation: None,
             credit_blame: None,
             year_start: None,
-            switch_odds: 3.0,
-            hazard: 0.001,
+            switch_odds: 8.0,
+            hazard: 0.0003,
         }
     }
 }

@@ -163,8 +163,13 @@ impl fmt::Display for Change {
             ChangeKind::Switch { from, to, p_from, p_to } => {
                 write!(out, "{student:?} {from} -> {to} (p {p_to:.2} against {p_from:.2}, after {responses} responses)")
             }
-            ChangeKind::Mastery { level, node, from, to, p } => {
-                write!(out, "{student:?} {level} {node:?} {} -> {} (p {p:.2})", from.as_str(), to.as_str())
+            ChangeKind::Mastery { level, node, from, to, p, known } => {
+                write!(
+                    out,
+                    "{student:?} {level} {node:?} {} -> {} (known {known:.2}, p {p:.2})",
+                    from.as_str(),
+                    to.as_str()
+                )
             }
         }
     }

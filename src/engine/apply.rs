@@ -4,13 +4,13 @@ use super::{
     catalog::Catalog,
     entry::{Answer, Entry, Fact, Standing, append, read_frame},
     feed::Note,
-    history::{History, Student},
+    history::{History, Record, Student},
     state::State,
 };
 use crate::{
     Result, Time,
     model::{Event, Observation, Prediction},
-    store::{PageKey, Position},
+    store::PageKey,
 };
 
 /// The cache is trimmed at least this often, counted in responses.
@@ -32,31 +32,57 @@ pub(super) struct Applied<'a> {
 }
 
 impl State {
-    /// Applies one frame, which ends at `end`.
-    pub fn apply(&mut self, frame: &[u8], end: Position, mut observer: impl FnMut(&Catalog, &Applied)) -> Result<()> {
-        let mut responses = 0_usize;
-        read_frame(frame, |entry| match entry {
-            Entry::Response { student, answer } => {
-                responses += 1;
-                if responses.is_multiple_of(SLICE + 1) {
-                    self.trim();
-                }
-                self.respond(student, answer, &mut observer)
+    /// Applies encoded entries, a slice at a time.
+    pub fn apply_encoded(
+        &mut self,
+        bytes: &[u8],
+        wants_mastery: bool,
+        observer: &mut dyn FnMut(&Catalog, &Applied),
+    ) -> Result<()> {
+        let mut entries = Vec::new();
+        read_frame(bytes, |entry| {
+            if entries.len() == SLICE {
+                self.apply(&entries, wants_mastery, observer)?;
+                entries.clear();
             }
-            other => self.apply_rare(other),
+            entries.push(entry);
+            Ok(())
         })?;
-        self.position = end;
-        self.trim();
+        self.apply(&entries, wants_mastery, observer)
+    }
+
+    pub fn apply(
+        &mut self,
+        entries: &[Entry],
+        wants_mastery: bool,
+        observer: &mut dyn FnMut(&Catalog, &Applied),
+    ) -> Result<()> {
+        for slice in entries.chunks(SLICE) {
+            for (place, entry) in slice.iter().enumerate() {
+                self.look_ahead(&slice[place..]);
+                match entry {
+                    Entry::Response { student, answer } => self.respond(*student, answer, wants_mastery, observer)?,
+                    other => self.apply_rare(*other)?,
+                }
+            }
+            self.trim();
+        }
         Ok(())
     }
 
     #[inline]
-    fn respond(&mut self, number: u32, answer: Answer, observer: &mut impl FnMut(&Catalog, &Applied)) -> Result<()> {
+    fn respond(
+        &mut self,
+        number: u32,
+        answer: &Answer,
+        wants_mastery: bool,
+        observer: &mut dyn FnMut(&Catalog, &Applied),
+    ) -> Result<()> {
         let Self { catalog, model, books, estimates, events, .. } = self;
         self.cache.update(number, estimates, |Student { learner, history }, seen| {
-            history.push(answer, number, estimates);
+            history.push(*answer, number, estimates);
             if let Some(seen) = seen {
-                seen.insert(0, answer.id, catalog.content(&answer), answer.standing());
+                seen.insert(0, answer.id, catalog.content(answer), answer.standing());
             }
             if answer.standing() != Standing::Counted {
                 return;
@@ -64,14 +90,19 @@ impl State {
             let (task, time, correct) = (&catalog.tasks[answer.task as usize], answer.when().time(), answer.correct());
             events.clear();
             books.census.leave(learner);
-            let prediction = model.observe(&catalog.curriculum, learner, Observation { task, time, correct }, events);
+            let prediction =
+                model.observe(&catalog.curriculum, learner, Observation { task, time, correct, wants_mastery }, events);
             books.census.enter(learner);
             books.census.tick(time);
             books.census.untagged += u64::from(task.nodes.len() == 1);
             books.scorecard.record(task, &prediction, correct);
 
             let (level, responses) = (learner.level(), learner.responses() as u32);
+            if responses == 1 {
+                history.keep(Record::Level { level: prediction.level, since: 0 });
+            }
             for &event in events.iter() {
+                history.keep_event(event, responses);
                 books.feed.push(Note { student: number, responses, time, event }, estimates);
             }
             if history.wants_glimpse() || level != prediction.level {
@@ -114,8 +145,9 @@ impl State {
     /// A pin to a level that a rebuild has since removed lapses.
     fn pin(&mut self, number: u32, level: Option<&str>) -> Result<()> {
         let depth = level.and_then(|level| self.catalog.curriculum.depth_of(level));
-        self.revise(number, |_, student| {
-            student.learner.pin(depth);
+        self.revise(number, |state, student| {
+            student.history.keep(Record::Pin(depth));
+            state.model.pin(&state.catalog.curriculum, &mut student.learner, depth);
             Ok(())
         })
     }
@@ -124,14 +156,9 @@ impl State {
     fn void(&mut self, number: u32, position: u32, standing: Standing) -> Result<()> {
         self.revise(number, |state, student| {
             student.history.void(position, standing);
-            let mut learner = state.model.new_learner();
-            learner.pin(student.learner.pinned());
+            let mut learner = state.model.started_over(&student.learner);
             let past = student.history.read(number, &state.estimates)?;
-            for answer in past.answers()?.iter().filter(|answer| answer.standing() == Standing::Counted) {
-                let task = &state.catalog.tasks[answer.task as usize];
-                let observation = Observation { task, time: answer.when().time(), correct: answer.correct() };
-                state.model.relearn(&state.catalog.curriculum, &mut learner, observation, &mut Vec::new());
-            }
+            past.answers()?.iter().for_each(|answer| state.relearn(&mut learner, answer));
             student.learner = learner;
             Ok(())
         })
@@ -140,12 +167,13 @@ impl State {
     /// Changes a student other than by a response, and tells the feed what that did to their level and statuses.
     fn revise(&mut self, number: u32, change: impl FnOnce(&Self, &mut Student) -> Result<()>) -> Result<()> {
         let before = self.cache.peek(number, &self.estimates)?.into_owned();
-        let mut after = Student::clone(&before);
+        let mut after = before.clone();
         change(self, &mut after)?;
         self.books.census.leave(&before.learner);
         self.books.census.enter(&after.learner);
         for event in self.model.changes_between(&self.catalog.curriculum, &before.learner, &after.learner) {
             let (responses, time) = (after.learner.responses() as u32, after.history.latest);
+            after.history.keep_event(event, responses);
             self.books.feed.push(Note { student: number, responses, time, event }, &self.estimates);
         }
         self.cache.update(number, &self.estimates, |student, seen| (*student, *seen) = (after, None))

@@ -16,10 +16,23 @@ use crate::{
 enum Held {
     #[default]
     Stored,
+    /// Changed since it was last written. Nothing else holds it, so a change takes no atomic operation.
+    Dirty(Box<Student>),
     /// Shared with the keeper while it is written, and copied only if it changes meanwhile.
-    Resident(Arc<Student>),
+    Clean(Arc<Student>),
     /// Evicted. Once the keeper lets go, the record is in the store.
     Leaving(Weak<Student>),
+}
+
+impl Held {
+    #[inline(always)]
+    fn resident(&self) -> Option<&Student> {
+        match self {
+            Self::Dirty(student) => Some(student),
+            Self::Clean(student) => Some(student),
+            Self::Stored | Self::Leaving(_) => None,
+        }
+    }
 }
 
 #[derive(Default)]
@@ -28,7 +41,6 @@ struct Slot {
     /// Built the first time that a response might be a duplicate.
     seen: Option<Box<Seen>>,
     bytes: u32,
-    dirty: bool,
     recently_used: bool,
     /// The generation of the last record sent to the store: 0 if it is an earlier process's, `None` if there is none.
     written_in: Option<u32>,
@@ -70,28 +82,32 @@ impl Cache {
         let number = self.slots.len() as u32;
         self.slots.push(Slot::default());
         if let Some(student) = student {
-            self.admit(number, Arc::new(student));
+            self.admit(number, student);
             self.mark_dirty(number);
         }
     }
 
     /// Reads a student without changing what is cached, so that any number of threads can.
-    pub fn peek(&self, number: u32, estimates: &Estimates) -> Result<Cow<'_, Arc<Student>>> {
-        let in_flight = match &self.slots[number as usize].held {
-            Held::Resident(student) => return Ok(Cow::Borrowed(student)),
-            Held::Leaving(student) => student.upgrade(),
-            Held::Stored => None,
-        };
-        Ok(Cow::Owned(match in_flight {
-            Some(student) => student,
-            None => Arc::new(estimates.read_student(number, u32::MAX, decode)?),
-        }))
+    pub fn peek(&self, number: u32, estimates: &Estimates) -> Result<Cow<'_, Student>> {
+        let held = &self.slots[number as usize].held;
+        Ok(match (held.resident(), held) {
+            (Some(student), _) => Cow::Borrowed(student),
+            (_, Held::Leaving(student)) if let Some(student) = student.upgrade() => {
+                Cow::Owned(Arc::unwrap_or_clone(student))
+            }
+            _ => Cow::Owned(estimates.read_student(number, u32::MAX, decode)?),
+        })
+    }
+
+    #[inline(always)]
+    pub fn resident(&self, number: u32) -> Option<&Student> {
+        self.slots.get(number as usize)?.held.resident()
     }
 
     /// Makes a student resident until the next [`Self::evict`].
     #[inline]
     pub fn load(&mut self, number: u32, estimates: &Estimates) -> Result<()> {
-        if !matches!(self.slots[number as usize].held, Held::Resident(_)) {
+        if self.resident(number).is_none() {
             self.fetch(number, estimates)?;
         }
         Ok(())
@@ -112,11 +128,13 @@ impl Cache {
         estimates: &Estimates,
         change: impl FnOnce(&mut Student, &mut Option<Box<Seen>>) -> T,
     ) -> Result<T> {
-        self.load(number, estimates)?;
-        self.mark_dirty(number);
+        if !matches!(self.slots[number as usize].held, Held::Dirty(_)) {
+            self.load(number, estimates)?;
+            self.mark_dirty(number);
+        }
         let slot = &mut self.slots[number as usize];
-        let Held::Resident(student) = &mut slot.held else { unreachable!("the student was just loaded") };
-        let result = change(Arc::make_mut(student), &mut slot.seen);
+        let Held::Dirty(student) = &mut slot.held else { unreachable!("the student was just loaded") };
+        let result = change(student, &mut slot.seen);
         self.weigh(number);
         Ok(result)
     }
@@ -125,7 +143,7 @@ impl Cache {
     #[inline]
     pub fn seen(&mut self, number: u32, build: impl FnOnce(&Student) -> Result<Seen>) -> Result<&Seen> {
         let slot = &mut self.slots[number as usize];
-        if let (None, Held::Resident(student)) = (&slot.seen, &slot.held) {
+        if let (None, Some(student)) = (&slot.seen, slot.held.resident()) {
             slot.seen = Some(Box::new(build(student)?));
             self.weigh(number);
         }
@@ -158,7 +176,7 @@ impl Cache {
             }
             outgoing.extend(self.clean(number));
             let slot = &mut self.slots[number as usize];
-            if let Held::Resident(student) = &slot.held {
+            if let Held::Clean(student) = &slot.held {
                 slot.held = Held::Leaving(Arc::downgrade(student));
             }
             slot.seen = None;
@@ -182,24 +200,28 @@ impl Cache {
         }
     }
 
-    fn admit(&mut self, number: u32, student: Arc<Student>) {
-        self.slots[number as usize].held = Held::Resident(student);
+    fn admit(&mut self, number: u32, student: Student) {
+        self.slots[number as usize].held = Held::Clean(Arc::new(student));
         self.residents.push_back(number);
         self.weigh(number);
     }
 
-    #[inline]
     fn mark_dirty(&mut self, number: u32) {
-        if !std::mem::replace(&mut self.slots[number as usize].dirty, true) {
-            self.changed.push(number);
-            self.dirty_count += 1;
-        }
+        let held = &mut self.slots[number as usize].held;
+        *held = match std::mem::take(held) {
+            Held::Clean(student) => {
+                self.changed.push(number);
+                self.dirty_count += 1;
+                Held::Dirty(Box::new(Arc::unwrap_or_clone(student)))
+            }
+            other => other,
+        };
     }
 
     #[inline]
     fn weigh(&mut self, number: u32) {
         let slot = &mut self.slots[number as usize];
-        let Held::Resident(student) = &slot.held else { return };
+        let Some(student) = slot.held.resident() else { return };
         let bytes = student.bytes() + slot.seen.as_ref().map_or(0, |seen| seen.bytes());
         self.bytes = self.bytes + bytes - slot.bytes as usize;
         (slot.bytes, slot.recently_used) = (bytes as u32, true);
@@ -207,9 +229,16 @@ impl Cache {
 
     fn clean(&mut self, number: u32) -> Option<Outgoing> {
         let slot = &mut self.slots[number as usize];
-        let (true, Held::Resident(student)) = (std::mem::take(&mut slot.dirty), &slot.held) else { return None };
+        let student = match std::mem::take(&mut slot.held) {
+            Held::Dirty(student) => Arc::from(student),
+            other => {
+                slot.held = other;
+                return None;
+            }
+        };
+        slot.held = Held::Clean(Arc::clone(&student));
         self.dirty_count -= 1;
         let supersedes = slot.written_in.replace(self.generation).is_some_and(|last| last != self.generation);
-        Some(Outgoing { number, student: Arc::clone(student), supersedes })
+        Some(Outgoing { number, student, supersedes })
     }
 }

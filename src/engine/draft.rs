@@ -1,7 +1,7 @@
 //! Deciding which responses are new, and writing those into a frame. No estimate changes here.
 
 use super::{
-    entry::{Answer, Entry, Fact, Frame, Standing},
+    entry::{Answer, Commit, Entry, Fact, Standing},
     seen::{Content, Match, Seen},
     state::State,
     trail::Hashes,
@@ -83,8 +83,8 @@ impl<'a> Numbering<'a> {
 }
 
 /// One frame in the making. It must be applied before another is begun.
-pub(super) struct Draft {
-    pub frame: Frame,
+pub(super) struct Draft<'a> {
+    pub commit: Commit<'a>,
     /// What the frame holds that the state does not know yet.
     new_students: Names,
     new_tasks: Names,
@@ -93,10 +93,10 @@ pub(super) struct Draft {
     is_joint: bool,
 }
 
-impl Draft {
+impl<'a> Draft<'a> {
     pub fn new(is_joint: bool) -> Self {
-        let (frame, new_students, new_tasks, fresh) = Default::default();
-        Self { frame, new_students, new_tasks, fresh, is_joint }
+        let (commit, new_students, new_tasks, fresh) = Default::default();
+        Self { commit, new_students, new_tasks, fresh, is_joint }
     }
 
     /// `ordinal` counts the identical id-less rows before this one in its file or request.
@@ -104,7 +104,7 @@ impl Draft {
     pub fn admit(
         &mut self,
         state: &mut State,
-        numbering: &mut Numbering,
+        numbering: &mut Numbering<'a>,
         index: usize,
         ordinal: u32,
     ) -> Result<Admission> {
@@ -134,13 +134,13 @@ impl Draft {
         let (student, task) = (&mut numbering.students[row.student as usize], &mut numbering.tasks[row.task as usize]);
         if *student == UNNUMBERED {
             let name = batch.students.get(row.student);
-            *student = number(name, &state.catalog.students, &mut self.new_students, Fact::Student, &mut self.frame);
+            *student = number(name, &state.catalog.students, &mut self.new_students, Fact::Student, &mut self.commit);
         }
         if *task == UNNUMBERED {
             let key = batch.tasks.get(row.task);
-            *task = number(key, &state.catalog.task_keys, &mut self.new_tasks, Fact::Task, &mut self.frame);
+            *task = number(key, &state.catalog.task_keys, &mut self.new_tasks, Fact::Task, &mut self.commit);
         }
-        self.frame
+        self.commit
             .push(Entry::Response { student: *student, answer: Answer::new(*task, row.when(), row.correct(), id) });
         Ok(Admission::New)
     }
@@ -162,10 +162,16 @@ impl Draft {
 }
 
 /// A name's number, which the frame gives it if it has none.
-fn number<'n>(name: &'n str, known: &Names, new: &mut Names, fact: fn(&'n str) -> Fact<'n>, frame: &mut Frame) -> u32 {
+fn number<'n>(
+    name: &'n str,
+    known: &Names,
+    new: &mut Names,
+    fact: fn(&'n str) -> Fact<'n>,
+    commit: &mut Commit<'n>,
+) -> u32 {
     known.find(name).unwrap_or_else(|| {
         let among_new = new.find(name).unwrap_or_else(|| {
-            frame.push(Entry::Fact(fact(name)));
+            commit.push(Entry::Fact(fact(name)));
             new.push(name)
         });
         known.len() as u32 + among_new

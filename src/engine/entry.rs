@@ -1,6 +1,6 @@
 //! What the journal's frames hold. The order of variants and fields is the stored format.
 
-use serde::{Deserialize, Serialize, Serializer};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::{Error, Result, Time, batch::When};
 
@@ -66,6 +66,15 @@ fn in_one_copy<S: Serializer>(bytes: &[u8], serializer: S) -> Result<S::Ok, S::E
     serializer.serialize_bytes(bytes)
 }
 
+/// Checking even an empty text for UTF-8 takes a call, which shows in a replay.
+#[inline]
+fn mostly_empty<'a, D: Deserializer<'a>>(deserializer: D) -> Result<&'a str, D::Error> {
+    match <&[u8]>::deserialize(deserializer)? {
+        [] => Ok(""),
+        bytes => str::from_utf8(bytes).map_err(serde::de::Error::custom),
+    }
+}
+
 /// Whether a response counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) enum Standing {
@@ -85,6 +94,7 @@ pub(super) struct Answer<'a> {
     /// Stored as the difference from the answer before, which is short.
     milliseconds: i64,
     /// Empty for none.
+    #[serde(deserialize_with = "mostly_empty")]
     pub id: &'a str,
 }
 
@@ -142,8 +152,12 @@ pub(super) struct Frame {
 impl Frame {
     pub fn of<'a>(entries: impl IntoIterator<Item = Entry<'a>>) -> Self {
         let mut frame = Self::default();
-        entries.into_iter().for_each(|entry| frame.push(entry));
+        frame.extend(entries);
         frame
+    }
+
+    pub fn extend<'a>(&mut self, entries: impl IntoIterator<Item = Entry<'a>>) {
+        entries.into_iter().for_each(|entry| self.push(entry));
     }
 
     #[inline]
@@ -152,6 +166,33 @@ impl Frame {
             answer.make_relative(&mut self.clock);
         }
         append(&entry, &mut self.bytes);
+    }
+}
+
+/// A frame that is to be applied as soon as it is journaled.
+#[derive(Default)]
+pub(super) struct Commit<'a> {
+    /// The latest entries stay as they are until then, which spares decoding them. Only a huge frame has earlier ones.
+    pub earlier: Frame,
+    pub latest: Vec<Entry<'a>>,
+    /// Whoever observes its responses wants their predictions' `mastery`, which takes time.
+    pub wants_mastery: bool,
+}
+
+impl<'a> Commit<'a> {
+    const MOST_KEPT: usize = 1 << 16;
+
+    #[inline(always)]
+    pub fn push(&mut self, entry: Entry<'a>) {
+        if self.latest.len() == Self::MOST_KEPT {
+            self.encode_latest();
+        }
+        self.latest.push(entry);
+    }
+
+    #[cold]
+    fn encode_latest(&mut self) {
+        self.earlier.extend(self.latest.drain(..));
     }
 }
 

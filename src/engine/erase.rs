@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Engine,
-    entry::{Entry, Fact, Frame, append},
+    entry::{Commit, Entry, Fact, Frame, append},
     feed::Feed,
     recover::new_epoch,
     state::{Manifest, State},
@@ -90,7 +90,7 @@ impl Engine {
         } else {
             let mut frame = Frame::default();
             eraser.bury(&self.inner.state.read(), &mut frame);
-            writer.commit(&frame, |_, _| {})?;
+            writer.commit(Commit { earlier: frame, ..Commit::default() }, |_, _| {})?;
             drop(writer);
         }
         self.purge_rejects()?;

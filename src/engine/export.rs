@@ -5,15 +5,15 @@ use std::{collections::BTreeSet, io::Write};
 use serde::{Deserialize, Serialize};
 
 use super::{
-    ChangeKind, Cursor, Engine,
-    history::Student,
+    Change, ChangeKind, Cursor, Engine,
     records::scan_counted,
     sheet::{Sheet, probability},
     state::State,
 };
 use crate::{
-    Error, ParameterRow, Result,
+    Error, ParameterRow, Result, Time,
     batch::{TaskName, When},
+    model::Learner,
 };
 
 /// What to export.
@@ -24,8 +24,10 @@ pub enum Export {
     Students,
     /// Every switch with its evidence, in order
     Switches,
-    /// Each student's mastery of the nodes and skills that they have practised
+    /// Each student's mastery of the nodes and skills that they have practised or been excused
     Mastery,
+    /// Mastery over time: every change of a status, in order
+    MasteryHistory,
     /// Every response that counts, in the order applied; it replays to the same estimates
     Responses,
     /// What has been learned of items and skills, with no student data
@@ -37,12 +39,23 @@ pub enum Export {
 impl Engine {
     /// Writes one table as CSV that is safe to open in a spreadsheet. With a `student`, only their rows.
     pub fn export(&self, table: Export, student: Option<&str>, out: &mut dyn Write) -> Result<()> {
+        self.export_at(table, student, None, out)
+    }
+
+    /// As [`Self::export`], with the students or their mastery as of a moment.
+    pub fn export_at(&self, table: Export, student: Option<&str>, at: Option<Time>, out: &mut dyn Write) -> Result<()> {
+        if at.is_some() && !matches!(table, Export::Students | Export::Mastery) {
+            return Err(Error::Input(
+                "only students and mastery can be exported as of a date; leave the date out".into(),
+            ));
+        }
         let only = student.map(|name| self.inner.state.read().require_student(name)).transpose()?;
-        let mut export = Exporter { engine: self, student, sheet: Sheet::default(), out };
+        let mut export = Exporter { engine: self, student, at, sheet: Sheet::default(), out };
         match table {
             Export::Students => export.students()?,
             Export::Switches => export.switches()?,
             Export::Mastery => export.mastery()?,
+            Export::MasteryHistory => export.mastery_history()?,
             Export::Responses => export.responses(only)?,
             Export::Parameters => export.parameters(),
             Export::Skills => export.skills(),
@@ -54,6 +67,7 @@ impl Engine {
 struct Exporter<'a> {
     engine: &'a Engine,
     student: Option<&'a str>,
+    at: Option<Time>,
     sheet: Sheet,
     out: &'a mut dyn Write,
 }
@@ -72,7 +86,7 @@ impl Exporter<'_> {
             "pinned",
         ]);
         self.sheet.texts(self.engine.levels().iter().map(|level| format!("fit_{level}"))).end();
-        self.each_student(|sheet, state, name, Student { learner, .. }| {
+        self.each_student(|sheet, state, name, learner| {
             let (curriculum, ability, fit) = (&state.catalog.curriculum, state.model.ability(learner), learner.fit());
             sheet.texts([name, curriculum.level_name(learner.level())]).value(learner.responses());
             sheet.number(ability.mean).number(ability.sd).number(ability.growth).number(ability.growth_sd);
@@ -84,9 +98,10 @@ impl Exporter<'_> {
 
     fn mastery(&mut self) -> Result<()> {
         self.sheet.texts(["student", "level", "node", "status", "p", "low", "high", "responses", "right"]);
-        self.sheet.texts(["mastered", "inferred", "due_for_review", "tracked"]).end();
-        self.each_student(|sheet, state, name, Student { learner, .. }| {
-            let mut nodes = state.view(learner).practised(None);
+        self.sheet.texts(["mastered", "inferred", "due_for_review", "tracked", "known", "progress", "due"]).end();
+        let at = self.at;
+        self.each_student(|sheet, state, name, learner| {
+            let mut nodes = state.view(learner).practised(at);
             nodes.sort_by(|a, b| (&a.level, &a.node).cmp(&(&b.level, &b.node)));
             for node in nodes {
                 sheet.texts([name, &node.level, &node.node, node.status.as_str()]);
@@ -97,20 +112,22 @@ impl Exporter<'_> {
                     .flag(node.mastered)
                     .flag(node.inferred)
                     .flag(node.due_for_review);
-                sheet.flag(node.level == state.catalog.curriculum.level_name(learner.level())).end();
+                sheet.flag(node.level == state.catalog.curriculum.level_name(learner.level()));
+                sheet.raw(probability(node.known)).value(node.progress).optional(node.due).end();
             }
         })
     }
 
-    fn each_student(&mut self, mut rows: impl FnMut(&mut Sheet, &State, &str, &Student)) -> Result<()> {
+    fn each_student(&mut self, mut rows: impl FnMut(&mut Sheet, &State, &str, &Learner)) -> Result<()> {
         let levels = self.engine.levels();
         for name in self.student.map_or_else(|| self.engine.students(), |name| vec![name.into()]) {
-            let written = self.engine.with_student(&name, |state, _, student| {
+            let written = self.engine.with_student(&name, |state, number, student| {
                 if !state.catalog.curriculum.level_names().eq(&levels) {
                     return Err(Error::Storage("the levels changed during the export; run it again".into()));
                 }
-                if student.learner.responses() > 0 {
-                    rows(&mut self.sheet, state, &name, student);
+                let learner = state.learner_at(number, student, self.at)?;
+                if learner.responses() > 0 {
+                    rows(&mut self.sheet, state, &name, &learner);
                 }
                 Ok(())
             });
@@ -126,14 +143,33 @@ impl Exporter<'_> {
 
     fn switches(&mut self) -> Result<()> {
         self.sheet.texts(["student", "responses", "time", "from", "to", "p_from", "p_to", "sequence"]).end();
+        self.each_change(|sheet, change| {
+            if let ChangeKind::Switch { from, to, p_from, p_to } = &change.kind {
+                sheet.text(&change.student).value(change.responses).optional(change.time).texts([from, to]);
+                sheet.raw(probability(*p_from)).raw(probability(*p_to)).value(change.sequence).end();
+            }
+        })
+    }
+
+    fn mastery_history(&mut self) -> Result<()> {
+        self.sheet
+            .texts(["student", "responses", "time", "level", "node", "from", "to", "known", "p", "sequence"])
+            .end();
+        self.each_change(|sheet, change| {
+            if let ChangeKind::Mastery { level, node, from, to, p, known } = &change.kind {
+                sheet.text(&change.student).value(change.responses).optional(change.time);
+                sheet.texts([level, node, from.as_str(), to.as_str()]);
+                sheet.raw(probability(*known)).raw(probability(*p)).value(change.sequence).end();
+            }
+        })
+    }
+
+    fn each_change(&mut self, row: impl Fn(&mut Sheet, &Change)) -> Result<()> {
         let (mut cursor, end) = (Cursor::default(), self.engine.cursor());
         while cursor.sequence < end.sequence {
             let page = self.engine.changes(cursor, 4096)?;
             for change in page.changes.iter().filter(|change| self.student.is_none_or(|name| name == change.student)) {
-                if let ChangeKind::Switch { from, to, p_from, p_to } = &change.kind {
-                    self.sheet.text(&change.student).value(change.responses).optional(change.time).texts([from, to]);
-                    self.sheet.raw(probability(*p_from)).raw(probability(*p_to)).value(change.sequence).end();
-                }
+                row(&mut self.sheet, change);
             }
             self.sheet.drain_if_full(self.out)?;
             cursor = if page.changes.is_empty() { end } else { page.cursor };
@@ -159,7 +195,7 @@ impl Exporter<'_> {
             order += 1;
             sheet.texts([students.get(student), task.item]);
             match answer.when() {
-                When::Day(day) if day.0 % crate::Time::DAY == 0 => sheet.value(format_args!("{:.10}", day.to_string())),
+                When::Day(day) if day.0 % Time::DAY == 0 => sheet.value(format_args!("{:.10}", day.to_string())),
                 when => sheet.optional(when.time()),
             };
             sheet.flag(answer.correct()).texts([answer.id, task.scaffold_of.unwrap_or_default()]).value(order);

@@ -78,16 +78,16 @@ impl Note {
     pub fn describe(self, sequence: u64, catalog: &Catalog) -> Change {
         let curriculum = &catalog.curriculum;
         let kind = match self.event {
-            Event::Switch { from, to, p_from, p_to, .. } => ChangeKind::Switch {
+            Event::Switch { from, to, p_from, p_to } => ChangeKind::Switch {
                 from: curriculum.level_name(from).into(),
                 to: curriculum.level_name(to).into(),
                 p_from,
                 p_to,
             },
-            Event::Mastery { node, from, to, p } => {
+            Event::Mastery { node, from, to, p, known } => {
                 let node = curriculum.node(node);
                 let (level, node) = (curriculum.level_name(node.depth).into(), curriculum.node_name(node).into());
-                ChangeKind::Mastery { level, node, from, to, p }
+                ChangeKind::Mastery { level, node, from, to, p, known }
             }
         };
         let student = catalog.students.get(self.student).into();
@@ -140,6 +140,8 @@ pub enum ChangeKind {
         to: MasteryStatus,
         /// The chance of a right answer to a typical item of it.
         p: f32,
+        /// The probability that the student knows it.
+        known: f32,
     },
 }
 

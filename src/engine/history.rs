@@ -1,11 +1,12 @@
 //! One student's past, which serves duplicates, voids, exports and charts.
 
+use prefetch_index::prefetch_index;
 use serde::{Deserialize, Serialize};
 
 use super::entry::{Answer, Standing, append, read_all};
 use crate::{
-    Result, Time,
-    model::{Learner, Model},
+    MasteryStatus, Result, Time,
+    model::{Event, Learner, Model},
     store::{Estimates, PageKey, Scroll},
 };
 
@@ -17,14 +18,25 @@ pub(super) struct Student {
 }
 
 impl Student {
+    /// Has the processor fetch this record. A prefetch may lie outside its slice, so one field anchors every line.
+    #[inline(always)]
+    pub fn prefetch(&self) {
+        const LINE_WORDS: usize = 16;
+        let words = std::slice::from_ref(&self.history.length);
+        let first = (std::mem::offset_of!(Self, history.length) / size_of::<u32>()).wrapping_neg();
+        for line in 0..size_of::<Self>() / size_of::<u32>() / LINE_WORDS + 2 {
+            prefetch_index(words, first.wrapping_add(line * LINE_WORDS));
+        }
+    }
+
     pub fn bytes(&self) -> usize {
         const ALLOCATOR_OVERHEAD: usize = 96;
         size_of::<Self>() + ALLOCATOR_OVERHEAD + self.learner.heap_bytes() + self.history.scroll.tail.capacity()
     }
 }
 
-#[derive(Serialize, Deserialize)]
-enum Record<'a> {
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(super) enum Record<'a> {
     Answer(#[serde(borrow)] Answer<'a>),
     Void {
         position: u32,
@@ -37,6 +49,26 @@ enum Record<'a> {
         level: u8,
         fit: &'a [u8],
     },
+    Pin(Option<u8>),
+    /// The level that the student began at or switched to, after so many responses.
+    Level {
+        level: u8,
+        since: u32,
+    },
+    Status {
+        node: u32,
+        status: MasteryStatus,
+    },
+}
+
+impl Record<'_> {
+    pub fn level(&self) -> Option<(u8, u32)> {
+        if let Self::Level { level, since } = *self { Some((level, since)) } else { None }
+    }
+
+    pub fn status(&self) -> Option<(u32, MasteryStatus)> {
+        if let Self::Status { node, status } = *self { Some((node, status)) } else { None }
+    }
 }
 
 #[derive(Clone, Default, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
@@ -50,6 +82,12 @@ pub(super) struct History {
 }
 
 impl History {
+    /// Has the processor fetch the place of the next record.
+    #[inline(always)]
+    pub fn prefetch(&self) {
+        prefetch_index(&self.scroll.tail, self.scroll.tail.len());
+    }
+
     #[inline]
     pub fn push(&mut self, mut answer: Answer, student: u32, estimates: &Estimates) {
         self.latest = self.latest.max(answer.when().time());
@@ -60,7 +98,19 @@ impl History {
     }
 
     pub fn void(&mut self, position: u32, standing: Standing) {
-        append(&Record::Void { position, standing }, &mut self.scroll.tail);
+        self.keep(Record::Void { position, standing });
+    }
+
+    pub fn keep(&mut self, record: Record) {
+        append(&record, &mut self.scroll.tail);
+    }
+
+    /// Keeps what an event decided, after the student's first `responses`.
+    pub fn keep_event(&mut self, event: Event, responses: u32) {
+        self.keep(match event {
+            Event::Switch { to, .. } => Record::Level { level: to, since: responses },
+            Event::Mastery { node, to, .. } => Record::Status { node, status: to },
+        });
     }
 
     /// Glimpses are dense while estimates move fast, and thin out afterwards.
@@ -77,7 +127,7 @@ impl History {
         let (ability, level, shares) =
             (model.ability(learner), learner.level(), learner.fit().map(|p| (p * 255.0 + 0.5) as u8));
         let (ability, ability_sd) = ((ability.mean * 1000.0) as i16, (ability.sd * 1000.0) as u16);
-        append(&Record::Glimpse { ability, ability_sd, level, fit: &shares[..level_count] }, &mut self.scroll.tail);
+        self.keep(Record::Glimpse { ability, ability_sd, level, fit: &shares[..level_count] });
     }
 
     pub fn read(&self, student: u32, estimates: &Estimates) -> Result<Past> {
@@ -106,21 +156,32 @@ pub struct Glimpse {
 pub(super) struct Past(Vec<u8>);
 
 impl Past {
-    /// Every answer by position, with its present standing.
-    pub fn answers(&self) -> Result<Vec<Answer<'_>>> {
-        let (mut answers, mut clock) = (Vec::<Answer>::new(), 0);
-        read_all(&self.0, |record| {
-            match record {
-                Record::Answer(mut answer) => {
+    /// Every record, with each answer at its present standing.
+    pub fn records(&self) -> Result<Vec<Record<'_>>> {
+        let (mut records, mut places, mut clock) = (Vec::<Record>::new(), Vec::new(), 0);
+        read_all(&self.0, |mut record| {
+            match &mut record {
+                Record::Answer(answer) => {
                     answer.make_absolute(&mut clock);
-                    answers.push(answer);
+                    places.push(records.len());
                 }
-                Record::Void { position, standing } => answers[position as usize].set_standing(standing),
-                Record::Glimpse { .. } => {}
+                Record::Void { position, standing } => {
+                    if let Record::Answer(answer) = &mut records[places[*position as usize]] {
+                        answer.set_standing(*standing);
+                    }
+                }
+                _ => {}
             }
+            records.push(record);
             Ok(())
         })?;
-        Ok(answers)
+        Ok(records)
+    }
+
+    /// Every answer by position.
+    pub fn answers(&self) -> Result<Vec<Answer<'_>>> {
+        let answer = |record| if let Record::Answer(answer) = record { Some(answer) } else { None };
+        Ok(self.records()?.into_iter().filter_map(answer).collect())
     }
 
     pub fn glimpses(&self) -> Result<Vec<Glimpse>> {
@@ -141,6 +202,7 @@ impl Past {
                     level: level.into(),
                     fit: fit.iter().map(|&share| f32::from(share) / 255.0).collect(),
                 }),
+                _ => {}
             }
             Ok(())
         })?;

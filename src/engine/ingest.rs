@@ -9,7 +9,7 @@ use super::{
     apply::{Applied, SLICE},
     catalog::Catalog,
     draft::{Admission, Draft, Numbering, conflict_reason},
-    entry::{Entry, Frame},
+    entry::{Commit, Entry},
     ledger::{Kinship, Marks},
     state::State,
     trail::{Hashes, is_anonymous, is_known_by_time},
@@ -58,6 +58,10 @@ pub(crate) enum Ingested {
 /// Follows an ingest as it goes.
 pub(super) trait Follower {
     fn applied(&mut self, _catalog: &Catalog, _applied: &Applied) {}
+
+    fn wants_mastery(&self) -> bool {
+        false
+    }
 
     /// Called between slices, with no lock held.
     fn passed(&mut self, _rows: usize) -> Result<()> {
@@ -118,20 +122,21 @@ impl Engine {
             let end = rows.min(start + slice);
             let mut writer = self.writer()?;
             writer.prepare(|state| pass.load_students(state, start..end))?;
-            let mut frame = pass.admit(&mut writer.state(), start..end)?;
+            let mut commit = pass.admit(&mut writer.state(), start..end)?;
+            commit.wants_mastery = follower.wants_mastery();
             if let (true, Some((file, place))) = (end == rows, &bookmark) {
-                frame.push(Entry::Bookmark { file: *file, place });
+                commit.push(Entry::Bookmark { file: *file, place });
             }
             let observer = |catalog: &Catalog, applied: &Applied| {
                 pass.summary.untagged += u64::from(catalog.tasks[applied.task as usize].nodes.len() == 1);
                 follower.applied(catalog, applied);
             };
             if rows <= slice && seals_later {
-                writer.commit_unsynced(&frame, observer)?;
+                writer.commit_unsynced(commit, observer)?;
             } else if rows <= slice {
-                writer.commit(&frame, observer)?;
+                writer.commit(commit, observer)?;
             } else {
-                writer.commit_unsynced(&frame, observer)?;
+                writer.commit_unsynced(commit, observer)?;
                 pass.release_finished(&mut writer.state(), start / slice);
                 if end == rows {
                     writer.seal()?;
@@ -224,9 +229,10 @@ impl<'a> Pass<'a> {
         Ok(())
     }
 
-    fn admit(&mut self, state: &mut State, steps: std::ops::Range<usize>) -> Result<Frame> {
+    fn admit(&mut self, state: &mut State, steps: std::ops::Range<usize>) -> Result<Commit<'a>> {
         let (batch, marks_before, first, mut draft) =
             (self.batch(), self.marking.written, steps.start, Draft::new(false));
+        draft.commit.latest.reserve(steps.len().min(SLICE) * 5 / 4);
         for step in steps {
             let index = self.index(step);
             if is_anonymous(batch, index) {
@@ -249,9 +255,9 @@ impl<'a> Pass<'a> {
         }
         let Marking { marks, file, written } = self.marking;
         if written > marks_before {
-            draft.frame.push(Entry::Fact(marks.fact(file, marks_before..written)));
+            draft.commit.push(Entry::Fact(marks.fact(file, marks_before..written)));
         }
-        Ok(draft.frame)
+        Ok(draft.commit)
     }
 
     #[inline]

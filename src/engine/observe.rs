@@ -97,13 +97,13 @@ impl Engine {
     pub(crate) fn observe_group(&self, requests: &[Request]) -> Result<Vec<Vec<Verdict>>> {
         self.adopt_levels(requests.iter().flat_map(|request| request.batch.tasks.iter()))?;
         let mut writer = self.writer()?;
-        let (frame, admissions) = writer.prepare(|state| {
+        let (commit, admissions) = writer.prepare(|state| {
             let mut draft = Draft::new(requests.len() > 1);
             let admissions: Result<Vec<_>> = requests.iter().map(|request| request.admit(state, &mut draft)).collect();
-            Ok((draft.frame, admissions?))
+            Ok((draft.commit, admissions?))
         })?;
         let mut applied = Vec::with_capacity(admissions.iter().map(Vec::len).sum());
-        writer.commit(&frame, |catalog, response| applied.push(Verdict::applied(catalog, response)))?;
+        writer.commit(commit, |catalog, response| applied.push(Verdict::applied(catalog, response)))?;
         let (state, mut applied) = (self.inner.state.read(), applied.into_iter());
         let answer = |(request, admissions): (&Request, &Vec<_>)| request.verdicts(&state, admissions, &mut applied);
         Ok(requests.iter().zip(&admissions).map(answer).collect())

@@ -71,7 +71,7 @@ impl Plan {
 
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         let (settings, levels, picked, table) = from_bytes(bytes)?;
-        Ok(Self { settings: serde_json::from_str(settings).map_err(unreadable)?, levels, picked, table })
+        Ok(Self { settings: stored_settings(settings).map_err(unreadable)?, levels, picked, table })
     }
 
     /// The levels that were asked for by name, which are also the columns that carry a response's own tags.
@@ -165,6 +165,19 @@ impl Plan {
         }
         tagging
     }
+}
+
+/// Settings from before `confidence` hold the defaults of their time as if they had been chosen.
+fn stored_settings(json: &str) -> serde_json::Result<Settings> {
+    let (mut settings, now) = (serde_json::from_str::<serde_json::Value>(json)?, ModelSettings::default());
+    if settings["mastery"].get("confidence").is_none() {
+        for (name, then, now) in [("hazard", 0.001, now.hazard), ("switch_odds", 3.0, now.switch_odds)] {
+            if settings["model"][name] == then {
+                settings["model"][name] = now.into();
+            }
+        }
+    }
+    serde_json::from_value(settings)
 }
 
 /// Each item's (level, node) pairs, and its original if it is a scaffold.

@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{Engine, history::Student, state::State};
 use crate::{
-    Advice, Blame, ClassGrid, Error, ExamItem, Forecast, ItemPrediction, NodeMastery, Profile, Result, SkillFeedback,
-    Tag, Time, Within,
+    Advice, Blame, ClassGrid, Error, ExamItem, Forecast, ItemPrediction, Next, NextOptions, NodeMastery, Profile,
+    Result, Reviews, SkillFeedback, Tag, Time, Within,
     curriculum::Curriculum,
     model::{Exam, GridBuilder, Learner, Scope, View},
 };
@@ -18,7 +18,7 @@ use crate::{
 pub struct Focus {
     /// A course or unit.
     pub within: Option<Within>,
-    /// The moment.
+    /// The moment. An earlier one leaves out the responses after it.
     pub at: Option<Time>,
 }
 
@@ -37,11 +37,12 @@ impl State {
         View { model: &self.model, curriculum: &self.catalog.curriculum, learner }
     }
 
-    fn with_view<T>(&self, name: &str, read: impl FnOnce(View) -> Result<T>) -> Result<T> {
-        match self.catalog.students.look_up(name) {
-            Some(number) => read(self.view(&self.cache.peek(number, &self.estimates)?.learner)),
-            None => read(self.view(&self.model.new_learner())),
-        }
+    fn with_view<T>(&self, name: &str, at: Option<Time>, read: impl FnOnce(View) -> Result<T>) -> Result<T> {
+        let Some(number) = self.catalog.students.look_up(name) else {
+            return read(self.view(&self.model.new_learner()));
+        };
+        let student = self.cache.peek(number, &self.estimates)?;
+        read(self.view(self.learner_at(number, &student, at)?.as_ref()))
     }
 }
 
@@ -56,7 +57,9 @@ impl Engine {
 
     /// A student's level and why, their ability, tracked nodes and weakest skills; or [`Error::NotFound`].
     pub fn student(&self, student: &str, at: Option<Time>) -> Result<Profile> {
-        self.with_student(student, |state, _, known| Ok(state.view(&known.learner).profile(student, at)))
+        self.with_student(student, |state, number, known| {
+            Ok(state.view(state.learner_at(number, known, at)?.as_ref()).profile(student, at))
+        })
     }
 
     /// The chance of a right answer to each item, were it the student's next.
@@ -71,37 +74,72 @@ impl Engine {
     /// # Ok::<(), grainwise::Error>(())
     /// ```
     pub fn predict(&self, student: &str, items: &[impl AsRef<str>], at: Option<Time>) -> Result<Vec<ItemPrediction>> {
-        self.with_view(student, |view| Ok(items.iter().map(|item| view.predict(item.as_ref(), &[], at)).collect()))
+        self.with_view(student, at, |view| Ok(items.iter().map(|item| view.predict(item.as_ref(), &[], at)).collect()))
     }
 
     /// As [`Self::predict`], for an item that the skills table may not list.
     pub fn predict_tagged(&self, student: &str, item: &str, tags: &[Tag], at: Option<Time>) -> Result<ItemPrediction> {
-        self.with_view(student, |view| Ok(view.predict(item, tags, at)))
+        self.with_view(student, at, |view| Ok(view.predict(item, tags, at)))
     }
 
     /// Mastery of each node of the student's level.
     pub fn tracked(&self, student: &str, focus: &Focus) -> Result<Vec<NodeMastery>> {
-        self.with_view(student, |view| Ok(view.tracked(&focus.scope(view.curriculum)?, focus.at)))
+        self.with_view(student, focus.at, |view| Ok(view.tracked(&focus.scope(view.curriculum)?, focus.at)))
     }
 
-    /// Mastery of each skill, practised or inferred, whatever the student's level.
+    /// Mastery of each skill, practised or not, whatever the student's level.
     pub fn mastery(&self, student: &str, focus: &Focus) -> Result<Vec<NodeMastery>> {
-        self.with_view(student, |view| Ok(view.skills(&focus.scope(view.curriculum)?, focus.at)))
+        self.with_view(student, focus.at, |view| Ok(view.skills(&focus.scope(view.curriculum)?, focus.at)))
     }
 
     /// Up to `limit` practised skills on which the student compares worst with the others.
     pub fn feedback(&self, student: &str, focus: &Focus, limit: usize) -> Result<Vec<SkillFeedback>> {
-        self.with_view(student, |view| Ok(view.weakest(&focus.scope(view.curriculum)?, limit, focus.at)))
+        self.with_view(student, focus.at, |view| Ok(view.weakest(&focus.scope(view.curriculum)?, limit, focus.at)))
     }
 
     /// An item's skills, from the one most likely at fault for a wrong answer.
     pub fn blame(&self, student: &str, item: &str, tags: &[Tag], at: Option<Time>) -> Result<Vec<Blame>> {
-        self.with_view(student, |view| view.blame(item, tags, at))
+        self.with_view(student, at, |view| view.blame(item, tags, at))
     }
 
     /// Up to `limit` skills to practise or review next, and those that are done.
     pub fn advice(&self, student: &str, focus: &Focus, limit: usize) -> Result<Advice> {
-        self.with_view(student, |view| Ok(view.advice(&focus.scope(view.curriculum)?, limit, focus.at)))
+        self.with_view(student, focus.at, |view| Ok(view.advice(&focus.scope(view.curriculum)?, limit, focus.at)))
+    }
+
+    /// What a tutor should serve now: the first item, until no skill is left.
+    ///
+    /// ```
+    /// use grainwise::{Engine, Focus, NextOptions, Options, Response, simulate::Simulation};
+    ///
+    /// let engine = Engine::in_memory(&Options::with_skills(Simulation::new(&Default::default())?.skills()))?;
+    /// let unit = Focus { within: Some(grainwise::Within::Node("algebra-1".into())), at: None };
+    /// while let Some(first) = engine.next("s-17", &unit, &NextOptions::default())?.items.first() {
+    ///     engine.observe(&Response::new("s-17", &first.item, true))?;
+    /// }
+    /// assert!(engine.mastery("s-17", &unit)?.iter().all(|skill| skill.mastered));
+    /// # Ok::<(), grainwise::Error>(())
+    /// ```
+    pub fn next(&self, student: &str, focus: &Focus, options: &NextOptions) -> Result<Next> {
+        self.read(|state| {
+            let recency = || match state.catalog.students.look_up(student) {
+                Some(number) => state.recency(number, state.cache.peek(number, &state.estimates)?.as_ref(), focus.at),
+                None => Ok(Default::default()),
+            };
+            state.with_view(student, focus.at, |view| {
+                view.next(student, &focus.scope(view.curriculum)?, (options, focus.at), recency)
+            })
+        })
+    }
+
+    /// Each student's skills that are due for review, up to `limit` of them. Without a moment in `focus`, it is now.
+    pub fn due(&self, students: &[impl AsRef<str>], focus: &Focus, limit: usize) -> Result<Vec<Reviews>> {
+        let at = focus.at.or_else(|| Some(Time::now()));
+        let begin = |curriculum: &Curriculum| Ok((focus.scope(curriculum)?, Vec::new()));
+        let add =
+            |(scope, all): &mut (Scope, Vec<_>), name: &str, view: View| all.push(view.reviews(name, scope, limit, at));
+        // A response may be dated a little ahead of the clock, and is still no thing of the future.
+        Ok(self.fold_views(students, focus.at, begin, add)?.1)
     }
 
     /// Up to `limit` items, from the one whose chance of a right answer is nearest to `target`. Without `candidates`,
@@ -114,7 +152,7 @@ impl Engine {
         focus: &Focus,
         limit: usize,
     ) -> Result<Vec<ItemPrediction>> {
-        self.with_view(student, |view| {
+        self.with_view(student, focus.at, |view| {
             let candidates = match candidates {
                 Some(given) => given.iter().map(String::as_str).collect(),
                 None => view.items_to_practise(&focus.scope(view.curriculum)?, focus.at),
@@ -131,25 +169,31 @@ impl Engine {
     /// The grid of students by skills, with who needs help and what to reteach.
     pub fn class(&self, students: &[impl AsRef<str>], focus: &Focus) -> Result<ClassGrid> {
         let begin = |curriculum: &Curriculum| Ok(GridBuilder::new(curriculum, focus.scope(curriculum)?, focus.at));
-        Ok(self.fold_views(students, begin, |grid, name, view| grid.add(name, &view))?.finish())
+        Ok(self.fold_views(students, focus.at, begin, |grid, name, view| grid.add(name, &view))?.finish())
     }
 
     /// Each student's expected score on an exam at a date, with a 90% interval.
     pub fn forecast(&self, students: &[impl AsRef<str>], exam: &[ExamItem], at: Option<Time>) -> Result<Vec<Forecast>> {
         let begin = |curriculum: &Curriculum| Ok((Exam::new(curriculum, exam)?, Vec::new()));
         let add = |(exam, forecasts): &mut (Exam, Vec<_>), _: &str, view: View| forecasts.push(view.forecast(exam, at));
-        Ok(self.fold_views(students, begin, add)?.1)
+        Ok(self.fold_views(students, at, begin, add)?.1)
     }
 
     /// Reads a student, known or not. Writers wait meanwhile.
-    pub(crate) fn with_view<T>(&self, name: &str, mut read: impl FnMut(View) -> Result<T>) -> Result<T> {
-        self.read(|state| state.with_view(name, &mut read))
+    pub(crate) fn with_view<T>(
+        &self,
+        name: &str,
+        at: Option<Time>,
+        mut read: impl FnMut(View) -> Result<T>,
+    ) -> Result<T> {
+        self.read(|state| state.with_view(name, at, &mut read))
     }
 
     /// Reads students one at a time, letting writers in between. If a rebuild renumbers the nodes, it begins again.
     pub(crate) fn fold_views<T>(
         &self,
         students: &[impl AsRef<str>],
+        at: Option<Time>,
         begin: impl Fn(&Curriculum) -> Result<T>,
         mut add: impl FnMut(&mut T, &str, View),
     ) -> Result<T> {
@@ -159,7 +203,7 @@ impl Engine {
             for name in students.iter().map(AsRef::as_ref) {
                 let is_same_state = self.read(|state| {
                     let is_same_state = Arc::as_ptr(&state.estimates) == estimates.as_ptr();
-                    state.with_view(name, |view| Ok(is_same_state.then(|| add(&mut sum, name, view)).is_some()))
+                    state.with_view(name, at, |view| Ok(is_same_state.then(|| add(&mut sum, name, view)).is_some()))
                 })?;
                 if !is_same_state {
                     continue 'again;

@@ -52,7 +52,7 @@ impl Engine {
             return Err(Error::BadRows(rejected));
         }
         self.adopt_levels(logs.iter().flat_map(|log| log.batch.tasks.iter()))?;
-        let (to_score, queue) = bounded::<Vec<Scored>>(8);
+        let (to_score, queue) = bounded::<Vec<Scored>>(16);
         let scorer = spawn("evaluation", move || {
             let mut evaluation = Evaluation::default();
             for (student, item, prediction, correct) in queue.into_iter().flatten() {
@@ -62,7 +62,7 @@ impl Engine {
         })?;
         let mut judge = Judge { to_score, unscored: Vec::new(), sheet: Sheet::default(), options };
         judge.sheet.texts(["student", "item", "time", "correct", "p_correct", "level", "mastery", "mastered"]);
-        judge.sheet.texts(self.levels().iter().map(|level| format!("p_at_{level}"))).end();
+        judge.sheet.texts(self.levels().iter().map(|level| format!("p_at_{level}"))).texts(["known", "excused"]).end();
         let switches = || self.inner.state.read().books.feed.switches;
         let (mut summary, switches_before) = (Summary::default(), switches());
         for log in logs {
@@ -85,7 +85,7 @@ impl Engine {
 type Scored = (u32, u32, Prediction, bool);
 
 /// Predictions are scored on another thread, in lots small enough to stay in the processor's cache.
-const LOT: usize = 4096;
+const LOT: usize = 2048;
 
 struct Judge<'a> {
     to_score: Sender<Vec<Scored>>,
@@ -118,8 +118,12 @@ impl Follower for Judge<'_> {
                 .raw(probability(prediction.mastery))
                 .flag(prediction.mastered);
             prediction.p_at[..curriculum.level_count()].iter().for_each(|&p| _ = sheet.raw(probability(p)));
-            sheet.end();
+            sheet.raw(probability(prediction.known)).flag(prediction.excused).end();
         }
+    }
+
+    fn wants_mastery(&self) -> bool {
+        self.options.predictions.is_some()
     }
 
     fn passed(&mut self, rows: usize) -> Result<()> {

@@ -44,7 +44,7 @@ impl Request {
     }
 
     /// Adds the new rows to `draft`, and says what becomes of each row.
-    pub(super) fn admit(&self, state: &mut State, draft: &mut Draft) -> Result<Vec<Admission>> {
+    pub(super) fn admit<'a>(&'a self, state: &mut State, draft: &mut Draft<'a>) -> Result<Vec<Admission>> {
         let (mut numbering, mut trail) = (Numbering::new(&self.batch, &self.hashes), Trail::default());
         let skipped =
             if state.catalog.plan.settings.input.later_attempts { &[] } else { self.later_attempts.as_slice() };

@@ -107,7 +107,8 @@ impl State {
     /// Applies the journal from here up to `end`.
     pub fn catch_up(&mut self, end: Position) -> Result<()> {
         Arc::clone(&self.journal).scan(self.position, end, |frame, position| {
-            self.apply(frame, position, |_, _| {})?;
+            self.apply_encoded(frame, false, &mut |_, _| {})?;
+            self.position = position;
             self.checkpoint_if_due();
             Ok(())
         })?;

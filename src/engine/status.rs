@@ -8,7 +8,7 @@ use super::{Changes, Cursor, Engine, Settings, TimelinePoint};
 use crate::{
     Error, FORMAT_VERSION, Result, SkillsTable, Time,
     curriculum::Curriculum,
-    model::{Model, Predictor, Scorecard},
+    model::{Model, Scorecard},
     source::Reader,
 };
 
@@ -76,12 +76,12 @@ impl Engine {
     pub fn status(&self) -> Status {
         let state = self.inner.state.read();
         let (curriculum, books) = (&state.catalog.curriculum, &state.books);
-        let (census, blend) = (&books.census, books.scorecard.scores(Predictor::Blend));
+        let (census, blend) = (&books.census, books.scorecard.scores());
         let level = |depth: u8| LevelStatus {
             name: curriculum.level_name(depth).into(),
             nodes: curriculum.nodes_at(depth).len() as u64,
             students: census.students[usize::from(depth)],
-            log_loss: (census.applied > 0).then(|| books.scorecard.scores(Predictor::Fixed(depth)).log_loss),
+            log_loss: (census.applied > 0).then(|| books.scorecard.loss_at(depth) / census.applied as f64),
         };
         let status = Status {
             responses: census.responses,

@@ -6,7 +6,7 @@ use super::{
     Inner,
     apply::Applied,
     catalog::Catalog,
-    entry::{Entry, Frame},
+    entry::{Commit, Entry},
     recover,
     state::State,
 };
@@ -53,19 +53,19 @@ impl<'a> Writer<'a> {
     }
 
     /// Makes a frame durable, then applies it. Readers are not held up by the sync.
-    pub fn commit(&mut self, frame: &Frame, observer: impl FnMut(&Catalog, &Applied)) -> Result<()> {
-        self.write(frame, true, observer)?;
+    pub fn commit(&mut self, commit: Commit, observer: impl FnMut(&Catalog, &Applied)) -> Result<()> {
+        self.write(commit, true, observer)?;
         self.publish();
         Ok(())
     }
 
     pub fn commit_entries<'e>(&mut self, entries: impl IntoIterator<Item = Entry<'e>>) -> Result<()> {
-        self.commit(&Frame::of(entries), |_, _| {})
+        self.commit(Commit { latest: Vec::from_iter(entries), ..Commit::default() }, |_, _| {})
     }
 
     /// For all but the end of a long file, which [`Self::seal`] makes durable.
-    pub fn commit_unsynced(&mut self, frame: &Frame, observer: impl FnMut(&Catalog, &Applied)) -> Result<()> {
-        self.write(frame, false, observer)
+    pub fn commit_unsynced(&mut self, commit: Commit, observer: impl FnMut(&Catalog, &Applied)) -> Result<()> {
+        self.write(commit, false, observer)
     }
 
     pub fn seal(&mut self) -> Result<()> {
@@ -75,22 +75,29 @@ impl<'a> Writer<'a> {
         Ok(())
     }
 
-    fn write(&mut self, frame: &Frame, sync: bool, observer: impl FnMut(&Catalog, &Applied)) -> Result<()> {
+    fn write(&mut self, commit: Commit, sync: bool, mut observer: impl FnMut(&Catalog, &Applied)) -> Result<()> {
+        let Commit { earlier: mut frame, latest, wants_mastery } = commit;
+        let earlier = ..frame.bytes.len();
+        frame.extend(latest.iter().copied());
         let journal = self.journal();
         let appended = if frame.bytes.is_empty() { Ok(journal.end()) } else { journal.append(&frame.bytes) };
         // Even an empty frame syncs: its duplicates may be of rows of a long file that are not yet durable.
         let written = appended.and_then(|end| if sync { journal.sync().map(|()| end) } else { Ok(end) });
         let end = written.map_err(|error| self.halt(&error))?;
         let mut state = self.state();
-        let end = if frame.bytes.is_empty() { state.position } else { end };
-        match state.apply(&frame.bytes, end, observer) {
-            Ok(()) => state.checkpoint_if_due(),
-            Err(error) => {
-                drop(state);
-                self.repair(&error.to_string())?;
-                return Err(error);
-            }
+        let applied = state.apply_encoded(&frame.bytes[earlier], wants_mastery, &mut observer);
+        if let Err(error) = applied.and_then(|()| state.apply(&latest, wants_mastery, &mut observer)) {
+            drop(state);
+            self.repair(&error.to_string())?;
+            return Err(error);
         }
+        if frame.bytes.is_empty() {
+            // Finding duplicates has read students in.
+            state.trim();
+        } else {
+            state.position = end;
+        }
+        state.checkpoint_if_due();
         Ok(())
     }
 

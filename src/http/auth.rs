@@ -20,7 +20,7 @@ use crate::{
 };
 
 /// The routes that are posted to, yet change nothing.
-const QUERIES: [&str; 5] = ["/v1/predict", "/v1/next", "/v1/mastery", "/v1/blame", "/v1/forecast"];
+const QUERIES: [&str; 6] = ["/v1/predict", "/v1/next", "/v1/due", "/v1/mastery", "/v1/blame", "/v1/forecast"];
 
 /// The token that may do anything, and the one that may only read. Only their hashes are kept.
 #[derive(Clone)]

@@ -159,6 +159,7 @@ fn router(app: Arc<App>) -> Router {
         .route("/v1/students/{student}/responses", get(students::responses))
         .route("/v1/predict", post(queries::predict))
         .route("/v1/next", post(queries::next))
+        .route("/v1/due", post(queries::due))
         .route("/v1/mastery", post(queries::mastery))
         .route("/v1/blame", post(queries::blame))
         .route("/v1/forecast", post(queries::forecast))

@@ -18,6 +18,7 @@ use super::{Refusal, Shared, admin, changes, examples, metrics, page, queries, r
         students::unpin,
         queries::predict,
         queries::next,
+        queries::due,
         queries::mastery,
         queries::blame,
         queries::forecast,

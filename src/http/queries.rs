@@ -5,7 +5,10 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{App, Refusal, Shared, body::JsonBody, refusal::Reply};
-use crate::{Advice, Blame, ClassGrid, Engine, ExamItem, Focus, Forecast, ItemPrediction, Result, Tag, Time, Within};
+use crate::{
+    Blame, ClassGrid, Engine, ExamItem, Focus, Forecast, ItemPrediction, Next, NextOptions, Result, Reviews, Tag, Time,
+    Within, model::View,
+};
 
 /// The most students times items or skills in one reply, and in the work behind one.
 const MOST_CELLS: usize = 250_000;
@@ -79,11 +82,15 @@ pub(super) struct Question {
     item: Option<Item>,
     /// A course or unit; by default, everything.
     within: Option<Within>,
-    /// The moment; by default, each student's last response.
+    /// The moment; by default, each student's last response, or now for what is due.
     at: Option<Time>,
-    /// The chance of a right answer that ranked items should be near; 0.7 by default.
+    /// Items never to suggest.
+    #[serde(default)]
+    exclude: Vec<Name>,
+    /// The chance of a right answer to aim for. By default a skill's items are served evenly, and given ones by 0.7.
     target: Option<f64>,
-    /// The most skills and items to suggest to each student; 5 skills, and 5 items or all those given, by default.
+    /// The most skills and items to list for each student. By default 5 skills, and 5 items or all those given, and
+    /// every skill that is due.
     limit: Option<usize>,
 }
 
@@ -122,9 +129,13 @@ impl Asked {
         Ok(self)
     }
 
-    async fn within_skills(self, app: &App) -> Result<Self, Refusal> {
+    async fn skill_count(&self, app: &App) -> Result<usize, Refusal> {
         let focus = self.focus.clone();
-        let skills = app.run(move |engine| engine.skill_count(&focus)).await?;
+        app.run(move |engine| engine.skill_count(&focus)).await
+    }
+
+    async fn within_skills(self, app: &App) -> Result<Self, Refusal> {
+        let skills = self.skill_count(app).await?;
         self.within(skills, MOST_CELLS)
     }
 
@@ -159,8 +170,10 @@ pub(super) struct Predicted {
 pub(super) async fn predict(State(app): Shared, JsonBody(question): JsonBody<Question>) -> Reply<Answers<Predicted>> {
     let asked = question.check(&app, true)?;
     let each = |engine: &Engine, asked: &Asked, student: String| {
-        let predict = |item: &ExamItem| engine.predict_tagged(&student, &item.item, &item.tags, asked.focus.at);
-        Ok(Predicted { predictions: asked.items.iter().map(predict).collect::<Result<_>>()?, student })
+        let at = asked.focus.at;
+        let predict =
+            |view: View| Ok(asked.items.iter().map(|item| view.predict(&item.item, &item.tags, at)).collect());
+        Ok(Predicted { predictions: engine.with_view(&student, at, predict)?, student })
     };
     let items = asked.items.len();
     asked.within(items, MOST_CELLS)?.answer(&app, each).await
@@ -170,33 +183,45 @@ pub(super) async fn predict(State(app): Shared, JsonBody(question): JsonBody<Que
 pub(super) struct Advised {
     student: String,
     #[serde(flatten)]
-    advice: Advice,
-    /// Items, from the one whose chance of a right answer is nearest to the target.
-    items: Vec<ItemPrediction>,
+    next: Next,
 }
 
 /// What to practise next
 ///
-/// Uses `students`, `within`, `at`, `limit` and `target`. It ranks `items` if they are given, and otherwise the items
-/// of the skills that need practice or review.
+/// Uses `students`, `within`, `at`, `limit`, `exclude` and `target`. Serve the first item, until `next` is empty. It
+/// ranks `items` if they are given, and otherwise draws from the items of the listed skills.
 #[utoipa::path(post, path = "/v1/next", request_body = Question, responses((status = 200, body = Answers<Advised>)))]
-pub(super) async fn next(State(app): Shared, JsonBody(question): JsonBody<Question>) -> Reply<Answers<Advised>> {
+pub(super) async fn next(State(app): Shared, JsonBody(mut question): JsonBody<Question>) -> Reply<Answers<Advised>> {
     let (target, limit, has_candidates) =
-        (question.target.unwrap_or(0.7), question.limit, question.items.is_some() || question.item.is_some());
+        (question.target, question.limit, question.items.is_some() || question.item.is_some());
+    let exclude: Vec<String> = question.exclude.drain(..).map(Into::into).collect();
+    Refusal::unless_within(exclude.len(), app.settings.max_batch, "items")?;
     let asked = question.check(&app, false)?.within_skills(&app).await?;
-    let candidates: Option<Vec<String>> =
-        has_candidates.then(|| asked.items.iter().map(|item| item.item.clone()).collect());
+    let candidates = has_candidates.then(|| asked.items.iter().map(|item| item.item.clone()).collect());
     let considered = if has_candidates { asked.items.len() } else { app.run(|engine| Ok(engine.item_count())).await? };
-    let item_limit = limit.unwrap_or(if has_candidates { considered } else { 5 });
+    let usual = NextOptions::default();
+    let items = limit.unwrap_or(if has_candidates { considered } else { usual.items });
+    let asked = asked.within(considered + exclude.len(), MOST_WORK)?.within(items.min(considered), MOST_CELLS)?;
+    let options = NextOptions { skills: limit.unwrap_or(usual.skills), items, candidates, exclude, target };
     let each = move |engine: &Engine, asked: &Asked, student: String| {
-        let advice = engine.advice(&student, &asked.focus, limit.unwrap_or(5))?;
-        Ok(Advised {
-            advice,
-            items: engine.rank(&student, candidates.as_deref(), target, &asked.focus, item_limit)?,
-            student,
-        })
+        Ok(Advised { next: engine.next(&student, &asked.focus, &options)?, student })
     };
-    asked.within(considered, MOST_WORK)?.within(item_limit.min(considered), MOST_CELLS)?.answer(&app, each).await
+    asked.answer(&app, each).await
+}
+
+/// What is due for review
+///
+/// Uses `students`, `within`, `at` and `limit`. Without `students`, it is about everybody.
+#[utoipa::path(post, path = "/v1/due", request_body = Question, responses((status = 200, body = Answers<Reviews>)))]
+pub(super) async fn due(State(app): Shared, JsonBody(mut question): JsonBody<Question>) -> Reply<Answers<Reviews>> {
+    if question.students.is_none() && question.student.is_none() {
+        question.students = Some(app.run(|engine| Ok(engine.students().into_iter().map(Name::Text).collect())).await?);
+    }
+    let limit = question.limit.unwrap_or(usize::MAX);
+    let asked = question.check(&app, false)?;
+    let skills = asked.skill_count(&app).await?;
+    let Asked { students, focus, .. } = asked.within(skills, MOST_WORK)?.within(skills.min(limit), MOST_CELLS)?;
+    app.run(move |engine| engine.due(&students, &focus, limit)).await.map(|students| Json(Answers { students }))
 }
 
 /// The grid of students by skills
@@ -222,8 +247,9 @@ pub(super) struct Blamed {
 pub(super) async fn blame(State(app): Shared, JsonBody(question): JsonBody<Question>) -> Reply<Answers<Blamed>> {
     let asked = question.check(&app, true)?;
     let each = |engine: &Engine, asked: &Asked, student: String| {
-        let blame = |item: &ExamItem| engine.blame(&student, &item.item, &item.tags, asked.focus.at);
-        Ok(Blamed { items: asked.items.iter().map(blame).collect::<Result<_>>()?, student })
+        let at = asked.focus.at;
+        let blame = |view: View| asked.items.iter().map(|item| view.blame(&item.item, &item.tags, at)).collect();
+        Ok(Blamed { items: engine.with_view(&student, at, blame)?, student })
     };
     let items = asked.items.len();
     asked.within(items, MOST_CELLS)?.answer(&app, each).await

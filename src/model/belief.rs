@@ -11,7 +11,7 @@ use super::{
 use crate::MAX_LEVELS;
 
 /// A mean and a variance, or several side by side.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
 pub(super) struct Normal<T> {
     pub mean: T,
     pub var: T,

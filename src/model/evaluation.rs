@@ -5,8 +5,8 @@ use statrs::distribution::{ContinuousCDF, StudentsT};
 
 use super::{
     Prediction,
-    scorecard::{Predictor, Tallies},
-    tally::{Scores, Tally},
+    switch_trials::{HeldSwitches, SwitchTrials},
+    tally::{FourTallies, Scores, Tally},
 };
 
 /// Students are dealt into this many groups. Leaving out one at a time gives intervals in constant memory.
@@ -27,6 +27,12 @@ pub struct EvaluationReport {
     pub baseline: PredictorReport,
     /// The practice that mastery would have excused.
     pub excused: Excused,
+    /// The part of it that only transfer excused, which is what the switches saved.
+    pub transferred: Excused,
+    /// Of that, the first tries of a skill.
+    pub first_tries: Excused,
+    /// How well the switches held up.
+    pub switches: HeldSwitches,
 }
 
 /// One predictor's scores, with 95% intervals over students. An interval needs two students or more.
@@ -48,7 +54,7 @@ pub struct PredictorReport {
     pub calibration_error_interval: Option<[f64; 2]>,
 }
 
-/// The responses to items whose skills the student had already mastered.
+/// Responses to items whose skills the student had already mastered, or been excused.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Excused {
     /// How many there were.
@@ -59,15 +65,61 @@ pub struct Excused {
     pub wrong_share: Option<f64>,
 }
 
+/// Which prediction to score.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Predictor {
+    /// `p_correct`: the levels weighted by each student's fit.
+    Blend,
+    /// Each student's level at the time.
+    Chosen,
+    /// Each item's success rate so far.
+    Baseline,
+    /// One level for everybody, by depth.
+    Fixed(u8),
+}
+
+/// A tally for each [`Predictor`].
+#[derive(Clone, Debug, Default)]
+struct Tallies(Vec<FourTallies>);
+
+impl Tallies {
+    #[inline(always)]
+    fn record(&mut self, prediction: &Prediction, baseline: f32, correct: bool) {
+        if self.0.is_empty() {
+            let levels = usize::from(prediction.level_count);
+            let counts = [3, levels.min(4), levels.saturating_sub(4)];
+            self.0 = counts.into_iter().filter(|&count| count > 0).map(FourTallies::new).collect();
+        }
+        let chosen = prediction.p_at[usize::from(prediction.level)];
+        self.0[0].record([prediction.p_correct, chosen, baseline, 0.5], correct);
+        for (four, &p) in self.0[1..].iter_mut().zip(prediction.p_at.as_chunks().0) {
+            four.record(p, correct);
+        }
+    }
+
+    fn get(&self, predictor: Predictor) -> Option<Tally> {
+        let place = match predictor {
+            Predictor::Blend => 0,
+            Predictor::Chosen => 1,
+            Predictor::Baseline => 2,
+            Predictor::Fixed(depth) => 4 + usize::from(depth),
+        };
+        self.0.get(place / 4)?.get(place % 4)
+    }
+}
+
 /// Scores a run as it goes.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Evaluation {
     groups: Vec<Tallies>,
     /// Right answers and responses, by item.
     items: Vec<[u32; 2]>,
-    /// Wrong and right answers: all, and those on mastered skills.
+    /// Wrong and right answers: all, and those of each kind of [`Excused`].
     outcomes: [i64; 2],
     excused: [u64; 2],
+    transferred: [u64; 2],
+    first_tries: [u64; 2],
+    switches: SwitchTrials,
 }
 
 impl Evaluation {
@@ -78,8 +130,11 @@ impl Evaluation {
         if self.groups.len() <= group {
             self.groups.resize_with(group + 1, Tallies::default);
         }
-        self.groups[group].record(prediction, Some(baseline), correct);
+        self.groups[group].record(prediction, baseline, correct);
         self.excused[usize::from(correct)] += u64::from(prediction.mastered);
+        self.transferred[usize::from(correct)] += u64::from(prediction.excused);
+        self.first_tries[usize::from(correct)] += u64::from(prediction.excused & (prediction.practice == [0; 8]));
+        self.switches.record(student, prediction, correct);
     }
 
     #[inline]
@@ -101,17 +156,20 @@ impl Evaluation {
         let resample = |predictor| self.jackknife(predictor);
         let blend = resample(Predictor::Blend);
         let fixed = |(name, depth)| resample(Predictor::Fixed(depth)).report(name, &blend);
-        let responses = self.excused.iter().sum();
+        let excused = |[wrong, right]: [u64; 2]| Excused {
+            responses: wrong + right,
+            share: (wrong + right) as f64 / blend.all.responses.max(1) as f64,
+            wrong_share: (wrong + right > 0).then(|| wrong as f64 / (wrong + right) as f64),
+        };
         EvaluationReport {
             blend: blend.report("blend", &blend),
             chosen: resample(Predictor::Chosen).report("chosen", &blend),
             fixed: level_names.into_iter().zip(0..).map(fixed).collect(),
             baseline: resample(Predictor::Baseline).report("baseline", &blend),
-            excused: Excused {
-                responses,
-                share: responses as f64 / blend.all.responses.max(1) as f64,
-                wrong_share: (responses > 0).then(|| self.excused[0] as f64 / responses as f64),
-            },
+            excused: excused(self.excused),
+            transferred: excused(self.transferred),
+            first_tries: excused(self.first_tries),
+            switches: self.switches.finish(),
         }
     }
 

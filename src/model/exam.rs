@@ -33,7 +33,7 @@ impl Model {
     }
 
     fn exam_score_in<V: Lanes>(&self, learner: &Learner, questions: &[Question], at: Option<Time>) -> (f64, f64) {
-        let (fit, zero) = (learner.fit_lanes::<V>(), V::all(0.0));
+        let (blend, zero) = (learner.blend::<V>(), V::all(0.0));
         let (mut expected, mut means, mut variances) = (0.0, zero, zero);
         // How many points one standard deviation of a node's effects is worth, through each question.
         let mut swings: Vec<(Node, V)> = Vec::new();
@@ -46,7 +46,7 @@ impl Model {
             let logit = step.nodes.shared + step.nodes.own.times(V::all(step.gain)) + item.in_every_lane();
             let (p, points) = (logit.damped().logistic(), question.points as f32);
             let noise = p * (V::all(1.0) - p);
-            expected += question.points * f64::from((p * fit).sum());
+            expected += question.points * f64::from((p * blend).sum());
             means = means + p.times(points);
             variances = variances + noise.times(points * points);
             for term in &terms {
@@ -62,7 +62,7 @@ impl Model {
             variances = variances + swing * swing;
         }
         let apart = means - V::all(expected as f32);
-        (expected, f64::from(((variances + apart * apart) * fit).sum().max(0.0)))
+        (expected, f64::from(((variances + apart * apart) * blend).sum().max(0.0)))
     }
 
     /// The standard deviation that one node adds to each lane's logit. The root's trend is as good as known.

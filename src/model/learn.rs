@@ -7,6 +7,7 @@ use super::{
     belief::{Lesson, Normal},
     features::Features,
     lanes::{LOGIT_LIMIT, Lanes, Real},
+    learner::Trace,
     pair::{Pair, lessons_by_depth},
     population::{HISTORIES, NodeWeights, Population, SkillWeights, grown},
     running::Running,
@@ -24,26 +25,26 @@ const MOST_GAIN: f32 = 3.0;
 pub(super) struct Lessons<V> {
     /// Each lane's own lesson, for the student's effects.
     lanes: Lesson<V>,
-    /// Weighted by the student's fit. A lane's weights so learn from the students whom it fits, and the lanes grow
+    /// Weighted by the student's blend. A lane's weights so learn from the students whom it fits, and the lanes grow
     /// apart; learning from everybody, they would all come to predict alike.
-    by_fit: Lesson<V>,
+    by_blend: Lesson<V>,
     /// The sum of those, for the weights that the lanes share.
     shared: Lesson<f32>,
-    fit: V,
+    blend: V,
     /// The response's context, over all lanes.
     context: f32,
 }
 
 impl<V: Lanes> Lessons<V> {
     #[inline(always)]
-    pub fn new(step: &Step<V>, p: V, fit: V, correct: bool) -> Self {
+    pub fn new(step: &Step<V>, p: V, blend: V, correct: bool) -> Self {
         let outcome = f32::from(correct);
         // An outcome that was already certain teaches nothing, or an endless streak would inflate ability.
         let slope = step.logit.damping() * step.logit.damped().times(2.0 * outcome - 1.0).under(LOGIT_LIMIT);
         let lanes =
             Lesson { gradient: slope * (V::all(outcome) - p), curvature: slope * slope * p * (V::all(1.0) - p) };
-        let by_fit = lanes.times(fit);
-        Self { lanes, by_fit, shared: by_fit.sum(), fit, context: (step.context * fit).sum() }
+        let by_blend = lanes.times(blend);
+        Self { lanes, by_blend, shared: by_blend.sum(), blend, context: (step.context * blend).sum() }
     }
 }
 
@@ -56,6 +57,7 @@ impl Learner {
         terms: &mut [NodeTerm],
         lessons: &Lessons<V>,
         counted: Option<(u32, bool)>,
+        new_trace: &Trace,
     ) {
         let (nodes, gain) = (&step.nodes, step.gain);
         self.months = nodes.moment.months;
@@ -70,7 +72,7 @@ impl Learner {
         let by_depth = lessons_by_depth([nodes.gains.lasting * reach, nodes.gains.passing * reach], lessons.lanes);
         for term in terms {
             if term.place as usize >= self.traces.len() {
-                term.place = self.insert(term.node.number);
+                term.place = self.insert(term.node.number, new_trace);
             }
             let trace = &mut self.traces[term.place as usize];
             trace.effects = Pair::taught(term.effects, by_depth[usize::from(term.node.depth) % V::WIDTH]);
@@ -97,14 +99,14 @@ impl Population {
         let trend_lesson = if is_paper { lessons.lanes } else { lessons.shared.in_every_lane() };
         let by_depth = lessons_by_depth([nodes.weights, nodes.weights.times(nodes.moment.months)], trend_lesson);
         // A gain's feature is what it multiplies.
-        let own = (nodes.own.mean * lessons.fit).sum();
+        let own = (nodes.own.mean * lessons.blend).sum();
         for term in terms {
             let weights = grown(&mut self.nodes, term.node.number, &self.new_node);
             weights.trend = Pair::taught(weights.trend.get(), by_depth[usize::from(term.node.depth) % V::WIDTH]);
             if term.node.depth == finest && finest > 0 {
                 weights.skill.learn(term.features, own, step.skill_weight, shared);
                 self.skill_histories[usize::from(term.history) % HISTORIES]
-                    .learn(V::all(step.skill_weight), lessons.by_fit);
+                    .learn(V::all(step.skill_weight), lessons.by_blend);
             }
         }
         self.learn_item(item, step, own, lessons);
@@ -112,7 +114,7 @@ impl Population {
         self.every_skill.flags.learn(nodes.skills.features.flags.times(step.skill_weight), shared);
         self.root_amounts.learn(nodes.root.amounts, shared);
         self.repeats[step.repeat].learn(f32x4::ONE, shared);
-        self.root_histories[usize::from(nodes.root.history) % HISTORIES].learn(V::all(1.0), lessons.by_fit);
+        self.root_histories[usize::from(nodes.root.history) % HISTORIES].learn(V::all(1.0), lessons.by_blend);
         let scaled = Gains {
             ability: nodes.root.effects.ability.mean,
             form: nodes.root.effects.form.mean,
@@ -122,7 +124,7 @@ impl Population {
         };
         let least = GAINS.map(|gain| gain.least).slots();
         for ((gain, x), least) in self.gains.slots_mut().into_iter().zip(scaled.slots()).zip(least) {
-            gain.set(bounded(gain.get(), x.times(step.gain), lessons.by_fit, [V::all(least), V::all(MOST_GAIN)]));
+            gain.set(bounded(gain.get(), x.times(step.gain), lessons.by_blend, [V::all(least), V::all(MOST_GAIN)]));
         }
     }
 

@@ -1,5 +1,6 @@
 //! What has been learned about one student, in a few flat arrays that hold only what they have practised.
 
+use prefetch_index::prefetch_index;
 use wide::u32x4;
 
 use super::{
@@ -7,11 +8,13 @@ use super::{
     belief::{Normal, Shared},
     ceilings::Ceilings,
     effects::Root,
+    knowledge::{Runs, StoredStages},
     lanes::Lanes,
+    mastery::Excusals,
     pair::Pair,
     population::HISTORY_LENGTH,
     priors::Priors,
-    terms::{TRAITS, Traits},
+    terms::{FORGETFULNESS, HEAD_START, TRAITS, Traits},
 };
 use crate::{MAX_LEVELS, Time, curriculum::Node};
 
@@ -32,6 +35,10 @@ impl Clock {
     pub fn seconds_since(self, then: Self) -> i32 {
         if (then == Self::UNKNOWN) | (self <= then) { 0 } else { self.0 - then.0 }
     }
+
+    pub fn plus(self, seconds: i32) -> Self {
+        Self(self.0.saturating_add(seconds))
+    }
 }
 
 /// What one student has shown on one node.
@@ -48,20 +55,36 @@ pub(super) struct Trace {
     /// A 1, then a bit for each of the latest outcomes; the last is the lowest.
     pub history: u8,
     pub status: MasteryStatus,
+    pub stages: StoredStages,
+    pub last_item: u32,
+    /// Right answers in a row, or minus the wrong ones. A drilled item adds nothing.
+    pub streak: i16,
+    pub was_drilled: bool,
+    /// The longest gap after which they have been right.
+    pub survived_days: u8,
+    /// In hundredths.
+    pub progress: u8,
 }
 
 impl Trace {
     /// Before any response.
     pub const fn new(node: u32, effects: Pair) -> Self {
-        let status = MasteryStatus::Unknown;
-        Self { effects, node, responses: 0, right: 0, time: Clock::UNKNOWN, position: 0, history: 1, status }
-    }
-
-    /// Wrong answers among the last three.
-    #[inline(always)]
-    pub fn recent_errors(&self) -> u32 {
-        let answered = (1 << self.responses.min(3)) - 1;
-        [0, 1, 1, 2, 1, 2, 2, 3][usize::from(!self.history & answered) % 8]
+        Self {
+            effects,
+            node,
+            responses: 0,
+            right: 0,
+            time: Clock::UNKNOWN,
+            position: 0,
+            history: 1,
+            status: MasteryStatus::Unknown,
+            stages: StoredStages::UNMET,
+            last_item: u32::MAX,
+            streak: 0,
+            was_drilled: false,
+            survived_days: 0,
+            progress: 0,
+        }
     }
 
     #[inline(always)]
@@ -74,7 +97,7 @@ impl Trace {
     }
 }
 
-/// What a student has in every lane: a [`Root`], and the fit.
+/// What a student has in every lane, beginning with a [`Root`].
 #[derive(Clone, Debug, Default, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
 struct Rows<T> {
     ability: T,
@@ -84,7 +107,16 @@ struct Rows<T> {
     growth: T,
     growth_var: T,
     covariance: T,
+    /// The lane's weight in `p_correct`.
+    blend: T,
+    /// The probability that its level is the student's, and that before their own evidence.
     fit: T,
+    prior: T,
+    /// What they count for in the population's mix of levels.
+    counted: T,
+    /// How far along they start on a new node.
+    head_start: T,
+    head_start_var: T,
 }
 
 /// All that has been learned about one student.
@@ -106,6 +138,11 @@ pub(crate) struct Learner {
     pub(super) origin: Option<[Time; 2]>,
     pub(super) months: f32,
     pub(super) ceilings: Ceilings,
+    pub(super) runs: Runs,
+    pub(super) forgetfulness: Normal<f32>,
+    /// Their ability when they were last counted in the mix of levels.
+    counted_at: f32,
+    pub(super) excusals: Excusals,
     pub(super) level: u8,
     /// The count of responses at the last switch.
     pub(super) level_since: u32,
@@ -126,13 +163,18 @@ impl Learner {
             origin: None,
             months: 0.0,
             ceilings: Ceilings::default(),
+            runs: Runs::default(),
+            forgetfulness: Normal::around_zero(FORGETFULNESS),
+            counted_at: 0.0,
+            excusals: Excusals::default(),
             level: (level_count - 1) as u8,
             level_since: 0,
             pinned: false,
         };
         super::lanes::with_lanes!(level_count, V => {
             learner.set_root(&Root::<V>::new(priors));
-            learner.set_fit(V::load(&super::even_fit(level_count)));
+            learner.set_blend(V::load(&super::even_fit(level_count)));
+            learner.set_row(|rows| &mut rows.head_start_var, V::splat(HEAD_START));
         });
         learner
     }
@@ -152,7 +194,7 @@ impl Learner {
     }
 
     /// Fixes the level, or frees it. A freed level stays until a response gives cause to switch.
-    pub fn pin(&mut self, level: Option<u8>) {
+    pub(super) fn pin(&mut self, level: Option<u8>) {
         if let Some(level) = level.filter(|&level| level != self.level) {
             (self.level, self.level_since) = (level, self.responses.max(1) as u32);
         }
@@ -169,9 +211,12 @@ impl Learner {
             + self.wide_lanes.as_deref().map_or(0, size_of_val)
     }
 
-    /// The numbers of the nodes that the student has practised.
+    /// The numbers of the nodes that the student has practised, or been excused.
     pub(super) fn nodes(&self) -> impl Iterator<Item = u32> {
-        self.traces.iter().filter(|trace| trace.responses > 0).map(|trace| trace.node)
+        self.traces
+            .iter()
+            .filter(|trace| trace.responses > 0 || trace.status != MasteryStatus::Unknown)
+            .map(|trace| trace.node)
     }
 
     /// What the student has done on a node, which may be nothing.
@@ -183,8 +228,12 @@ impl Learner {
 
     /// When a node was last practised, to the second.
     pub(super) fn last_time(&self, node: Node) -> Option<Time> {
-        let time = Some(self.record(node).time).filter(|&time| time != Clock::UNKNOWN)?;
-        Some(Time(self.origin?[0].0 + 1000 * i64::from(time.0)))
+        self.time_of(self.record(node).time)
+    }
+
+    pub(super) fn time_of(&self, clock: Clock) -> Option<Time> {
+        let [first, _] = self.origin.filter(|_| clock != Clock::UNKNOWN)?;
+        Some(Time(first.0 + 1000 * i64::from(clock.0)))
     }
 
     #[inline(always)]
@@ -207,14 +256,36 @@ impl Learner {
         }
     }
 
+    /// Has the processor fetch what [`Self::prefetch_traces`] will read.
+    #[inline(always)]
+    pub fn prefetch_index(&self, nodes: &[Node]) {
+        nodes
+            .iter()
+            .for_each(|node| prefetch_index(&self.index, node.number as usize & self.index.len().wrapping_sub(1)));
+    }
+
+    /// Has it fetch the traces of these nodes, where their first slots hold them.
+    #[inline(always)]
+    pub fn prefetch_traces(&self, nodes: &[Node]) {
+        for node in nodes {
+            let place = self
+                .index
+                .get(node.number as usize & self.index.len().wrapping_sub(1))
+                .map_or(0, |&next| next as usize);
+            // A trace may end in the line in which the next begins.
+            prefetch_index(&self.traces, place.wrapping_sub(1));
+            prefetch_index(&self.traces, place);
+        }
+    }
+
     /// Adds the trace of a new node, and gives its place.
     #[inline(never)]
-    pub(super) fn insert(&mut self, node: u32) -> u32 {
+    pub(super) fn insert(&mut self, node: u32, new: &Trace) -> u32 {
         let place = self.traces.len();
         if place == self.traces.capacity() {
-            self.traces.reserve_exact(4 + place / 4);
+            self.traces.reserve_exact(8 + place / 4);
         }
-        self.traces.push(Trace::new(node, Pair::default()));
+        self.traces.push(Trace { node, ..*new });
         let is_crowded = self.traces.len() * 4 > self.index.len() * 3;
         if is_crowded {
             self.index = vec![0; (self.index.len() * 2).max(16)];
@@ -272,6 +343,44 @@ impl Learner {
     #[inline(always)]
     pub(super) fn set_fit<V: Lanes>(&mut self, fit: V) {
         self.set_row(|rows| &mut rows.fit, fit);
+    }
+
+    #[inline(always)]
+    pub(super) fn blend<V: Lanes>(&self) -> V {
+        self.row(|rows| rows.blend)
+    }
+
+    #[inline(always)]
+    pub(super) fn set_blend<V: Lanes>(&mut self, blend: V) {
+        self.set_row(|rows| &mut rows.blend, blend);
+    }
+
+    #[inline(always)]
+    pub(super) fn prior<V: Lanes>(&self) -> V {
+        self.row(|rows| rows.prior)
+    }
+
+    pub(super) fn set_prior<V: Lanes>(&mut self, prior: V) {
+        self.set_row(|rows| &mut rows.prior, prior);
+    }
+
+    pub(super) fn counted<V: Lanes>(&self) -> (f32, V) {
+        (self.counted_at, self.row(|rows| rows.counted))
+    }
+
+    pub(super) fn set_counted<V: Lanes>(&mut self, (ability, counted): (f32, V)) {
+        self.counted_at = ability;
+        self.set_row(|rows| &mut rows.counted, counted);
+    }
+
+    pub(super) fn head_start(&self, depth: u8) -> Normal<f32> {
+        let rows = self.wide_lanes.as_deref().filter(|_| depth >= 4).unwrap_or(&self.lanes);
+        Normal { mean: rows.head_start[usize::from(depth % 4)], var: rows.head_start_var[usize::from(depth % 4)] }
+    }
+
+    pub(super) fn set_head_start(&mut self, depth: u8, Normal { mean, var }: Normal<f32>) {
+        let rows = self.wide_lanes.as_deref_mut().filter(|_| depth >= 4).unwrap_or(&mut self.lanes);
+        (rows.head_start[usize::from(depth % 4)], rows.head_start_var[usize::from(depth % 4)]) = (mean, var);
     }
 
     #[inline(always)]

@@ -6,9 +6,12 @@ mod effects;
 mod evaluation;
 mod exam;
 mod features;
+mod knowledge;
 mod lanes;
 mod learn;
 mod learner;
+mod level;
+mod mastery;
 mod observe;
 mod outlook;
 mod pair;
@@ -20,38 +23,38 @@ mod query;
 mod revision;
 mod running;
 mod scorecard;
+mod scores;
 mod standing;
-mod status;
 mod step;
 mod sums;
+mod switch_trials;
 mod tally;
 mod terms;
 
 use serde::{Deserialize, Serialize};
 
-use self::{effects::Ageing, learner::Trace, pair::Pair, priors::Priors, status::Rule};
+use self::{effects::Ageing, lanes::with_lanes, learner::Trace, mastery::Rule, pair::Pair, priors::Priors};
 pub(crate) use self::{
     evaluation::Evaluation,
     learner::Learner,
     population::Population,
-    query::{Exam, GridBuilder, Scope, View},
-    scorecard::{Predictor, Scorecard},
+    query::{Exam, GridBuilder, Recency, Scope, View},
+    scorecard::Scorecard,
 };
 pub use self::{
     evaluation::{EvaluationReport, Excused, PredictorReport},
+    mastery::{MasteryStatus, Reason},
     parameters::{ParameterRow, Parameters},
     query::{
         Action, Advice, Blame, ClassGrid, Forecast, GridCell, GridRow, GridSkill, ItemPrediction, LevelChance,
-        LevelFit, NeedsHelp, NodeMastery, Profile, Reteach, SkillFeedback, Suggestion, Within,
+        LevelFit, NeedsHelp, Next, NextOptions, NodeMastery, Profile, Reteach, Review, Reviews, SkillFeedback,
+        Suggestion, Within,
     },
     scorecard::CurvePoint,
-    status::MasteryStatus,
+    switch_trials::HeldSwitches,
     tally::{CalibrationBin, Scores},
 };
 use crate::{MAX_LEVELS, MasterySettings, ModelSettings, Time, curriculum::Task};
-
-/// Standard deviations from the mean to the ends of a 90% interval.
-const Z_90: f32 = 1.645;
 
 /// One response, numbered.
 #[derive(Clone, Copy, Debug)]
@@ -59,6 +62,8 @@ pub(crate) struct Observation<'a> {
     pub task: &'a Task,
     pub time: Option<Time>,
     pub correct: bool,
+    /// Whether the prediction is to have its `mastery`. Nothing that is learned depends on it.
+    pub wants_mastery: bool,
 }
 
 /// What the model expected of a response, before it learned the outcome.
@@ -70,10 +75,16 @@ pub(crate) struct Prediction {
     /// By depth; only the first `level_count` mean anything.
     pub p_at: [f32; MAX_LEVELS],
     pub level_count: u8,
-    /// The `p` of the item's weakest skill.
+    /// The `p` of the item's weakest skill, if it was asked for.
     pub mastery: f32,
-    /// Every skill of the item is mastered, by practice or by inference.
+    /// Every skill of the item is mastered or excused.
     pub mastered: bool,
+    /// And one of them is only excused.
+    pub excused: bool,
+    /// These two come with a response, and not with a query: the `known` of the weakest skill, and what the outcome
+    /// said for each level.
+    pub known: f32,
+    pub evidence: [f32; MAX_LEVELS],
     /// Earlier responses to each of the item's first skills, for learning curves.
     pub practice: [u8; 8],
 }
@@ -81,19 +92,19 @@ pub(crate) struct Prediction {
 /// A change that a response brought about. Levels are depths, and nodes are numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Event {
-    /// `p_from` and `p_to` are the two levels' probabilities after the student's first `responses`.
+    /// `p_from` and `p_to` are the two levels' probabilities at the switch.
     Switch {
         from: u8,
         to: u8,
         p_from: f32,
         p_to: f32,
-        responses: u32,
     },
     Mastery {
         node: u32,
         from: MasteryStatus,
         to: MasteryStatus,
         p: f32,
+        known: f32,
     },
 }
 
@@ -171,7 +182,9 @@ impl Model {
     }
 
     pub fn new_learner(&self) -> Learner {
-        Learner::new(&self.priors, self.level_count)
+        let mut learner = Learner::new(&self.priors, self.level_count);
+        with_lanes!(self.level_count, V => self.place::<V>(&mut learner));
+        learner
     }
 }
 

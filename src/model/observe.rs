@@ -6,8 +6,11 @@ use super::{
     Event, Learner, Model, Observation, Prediction,
     ceilings::Tried,
     features::Occasion,
-    lanes::{Lanes, with_lanes},
+    knowledge::Runs,
+    lanes::{Lanes, Real, with_lanes},
     learn::Lessons,
+    level::choose_level,
+    mastery::{Answered, LIKELY, MasteryStatus, Rule},
     population::Population,
     preprocess::{compensated_scaffolds, credit_or_blame, skills},
     standing::judged,
@@ -17,7 +20,7 @@ use super::{
 use crate::curriculum::Curriculum;
 
 /// A model that responses may teach, or one that they leave as it is.
-trait Teachable: Deref<Target = Model> {
+pub(super) trait Teachable: Deref<Target = Model> {
     fn to_teach(&mut self) -> Option<&mut Population>;
 }
 
@@ -56,21 +59,6 @@ impl Model {
     ) -> Prediction {
         with_lanes!(self.level_count, V => observe::<V>(self, curriculum, learner, observation, changes))
     }
-
-    /// Fixed share: Bayes over the levels, with a small chance at each response that the best one has changed.
-    #[inline(always)]
-    fn choose_level<V: Lanes>(&self, learner: &mut Learner, likelihood: V) -> Option<Event> {
-        let (hazard, posterior) = (self.settings.hazard as f32, learner.fit_lanes::<V>() * likelihood);
-        let fit = posterior.times((1.0 - hazard) / posterior.sum()) + V::load(&self.even_fit).times(hazard);
-        learner.set_fit(fit);
-        let (from, p_from) = (learner.level, fit.lane(learner.level));
-        if !fit.any_over(self.settings.switch_odds as f32 * p_from) || learner.pinned().is_some() {
-            return None;
-        }
-        let (to, &p_to) = (0..).zip(fit.lanes()).max_by(|one, other| one.1.total_cmp(other.1))?;
-        (learner.level, learner.level_since) = (to, learner.responses as u32);
-        Some(Event::Switch { from, to, p_from, p_to, responses: learner.responses as u32 })
-    }
 }
 
 #[inline(never)]
@@ -81,19 +69,37 @@ fn observe<V: Lanes>(
     observation: Observation,
     changes: &mut Vec<Event>,
 ) -> Prediction {
-    let Observation { task, time, correct } = observation;
+    let Observation { task, time, correct, wants_mastery } = observation;
     let occasion = Occasion { item: Some(task.item), nodes: &task.nodes, time, is_exam: false };
+    if learner.responses == 0 {
+        model.place::<V>(learner);
+    }
+    Runs::end_interrupted(&mut model, curriculum, learner, &task.nodes);
+    let skills = skills(&task.nodes);
+    let item = model.population.item_stages(task.item, skills);
     let mut terms = NodeTerms::new();
     let sums = model.sum_nodes::<V>(learner, occasion, &mut terms);
     let (step, terms) = (model.step(learner, occasion.item, &sums), terms.as_mut_slice());
     let p = step.logit.damped().logistic();
-    let (prediction, weakest) = model.prediction(curriculum, learner, &sums, terms, p);
+    let beliefs = model.item_beliefs(learner, item, (&sums, terms));
+    let first_skill = terms.len() - skills.len();
+    let mut prediction = Prediction { known: beliefs.known, ..model.prediction(learner, &terms[first_skill..], p) };
+    // Most responses need no node's `p`: they are far from mastery, and from a ceiling.
+    let calibrates = model.calibrates_on(learner);
+    let is_unsolved = |term: &mut NodeTerm| model.population.node(term.node.number).tried != Tried::Solved;
+    let needs_p = calibrates | (beliefs.known >= LIKELY) || judged(terms, learner.level).any(is_unsolved);
+    let weakest = (needs_p | wants_mastery).then(|| model.rate(learner, &sums, terms));
+    if let Some(weakest) = weakest.filter(|_| wants_mastery) {
+        prediction.mastery = weakest.logit.logistic();
+        // The journal does not say that it was wanted, so no decision may see it.
+        terms.iter_mut().for_each(|term| term.before = term.before.filter(|_| needs_p));
+    }
     if learner.origin.is_none() {
         learner.origin = time.map(|time| model.origin(time));
     }
 
-    let lessons = Lessons::new(&step, p, learner.fit_lanes(), correct);
-    if model.settings.blames_weakest_skill() && !correct && skills(&task.nodes).len() > 1 {
+    let lessons = Lessons::new(&step, p, learner.blend(), correct);
+    if model.settings.blames_weakest_skill() && !correct && skills.len() > 1 {
         blame::<V>(&mut model, curriculum, learner, occasion, terms);
     } else {
         teach(&mut model, learner, (&step, terms), &lessons, task.item, Some(correct));
@@ -101,25 +107,58 @@ fn observe<V: Lanes>(
     if model.settings.compensates_scaffolds() {
         compensate::<V>(&mut model, curriculum, learner, observation);
     }
+    let Rule { mastered_at, due_under, .. } = model.rule;
     if let Some(population) = model.to_teach() {
-        population.learn_calibration(weakest, correct);
+        weakest.filter(|_| calibrates).into_iter().for_each(|weakest| population.learn_calibration(weakest, correct));
+        if prediction.mastered && prediction.known >= due_under {
+            population.learn_bars(mastered_at, prediction.excused, correct);
+        }
     }
 
-    if let Some(switch) =
-        model.choose_level(learner, V::all(f32::from(!correct)) + p.times(2.0 * f32::from(correct) - 1.0))
-    {
-        changes.push(switch);
+    let by_logit = V::all(f32::from(!correct)) + p.times(2.0 * f32::from(correct) - 1.0);
+    let is_drill = correct && learner.is_drilling(curriculum, task.item, &terms[first_skill..]);
+    let by_stage = if is_drill { V::all(1.0) } else { beliefs.likelihood(correct) };
+    let by_finest = by_logit.lane(model.finest);
+    if let Some(population) = model.to_teach().filter(|_| !is_drill) {
+        population.mix.compare((by_stage * learner.fit_lanes()).sum(), (by_logit * learner.blend()).sum(), by_finest);
     }
+    let (evidence, earlier_changes) = (model.evidence(by_logit, by_stage), changes.len());
+    evidence.store(&mut prediction.evidence);
+    model.reblend(learner, by_logit);
+    changes.extend(choose_level(&mut model, learner, evidence));
+
+    let coarser = if is_drill {
+        beliefs.pass_over(learner, terms);
+        None
+    } else {
+        beliefs.update(&mut model, learner, (task.item, terms), (correct, by_stage))
+    };
+    let answered = Answered { curriculum, nodes: &task.nodes, time, clock: sums.moment.clock, correct };
+    let mut is_promising = false;
     for term in judged(terms, prediction.level) {
         if let Some(population) = model.to_teach() {
             population.learn_typical(term.node, &step, &lessons, correct);
         }
         let is_hopeless = (model.population.node(term.node.number).tried == Tried::OnlyFailed) & !correct;
-        learner.ceilings.set(term.node, is_hopeless.then_some(term.before));
+        learner.ceilings.set(term.node, term.before.filter(|_| is_hopeless));
         if term.place != NOWHERE && (term.node.depth == prediction.level || term.node.depth == model.finest) {
-            model.judge(curriculum, learner, term, observation, changes);
+            let known = model.judge(learner, (term, coarser), answered, changes);
+            is_promising |= model.promises_excusal(learner, term, known);
         }
     }
+    let mut is_news = false;
+    for change in &changes[earlier_changes..] {
+        match *change {
+            Event::Mastery { node, to: MasteryStatus::Mastered, .. } => {
+                Runs::end(&mut model, learner, node);
+                model.to_teach().into_iter().for_each(Population::ease_mastery_bar);
+            }
+            Event::Mastery { from, to, .. } if !from.is_done() && !to.is_done() => continue,
+            _ => {}
+        }
+        is_news = true;
+    }
+    model.review_excusals(learner, (answered, is_news, is_promising), changes);
     prediction
 }
 
@@ -134,7 +173,7 @@ fn teach<V: Lanes>(
     counted: Option<bool>,
 ) {
     let shape = (model.finest, model.priors.like_the_paper);
-    learner.learn(step, terms, lessons, counted.map(|correct| (item, correct)));
+    learner.learn(step, terms, lessons, counted.map(|correct| (item, correct)), &model.new_trace);
     if let Some(population) = model.to_teach() {
         population.learn(item, step, terms, lessons, shape);
     }
@@ -152,7 +191,7 @@ fn teach_instead<V: Lanes>(
     let mut terms = NodeTerms::default();
     let sums = rare_sums::<V>(model, learner, occasion, &mut terms);
     let step = model.step(learner, occasion.item, &sums);
-    let lessons = Lessons::new(&step, step.logit.damped().logistic(), learner.fit_lanes(), correct);
+    let lessons = Lessons::new(&step, step.logit.damped().logistic(), learner.blend(), correct);
     if let Some(item) = occasion.item {
         teach(model, learner, (&step, &mut terms), &lessons, item, is_counted.then_some(correct));
     }
@@ -184,7 +223,7 @@ fn compensate<V: Lanes>(
     learner: &mut Learner,
     observation: Observation,
 ) {
-    let Observation { task, time, correct } = observation;
+    let Observation { task, time, correct, .. } = observation;
     for &scaffold in compensated_scaffolds(curriculum, task.item, correct) {
         let occasion = Occasion { item: Some(scaffold), nodes: curriculum.item_nodes(scaffold), time, is_exam: false };
         teach_instead::<V>(model, learner, occasion, true, false);

@@ -1,10 +1,11 @@
 //! What the estimates say, without learning anything.
 
 use super::{
-    Ability, Learner, Model, Prediction, Z_90,
+    Ability, Learner, Model, Prediction,
     belief::Normal,
     features::Occasion,
     lanes::{Lanes, Real, with_lanes},
+    preprocess::skills,
     standing::Standing,
     sums::{NodeTerms, rare_sums},
 };
@@ -13,6 +14,9 @@ use crate::{
     curriculum::{Curriculum, Node},
 };
 
+/// Standard deviations from the mean to the ends of a 90% interval.
+const Z_90: f32 = 1.645;
+
 /// One level's view of a student on a node.
 pub(super) struct Outlook {
     pub p: f32,
@@ -20,15 +24,17 @@ pub(super) struct Outlook {
     pub high: f32,
     /// The `p` of an average student with the same practice.
     pub p_others: f32,
-    pub inferred: bool,
+    /// The logit of `p`.
+    pub logit: f32,
 }
 
 impl Model {
     /// Over all lanes, so that a switch does not move it.
     pub fn ability(&self, learner: &Learner) -> Ability {
         with_lanes!(self.level_count, V => {
-            let (root, fit, gain) = (learner.root::<V>(), learner.fit_lanes(), self.population.gains.ability.get::<V>().mean);
-            let [ability, growth] = [root.ability, root.growth].map(|belief| blend(belief.times(gain), fit));
+            let (root, weights) = (learner.root::<V>(), learner.blend());
+            let gain = self.population.gains.ability.get::<V>().mean;
+            let [ability, growth] = [root.ability, root.growth].map(|belief| blend(belief.times(gain), weights));
             Ability { mean: ability.mean, sd: ability.var.sqrt(), growth: growth.mean, growth_sd: growth.var.sqrt() }
         })
     }
@@ -36,7 +42,6 @@ impl Model {
     /// What [`Self::observe`] would predict, and a 90% interval for `p_correct`.
     pub(super) fn predict(
         &self,
-        curriculum: &Curriculum,
         learner: &Learner,
         item: Option<u32>,
         nodes: &[Node],
@@ -46,9 +51,10 @@ impl Model {
             let mut terms = NodeTerms::default();
             let sums = rare_sums::<V>(self, learner, learner.occasion(item, nodes, at), &mut terms);
             let step = self.step(learner, item, &sums);
-            let p = step.logit.damped().logistic();
-            let (prediction, _) = self.prediction(curriculum, learner, &sums, &mut terms, p);
-            (prediction, interval(blend(step.logit, learner.fit_lanes()), prediction.p_correct, |logit| logit))
+            let (p, first_skill) = (step.logit.damped().logistic(), nodes.len() - skills(nodes).len());
+            let mastery = self.rate(learner, &sums, &mut terms).logit.logistic();
+            let prediction = Prediction { mastery, ..self.prediction(learner, &terms[first_skill..], p) };
+            (prediction, interval(blend(step.logit, learner.blend()), prediction.p_correct, |logit| logit))
         })
     }
 
@@ -60,23 +66,16 @@ impl Model {
         level: u8,
         at: Option<Time>,
     ) -> Outlook {
-        let standing = |at: Option<Time>| {
-            self.standing_on(curriculum, learner, node, level, at.or_else(|| learner.last_time(Node::ROOT)))
-        };
-        let Standing { others, own } = standing(at);
+        let time = at.or_else(|| learner.last_time(Node::ROOT));
+        let Standing { others, own } = self.standing_on(curriculum, learner, node, level, time);
         let logit = learner.ceilings.cap(node, self.mastery_logit(others + own));
         let [low, high] = interval(others + own, logit.logistic(), |mean| self.mastery_logit(Normal::exactly(mean)));
-        // Time alone excuses nobody.
-        let held_already = || {
-            let Standing { others, own } = standing(None);
-            self.infers(curriculum, learner, node, self.mastery_logit(others + own))
-        };
         Outlook {
             p: logit.logistic(),
             low,
             high,
             p_others: self.mastery_logit(others + Normal::around_zero(own.var)).logistic(),
-            inferred: self.infers(curriculum, learner, node, logit) && held_already(),
+            logit,
         }
     }
 }
@@ -89,10 +88,10 @@ impl Learner {
 }
 
 /// The mean and variance of a mixture of the lanes.
-fn blend<V: Lanes>(belief: Normal<V>, fit: V) -> Normal<f32> {
-    let mean = (belief.mean * fit).sum();
+fn blend<V: Lanes>(belief: Normal<V>, weights: V) -> Normal<f32> {
+    let mean = (belief.mean * weights).sum();
     let apart = belief.mean - V::all(mean);
-    Normal { mean, var: ((belief.var + apart * apart) * fit).sum() }
+    Normal { mean, var: ((belief.var + apart * apart) * weights).sum() }
 }
 
 /// A 90% interval for the chance whose logit is `link` of a belief, stretched if need be to hold its mean `p`.

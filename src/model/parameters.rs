@@ -6,8 +6,10 @@ use super::{
     Model,
     belief::{ByLane, Estimate},
     ceilings::Tried,
+    knowledge::SkillKnowledge,
+    level::BANDS,
     population::{HISTORIES, Population, REPEATS, SkillWeights, grown},
-    terms::{self, Amounts, Flags, Term},
+    terms::{self, Amounts, Flags, Forgetting, Shape, Term},
 };
 use crate::{
     Error, MAX_NAME_BYTES, Result,
@@ -32,7 +34,7 @@ pub struct ParameterRow {
     pub term: String,
     /// A node's level; otherwise empty.
     pub level: String,
-    /// The item or node, or the number of a history or a kind of repeat; otherwise empty.
+    /// The item or node, or the number of a history, a kind of repeat or a band of ability; otherwise empty.
     pub name: String,
     /// The level whose lane holds the estimate; empty where all lanes share it.
     pub lane: String,
@@ -54,6 +56,7 @@ enum Owner {
     Repeat(usize),
     Lane(u8),
     History { lane: u8, bits: usize },
+    Band { lane: u8, band: usize },
     Node(Node),
     Item(u32),
 }
@@ -76,6 +79,10 @@ impl<'a> Listing<'a> {
         self.with(amounts.slots(), weights.amounts.estimates()).with(flags.slots(), weights.flags.estimates())
     }
 
+    fn with_knowledge(self, (shape, curve): (Shape<Term>, Forgetting<Term>), weights: &'a mut SkillKnowledge) -> Self {
+        self.with(shape.slots(), weights.shape.estimates()).with(curve.slots(), weights.forgetting.estimates())
+    }
+
     fn find(self, name: &str) -> Option<Estimate<'a>> {
         self.0.into_iter().find_map(|(term, estimate)| (term == name).then_some(estimate))
     }
@@ -91,7 +98,17 @@ impl Population {
             Owner::Everybody => listing
                 .with(terms::CALIBRATION, self.calibration.estimates())
                 .with(terms::ROOT_AMOUNTS.slots(), self.root_amounts.estimates())
-                .with_skill(terms::EVERY_SKILL, &mut self.every_skill),
+                .with_skill(terms::EVERY_SKILL, &mut self.every_skill)
+                .with(terms::STARTS.slots(), self.knowledge.starts.estimates())
+                .with(terms::UPS.slots(), self.knowledge.ups.estimates())
+                .with(terms::DOWNS.slots(), self.knowledge.downs.estimates())
+                .with_knowledge(terms::EVERY_SKILL_KNOWLEDGE, &mut self.knowledge.every_skill)
+                .with(terms::BARS, self.bars.0.estimates())
+                .with([terms::STAGES_LEAD], [[&mut self.mix.lead.mean, &mut self.mix.lead.var]])
+                .with([terms::BLEND_LEAD], [[&mut self.mix.blend_lead.mean, &mut self.mix.blend_lead.var]]),
+            Owner::Band { lane, band } => {
+                listing.with([terms::LEVEL_SHARE], self.mix.bands.get_mut(band).and_then(|all| in_lane(all, lane)))
+            }
             Owner::Repeat(kind) => {
                 listing.with(terms::REPEAT.slots(), self.repeats.get_mut(kind).and_then(|one| one.estimates().next()))
             }
@@ -109,6 +126,8 @@ impl Population {
                     .with(terms::TREND, weights.trend.estimates())
                     .with(terms::TYPICAL.slots(), typical.map(Into::into))
                     .with_skill(terms::EACH_SKILL, &mut weights.skill)
+                    .with_knowledge(terms::EACH_SKILL_KNOWLEDGE, &mut weights.knowledge)
+                    .with([terms::CENTRE], [[&mut weights.centre.mean, &mut weights.centre.share]])
             }
             Owner::Item(item) => {
                 let weights = grown(&mut self.items, item, &self.new_item);
@@ -116,26 +135,32 @@ impl Population {
                     .with(terms::ITEM.slots(), weights.main.estimates())
                     .with(terms::ITEM_CONTEXT.slots(), weights.context.estimates())
                     .with([terms::ITEM_CONDITIONS], [[&mut weights.conditions.mean, &mut weights.conditions.rate]])
+                    .with([terms::ITEM_EASE], [[&mut weights.ease.mean, &mut weights.ease.var]])
             }
         }
     }
 }
 
 impl Owner {
-    const ONE_OF_EACH_KIND: [Self; 6] = [
+    const ONE_OF_EACH_KIND: [Self; 7] = [
         Self::Item(0),
         Self::Node(Node::ROOT),
         Self::Everybody,
         Self::Repeat(0),
         Self::Lane(0),
         Self::History { lane: 0, bits: 0 },
+        Self::Band { lane: 0, band: 0 },
     ];
 
     /// Every owner, in an order that depends on names alone.
     fn all(curriculum: &Curriculum) -> impl Iterator<Item = Self> {
         let depths = || 0..=curriculum.finest();
-        let of_lane =
-            |lane| [Self::Lane(lane)].into_iter().chain((0..HISTORIES).map(move |bits| Self::History { lane, bits }));
+        let of_lane = |lane| {
+            [Self::Lane(lane)]
+                .into_iter()
+                .chain((0..HISTORIES).map(move |bits| Self::History { lane, bits }))
+                .chain((0..BANDS).map(move |band| Self::Band { lane, band }))
+        };
         let mut nodes: Vec<Node> = depths().flat_map(|depth| curriculum.nodes_at(depth)).copied().collect();
         nodes.sort_unstable_by_key(|&node| (node.depth, curriculum.node_name(node)));
         let mut items: Vec<u32> = (0..curriculum.item_count() as u32).collect();
@@ -153,7 +178,9 @@ impl Owner {
             Self::Everybody => (None, String::new(), None),
             Self::Repeat(kind) => (None, kind.to_string(), None),
             Self::Lane(lane) => (None, String::new(), Some(lane)),
-            Self::History { lane, bits } => (None, bits.to_string(), Some(lane)),
+            Self::History { lane, bits: number } | Self::Band { lane, band: number } => {
+                (None, number.to_string(), Some(lane))
+            }
             Self::Node(node) => (Some(node.depth), curriculum.node_name(node).into(), None),
             Self::Item(item) => (None, curriculum.item_name(item).into(), None),
         };
@@ -172,6 +199,7 @@ impl Owner {
             Self::Repeat(_) => Self::Repeat(number()?),
             Self::Lane(_) => Self::Lane(lane()?),
             Self::History { .. } => Self::History { lane: lane()?, bits: number()? },
+            Self::Band { .. } => Self::Band { lane: lane()?, band: number()? },
             Self::Node(_) => match curriculum.require_level(&row.level)? {
                 0 => Self::Node(Node::ROOT),
                 depth => Self::Node(curriculum.intern_node(depth, name()?)),

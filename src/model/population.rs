@@ -1,8 +1,11 @@
 //! What has been learned about items, nodes and levels: everything that is not one student's.
 
 use super::{
-    belief::{ByLane, Shared},
+    belief::{ByLane, Normal, Shared},
     ceilings::Tried,
+    knowledge::{Centre, KnowledgeWeights, SkillKnowledge},
+    level::Mix,
+    mastery::Bars,
     pair::Pair,
     priors::Priors,
     running::Running,
@@ -23,6 +26,7 @@ pub(super) struct ItemWeights {
     pub context: Shared<ItemContext>,
     /// What practice, spacing and context have usually added when the item was answered.
     pub conditions: Running<f32>,
+    pub ease: Normal<f32>,
 }
 
 /// Weights on a student's record on a skill.
@@ -40,6 +44,8 @@ pub(super) struct NodeWeights {
     pub typical: Running<Typical>,
     pub skill: SkillWeights,
     pub tried: Tried,
+    pub knowledge: SkillKnowledge,
+    pub centre: Centre,
 }
 
 /// All that has been learned, other than about single students. Restoring it gives the same bits.
@@ -61,6 +67,9 @@ pub(crate) struct Population {
     pub(super) repeats: [Shared<Repeat>; REPEATS],
     /// Corrections to the intercept and the slope of mastery's logit.
     pub(super) calibration: Pair,
+    pub(super) knowledge: KnowledgeWeights,
+    pub(super) mix: Mix,
+    pub(super) bars: Bars,
 }
 
 impl Population {
@@ -75,11 +84,14 @@ impl Population {
             typical: Running { mean: Typical::default(), rate: terms::TYPICAL.map(variance) },
             skill: skill(terms::EACH_SKILL),
             tried: Tried::Never,
+            knowledge: SkillKnowledge::new(terms::EACH_SKILL_KNOWLEDGE),
+            centre: Centre::NEW,
         };
         let new_item = ItemWeights {
             main: Shared::prior(terms::ITEM.map(variance)),
             context: Shared::prior(terms::ITEM_CONTEXT.map(variance)),
             conditions: Running { mean: 0.0, rate: variance(&terms::ITEM_CONDITIONS) },
+            ease: Normal::around_zero(terms::ITEM_EASE.prior),
         };
         let from_lane = |first: usize, mean: f32, var: f32| {
             let var = std::array::from_fn(|lane| if (first..level_count).contains(&lane) { var } else { 0.0 });
@@ -103,6 +115,9 @@ impl Population {
             skill_histories: std::array::from_fn(skill_history),
             repeats: std::array::from_fn(repeat),
             calibration: Pair::prior(terms::CALIBRATION.each_ref().map(variance)),
+            knowledge: KnowledgeWeights::new(),
+            mix: Mix::new(level_count),
+            bars: Bars::NEW,
         }
     }
 

@@ -5,53 +5,15 @@ use serde::{Deserialize, Serialize};
 use super::{
     Prediction,
     preprocess::skills,
-    tally::{FourTallies, Scores, Tally},
+    tally::{Loss, Scores, Tally},
 };
-use crate::curriculum::{Node, Task};
+use crate::{
+    MAX_LEVELS,
+    curriculum::{Node, Task},
+};
 
 /// Learning curves cover a student's first responses to a skill, up to this many.
 const CURVE_LENGTH: usize = 20;
-
-/// Which prediction to score.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Predictor {
-    /// `p_correct`: the levels weighted by each student's fit.
-    Blend,
-    /// Each student's level at the time.
-    Chosen,
-    /// Each item's success rate so far; only an evaluation has it.
-    Baseline,
-    /// One level for everybody, by depth.
-    Fixed(u8),
-}
-
-/// A tally for each [`Predictor`].
-#[derive(Clone, Debug, Default, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
-pub(super) struct Tallies(Vec<FourTallies>);
-
-impl Tallies {
-    #[inline(always)]
-    pub fn record(&mut self, prediction: &Prediction, baseline: Option<f32>, correct: bool) {
-        if self.0.is_empty() {
-            let levels = usize::from(prediction.level_count);
-            let counts = [2 + usize::from(baseline.is_some()), levels.min(4), levels.saturating_sub(4)];
-            self.0 = counts.into_iter().filter(|&count| count > 0).map(FourTallies::new).collect();
-        }
-        let chosen = prediction.p_at[usize::from(prediction.level)];
-        self.0[0].record([prediction.p_correct, chosen, baseline.unwrap_or(0.5), 0.5], correct);
-        self.0[1..].iter_mut().zip(prediction.p_at.as_chunks().0).for_each(|(four, &p)| four.record(p, correct));
-    }
-
-    pub fn get(&self, predictor: Predictor) -> Option<Tally> {
-        let place = match predictor {
-            Predictor::Blend => 0,
-            Predictor::Chosen => 1,
-            Predictor::Baseline => 2,
-            Predictor::Fixed(depth) => 4 + usize::from(depth),
-        };
-        self.0.get(place / 4)?.get(place % 4)
-    }
-}
 
 /// All students' n-th responses to a skill.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -67,7 +29,9 @@ pub struct CurvePoint {
 /// How every prediction of a state has fared.
 #[derive(Clone, Debug, Default, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
 pub(crate) struct Scorecard {
-    tallies: Tallies,
+    blend: Tally,
+    /// Had everybody been held at one level, by depth.
+    fixed: [Loss; MAX_LEVELS],
     /// Wrong and right answers, by node number and earlier practice.
     curves: Vec<[[u32; 2]; CURVE_LENGTH]>,
 }
@@ -75,7 +39,10 @@ pub(crate) struct Scorecard {
 impl Scorecard {
     #[inline]
     pub fn record(&mut self, task: &Task, prediction: &Prediction, correct: bool) {
-        self.tallies.record(prediction, None, correct);
+        self.blend.record(prediction.p_correct, correct);
+        for (loss, &p) in self.fixed.iter_mut().zip(&prediction.p_at[..prediction.level_count.into()]) {
+            loss.add(if correct { p } else { 1.0 - p });
+        }
         for (skill, &practice) in skills(&task.nodes).iter().zip(&prediction.practice) {
             let (number, practice) = (skill.number as usize, usize::from(practice));
             if practice < CURVE_LENGTH {
@@ -87,8 +54,14 @@ impl Scorecard {
         }
     }
 
-    pub fn scores(&self, predictor: Predictor) -> Scores {
-        self.tallies.get(predictor).map(|tally| tally.scores()).unwrap_or_default()
+    /// Those of `p_correct`.
+    pub fn scores(&self) -> Scores {
+        self.blend.scores()
+    }
+
+    /// The total log loss of one level's predictions.
+    pub fn loss_at(&self, depth: u8) -> f64 {
+        self.fixed[usize::from(depth)].total()
     }
 
     /// A skill's learning curve, as far as any student has practised it.

@@ -1,9 +1,9 @@
-//! Mastery: a student's chance on a typical item of a node, and the statuses that follow from it.
+//! A node's `p`: a student's chance on a typical item of it.
 
 use wide::f32x4;
 
 use super::{
-    Event, Learner, MasteryStatus, Model, Prediction,
+    Learner, MasteryStatus, Model, Prediction,
     belief::{Lesson, Normal},
     features::Occasion,
     lanes::{LOGIT_LIMIT, Lanes, Real, with_lanes},
@@ -13,12 +13,10 @@ use super::{
     terms::{LEAST_GAIN, Typical},
 };
 use crate::{
-    MAX_LEVELS, Time,
-    curriculum::{Curriculum, Node, Nodes},
+    Time,
+    curriculum::{Curriculum, Node},
 };
 
-/// Nothing is inferred from a tracked node with fewer responses than this.
-const INFERENCE_RESPONSES: u32 = 10;
 /// How far calibration may move the intercept and the slope of mastery's logit.
 const MOST_CORRECTION: f32x4 = f32x4::from_array([1.0, 0.5, f32::MAX, f32::MAX]);
 
@@ -30,11 +28,11 @@ pub(super) struct Standing {
     pub own: Normal<f32>,
 }
 
-/// An item's weakest skill: its logit before calibration, and its chance after.
+/// An item's weakest skill: the logit of its `p`, and that before calibration and under no ceiling.
 #[derive(Clone, Copy)]
 pub(super) struct Rated {
     plain: f32,
-    p: f32,
+    pub logit: f32,
 }
 
 impl Model {
@@ -72,16 +70,10 @@ impl Model {
         level: u8,
         time: Option<Time>,
     ) -> Standing {
-        let mut nodes = Nodes::from_slice(&[Node::ROOT]);
-        nodes.extend_from_slice(curriculum.ancestors(node));
-        if nodes.len() > usize::from(node.depth) {
-            // Where levels do not nest, no sum may depend on the order of a table's rows.
-            nodes.sort_unstable_by_key(|&node| (node.depth, curriculum.node_name(node)));
-        }
-        nodes.extend(Some(node).filter(|&node| node != Node::ROOT));
+        let nodes = curriculum.path(node);
         let mut terms = NodeTerms::default();
         with_lanes!(self.level_count, V => {
-            let sums = self.sum_nodes::<V>(learner, Occasion { item: None, nodes: &nodes, time, is_exam: false }, &mut terms);
+            let sums = self.sum_nodes::<V>(learner, Occasion { item: None, nodes, time, is_exam: false }, &mut terms);
             self.standing(&sums, &terms[nodes.len() - 1], level)
         })
     }
@@ -92,84 +84,59 @@ impl Model {
         Normal { var: logit.var + self.priors.item_spread, ..logit }.damped()
     }
 
-    #[inline(always)]
-    fn calibrated(&self, logit: f32) -> f32 {
-        let [intercept, slope, ..] = self.population.calibration.0;
-        intercept + (1.0 + slope) * logit
-    }
-
     /// The logit of a node's `p`, for a belief about a typical item of it.
     pub(super) fn mastery_logit(&self, logit: Normal<f32>) -> f32 {
-        self.calibrated(self.over_items(logit))
+        self.population.calibrated(self.over_items(logit))
     }
 
-    /// Also fills in `before` for the terms that are judged.
+    /// All but the parts that [`Self::rate`] and the stages give.
     #[inline(always)]
-    pub(super) fn prediction<V: Lanes>(
-        &self,
-        curriculum: &Curriculum,
-        learner: &Learner,
-        sums: &NodeSums<V>,
-        terms: &mut [NodeTerm],
-        p: V,
-    ) -> (Prediction, Rated) {
+    pub(super) fn prediction<V: Lanes>(&self, learner: &Learner, skills: &[NodeTerm], p: V) -> Prediction {
+        let (mut mastered, mut has_excused, mut practice) = (true, false, 0_u64);
+        for term in skills.iter().rev() {
+            let trace = learner.traces.get(term.place as usize).unwrap_or(&self.new_trace);
+            mastered &= trace.status.is_done();
+            has_excused |= trace.status == MasteryStatus::Excused;
+            practice = practice << 8 | u64::from(trace.responses.min(u8::MAX.into()));
+        }
+        let mut prediction = Prediction {
+            p_correct: (p * learner.blend()).sum(),
+            level: learner.level,
+            level_count: self.finest + 1,
+            mastered,
+            excused: mastered & has_excused,
+            practice: practice.to_le_bytes(),
+            ..Prediction::default()
+        };
+        p.store(&mut prediction.p_at);
+        prediction
+    }
+
+    /// Rates an item's weakest skill, and fills in `before` for the terms that are judged.
+    #[inline(always)]
+    pub(super) fn rate<V: Lanes>(&self, learner: &Learner, sums: &NodeSums<V>, terms: &mut [NodeTerm]) -> Rated {
         let (level, finest) = (learner.level, terms.last().map_or(0, |term| term.node.depth));
-        let (mut weakest, mut weakest_plain, mut mastered, mut practice) = (f32::MAX, f32::MAX, true, 0_u64);
+        let mut weakest = Rated { plain: f32::MAX, logit: f32::MAX };
         for term in judged(terms, level) {
             let Standing { others, own } = self.standing(sums, term, level);
             let plain = self.over_items(others + own);
-            let logit = learner.ceilings.cap(term.node, self.calibrated(plain));
-            term.before = logit;
+            let logit = learner.ceilings.cap(term.node, self.population.calibrated(plain));
+            term.before = Some(logit);
             if term.node.depth == finest {
-                let trace = learner.traces.get(term.place as usize).unwrap_or(&self.new_trace);
-                (weakest, weakest_plain) = (weakest.at_most(logit), weakest_plain.at_most(plain));
-                mastered &=
-                    (trace.status == MasteryStatus::Mastered) | self.infers(curriculum, learner, term.node, logit);
-                practice = practice << 8 | u64::from(trace.responses.min(u8::MAX.into()));
+                weakest = Rated { plain: weakest.plain.at_most(plain), logit: weakest.logit.at_most(logit) };
             }
         }
-        let mut p_at = [0.0; MAX_LEVELS];
-        p.store(&mut p_at);
-        let (p_correct, level_count) = ((p * learner.fit_lanes()).sum(), self.finest + 1);
-        // Calibration learns from the chance under no ceiling.
-        let uncapped = self.calibrated(weakest_plain);
-        let rated = Rated { plain: weakest_plain, p: uncapped.logistic() };
-        let (mastery, practice) =
-            (if weakest < uncapped { weakest.logistic() } else { rated.p }, practice.to_le_bytes());
-        (Prediction { p_correct, level, p_at, level_count, mastery, mastered, practice }, rated)
+        weakest
     }
 
-    /// Whether a skill counts as mastered without practice, because the tracked nodes above it are.
+    /// Whether this response is one from which calibration learns: at first all, and then about one in four.
     #[inline(always)]
-    pub(super) fn infers(&self, curriculum: &Curriculum, learner: &Learner, skill: Node, logit: f32) -> bool {
-        let is_candidate =
-            (logit >= self.rule.mastered_at) & (learner.level < skill.depth) & (skill.depth == self.finest);
-        is_candidate && is_covered(curriculum, learner, skill)
-    }
-
-    /// Moves the statuses of a response's skills and tracked nodes, now that it has been learned.
-    #[inline(always)]
-    pub(super) fn judge(
-        &self,
-        curriculum: &Curriculum,
-        learner: &mut Learner,
-        term: &NodeTerm,
-        observation: super::Observation,
-        changes: &mut Vec<Event>,
-    ) {
-        let (record, correct) = (&learner.traces[term.place as usize], observation.correct);
-        // Few answers can change a status, and only those pay for a second look.
-        if !self.rule.may_change(record, correct, term.before) {
-            return;
-        }
-        let Standing { others, own } =
-            self.standing_on(curriculum, learner, term.node, learner.level, observation.time);
-        let after = learner.ceilings.cap(term.node, self.mastery_logit(others + own));
-        let (from, to) = (record.status, self.rule.status(record, correct, term.before, after));
-        if from != to {
-            learner.traces[term.place as usize].status = to;
-            changes.push(Event::Mastery { node: term.node.number, from, to, p: after.logistic() });
-        }
+    pub(super) fn calibrates_on(&self, learner: &Learner) -> bool {
+        const SETTLED_VARIANCE: f32 = 5e-4;
+        // Steps of the golden ratio fall evenly on every place in a block of practice.
+        const GOLDEN: u32 = 0x9e37_79b9;
+        let [_, _, intercept_variance, _] = self.population.calibration.0;
+        (intercept_variance > SETTLED_VARIANCE) | ((learner.responses as u32).wrapping_mul(GOLDEN) >> 30 == 1)
     }
 }
 
@@ -181,21 +148,17 @@ pub(super) fn judged(terms: &mut [NodeTerm], level: u8) -> impl Iterator<Item = 
     near.filter(move |term| term.node.depth == finest || term.node.depth == level)
 }
 
-#[inline(never)]
-fn is_covered(curriculum: &Curriculum, learner: &Learner, skill: Node) -> bool {
-    let record = learner.record(skill);
-    let above = curriculum.ancestors(skill).iter().chain([&Node::ROOT]);
-    let mut tracked = above.filter(|node| node.depth == learner.level).map(|&node| learner.record(node)).peekable();
-    record.status == MasteryStatus::Unknown
-        && record.right == record.responses
-        && tracked.peek().is_some()
-        && tracked.all(|node| node.status == MasteryStatus::Mastered && node.responses >= INFERENCE_RESPONSES)
-}
-
 impl Population {
+    #[inline(always)]
+    fn calibrated(&self, logit: f32) -> f32 {
+        let [intercept, slope, ..] = self.calibration.0;
+        intercept + (1.0 + slope) * logit
+    }
+
     /// A logistic regression of outcomes on the weakest skill's logit keeps `p` honest on any log.
     #[inline(always)]
-    pub(super) fn learn_calibration(&mut self, Rated { plain, p }: Rated, correct: bool) {
+    pub(super) fn learn_calibration(&mut self, Rated { plain, .. }: Rated, correct: bool) {
+        let p = self.calibrated(plain).logistic();
         let lesson = Lesson { gradient: f32::from(correct) - p, curvature: p * (1.0 - p) };
         let learned = Pair::taught(
             self.calibration.get(),

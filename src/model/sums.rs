@@ -27,14 +27,18 @@ pub(super) struct NodeTerm {
     pub effects: f32x4,
     /// The population's part of the logit, as a pair of terms.
     pub shared: f32x4,
+    /// Their belief over the stages, once [`Model::item_beliefs`] has gathered it.
+    pub stages: f32x4,
     pub node: Node,
     /// Where the student's trace is. One that is yet to be made lies past the end.
     pub place: u32,
     /// A skill's features and history.
     pub features: Features,
     pub history: u8,
-    /// The logit of the node's `p` before the response, once [`Model::prediction`] has judged it.
-    pub before: f32,
+    /// Since the student's last response to the node.
+    pub idle_seconds: i32,
+    /// The logit of the node's `p` before the response, if [`Model::rate`] has been asked for it.
+    pub before: Option<f32>,
 }
 
 /// A term for each of an item's nodes, in their order.
@@ -127,11 +131,13 @@ impl Model {
             NodeTerm {
                 effects: f32x4::ZERO,
                 shared,
+                stages: f32x4::ZERO,
                 node: Node::ROOT,
                 place: 0,
                 features: Features::default(),
                 history,
-                before: 0.0,
+                idle_seconds: moment.clock.seconds_since(trace.time),
+                before: None,
             },
         )
     }
@@ -145,8 +151,9 @@ impl Model {
         moment: Moment,
         is_exam: bool,
     ) -> NodeTerm {
-        let (place, weights) = (learner.find(node.number), self.population.node(node.number));
-        let trace = place.map_or(&self.new_trace, |place| &learner.traces[place]);
+        let place = learner.find(node.number).map_or(NOWHERE, |place| place as u32);
+        let weights = self.population.node(node.number);
+        let trace = learner.traces.get(place as usize).unwrap_or(&self.new_trace);
         let effects = self.ageing[usize::from(is_exam)].apply(trace.effects.get());
         let (mut shared, mut features) = (weights.trend.get() * moment.by_month(), Features::default());
         if node.depth == self.finest {
@@ -161,8 +168,17 @@ impl Model {
         rows.effects[depth] += effects;
         rows.shared[depth] += shared;
         rows.counts = rows.counts + V::load(&ONLY_LANE[depth]);
-        let place = place.map_or(NOWHERE, |place| place as u32);
-        NodeTerm { effects, shared, node, place, features, history: trace.history, before: 0.0 }
+        NodeTerm {
+            effects,
+            shared,
+            stages: f32x4::ZERO,
+            node,
+            place,
+            features,
+            history: trace.history,
+            idle_seconds: moment.clock.seconds_since(trace.time),
+            before: None,
+        }
     }
 
     #[inline(always)]

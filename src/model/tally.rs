@@ -37,11 +37,37 @@ pub struct CalibrationBin {
     pub observed: f64,
 }
 
+/// A sum of negative log likelihoods.
+#[derive(Clone, Copy, Debug, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
+pub(super) struct Loss {
+    sum: f64,
+    /// The product of the likelihoods that are not yet in `sum`: it saves a logarithm for each response.
+    likelihood: f64,
+}
+
+impl Default for Loss {
+    fn default() -> Self {
+        Self { sum: 0.0, likelihood: 1.0 }
+    }
+}
+
+impl Loss {
+    #[inline(always)]
+    pub fn add(&mut self, likelihood: f32) {
+        self.likelihood *= f64::from(likelihood);
+        if self.likelihood < 1e-200 {
+            self.sum -= std::mem::replace(&mut self.likelihood, 1.0).ln();
+        }
+    }
+
+    pub fn total(self) -> f64 {
+        self.sum - self.likelihood.ln()
+    }
+}
+
 #[derive(Clone, Debug, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
 pub(super) struct Tally {
-    loss: f64,
-    /// The product of the likelihoods that are not yet in `loss`: it saves a logarithm for each response.
-    likelihood: f64,
+    loss: Loss,
     squared_error: f64,
     /// Wrong and right answers, by prediction.
     counts: [[u32; 2]; BINS],
@@ -49,7 +75,7 @@ pub(super) struct Tally {
 
 impl Default for Tally {
     fn default() -> Self {
-        Self { loss: 0.0, likelihood: 1.0, squared_error: 0.0, counts: [[0; 2]; BINS] }
+        Self { loss: Loss::default(), squared_error: 0.0, counts: [[0; 2]; BINS] }
     }
 }
 
@@ -60,19 +86,24 @@ impl Tally {
         *count = count.wrapping_add(1);
     }
 
+    #[inline(always)]
     fn add(&mut self, likelihood: f32, squared_error: f32) {
         self.squared_error += f64::from(squared_error);
-        self.likelihood *= f64::from(likelihood);
-        if self.likelihood < 1e-200 {
-            self.loss -= std::mem::replace(&mut self.likelihood, 1.0).ln();
-        }
+        self.loss.add(likelihood);
+    }
+
+    #[inline(always)]
+    pub fn record(&mut self, p: f32, correct: bool) {
+        let error = (f32::from(correct) - p).abs();
+        self.add(1.0 - error, error * error);
+        self.count((p * BINS as f32) as i32, correct);
     }
 
     /// The tally of all the responses of `parts`.
     pub fn sum<'a>(parts: impl Iterator<Item = &'a Self>) -> Self {
         let mut sum = Self::default();
         for part in parts {
-            sum.loss += part.loss - part.likelihood.ln();
+            sum.loss.sum += part.loss.total();
             sum.squared_error += part.squared_error;
             for (count, more) in sum.counts.as_flattened_mut().iter_mut().zip(part.counts.as_flattened()) {
                 *count = count.saturating_add(*more);
@@ -84,7 +115,7 @@ impl Tally {
     /// The tally of these responses other than those of `part`.
     pub fn without(&self, part: &Self) -> Self {
         let mut rest = self.clone();
-        rest.loss -= part.loss - part.likelihood.ln();
+        rest.loss.sum -= part.loss.total();
         rest.squared_error = (rest.squared_error - part.squared_error).max(0.0);
         for (count, less) in rest.counts.as_flattened_mut().iter_mut().zip(part.counts.as_flattened()) {
             *count -= less;
@@ -99,7 +130,7 @@ impl Tally {
         let gaps = calibration.iter().map(|bin| bin.responses as f64 * (bin.predicted - bin.observed).abs());
         Scores {
             responses,
-            log_loss: mean(self.loss - self.likelihood.ln()),
+            log_loss: mean(self.loss.total()),
             auc: self.auc(),
             rmse: mean(self.squared_error).sqrt(),
             calibration_error: mean(gaps.sum()),
@@ -135,7 +166,7 @@ impl Tally {
 }
 
 /// The tallies of up to four predictors. Their sums are gathered side by side for a few responses at a time.
-#[derive(Clone, Debug, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
+#[derive(Clone, Debug)]
 pub(super) struct FourTallies {
     likelihoods: [f32; 4],
     squared_errors: [f32; 4],
@@ -158,7 +189,11 @@ impl FourTallies {
         self.likelihoods = (f32x4::from_array(self.likelihoods) * (f32x4::ONE - error)).to_array();
         self.squared_errors = (f32x4::from_array(self.squared_errors) + error * error).to_array();
         let bins = (p * BINS as f32).fast_trunc_int().to_array();
-        self.tallies.iter_mut().zip(bins).for_each(|(tally, bin)| tally.count(bin, correct));
+        for (at, bin) in bins.into_iter().enumerate() {
+            if let Some(tally) = self.tallies.get_mut(at) {
+                tally.count(bin, correct);
+            }
+        }
         self.gathered += 1;
         if self.gathered == Self::MOST_GATHERED {
             for (at, tally) in self.tallies.iter_mut().enumerate().take(4) {

@@ -1,4 +1,4 @@
-//! The terms of the logit that are learned from everybody: each one's slot, exported name and prior.
+//! The terms that are learned from everybody: each one's slot, exported name and prior.
 //!
 //! A group's terms are worked on side by side in one SIMD vector. The same struct holds the group's weights, the
 //! features that they multiply, or its rows of the table below.
@@ -256,3 +256,92 @@ pub(super) const TREND: [Term; 2] = [term("intercept", 0.2), term("months", 0.00
 pub(super) const CALIBRATION: [Term; 2] = [term("mastery_intercept", 0.01), term("mastery_slope", 0.01)];
 /// A running mean of what practice, spacing and context added when an item was answered.
 pub(super) const ITEM_CONDITIONS: Term = running("typical_conditions");
+
+// The stages of knowledge. These are learned under every preset.
+
+vector_group! {
+    /// How far a student has come on a node.
+    Stages { unaware, beginning, near, known }
+}
+
+/// Of starting at each stage, and of moving up and down from it at a response.
+pub(super) const STARTS: Stages<Term> = Stages {
+    unaware: term("start_unaware", 0.035),
+    beginning: term("start_beginning", 0.035),
+    near: term("start_near", 0.035),
+    known: term("start_known", 0.035),
+};
+pub(super) const UPS: Stages<Term> = Stages {
+    unaware: term("up_unaware", 0.23),
+    beginning: term("up_beginning", 0.23),
+    near: term("up_near", 0.23),
+    known: term("up_known", 0.0),
+};
+pub(super) const DOWNS: Stages<Term> = Stages {
+    unaware: term("down_unaware", 0.0),
+    beginning: term("down_beginning", 0.5),
+    near: term("down_near", 0.5),
+    known: term("down_known", 0.5),
+};
+
+vector_group! {
+    /// How a skill is learned and shown.
+    Shape {
+        /// Added to the logit of a right answer at the first stages.
+        guess,
+        /// The same at the last ones: under 0 where those who know the skill often fail.
+        slip,
+        /// How far along students tend to start.
+        start,
+        /// How readily they move up.
+        rate,
+    }
+}
+
+vector_group! {
+    /// The logarithm of the hazard of a lapse, summed over a gap.
+    Forgetting {
+        /// Over a month.
+        lapse,
+        /// The logarithms of the gap, and of the longest that the student has survived.
+        gap,
+        survived,
+    }
+}
+
+pub(super) const EVERY_SKILL_KNOWLEDGE: (Shape<Term>, Forgetting<Term>) = (
+    Shape {
+        guess: term("skill_guess", 0.1),
+        slip: term("skill_slip", 0.04),
+        start: term("skill_start", 0.3),
+        rate: term("skill_rate", 0.3),
+    },
+    Forgetting {
+        lapse: term("skill_lapse", 2.0),
+        gap: term("skill_lapse_gap", 0.3),
+        survived: term("skill_lapse_survived", 0.05),
+    },
+);
+pub(super) const EACH_SKILL_KNOWLEDGE: (Shape<Term>, Forgetting<Term>) = (
+    Shape {
+        guess: term("guess", 0.47),
+        slip: term("slip", 0.15),
+        start: term("start", 0.14),
+        rate: term("rate", 0.025),
+    },
+    Forgetting { lapse: term("lapse", 0.2), gap: term("lapse_gap", 0.0), survived: term("lapse_survived", 0.0) },
+);
+
+/// What an item adds to every stage's logit.
+pub(super) const ITEM_EASE: Term = term("item_ease", 0.22);
+/// A student's own prior variances: how far along they start, in each lane, and how readily they forget.
+pub(super) const HEAD_START: f32 = 5.0;
+pub(super) const FORGETFULNESS: f32 = 0.5;
+
+// What these hold in place of a variance is said where they are kept.
+
+pub(super) const CENTRE: Term = term("typical_ease", 0.2);
+pub(super) const LEVEL_SHARE: Term = term("level_share", 1.0);
+pub(super) const STAGES_LEAD: Term = term("stages_lead", 1.0);
+pub(super) const BLEND_LEAD: Term = term("blend_lead", 1.0);
+pub(super) const BARS: [Term; 2] = [term("mastery_bar", 0.3), term("excusal_bar", 0.3)];

@@ -6,7 +6,7 @@ use crate::{GridCell, GridRow, GridSkill, MasteryStatus};
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Mark {
     Mastered,
-    Inferred,
+    Excused,
     Review,
     Nearly,
     Progressing,
@@ -19,7 +19,7 @@ pub(super) enum Mark {
 impl Mark {
     pub const ALL: [Self; 9] = [
         Self::Mastered,
-        Self::Inferred,
+        Self::Excused,
         Self::Review,
         Self::Nearly,
         Self::Progressing,
@@ -31,12 +31,12 @@ impl Mark {
 
     pub fn of(cell: &GridCell) -> Self {
         match cell.status {
-            _ if cell.inferred => Self::Inferred,
-            MasteryStatus::Mastered if cell.due_for_review => Self::Review,
+            _ if cell.due_for_review => Self::Review,
+            MasteryStatus::Excused => Self::Excused,
             MasteryStatus::Mastered => Self::Mastered,
             MasteryStatus::Struggling => Self::Struggling,
-            MasteryStatus::Learning if cell.p >= 0.7 => Self::Nearly,
-            MasteryStatus::Learning if cell.p >= 0.5 => Self::Progressing,
+            MasteryStatus::Learning if cell.known >= 0.7 => Self::Nearly,
+            MasteryStatus::Learning if cell.known >= 0.3 => Self::Progressing,
             MasteryStatus::Learning => Self::Early,
             MasteryStatus::Unknown if cell.responses > 0 => Self::Started,
             MasteryStatus::Unknown => Self::Untouched,
@@ -51,7 +51,7 @@ impl Mark {
     pub fn words(self) -> &'static str {
         match self {
             Self::Mastered => "Mastered",
-            Self::Inferred => "Shown by related skills",
+            Self::Excused => "Shown by related skills",
             Self::Review => "Mastered, due for review",
             Self::Nearly => "Nearly there",
             Self::Progressing => "Getting there",

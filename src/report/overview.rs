@@ -8,10 +8,8 @@ use super::{
     count, items, percent,
 };
 use crate::{
-    Activity, Change, ChangeKind, Cursor, CurvePoint, Engine, Error, Result, Scores, Status,
-    curriculum::Curriculum,
-    model::{Predictor, Scorecard},
-    study::Table,
+    Activity, Change, ChangeKind, Cursor, CurvePoint, Engine, Error, Result, Scores, Status, curriculum::Curriculum,
+    model::Scorecard, study::Table,
 };
 
 /// Learning curves are drawn for this many skills, the most practised.
@@ -35,8 +33,7 @@ pub(super) struct Overview {
 
 impl Overview {
     pub fn new(engine: &Engine, status: &Status, everyone: &[String], options: &PageOptions) -> Result<Self> {
-        let (scores, curves) =
-            engine.with_population(|_, curriculum, card| (card.scores(Predictor::Blend), curves(curriculum, card)));
+        let (scores, curves) = engine.with_population(|_, curriculum, card| (card.scores(), curves(curriculum, card)));
         let charts = if status.responses == 0 { Vec::new() } else { vec![census(engine), calibration(&scores)] };
         Ok(Self {
             figures: figures(status, options.live),

@@ -108,7 +108,7 @@ fn charts(trajectory: &[Glimpse], levels: &[String]) -> [Chart; 2] {
     for level in 0..levels.len() {
         fit.line(level, shown().filter_map(|(x, glimpse)| Some((x, f64::from(*glimpse.fit.get(level)?)))));
     }
-    let before = std::iter::once(levels.len() - 1).chain(trajectory.iter().map(|glimpse| glimpse.level));
+    let before = trajectory.iter().take(1).chain(trajectory).map(|glimpse| glimpse.level);
     let switches: Vec<_> = all.iter().zip(before).filter(|((_, glimpse), before)| glimpse.level != *before).collect();
     for (&(x, glimpse), _) in switches.into_iter().rev().take(MAX_SWITCHES) {
         fit.guide((x, 0.0), (x, 1.0));

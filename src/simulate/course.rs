@@ -6,7 +6,7 @@ use rand::RngExt;
 use rand_pcg::Pcg64Mcg;
 
 use super::{Options, Stream, normal, random};
-use crate::{ExamItem, SkillsRow, SkillsTable, Tag};
+use crate::{Error, ExamItem, Result, SkillsRow, SkillsTable, Tag};
 
 pub(super) const LEVELS: [&str; 3] = ["strand", "standard", "skill"];
 pub(super) const SKILLS: usize = 106;
@@ -15,7 +15,7 @@ const STRANDS: [&str; 5] = ["algebra", "data", "geometry", "measurement", "numbe
 const STANDARDS: usize = 39;
 const EXAM_ITEMS: usize = 39;
 
-const MEAN_EASINESS: f64 = 0.4;
+pub(super) const MEAN_EASINESS: f64 = 0.4;
 const SKILL_SD: f64 = 0.5;
 const ITEM_SD: f64 = 0.6;
 const SCAFFOLD_EASINESS: f64 = 0.3;
@@ -36,12 +36,18 @@ pub(super) struct Course {
     /// The originals, skill by skill, and then any scaffolds.
     pub items: Vec<Item>,
     pub exam: Vec<Item>,
+    skill_names: Vec<String>,
 }
 
 /// The number, within its level, of the node at `depth` that holds a skill.
 pub(super) fn node_of(skill: usize, depth: usize) -> usize {
     let standard = skill * STANDARDS / SKILLS;
     [0, standard * STRANDS.len() / STANDARDS, standard, skill][depth]
+}
+
+/// A number for that node among those of all levels.
+pub(super) fn node_key(skill: usize, depth: usize) -> u32 {
+    (depth * SKILLS + node_of(skill, depth)) as u32
 }
 
 /// Names such as `algebra`, `algebra-2` and `algebra-2c`.
@@ -84,7 +90,20 @@ impl Course {
             }
             items[number].scaffolds = first..items.len();
         }
-        Self { items, exam }
+        Self { items, exam, skill_names: (0..SKILLS).filter_map(|skill| node_names(skill).pop()).collect() }
+    }
+
+    pub fn skill(&self, name: &str) -> Result<usize> {
+        let found = self.skill_names.iter().position(|known| known == name);
+        found.ok_or_else(|| Error::NotFound(format!("the simulated course has no skill {name:?}")))
+    }
+
+    /// An original, whose names are in order.
+    pub fn item(&self, name: &str) -> Result<&Item> {
+        let found = self.items[..SKILLS * ITEMS_PER_SKILL].binary_search_by(|item| item.name.as_str().cmp(name));
+        found
+            .map(|number| &self.items[number])
+            .map_err(|_| Error::NotFound(format!("the simulated course has no item {name:?}")))
     }
 
     pub fn table(&self) -> SkillsTable {

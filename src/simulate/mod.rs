@@ -4,6 +4,9 @@
 //! effects of standard deviation 1 on the nodes of one level, their *true level*. They practise in sittings, five
 //! items of a random skill at a time. Everything follows from the seed, and nothing from the clock.
 //!
+//! With [`Learning`], they hold a state of knowledge on each of those nodes instead, which practice moves. A tutor can
+//! then teach them: see [`Simulation::learners`].
+//!
 //! ```
 //! use grainwise::simulate::{Options, Simulation};
 //!
@@ -14,11 +17,13 @@
 
 mod course;
 mod files;
+mod learning;
 mod student;
 
 use rand::SeedableRng;
 use rand_pcg::Pcg64Mcg;
 
+pub use self::learning::{Learner, Learning};
 use self::{
     course::{Course, LEVELS},
     student::{Answer, BLOCK, Student},
@@ -49,11 +54,13 @@ pub struct Options {
     pub changing: f64,
     /// Adds what the paper's tutor had: items with two skills, and scaffolds that follow a wrong answer.
     pub paper_shaped: bool,
+    /// Makes the students learn by practice, and go through the skills in order.
+    pub learning: Option<Learning>,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { students: 30, responses: 300, seed: 1, changing: 0.1, paper_shaped: false }
+        Self { students: 30, responses: 300, seed: 1, changing: 0.1, paper_shaped: false, learning: None }
     }
 }
 
@@ -77,6 +84,12 @@ impl Simulation {
         if !(0.0..=1.0).contains(&options.changing) {
             return Err(Error::Input(format!("the changing share is {}; set it from 0 to 1", options.changing)));
         }
+        if options.paper_shaped && options.learning.is_some() {
+            return Err(Error::Input(
+                "the paper's students do not learn by practice; simulate one kind or the other".into(),
+            ));
+        }
+        options.learning.iter().try_for_each(Learning::check)?;
         let sitting = (options.responses / 4 / BLOCK * BLOCK).clamp(BLOCK, LONGEST_SITTING);
         let round = (SCHOOL_YEAR / i64::from(options.responses.div_ceil(sitting))).min(LONGEST_ROUND);
         Ok(Self { options: options.clone(), course: Course::new(options), sitting, round })
@@ -95,6 +108,12 @@ impl Simulation {
     /// When the exam is taken: just after the last round of sittings.
     pub fn exam_time(&self) -> Time {
         Time((FIRST_SITTING + self.round * i64::from(self.rounds())) / 1000 * 1000)
+    }
+
+    /// When a student who sits once a day gives the response that follows their first `responses`.
+    pub fn daily_time(responses: u32) -> Time {
+        let (day, place) = (responses / LONGEST_SITTING, responses % LONGEST_SITTING);
+        Time(FIRST_SITTING + i64::from(day) * Time::DAY + i64::from(place) * ANSWER_TIME)
     }
 
     /// Each student's exam score, `true_level` at the end, `first_level`, the response after which it changed
@@ -165,6 +184,9 @@ enum Stream {
     Effect,
     Sitting,
     Exam,
+    Manner,
+    Order,
+    Memory,
 }
 
 /// A stream that depends on nothing but its arguments, so that no student need be kept in memory.
@@ -175,6 +197,10 @@ fn random(seed: u64, stream: Stream, student: u32, index: u32) -> Pcg64Mcg {
 
 fn normal(random: &mut Pcg64Mcg) -> f64 {
     rand::RngExt::sample(random, rand_distr::StandardNormal)
+}
+
+fn logistic(logit: f64) -> f64 {
+    1.0 / (1.0 + (-logit).exp())
 }
 
 fn level_name(depth: usize) -> &'static str {

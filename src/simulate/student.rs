@@ -1,11 +1,13 @@
 //! One simulated student: their traits, their answers and their exam.
 
 use rand::{RngExt, seq::SliceRandom};
+use rand_pcg::Pcg64Mcg;
 
 use super::{
     FIRST_SITTING, Simulation, Stream,
-    course::{ITEMS_PER_SKILL, Item, LEVELS, SKILLS, node_of},
-    level_name, normal, random,
+    course::{ITEMS_PER_SKILL, Item, LEVELS, SKILLS, node_key},
+    learning::Practice,
+    level_name, logistic, normal, random,
 };
 use crate::{StudentsRow, Time};
 
@@ -52,31 +54,48 @@ impl<'a> Student<'a> {
             let after = (f64::from(options.responses) * random.random_range(0.3..0.6)) as u32;
             (after, (first_depth + random.random_range(1..=LEVELS.len())) % (LEVELS.len() + 1))
         });
-        Self { simulation, number, strength, growth, first_depth, change }
+        let student = Self { simulation, number, strength, growth, first_depth, change };
+        let transfers = options.learning.as_ref().is_none_or(|learning| random.random_bool(learning.transfer));
+        if transfers { student } else { Self { first_depth: LEVELS.len(), change: None, ..student } }
     }
 
-    fn depth_after(&self, responses: u32) -> usize {
+    pub fn random(&self, stream: Stream, index: u32) -> Pcg64Mcg {
+        random(self.simulation.options.seed, stream, self.number, index)
+    }
+
+    pub fn ability(&self) -> f64 {
+        ABILITY_SD * self.strength
+    }
+
+    pub fn depth_after(&self, responses: u32) -> usize {
         self.change.filter(|&(after, _)| responses >= after).map_or(self.first_depth, |(_, depth)| depth)
     }
 
-    fn chance(&self, item: &Item, depth: usize, time: Time) -> f64 {
-        let effect = |&skill: &usize| {
-            let node = (depth * SKILLS + node_of(skill, depth)) as u32;
-            normal(&mut random(self.simulation.options.seed, Stream::Effect, self.number, node))
-        };
+    /// The chance of a right answer after the student's first `responses`.
+    fn chance(&self, item: &Item, responses: u32, time: Time) -> f64 {
+        let depth = self.depth_after(responses);
+        if let Some(learning) = &self.simulation.options.learning {
+            let node = node_key(item.skills[0], depth);
+            let practised =
+                (0..SKILLS).filter(|&skill| node_key(skill, depth) == node).map(|skill| in_order_on(skill, responses));
+            return self.chance_after(learning, item, node, Practice { responses: practised.sum(), lapses: 0 });
+        }
+        let effect = |&skill: &usize| normal(&mut self.random(Stream::Effect, node_key(skill, depth)));
         let effects = if depth == 0 { 0.0 } else { item.skills.iter().map(effect).sum() };
         let months = (time.0 - FIRST_SITTING) as f64 / Time::MONTH as f64;
-        let own = ABILITY_SD * self.strength + self.growth * months + EFFECT_SD * effects / item.skills.len() as f64;
-        1.0 / (1.0 + (-item.easiness - own).exp())
+        let own = self.ability() + self.growth * months + EFFECT_SD * effects / item.skills.len() as f64;
+        logistic(item.easiness + own)
     }
 
     /// Adds the `length` answers that follow the student's `earlier` ones.
     pub fn sit(&self, earlier: u32, length: usize, time: Time, answers: &mut Vec<Answer>) {
-        let random = &mut random(self.simulation.options.seed, Stream::Sitting, self.number, earlier);
+        let random = &mut self.random(Stream::Sitting, earlier);
         // Items still to come, the next one last.
         let mut queue = Vec::with_capacity(2 * ITEMS_PER_SKILL);
         for given in (earlier..).take(length) {
-            if queue.is_empty() {
+            if self.simulation.options.learning.is_some() {
+                queue.push(self.in_order(given));
+            } else if queue.is_empty() {
                 let first = random.random_range(0..SKILLS) * ITEMS_PER_SKILL;
                 queue.extend(first..first + ITEMS_PER_SKILL);
                 queue.shuffle(random);
@@ -84,7 +103,7 @@ impl<'a> Student<'a> {
             }
             let number = queue.pop().unwrap_or_default();
             let item = &self.simulation.course.items[number];
-            let correct = random.random_bool(self.chance(item, self.depth_after(given), time));
+            let correct = random.random_bool(self.chance(item, given, time));
             if !correct {
                 queue.extend(item.scaffolds.clone().rev());
             }
@@ -92,12 +111,22 @@ impl<'a> Student<'a> {
         }
     }
 
+    /// Students who learn go through the skills in order, and through each one's items in an order of their own.
+    fn in_order(&self, given: u32) -> usize {
+        let turn = given / ITEMS_PER_SKILL as u32;
+        let mut items: [usize; ITEMS_PER_SKILL] =
+            std::array::from_fn(|place| turn as usize % SKILLS * ITEMS_PER_SKILL + place);
+        items.shuffle(&mut self.random(Stream::Order, turn));
+        items[given as usize % ITEMS_PER_SKILL]
+    }
+
     /// The exam score and the values of [`ATTRIBUTES`].
     pub fn row(&self) -> StudentsRow {
         let Simulation { options, course, .. } = self.simulation;
-        let random = &mut random(options.seed, Stream::Exam, self.number, 0);
+        let random = &mut self.random(Stream::Exam, 0);
         let (depth, time) = (self.depth_after(options.responses), self.simulation.exam_time());
-        let score = course.exam.iter().filter(|item| random.random_bool(self.chance(item, depth, time))).count();
+        let score =
+            course.exam.iter().filter(|item| random.random_bool(self.chance(item, options.responses, time))).count();
         let share = score as f64 / course.exam.len() as f64;
         let mut pick = |[yes, no]: [&str; 2], cut: f64, tie_to_strength: f64| {
             Some(if normal(random) + tie_to_strength * self.strength > cut { yes } else { no }.to_owned())
@@ -118,4 +147,10 @@ impl<'a> Student<'a> {
             values,
         }
     }
+}
+
+/// How many of the first `responses` of a student who goes in order are on a skill.
+fn in_order_on(skill: usize, responses: u32) -> u32 {
+    let (each, all) = (ITEMS_PER_SKILL as u32, (SKILLS * ITEMS_PER_SKILL) as u32);
+    responses / all * each + (responses % all).saturating_sub(skill as u32 * each).min(each)
 }

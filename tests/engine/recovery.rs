@@ -16,6 +16,19 @@ fn reopen(folder: &Folder, state: &str) -> Engine {
 }
 
 #[test]
+fn one_huge_request_is_learned_as_small_ones_are_and_as_its_journal_is() {
+    let (folder, (options, responses)) = (Folder::new(), simulated(70, 1_000));
+    let small = Engine::in_memory(&options).unwrap();
+    responses.chunks(1_000).for_each(|chunk| drop(small.observe_all(chunk).unwrap()));
+    let huge = Engine::open(folder.path("state"), &options).unwrap();
+    huge.observe_all(&responses).unwrap();
+    let learned = exports(&huge);
+    huge.close().unwrap();
+    fs::remove_dir_all(folder.path("state/estimates")).unwrap();
+    assert!(learned == exports(&small) && learned == exports(&reopen(&folder, "state")));
+}
+
+#[test]
 fn restarts_crashes_checkpoints_and_evictions_leave_the_same_bits() {
     let (mut options, responses) = simulated(30, 120);
     let expected = exports(&clean(&options, &responses));

@@ -1,6 +1,6 @@
 //! States as each format version wrote them. A later release must open every one whole.
 
-use grainwise::{Cursor, Engine, Error, Export, Options, Outcome, Response};
+use grainwise::{Cursor, Engine, Error, Export, ModelSettings, Options, Outcome, Response};
 
 use crate::{
     counts,
@@ -48,6 +48,7 @@ fn a_whole_state_of_format_1_opens_with_its_corrections() {
     assert_eq!(export(&engine, Export::Responses), folder.read("responses.csv"));
     assert_eq!(engine.students(), ["s001", "s002", "s003", "s005"]);
     assert_eq!((engine.status().responses, engine.settings().mastery.struggling_after), (111, 8));
+    assert_eq!(engine.settings().model, ModelSettings::default());
 
     let pinned = engine.student("s003", None).unwrap();
     assert_eq!((pinned.pinned, pinned.level.as_str()), (true, "strand"));

@@ -1,12 +1,8 @@
 //! Feedback, next steps and the class grid.
 
-use grainwise::{Action, Engine, Focus, Within};
+use grainwise::{Action, Engine, Focus};
 
-use crate::{course, engine_on, practise, taught_course};
-
-fn within(node: &str) -> Focus {
-    Focus { within: Some(Within::Node(node.into())), at: None }
-}
+use crate::{course, engine_on, practise, taught_course, within};
 
 /// `b2` is hard for everybody, and `s` alone is poor at `a1`.
 fn class_with_a_hard_skill() -> (Engine, Vec<String>) {

@@ -42,7 +42,8 @@ fn ten_right_stand_above_ten_wrong_at_every_level() {
 #[test]
 fn a_student_never_seen_gets_the_populations_answer_with_a_wide_interval() {
     let engine = taught_course();
-    let [new, known] = ["new", "c1"].map(|student| mastery(&engine, student, "a1"));
+    practise(&engine, "known", "a1", &"1110".repeat(6));
+    let [new, known] = ["new", "known"].map(|student| mastery(&engine, student, "a1"));
     assert!((0.6..0.9).contains(&new.p), "{new:?}");
     assert!(new.high - new.low > known.high - known.low, "{new:?} {known:?}");
     assert_eq!((new.status, new.mastered, new.responses), (MasteryStatus::Unknown, false, 0));

@@ -10,10 +10,10 @@ fn replayed_fixtures() -> (Folder, String) {
 }
 
 #[test]
-fn the_fixtures_are_what_simulate_writes_and_show_switches() {
+fn the_fixtures_are_what_simulate_writes_and_show_switches_saving_practice() {
     let (folder, output) = replayed_fixtures();
-    assert!(output.contains(" -> ") && output.contains("Mastery would have excused"), "{output}");
-    folder.ok("simulate --students 24 --responses 600 --out again");
+    assert!(output.contains(" -> ") && output.contains("Switches saved") && output.contains("held up"), "{output}");
+    folder.ok("simulate --students 24 --responses 600 --learning --out again");
     for name in ["events.csv", "skills.csv", "students.csv", "exam.csv"] {
         assert!(folder.read(name) == folder.read(&format!("again/{name}")), "{name} differs");
     }
@@ -74,7 +74,21 @@ fn the_evaluation_agrees_with_the_predictions_file() {
         }
     }
     assert_eq!(report["excused"]["responses"], rows.iter().filter(|row| row[7] == "1").count());
+    let excused = rows.iter().filter(|row| row[13] == "1").count();
+    assert!(
+        report["transferred"]["responses"] == excused && report["switches"]["judged"].as_u64() > Some(0),
+        "{report}"
+    );
     assert!(report["baseline"]["loss_over_blend_interval"][0].as_f64().unwrap() > 0.0);
+}
+
+#[test]
+fn asking_for_predictions_changes_nothing_that_is_learned() {
+    let folder = Folder::new();
+    folder.ok("simulate --students 60 --responses 600 --paper-shaped --out .");
+    folder.ok("replay events.csv --skills skills.csv --state plain");
+    folder.ok("replay events.csv --skills skills.csv --state asked --predictions predictions.csv");
+    assert!(folder.exports("plain") == folder.exports("asked"));
 }
 
 #[test]
@@ -95,6 +109,10 @@ fn questions_get_the_same_answers_while_the_daemon_runs() {
         ("mastery s001 --within algebra", "algebra-1a"),
         ("mastery s001 --tracked", "90% interval"),
         ("next s002 --within data --within number-1a --target 0.8", "skills need work"),
+        ("next s002 --item q0001 --item q0002 --exclude q0001", "q0002"),
+        ("due --students students.csv --at 2026-01-01 --limit 2", "due since"),
+        ("mastery s001 --within number --at 2024-09-03", "Not started yet."),
+        ("export mastery-history --student s001", "learning,mastered,"),
         ("predict nobody q0001 q9999", "not a known item"),
         ("blame s001 q0001", "100%"),
         ("class --students students.csv --within geometry", "24 students by"),

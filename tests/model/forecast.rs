@@ -17,7 +17,36 @@ fn the_interval_covers_nine_simulated_scores_in_ten() {
     let scored = || forecasts.iter().zip(&students).map(|(forecast, row)| (forecast, row.score.unwrap()));
     let covered = share(scored().map(|(forecast, score)| (forecast.low..=forecast.high).contains(&score)));
     let mad = scored().map(|(forecast, score)| (score - forecast.expected).abs()).sum::<f64>() / 600.0;
-    assert!((0.85..=0.95).contains(&covered) && mad < 3.0, "covered {covered}, MAD {mad}");
+    assert!((0.88..=0.96).contains(&covered) && mad < 3.0, "covered {covered}, MAD {mad}");
+}
+
+#[test]
+fn an_intervals_ends_are_possible_scores_and_can_be_full_marks() {
+    let engine = taught_course();
+    practise(&engine, "strong", "a0", &"1".repeat(20));
+    practise(&engine, "weak", "a0", &"0".repeat(20));
+    for points in [&[1.0; 6][..], &[1.0], &[0.5, 2.0, 2.0, 7.0, 0.0], &[3.0, 1e-6, 1e9]] {
+        let exam: Vec<_> = points.iter().zip(0..).map(|(&points, n)| item(&format!("a0-{n}"), points)).collect();
+        let score =
+            |right: u32| points.iter().zip(0..).map(|(points, n)| points * f64::from(right >> n & 1)).sum::<f64>();
+        let is_possible = |end: f64| (0..1 << points.len()).any(|right| (score(right) - end).abs() <= 1e-12 * end);
+        let forecasts = engine.forecast(&["strong", "weak", "c1", "new"], &exam, None).unwrap();
+        for one in &forecasts {
+            assert!(is_possible(one.low) && is_possible(one.high), "{points:?}: {one:?}");
+            assert!([one.low, one.expected, one.high].is_sorted(), "{points:?}: {one:?}");
+        }
+        assert_eq!((forecasts[0].high, forecasts[1].low), (forecasts[0].total, 0.0));
+    }
+}
+
+#[test]
+fn a_long_exam_of_uneven_items_has_a_narrow_interval() {
+    let exam: Vec<_> = (0..3_000).map(|n| item(&format!("unseen-{n}"), 1.0 + f64::from(n) / 4096.0)).collect();
+    let forecast = taught_course().forecast(&["c1"], &exam, None).unwrap()[0];
+    assert!(
+        [0.3 * forecast.total, forecast.low, forecast.expected, forecast.high, 0.99 * forecast.total].is_sorted(),
+        "{forecast:?}"
+    );
 }
 
 #[test]

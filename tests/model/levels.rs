@@ -34,14 +34,14 @@ fn a_change_of_grain_is_followed() {
 }
 
 #[test]
-fn a_switch_needs_three_to_one_odds_and_carries_them() {
+fn a_switch_needs_eight_to_one_odds_and_carries_them() {
     let engine = replayed(&simulation(20, 500, 0.0));
     let changes = engine.changes(Default::default(), usize::MAX).unwrap().changes;
     let odds = changes.iter().filter_map(|change| match change.kind {
         ChangeKind::Switch { p_from, p_to, .. } => Some(p_to / p_from),
         ChangeKind::Mastery { .. } => None,
     });
-    assert!(odds.clone().count() > 5 && odds.clone().all(|odds| odds > 2.999));
+    assert!(odds.clone().count() > 5 && odds.clone().all(|odds| odds > 7.999));
 }
 
 #[test]
@@ -87,7 +87,7 @@ fn eight_levels_run_at_once_and_the_true_one_is_found_in_the_upper_lanes() {
 fn levels_that_do_not_nest_or_have_empty_cells_are_tracked() {
     let rows = ["x-0,a,shared", "x-1,b,shared", "x-2,,loose", "x-3,a,", "x-4,b,own"];
     let engine = engine_on(table(&["unit", "skill"], rows));
-    practise(&engine, "s", "x", &"1".repeat(40));
+    practise(&engine, "s", "x", &"1".repeat(160));
     let counts = |within: Option<&str>| -> Vec<_> {
         let focus = Focus { within: within.map(|node| Within::Node(node.into())), at: None };
         engine
@@ -97,8 +97,8 @@ fn levels_that_do_not_nest_or_have_empty_cells_are_tracked() {
             .map(|skill| (skill.node, skill.responses, skill.mastered))
             .collect()
     };
-    assert_eq!(counts(None), [("shared".into(), 8, true), ("loose".into(), 4, true), ("own".into(), 4, true)]);
-    assert_eq!(counts(Some("a")), [("shared".into(), 8, true)]);
+    assert_eq!(counts(None), [("shared".into(), 32, true), ("loose".into(), 16, true), ("own".into(), 16, true)]);
+    assert_eq!(counts(Some("a")), [("shared".into(), 32, true)]);
     assert_eq!(counts(Some("b")).len(), 2);
 }
 

@@ -3,19 +3,26 @@
 mod advice;
 mod cases;
 mod commands;
+mod excusal;
 mod forecast;
 mod levels;
 mod mastery;
+mod next;
 mod paper;
 mod parameters;
+mod past;
 mod pinned;
 mod properties;
+mod review;
 #[path = "../support/mod.rs"]
 mod support;
+#[path = "../support/tutor.rs"]
+mod tutor;
+mod tutoring;
 
 use grainwise::{
-    Change, Engine, Focus, NodeMastery, Options, Response, SkillsRow, SkillsTable, Time,
-    simulate::{self, Simulation},
+    Change, Engine, Focus, NodeMastery, Options, Response, SkillsRow, SkillsTable, Time, Within,
+    simulate::{self, Learning, Simulation},
 };
 
 /// 2024-10-01T00:00:00Z.
@@ -73,6 +80,16 @@ fn mastery_at(engine: &Engine, student: &str, skill: &str, at: Option<Time>) -> 
 
 fn mastery(engine: &Engine, student: &str, skill: &str) -> NodeMastery {
     mastery_at(engine, student, skill, None)
+}
+
+fn within(node: &str) -> Focus {
+    Focus { within: Some(Within::Node(node.into())), at: None }
+}
+
+/// Students who learn by practice.
+fn learners(students: u32, learning: Learning) -> Simulation {
+    Simulation::new(&simulate::Options { students, changing: 0.0, learning: Some(learning), ..Default::default() })
+        .unwrap()
 }
 
 fn simulation(students: u32, responses: u32, changing: f64) -> Simulation {

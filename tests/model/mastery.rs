@@ -1,42 +1,117 @@
-//! Statuses, and what is inferred from them.
+//! Statuses, progress, and what it will take.
 
-use grainwise::{Action, ChangeKind, Engine, Focus, MasterySettings, MasteryStatus, Options, Response, Time};
+use grainwise::{ChangeKind, Engine, MasterySettings, MasteryStatus, Options, Reason, Response, simulate::Learning};
 
-use crate::{START, course, engine_on, mastery, practise, simulation, taught_course};
+use crate::{course, engine_on, learners, mastery, practise, replayed, simulation, table, taught_course, tutor::pools};
 
 #[test]
 fn mastery_is_gained_on_right_answers_and_lost_on_wrong_ones_at_its_thresholds() {
     let simulation = simulation(40, 1_000, 0.1);
-    let (engine, responses) = (engine_on(simulation.skills()), simulation.responses().collect::<Vec<_>>());
+    let settings = MasterySettings { mastered_after: 1000, ..Default::default() };
+    let options = Options { mastery: Some(settings), ..Options::with_skills(simulation.skills()) };
+    let (engine, responses) = (Engine::in_memory(&options).unwrap(), simulation.responses().collect::<Vec<_>>());
     let (mut gains, mut losses) = (0, 0);
     for (response, verdict) in responses.iter().zip(engine.observe_all(&responses).unwrap()) {
         for change in verdict.changes {
             match change.kind {
-                ChangeKind::Mastery { to: MasteryStatus::Mastered, p, .. } => {
-                    assert!(response.correct && p >= 0.85, "{change:?}");
+                ChangeKind::Mastery { to: MasteryStatus::Mastered, known, .. } => {
+                    assert!(response.correct && known >= 0.95, "{change:?}");
                     gains += 1;
                 }
-                ChangeKind::Mastery { from: MasteryStatus::Mastered, p, .. } => {
-                    assert!(!response.correct && p < 0.75, "{change:?}");
+                ChangeKind::Mastery { from: MasteryStatus::Mastered, .. } => {
+                    assert!(!response.correct, "{change:?}");
                     losses += 1;
                 }
                 _ => {}
             }
         }
     }
-    assert!(losses > 0 && 5 * losses < gains, "{losses} lost for {gains} gained");
+    assert!(losses > 0 && 3 * losses < gains, "{losses} lost for {gains} gained");
+}
+
+/// Everybody fails `a0` ten times and then gets it right, so the forecast rises with practice alone.
+#[test]
+fn ten_wrong_answers_and_one_right_are_not_mastery() {
+    let engine = engine_on(course());
+    (0..200).for_each(|number| drop(practise(&engine, &format!("c{number}"), "a0", "00000000001111111111")));
+    practise(&engine, "s", "a0", "00000000001");
+    let skill = mastery(&engine, "s", "a0");
+    assert!(!skill.mastered && skill.right_answers_needed > 0, "{skill:?}");
 }
 
 #[test]
-fn a_change_carries_the_p_that_a_query_then_gives() {
+fn drilling_one_item_masters_nothing_unless_the_skill_has_no_other() {
+    let engine = engine_on(table(&["skill"], ["a-0,a", "a-1,a", "b-0,b"]));
+    for item in ["a-0", "b-0"] {
+        (0..60).for_each(|_| drop(engine.observe(&Response::new("s", item, true)).unwrap()));
+    }
+    let [drilled, only] = ["a", "b"].map(|skill| mastery(&engine, "s", skill));
+    assert!(!drilled.mastered && drilled.known < 0.9 && drilled.reason == Reason::SameItem, "{drilled:?}");
+    assert!(only.mastered && drilled.responses == 60, "{only:?}");
+}
+
+#[test]
+fn long_streaks_decide_on_the_hardest_skill_and_on_the_easiest() {
+    let engine = engine_on(course());
+    for student in (0..100).map(|number| format!("c{number}")) {
+        practise(&engine, &student, "a0", "00000100000000000000");
+        practise(&engine, &student, "b0", "11111111111111111111");
+    }
+    practise(&engine, "s", "a0", &("0".repeat(20) + &"1".repeat(15)));
+    practise(&engine, "s", "b0", &("1".repeat(60) + &"0".repeat(10)));
+    let statuses = ["a0", "b0"].map(|skill| mastery(&engine, "s", skill).status);
+    assert_eq!(statuses, [MasteryStatus::Mastered, MasteryStatus::Struggling]);
+}
+
+/// On `a0`, students who have not learned it are right half the time; on `b0`, never.
+#[test]
+fn right_answers_count_for_less_on_a_skill_that_can_be_guessed() {
+    let engine = engine_on(course());
+    for number in 0..300_usize {
+        let (student, turn) = (format!("c{number}"), 2 + number % 9);
+        let guesses = |n: usize| if (number * 37 + 11) >> (n % 9) & 1 == 1 { '1' } else { '0' };
+        practise(&engine, &student, "a0", &((0..turn).map(guesses).collect::<String>() + "111111"));
+        practise(&engine, &student, "b0", &("0".repeat(turn) + "111111"));
+    }
+    let [guessable, other] = ["a0", "b0"].map(|skill| {
+        practise(&engine, skill, skill, "00011");
+        mastery(&engine, skill, skill).known
+    });
+    assert!(guessable + 0.05 < other, "{guessable} against {other}");
+}
+
+#[test]
+fn about_as_many_right_answers_are_needed_as_were_promised() {
+    let simulation = learners(60, Learning { transfer: 0.0, ..Default::default() });
+    let engine = replayed(&simulation);
+    engine.freeze(true).unwrap();
+    for (skill, items) in pools(&simulation, 10) {
+        for past in ["", "1", "0", "0000", "110", "0101010", "000000000000"] {
+            let (student, mut items) = (format!("{skill} after {past}."), items.iter().cycle());
+            let mut answer = |correct| {
+                engine.observe(&Response::new(&student, items.next().unwrap(), correct)).unwrap();
+                mastery(&engine, &student, &skill)
+            };
+            past.chars().for_each(|outcome| drop(answer(outcome == '1')));
+            let promised = mastery(&engine, &student, &skill).right_answers_needed;
+            let (taken, done) = (1..).map(|taken| (taken, answer(true))).find(|(_, skill)| skill.mastered).unwrap();
+            assert!(promised.abs_diff(taken) <= 2, "{student} {promised} promised, {taken} taken");
+            assert_eq!((done.right_answers_needed, done.progress, done.reason), (0, 1.0, Reason::Mastered));
+        }
+    }
+}
+
+#[test]
+fn a_change_carries_the_figures_that_a_query_then_gives() {
     let engine = taught_course();
     let mut seen = 0;
     for outcome in ("1".repeat(25) + &"0".repeat(15)).chars() {
         for change in practise(&engine, "s", "both", &outcome.to_string()) {
-            if let ChangeKind::Mastery { level, node, p, .. } = change.kind
+            if let ChangeKind::Mastery { level, node, p, known, .. } = change.kind
                 && level == "skill"
             {
-                assert!((p - mastery(&engine, "s", &node).p).abs() < 1e-5);
+                let asked = mastery(&engine, "s", &node);
+                assert!((p - asked.p).abs() < 1e-5 && (known - asked.known).abs() < 0.05, "{known}: {asked:?}");
                 seen += 1;
             }
         }
@@ -66,22 +141,6 @@ fn a_switch_alone_never_takes_mastery_away() {
 }
 
 #[test]
-fn a_student_who_transfers_is_excused_a_units_other_skills_and_one_who_does_not_is_not() {
-    let engine = taught_course();
-    for (student, level) in [("coarse", "unit"), ("fine", "skill")] {
-        practise(&engine, student, "a0", "1");
-        engine.pin(student, Some(level)).unwrap();
-        practise(&engine, student, "a0", &"1".repeat(20));
-        practise(&engine, student, "a1", &"1".repeat(20));
-    }
-    let excused = |student| engine.advice(student, &Focus::default(), 9).unwrap().excused;
-    assert_eq!((excused("coarse"), excused("fine")), (vec!["a2".into()], Vec::new()));
-    assert!(engine.predict("coarse", &["a2-0"], None).unwrap()[0].mastered);
-    practise(&engine, "coarse", "a2", "0");
-    assert!(!mastery(&engine, "coarse", "a2").mastered);
-}
-
-#[test]
 fn much_practice_with_little_success_is_struggling_until_it_turns() {
     let engine = taught_course();
     let status_after = |outcomes: &str| {
@@ -89,9 +148,10 @@ fn much_practice_with_little_success_is_struggling_until_it_turns() {
         mastery(&engine, "s", "a0").status
     };
     assert_eq!(status_after("00000"), MasteryStatus::Learning);
-    assert_eq!(status_after("0000000000000"), MasteryStatus::Struggling);
+    assert_eq!(status_after("100000"), MasteryStatus::Struggling);
     assert_eq!(status_after("1"), MasteryStatus::Struggling);
-    assert_eq!(status_after(&"1".repeat(120)), MasteryStatus::Mastered);
+    assert_eq!(status_after("111"), MasteryStatus::Learning);
+    assert_eq!(status_after(&"1".repeat(11)), MasteryStatus::Mastered);
 }
 
 #[test]
@@ -105,29 +165,16 @@ fn the_thresholds_are_settings() {
         grainwise::Result::<_>::Ok(gain.unwrap().responses)
     };
     let usual = MasterySettings::default;
-    assert!(
-        first_mastered(usual()).unwrap() < first_mastered(MasterySettings { mastered_at: 0.97, ..usual() }).unwrap()
-    );
+    let at_first = first_mastered(usual()).unwrap();
+    assert!(at_first < first_mastered(MasterySettings { confidence: 0.99, ..usual() }).unwrap());
+    assert!(at_first < first_mastered(MasterySettings { mastered_at: 0.99, ..usual() }).unwrap());
     assert_eq!(first_mastered(MasterySettings { min_responses: 40, ..usual() }).unwrap(), 40);
-    assert!(
-        first_mastered(MasterySettings { lost_under: 0.9, ..usual() }).unwrap_err().to_string().contains("lost_under")
-    );
-}
-
-#[test]
-fn where_skills_are_forgotten_a_mastered_one_falls_due_for_review_but_keeps_its_status() {
-    let engine = engine_on(course());
-    let later = Time(START + 3 * Time::MONTH);
-    for student in (0..100).map(|number| format!("c{number}")) {
-        for skill in ["a0", "a1", "b0"] {
-            practise(&engine, &student, skill, "111111111111");
-        }
-        let forgotten = ["a0-0", "a1-0", "b0-0"].map(|item| Response::new(&student, item, false).at(later));
-        engine.observe_all(&forgotten).unwrap();
+    assert_eq!(first_mastered(MasterySettings { mastered_after: 4, ..usual() }).unwrap(), 4);
+    for (name, settings) in [
+        ("lost_under", MasterySettings { lost_under: 0.1, ..usual() }),
+        ("due_under", MasterySettings { due_under: 0.99, ..usual() }),
+        ("mastered_after", MasterySettings { mastered_after: 1, ..usual() }),
+    ] {
+        assert!(first_mastered(settings).unwrap_err().to_string().contains(name));
     }
-    practise(&engine, "s", "a0", "111111111111");
-    let (now, then) = (mastery(&engine, "s", "a0"), crate::mastery_at(&engine, "s", "a0", Some(later)));
-    assert!(!now.due_for_review && then.due_for_review && then.status == MasteryStatus::Mastered, "{now:?} {then:?}");
-    let advice = engine.advice("s", &Focus { within: None, at: Some(later) }, 1).unwrap();
-    assert_eq!((advice.next[0].skill.as_str(), advice.next[0].action), ("a0", Action::Review));
 }

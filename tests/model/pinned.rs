@@ -28,7 +28,7 @@ fn figures(preset: Preset) -> String {
 fn the_default_model_gives_the_numbers_of_this_version() {
     assert_eq!(
         figures(Preset::Default),
-        "log loss 0.598940, last p 0.62182987, ability 0.32299355, exports 52308aee508be062"
+        "log loss 0.598940, last p 0.62182987, ability 0.32299355, exports 139b599ca35e92d7"
     );
 }
 
@@ -36,6 +36,6 @@ fn the_default_model_gives_the_numbers_of_this_version() {
 fn the_papers_preset_gives_the_numbers_of_this_version() {
     assert_eq!(
         figures(Preset::Paper),
-        "log loss 0.670729, last p 0.89923215, ability 0.44826594, exports 522c134d5c6fdfcb"
+        "log loss 0.670729, last p 0.89923215, ability 0.44826594, exports 49c4ea885bdbf645"
     );
 }

@@ -40,11 +40,14 @@ fn every_answer(engine: &Engine, student: &str, at: Option<Time>) -> String {
         engine.mastery(student, &focus).unwrap(),
         engine.advice(student, &focus, 9).unwrap(),
         engine.rank(student, None, 0.7, &focus, 9).unwrap(),
+        engine.next(student, &focus, &Default::default()).unwrap(),
+        engine.due(&[student], &focus, 9).unwrap(),
         engine.blame(student, "both-1", &[], at).unwrap(),
         engine.forecast(&[student], &exam, at).unwrap(),
         engine.class(&[student], &focus).unwrap(),
     );
-    serde_json::to_string(&answers).unwrap().replace("\"last_practised\":null", "")
+    let without_time = |json: String, time| json.replace(&format!("\"{time}\":null"), "");
+    ["last_practised", "last_response", "due"].into_iter().fold(serde_json::to_string(&answers).unwrap(), without_time)
 }
 
 #[test]
@@ -61,6 +64,23 @@ fn a_right_answer_never_leaves_mastery_lower_than_a_wrong_one_would_have() {
             course().rows.into_iter().filter(|row| row.item == item).map(|row| row.nodes[1].clone()).collect();
         for (right, wrong) in right.iter().zip(&wrong).filter(|(skill, _)| skills.contains(&skill.node)) {
             assert!(right.p >= wrong.p && right.mastered >= wrong.mastered, "seed {seed}: {right:?} under {wrong:?}");
+        }
+    }
+}
+
+#[test]
+fn progress_never_rises_on_a_wrong_answer_nor_falls_on_a_right_one() {
+    for seed in 0..12 {
+        let engine = engine_on(course());
+        for response in history(seed, 1_200) {
+            let skills = || engine.mastery(&response.student, &Focus::default()).unwrap();
+            let before = skills();
+            engine.observe(&response).unwrap();
+            for (before, after) in before.iter().zip(skills()) {
+                let [low, high] = if response.correct { [before, &after] } else { [&after, before] };
+                assert!([0.0, low.progress, high.progress, 1.0].is_sorted(), "seed {seed}: {before:?} to {after:?}");
+                assert_eq!(after.progress == 1.0, after.mastered, "seed {seed}: {after:?}");
+            }
         }
     }
 }
@@ -94,7 +114,9 @@ fn queries_change_nothing() {
 #[test]
 fn a_query_gives_what_the_response_is_then_scored_on() {
     let engine = engine_on(course());
-    for response in history(11, 500) {
+    let mut responses = history(11, 500);
+    responses.sort_by_key(|response| response.time);
+    for response in responses {
         let asked = engine.predict(&response.student, &[&response.item], response.time).unwrap()[0].p_correct;
         assert_eq!(engine.observe(&response).unwrap().p_correct, Some(asked));
     }

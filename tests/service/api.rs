@@ -2,11 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::{SKILLS, response, restart, serve, statuses, support::files_holding};
-
-fn streak(student: &str, item: &str, range: std::ops::Range<u64>) -> Value {
-    range.map(|n| response(student, item, true, n)).collect()
-}
+use crate::{SKILLS, response, restart, serve, statuses, streak, support::files_holding};
 
 #[test]
 fn an_object_an_array_and_json_lines_each_get_verdicts_in_order() {
@@ -64,7 +60,7 @@ fn a_reply_that_says_mastered_survives_kill_9() {
 #[test]
 fn queries_answer_for_known_and_new_students_and_change_nothing() {
     let (folder, daemon) = serve("");
-    daemon.ok("POST /v1/responses", streak("s1", "q1", 0..30));
+    daemon.ok("POST /v1/responses", streak("s1", 30));
     let (before, students) = (folder.exports("state"), ["s1", "new"]);
     let both = |route: &str, mut body: Value| {
         body["students"] = json!(students);
@@ -76,6 +72,11 @@ fn queries_answer_for_known_and_new_students_and_change_nothing() {
     );
     let advice = both("next", json!({"within": "number"}));
     assert_eq!((&advice[0]["mastered"], &advice[1]["remaining"]), (&json!(["add"]), &json!(2)));
+    let items = &both("next", json!({"within": "add", "exclude": ["q1"]}))[1]["items"];
+    assert_eq!((&items[0]["item"], &items[0]["skills"], &items[1]), (&json!("q2"), &json!(["add"]), &Value::Null));
+    let due = |at: &str| daemon.ok("POST /v1/due", json!({"at": at}))["students"][0].clone();
+    assert_eq!((&due("2023-11-16")["count"], &due("2025-01-01")["skills"][0]["skill"]), (&json!(0), &json!("add")));
+    assert_eq!(both("mastery", json!({"at": "2023-11-14T22:14:20Z"}))[0]["cells"][0]["responses"], 2);
     let grid = both("mastery", json!({"within": ["add", "area"]}));
     assert_eq!(
         (&grid[0]["cells"][0]["status"], &grid[1]["cells"][1]["status"]),
@@ -96,7 +97,7 @@ fn the_feed_waits_for_the_next_change_and_a_void_ends_its_epoch() {
     let cursor = daemon.ok("GET /v1/changes", "")["cursor"].as_str().unwrap().to_owned();
     let page = std::thread::scope(|scope| {
         let waiting = scope.spawn(|| daemon.ok(&format!("GET /v1/changes?after={cursor}&wait=60&limit=1"), ""));
-        daemon.ok("POST /v1/responses", streak("a/b c", "q1", 0..30));
+        daemon.ok("POST /v1/responses", streak("a/b c", 30));
         waiting.join().unwrap()
     });
     assert_eq!((&page["changes"][0]["sequence"], &page["changes"][0]["student"]), (&json!(1), &json!("a/b c")));
@@ -115,7 +116,7 @@ fn an_erasure_reaches_rejected_rows_and_outlasts_retries_and_a_restart() {
         "student,item,time,correct\nleaver,q1,1700000000,1\nleaver,q1,1700000001,maybe\nstayer,q1,1700000002,perhaps\n";
     folder.write("inbox/week.csv", rows);
     crate::support::eventually("the rejects", || folder.read("state/rejected.jsonl").lines().count() == 2);
-    daemon.ok("POST /v1/responses", streak("leaver", "q1", 1..30));
+    daemon.ok("POST /v1/responses", streak("leaver", 30));
 
     assert_eq!(daemon.ok("DELETE /v1/students/leaver", "")["erased"], 1);
     assert!(
@@ -124,7 +125,7 @@ fn an_erasure_reaches_rejected_rows_and_outlasts_retries_and_a_restart() {
     );
     daemon.kill();
     let daemon = restart(&folder);
-    assert_eq!(statuses(&daemon.ok("POST /v1/responses", streak("leaver", "q1", 1..2))), ["skipped"]);
+    assert_eq!(statuses(&daemon.ok("POST /v1/responses", streak("leaver", 1))), ["skipped"]);
     folder.write("inbox/again.csv", format!("{rows}stayer,q2,1700000003,1\n"));
     crate::support::eventually("the second file", || daemon.call("GET /v1/students/stayer", "").status == 200);
     assert_eq!(
@@ -138,7 +139,7 @@ fn an_erasure_reaches_rejected_rows_and_outlasts_retries_and_a_restart() {
 #[test]
 fn the_skills_table_can_be_tried_replaced_and_refused() {
     let (_folder, daemon) = serve("");
-    daemon.ok("POST /v1/responses", streak("s1", "q1", 0..3));
+    daemon.ok("POST /v1/responses", streak("s1", 1));
     let tracked = || daemon.ok("GET /v1/students/s1", "")["tracked"][0]["node"].clone();
     let retagged = SKILLS.replace("q1,number,add", "q1,number,count");
     assert_eq!(daemon.ok("PUT /v1/skills?dry_run=true", &retagged)["retagged_items"], json!(["q1"]));

@@ -81,7 +81,7 @@ fn the_skills_file_is_followed_and_a_broken_one_leaves_the_last_good() {
 fn users_text_cannot_forge_a_log_line_or_steer_a_terminal() {
     let (folder, daemon) = serve("");
     let name = "s1\n2020-01-01T00:00:00Z error    forged\u{1b}[2J\u{2028}\r";
-    daemon.ok("POST /v1/responses", (0..30).map(|n| response(&format!("{name}."), "q1", true, n)).collect::<Value>());
+    daemon.ok("POST /v1/responses", crate::streak(&format!("{name}."), 30));
     folder.write(&format!("inbox/{name}.csv"), format!("student,item,correct\ns2,q1,\"{name}\"\n"));
     daemon.wait_for_log(" rejected \"");
     let log = daemon.terminate().1;
@@ -95,8 +95,9 @@ fn the_demo_shows_switches_and_leaves_nothing_behind() {
     let mut command = folder.command("demo --students 10 --responses 500 --rate 1000000");
     command.env("TMPDIR", folder.path(""));
     let demo = crate::Running::spawn(command);
-    demo.wait_for_log("the school year is over");
+    demo.wait_for_log("the course is over");
     demo.wait_for_log(" switch ");
+    demo.wait_for_log("problems and was excused");
     assert!(demo.terminate().0.success());
     assert_eq!(std::fs::read_dir(folder.path("")).unwrap().count(), 0);
 }

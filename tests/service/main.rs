@@ -34,6 +34,11 @@ fn response(student: &str, item: &str, correct: bool, n: u64) -> Value {
     json!({"student": student, "item": item, "correct": correct, "time": 1_700_000_000 + 60 * n, "id": format!("e{n}")})
 }
 
+/// Right answers to the two items of `add`, in turn.
+fn streak(student: &str, length: u64) -> Value {
+    (0..length).map(|n| response(student, ["q1", "q2"][n as usize % 2], true, n)).collect()
+}
+
 fn statuses(reply: &Value) -> Vec<&str> {
     reply["results"].as_array().unwrap().iter().map(|result| result["status"].as_str().unwrap()).collect()
 }

@@ -17,10 +17,11 @@ use serde_json::Value;
 
 pub const TOKEN: &str = "test-token-that-writes";
 pub const READ_TOKEN: &str = "test-token-that-reads";
-pub const TABLES: [(Export, &str); 5] = [
+pub const TABLES: [(Export, &str); 6] = [
     (Export::Students, "students"),
     (Export::Switches, "switches"),
     (Export::Mastery, "mastery"),
+    (Export::MasteryHistory, "mastery-history"),
     (Export::Responses, "responses"),
     (Export::Parameters, "parameters"),
 ];

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{NodeMastery, Scope, View};
-use crate::{MasteryStatus, Time};
+use crate::{MasteryStatus, Reason, Time};
 
 /// What to do about a skill, from the most pressing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -40,8 +40,17 @@ pub struct Suggestion {
     pub skill: String,
     /// What to do about it.
     pub action: Action,
+    /// The probability that the student knows it.
+    pub known: f32,
     /// The chance of a right answer to a typical item of it.
     pub p: f32,
+    /// From 0 to 1, for a student to see.
+    pub progress: f32,
+    /// About how many right answers in a row it will take.
+    pub right_answers_needed: u32,
+    /// Why it needs work.
+    #[cfg_attr(feature = "http", schema(value_type = String))]
+    pub reason: Reason,
     /// The student's responses to it so far.
     pub responses: u32,
 }
@@ -60,7 +69,7 @@ pub struct Advice {
     pub remaining: usize,
     /// The skills mastered by practice.
     pub mastered: Vec<String>,
-    /// The skills that need no practice because mastery of them is inferred.
+    /// The skills that need no practice because the student knows the nodes above them.
     pub excused: Vec<String>,
 }
 
@@ -71,13 +80,25 @@ impl View<'_> {
         for skill in self.skills(scope, at) {
             match action(&skill) {
                 Some(action) => {
-                    next.push(Suggestion { skill: skill.node, action, p: skill.p, responses: skill.responses });
+                    let NodeMastery {
+                        node: skill, known, p, progress, right_answers_needed, reason, responses, ..
+                    } = skill;
+                    next.push(Suggestion {
+                        skill,
+                        action,
+                        known,
+                        p,
+                        progress,
+                        right_answers_needed,
+                        reason,
+                        responses,
+                    });
                 }
                 None if skill.inferred => excused.push(skill.node),
                 None => mastered.push(skill.node),
             }
         }
-        next.sort_by(|a, b| a.action.cmp(&b.action).then(b.p.total_cmp(&a.p)));
+        next.sort_by(|a, b| a.action.cmp(&b.action).then(b.known.total_cmp(&a.known)));
         let remaining = next.len();
         next.truncate(limit);
         Advice {

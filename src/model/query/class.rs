@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{NodeMastery, Scope, View};
-use crate::{MasteryStatus, Tag, Time, curriculum::Curriculum};
+use crate::{MasteryStatus, Reason, Tag, Time, curriculum::Curriculum};
 
 /// Under this `p`, a student who has practised a skill gets its items wrong about as often as right.
 const WEAK_UNDER: f32 = 0.55;
@@ -56,6 +56,8 @@ pub struct GridRow {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "http", derive(utoipa::ToSchema))]
 pub struct GridCell {
+    /// The probability that the student knows it.
+    pub known: f32,
     /// The chance of a right answer to a typical item.
     pub p: f32,
     /// The lower end of a 90% interval for `p`.
@@ -64,12 +66,21 @@ pub struct GridCell {
     pub high: f32,
     /// The stored status.
     pub status: MasteryStatus,
-    /// Mastered, by practice or by inference.
+    /// Mastered or excused.
     pub mastered: bool,
-    /// Mastered by inference.
+    /// Excused.
     pub inferred: bool,
-    /// Mastered, but faded since.
+    /// When it should be reviewed.
+    pub due: Option<Time>,
+    /// Mastered or excused, but faded since.
     pub due_for_review: bool,
+    /// From 0 to 1, for a student to see.
+    pub progress: f32,
+    /// About how many right answers in a row it will take.
+    pub right_answers_needed: u32,
+    /// Why it has its status.
+    #[cfg_attr(feature = "http", schema(value_type = String))]
+    pub reason: Reason,
     /// Clearly under the other students.
     pub behind: bool,
     /// Responses to the skill.
@@ -128,10 +139,41 @@ impl GridBuilder {
 
     pub fn add(&mut self, student: &str, view: &View) {
         let cell = |&skill| {
-            let NodeMastery { p, low, high, status, mastered, inferred, due_for_review, responses, right, .. } =
-                view.mastery(skill, self.at);
+            let NodeMastery {
+                known,
+                p,
+                low,
+                high,
+                status,
+                mastered,
+                inferred,
+                due,
+                due_for_review,
+                progress,
+                right_answers_needed,
+                reason,
+                responses,
+                right,
+                ..
+            } = view.mastery(skill, self.at);
             let behind = responses > 0 && !mastered && view.feedback(skill, self.at).behind;
-            GridCell { p, low, high, status, mastered, inferred, due_for_review, behind, responses, right }
+            GridCell {
+                known,
+                p,
+                low,
+                high,
+                status,
+                mastered,
+                inferred,
+                due,
+                due_for_review,
+                progress,
+                right_answers_needed,
+                reason,
+                behind,
+                responses,
+                right,
+            }
         };
         let is_coarse = view.learner.level() < view.curriculum.finest();
         self.grid.students.push(GridRow {
@@ -156,7 +198,7 @@ impl GridBuilder {
 
 impl GridCell {
     fn is_judged(&self) -> bool {
-        self.status != MasteryStatus::Unknown
+        !matches!(self.status, MasteryStatus::Unknown | MasteryStatus::Excused)
     }
 }
 

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Scope, View};
-use crate::{MasteryStatus, Time, curriculum::Node};
+use crate::{MasteryStatus, Reason, Time, curriculum::Node, model::knowledge::NodeBelief};
 
 /// How a student stands on one node, judged at their own level.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -13,20 +13,31 @@ pub struct NodeMastery {
     pub level: String,
     /// The node.
     pub node: String,
+    /// The probability that the student knows it.
+    pub known: f32,
     /// The chance of a right answer to a typical item of the node.
     pub p: f32,
     /// The lower end of a 90% interval for `p`.
     pub low: f32,
     /// The upper end of that interval.
     pub high: f32,
-    /// The stored status, which changes only when the student answers an item of the node.
+    /// The stored status, which time alone never changes.
     pub status: MasteryStatus,
-    /// Whether the student can be excused practice: the status is `mastered`, or mastery is inferred.
+    /// Whether the status is `mastered` or `excused`.
     pub mastered: bool,
-    /// A barely practised skill counts as mastered because its tracked node is, and its own `p` is high enough.
+    /// Whether it is `excused`.
     pub inferred: bool,
-    /// The status is `mastered`, but `p` has sunk since.
+    /// When a mastered or excused node should be reviewed; none without times.
+    pub due: Option<Time>,
+    /// It is mastered or excused, but `known` has faded since.
     pub due_for_review: bool,
+    /// How far they have come, from 0 to 1 when it is done with. It never rises on a wrong answer or falls on a right one.
+    pub progress: f32,
+    /// About how many right answers in a row it will take to master it, or to end its review; 0 if it needs none.
+    pub right_answers_needed: u32,
+    /// Why it has its status, in plain words.
+    #[cfg_attr(feature = "http", schema(value_type = String))]
+    pub reason: Reason,
     /// The student's responses to the node's items.
     pub responses: u32,
     /// How many of them were right.
@@ -65,20 +76,47 @@ impl View<'_> {
     pub fn mastery(&self, node: Node, at: Option<Time>) -> NodeMastery {
         let record = self.learner.record(node);
         let outlook = self.model.outlook(self.curriculum, self.learner, node, self.learner.level(), at);
-        let certified = record.status == MasteryStatus::Mastered;
+        let (belief, is_done) = (self.belief(node, at), record.status.is_done());
+        let (due, due_for_review) = if is_done { self.due(node, belief.known, at) } else { (None, false) };
+        let needs_answers = !is_done || due_for_review;
         NodeMastery {
             level: self.curriculum.level_name(node.depth).into(),
             node: self.curriculum.node_name(node).into(),
+            known: belief.known,
             p: outlook.p,
             low: outlook.low,
             high: outlook.high,
             status: record.status,
-            mastered: certified || outlook.inferred,
-            inferred: outlook.inferred,
-            due_for_review: certified && f64::from(outlook.p) < self.model.mastery.lost_under,
+            mastered: is_done,
+            inferred: record.status == MasteryStatus::Excused,
+            due,
+            due_for_review,
+            progress: f32::from(record.progress) / 100.0,
+            right_answers_needed: if needs_answers {
+                self.model.right_answers_needed(node, record, belief, outlook.logit)
+            } else {
+                0
+            },
+            reason: Reason::of(record, belief.known, due_for_review),
             responses: record.responses,
             right: record.right,
             last_practised: self.learner.last_time(node),
         }
+    }
+
+    pub(super) fn belief(&self, node: Node, at: Option<Time>) -> NodeBelief {
+        self.model.belief_on(self.curriculum, self.learner, node, self.learner.clock(self.moment(at)))
+    }
+
+    /// When a node that is done with is due, and whether it is by now.
+    pub(super) fn due(&self, node: Node, known: f32, at: Option<Time>) -> (Option<Time>, bool) {
+        let limit = self.model.rule.due_under;
+        let due = self.model.falls_under(self.curriculum, self.learner, node, limit);
+        let due = due.and_then(|clock| self.learner.time_of(clock));
+        (due, if due.is_some() { self.moment(at) >= due } else { known < limit })
+    }
+
+    fn moment(&self, at: Option<Time>) -> Option<Time> {
+        at.or_else(|| self.learner.last_time(Node::ROOT))
     }
 }

@@ -5,8 +5,10 @@ mod class;
 mod feedback;
 mod forecast;
 mod mastery;
+mod next;
 mod predict;
 mod profile;
+mod review;
 mod scope;
 
 pub use self::{
@@ -15,11 +17,13 @@ pub use self::{
     feedback::{Blame, SkillFeedback},
     forecast::Forecast,
     mastery::NodeMastery,
+    next::{Next, NextOptions},
     predict::{ItemPrediction, LevelChance},
     profile::{LevelFit, Profile},
+    review::{Review, Reviews},
     scope::Within,
 };
-pub(crate) use self::{class::GridBuilder, forecast::Exam, scope::Scope};
+pub(crate) use self::{class::GridBuilder, forecast::Exam, next::Recency, scope::Scope};
 use super::{Learner, Model};
 use crate::curriculum::Curriculum;
 

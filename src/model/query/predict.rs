@@ -13,6 +13,8 @@ pub struct ItemPrediction {
     pub item: String,
     /// Whether the item is in the skills table or has been answered. If not, it is taken as typical of its tags.
     pub known: bool,
+    /// Its skills.
+    pub skills: Vec<String>,
     /// The chance of a right answer, over all levels.
     pub p_correct: f32,
     /// The lower end of a 90% interval for that chance.
@@ -23,7 +25,7 @@ pub struct ItemPrediction {
     pub level: String,
     /// The `p` of the item's weakest skill.
     pub mastery: f32,
-    /// Whether all its skills are mastered, by practice or by inference.
+    /// Whether all its skills are mastered or excused.
     pub mastered: bool,
     /// The chance at each level, coarsest first.
     pub p_at: Vec<LevelChance>,
@@ -39,7 +41,7 @@ pub struct LevelChance {
     pub p: f32,
 }
 
-fn check_target(target: f64) -> Result<()> {
+pub(super) fn check_target(target: f64) -> Result<()> {
     if !(0.0..=1.0).contains(&target) {
         return Err(Error::Input(format!("the target chance is {target}; give one from 0 to 1, such as 0.7")));
     }
@@ -50,11 +52,16 @@ impl View<'_> {
     /// `tags` matter only for an item that the skills table does not list.
     pub fn predict(&self, item: &str, tags: &[Tag], at: Option<Time>) -> ItemPrediction {
         let (number, nodes) = self.curriculum.look_up(item, tags);
-        let (prediction, [low, high]) = self.model.predict(self.curriculum, self.learner, number, &nodes, at);
+        let (prediction, [low, high]) = self.model.predict(self.learner, number, &nodes, at);
         let levels = self.curriculum.level_names().zip(prediction.p_at);
         ItemPrediction {
             item: item.into(),
             known: number.is_some(),
+            skills: nodes
+                .iter()
+                .filter(|node| node.depth == self.curriculum.finest())
+                .map(|&skill| self.curriculum.node_name(skill).into())
+                .collect(),
             p_correct: prediction.p_correct,
             low,
             high,
@@ -63,6 +70,11 @@ impl View<'_> {
             mastered: prediction.mastered,
             p_at: levels.map(|(level, p)| LevelChance { level: level.into(), p }).collect(),
         }
+    }
+
+    pub(super) fn p_correct(&self, item: &str, at: Option<Time>) -> f32 {
+        let (number, nodes) = self.curriculum.look_up(item, &[]);
+        self.model.predict(self.learner, number, &nodes, at).0.p_correct
     }
 
     /// Up to `limit` of the candidates, from the one whose chance of a right answer is nearest to `target`.
@@ -74,11 +86,7 @@ impl View<'_> {
         at: Option<Time>,
     ) -> Result<Vec<ItemPrediction>> {
         check_target(target)?;
-        let distance = |item: &'i str| {
-            let (number, nodes) = self.curriculum.look_up(item, &[]);
-            let (prediction, _) = self.model.predict(self.curriculum, self.learner, number, &nodes, at);
-            ((f64::from(prediction.p_correct) - target).abs(), item)
-        };
+        let distance = |item: &'i str| ((f64::from(self.p_correct(item, at)) - target).abs(), item);
         let mut ranked: Vec<_> = candidates.into_iter().map(distance).collect();
         ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
         Ok(ranked.into_iter().take(limit).map(|(_, item)| self.predict(item, &[], at)).collect())

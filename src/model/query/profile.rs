@@ -84,7 +84,7 @@ impl View<'_> {
         let needed = self.model.settings.switch_odds;
         match (self.learner.pinned(), self.learner.responses(), self.learner.level_since) {
             (Some(_), ..) => format!("pinned by an operator; {evidence}"),
-            (_, 0, _) => "no responses yet, and everyone starts at the finest level".into(),
+            (_, 0, _) => "no responses yet, so this is where a new student starts".into(),
             (.., 0) => format!("started here, and no level has become {needed} times as probable; {evidence}"),
             (.., since) if own < rival.probability => {
                 format!("here since response {since}; {evidence}, and a switch needs {needed}")

@@ -1,0 +1,109 @@
+//! Reading a student's beliefs. Nothing here changes them.
+
+use wide::{f32x4, f32x8};
+
+use super::{
+    forgetting::Curve,
+    last_stage, normalised,
+    weights::{dot, logits},
+};
+use crate::{
+    curriculum::{Curriculum, Node},
+    model::{
+        Learner, Model,
+        lanes::Real,
+        learner::{Clock, Trace},
+        terms::{Group, Stages},
+    },
+};
+
+/// How far along each stage is.
+const HEADWAY: Stages = Stages { unaware: 0.0, beginning: 0.3, near: 0.65, known: 1.0 };
+
+/// A student's belief on one node.
+#[derive(Clone, Copy)]
+pub(in crate::model) struct NodeBelief {
+    stages: f32x4,
+    pub known: f32,
+}
+
+impl NodeBelief {
+    /// How far the student has come, from 0 to 1.
+    #[inline(always)]
+    pub fn headway(&self) -> f32 {
+        dot(self.stages, HEADWAY.vector())
+    }
+}
+
+impl Model {
+    /// A coarser node does, and so does a skill on a long winning streak. Any other skill goes by every lane.
+    #[inline(always)]
+    pub(super) fn speaks_for_itself(&self, node: Node, trace: &Trace) -> bool {
+        node.depth < self.finest || self.rule.is_winning(trace)
+    }
+
+    /// Visits the nodes that speak for `node`, each with its share, its trace and its belief before any forgetting.
+    #[inline(always)]
+    pub(super) fn each_source(
+        &self,
+        curriculum: &Curriculum,
+        learner: &Learner,
+        node: Node,
+        mut visit: impl FnMut(f32, &Trace, f32x4),
+    ) {
+        let stages = |trace: &Trace, depth| {
+            let start = || self.population.start(self.population.shape(&[node]), learner.head_start(depth).mean);
+            trace.stages.get().unwrap_or_else(start)
+        };
+        let own = learner.record(node);
+        if self.speaks_for_itself(node, own) {
+            return visit(1.0, own, stages(own, node.depth));
+        }
+        let (weights, mut below) = (learner.lane_weights::<f32x8>().to_array(), self.level_count);
+        for level in curriculum.path(node).chunk_by(|one, other| one.depth == other.depth).rev() {
+            let depth = usize::from(level[0].depth);
+            let share = weights[depth..std::mem::replace(&mut below, depth)].iter().sum::<f32>() / level.len() as f32;
+            for &source in level {
+                let trace = learner.record(source);
+                visit(share, trace, stages(trace, source.depth));
+            }
+        }
+    }
+
+    #[inline(never)]
+    pub(in crate::model) fn belief_on(
+        &self,
+        curriculum: &Curriculum,
+        learner: &Learner,
+        node: Node,
+        clock: Clock,
+    ) -> NodeBelief {
+        let mut stages = f32x4::ZERO;
+        self.each_source(curriculum, learner, node, |share, trace, mut belief| {
+            if Curve::has_gap(trace, clock) {
+                (belief, _) = Curve::of(self, learner, &[node]).faded(belief, trace, clock);
+            }
+            stages += belief.times(share);
+        });
+        self.node_belief(node, stages)
+    }
+
+    #[inline(always)]
+    pub(super) fn node_belief(&self, node: Node, stages: f32x4) -> NodeBelief {
+        NodeBelief { stages, known: self.known(node, last_stage(stages)) }
+    }
+
+    #[inline(always)]
+    pub(super) fn known(&self, node: Node, share: f32) -> f32 {
+        let share = share.at_most(1.0);
+        if node.depth < self.finest { share } else { self.population.cautious(node, share) }
+    }
+
+    /// How many right answers to typical items would bring `known` to `goal`, up to `most`.
+    pub(in crate::model) fn right_answers_to(&self, node: Node, belief: NodeBelief, goal: f32, most: u32) -> u32 {
+        let shape = self.population.shape(&[node]);
+        let (right, moves) = (logits(shape).logistic(), self.population.moves(shape));
+        let beliefs = std::iter::successors(Some(belief.stages), |&now| Some(moves.forward(normalised(now * right))));
+        beliefs.take(most as usize).take_while(|&stages| self.known(node, last_stage(stages)) < goal).count() as u32
+    }
+}

@@ -1,0 +1,86 @@
+//! Why a node has its status, and what it will take to master it.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::{MasteryStatus, status::IN_A_ROW};
+use crate::{
+    curriculum::Node,
+    model::{Model, knowledge::NodeBelief, learner::Trace},
+};
+
+/// About how much a right answer adds to the logit of `p`.
+const LOGIT_PER_RIGHT_ANSWER: f32 = 0.2;
+/// From this `known`, a student is nearly there.
+const NEARLY: f32 = 0.7;
+
+/// Why a node has its status. It is written, and printed, as a sentence that a student can be shown.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "each sentence says it")]
+pub enum Reason {
+    #[serde(rename = "Not started yet.")]
+    NotStarted,
+    #[serde(rename = "Too few answers to tell yet.")]
+    TooFewAnswers,
+    #[serde(rename = "The last answer was wrong, so it needs more practice.")]
+    LastWrong,
+    #[serde(rename = "The last answer was right; a few more will show whether it is known.")]
+    Improving,
+    #[serde(rename = "Nearly there: it needs a little more to be sure.")]
+    Nearly,
+    #[serde(rename = "The same question again shows nothing new; it needs right answers to different ones.")]
+    SameItem,
+    #[serde(rename = "Most answers have been wrong; it needs teaching more than practice.")]
+    Struggling,
+    #[serde(rename = "Recent right answers show that it is known.")]
+    Mastered,
+    #[serde(rename = "Right answers on related skills show that it is known, so it can be skipped.")]
+    Excused,
+    #[serde(rename = "It was known, but may have slipped since; it is time to review it.")]
+    Due,
+}
+
+impl fmt::Display for Reason {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(out)
+    }
+}
+
+impl Reason {
+    pub(in crate::model) fn of(trace: &Trace, known: f32, is_due: bool) -> Self {
+        match trace.status {
+            _ if is_due => Self::Due,
+            MasteryStatus::Mastered => Self::Mastered,
+            MasteryStatus::Excused => Self::Excused,
+            MasteryStatus::Struggling => Self::Struggling,
+            _ if trace.responses == 0 => Self::NotStarted,
+            _ if trace.was_drilled => Self::SameItem,
+            MasteryStatus::Unknown => Self::TooFewAnswers,
+            MasteryStatus::Learning if trace.streak < 0 => Self::LastWrong,
+            MasteryStatus::Learning if known >= NEARLY => Self::Nearly,
+            MasteryStatus::Learning => Self::Improving,
+        }
+    }
+}
+
+impl Model {
+    /// About how many right answers in a row would master a node whose `p` has this logit, or end its review.
+    pub(in crate::model) fn right_answers_needed(
+        &self,
+        node: Node,
+        trace: &Trace,
+        belief: NodeBelief,
+        logit: f32,
+    ) -> u32 {
+        let (rule, streak) = (&self.rule, trace.streak.max(0) as u32);
+        let most = rule.mastered_after.saturating_sub(streak).max(1);
+        if trace.status.is_done() {
+            return self.right_answers_to(node, belief, rule.due_under, most).max(1);
+        }
+        let for_p = ((self.mastery_bar() - logit) / LOGIT_PER_RIGHT_ANSWER).ceil() as u32;
+        let for_evidence = self.right_answers_to(node, belief, rule.confidence, most).max(for_p).min(most);
+        for_evidence.max(IN_A_ROW.saturating_sub(streak)).max(rule.min_responses.saturating_sub(trace.responses)).max(1)
+    }
+}

@@ -1,0 +1,173 @@
+//! What a tutor should serve next: skills in order, and items for them.
+
+use hashbrown::{HashMap, HashSet};
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+
+use super::{Advice, ItemPrediction, Scope, View, predict::check_target};
+use crate::{Result, Time, curriculum::Node};
+
+/// The chance of a right answer that a tutor's own candidates are ranked by, unless it gives another.
+const USUAL_TARGET: f64 = 0.7;
+/// An item this far from the target is served about a third as often as one on it, and none under this share as often.
+const TARGET_WIDTH: f64 = 0.1;
+const LEAST_WEIGHT: f64 = 0.02;
+/// An item answered within this many responses comes after all others.
+const SOON: u32 = 8;
+/// A skill waits for the others this many responses after its only item, or after yet another failure.
+const PAUSE: u32 = 3;
+/// A skill has its failures made to wait once it has had this many times the practice of a struggling one.
+const LONG_STRUGGLE: u32 = 3;
+
+/// What [`Engine::next`](crate::Engine::next) may choose from.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct NextOptions {
+    /// The most skills to list.
+    pub skills: usize,
+    /// The most items to list.
+    pub items: usize,
+    /// Items to rank in place of those of the listed skills.
+    pub candidates: Option<Vec<String>>,
+    /// Items never to list.
+    pub exclude: Vec<String>,
+    /// The chance of a right answer to aim for. Without it, a skill's items are served evenly.
+    pub target: Option<f64>,
+}
+
+impl Default for NextOptions {
+    fn default() -> Self {
+        Self { skills: 5, items: 5, candidates: None, exclude: Vec::new(), target: None }
+    }
+}
+
+/// The skills to work on, and the items to serve.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "http", derive(utoipa::ToSchema))]
+pub struct Next {
+    /// The skills.
+    #[serde(flatten)]
+    pub advice: Advice,
+    /// The items, from the one to serve now. They take the listed skills in turn.
+    pub items: Vec<ItemPrediction>,
+}
+
+/// By item: how many responses the student has given since they last answered it.
+pub(crate) type Recency = HashMap<u32, u32>;
+
+struct Chooser<'a> {
+    view: &'a View<'a>,
+    recency: Recency,
+    excluded: HashSet<&'a str>,
+    target: Option<f64>,
+    /// Gives each student their own order of a pool.
+    seed: u64,
+    at: Option<Time>,
+}
+
+impl View<'_> {
+    pub fn next(
+        &self,
+        student: &str,
+        scope: &Scope,
+        (options, at): (&NextOptions, Option<Time>),
+        recency: impl FnOnce() -> Result<Recency>,
+    ) -> Result<Next> {
+        options.target.into_iter().try_for_each(check_target)?;
+        let mut advice = self.advice(scope, usize::MAX, at);
+        let chooser = Chooser {
+            view: self,
+            recency: if advice.next.is_empty() && options.candidates.is_none() { Recency::new() } else { recency()? },
+            excluded: options.exclude.iter().map(String::as_str).collect(),
+            target: options.target,
+            seed: xxh3_64(student.as_bytes()),
+            at,
+        };
+        let skill = |name: &str| self.curriculum.find_node(self.curriculum.finest(), name).unwrap_or(Node::ROOT);
+        advice.next.sort_by_cached_key(|step| chooser.readiness(skill(&step.skill)));
+        advice.next.truncate(options.skills);
+        let items = match &options.candidates {
+            Some(candidates) => chooser.rank(candidates),
+            None => {
+                in_turn(advice.next.iter().take(options.items).map(|step| chooser.draw(skill(&step.skill))).collect())
+            }
+        };
+        let items = items.into_iter().take(options.items).map(|item| self.predict(item, &[], at)).collect();
+        Ok(Next { advice, items })
+    }
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Readiness {
+    Ready,
+    Waiting,
+    NoItem,
+}
+
+impl<'a> Chooser<'a> {
+    fn pool(&self, skill: Node) -> impl Iterator<Item = (u32, &'a str)> {
+        let curriculum = self.view.curriculum;
+        let originals = curriculum.items_of(skill).iter().filter(|&&item| curriculum.original(item).is_none());
+        originals.map(|&item| (item, curriculum.item_name(item))).filter(|(_, name)| !self.excluded.contains(name))
+    }
+
+    fn readiness(&self, skill: Node) -> Readiness {
+        let (trace, rule) = (self.view.learner.record(skill), &self.view.model.mastery);
+        let is_fresh = |item| self.recency.get(&item).is_none_or(|&since| since >= PAUSE);
+        let is_spinning = trace.responses >= LONG_STRUGGLE * u32::from(rule.struggling_after) && trace.streak < 0;
+        if self.pool(skill).next().is_none() {
+            Readiness::NoItem
+        } else if (is_spinning && !is_fresh(trace.last_item)) || !self.pool(skill).any(|(item, _)| is_fresh(item)) {
+            Readiness::Waiting
+        } else {
+            Readiness::Ready
+        }
+    }
+
+    /// A skill's items in an order that is drawn by lot. Serving each student the best item for them would leave the
+    /// others unlearned, and confound the easiness of those served with whom they were served to.
+    fn draw(&self, skill: Node) -> Vec<&'a str> {
+        let lot = |name: &str| {
+            let uniform = ((xxh3_64_with_seed(name.as_bytes(), self.seed) >> 11) + 1) as f64 / (1_u64 << 53) as f64;
+            let nearness = |target| LEAST_WEIGHT + (-(self.distance(name, target) / TARGET_WIDTH).powi(2)).exp();
+            -uniform.ln() / self.target.map_or(1.0, nearness)
+        };
+        // Once all have been seen they come round in turn, unless there is a target to aim for.
+        let soon = if self.target.is_some() { SOON } else { u32::MAX };
+        self.ordered(self.pool(skill).map(|(item, name)| (Some(item), name)), soon, lot)
+    }
+
+    fn rank(&self, candidates: &'a [String]) -> Vec<&'a str> {
+        let allowed = candidates.iter().map(String::as_str).filter(|name| !self.excluded.contains(name));
+        let numbered = allowed.map(|name| (self.view.curriculum.find_item(name), name));
+        self.ordered(numbered, SOON, |name| self.distance(name, self.target.unwrap_or(USUAL_TARGET)))
+    }
+
+    fn distance(&self, item: &str, target: f64) -> f64 {
+        (f64::from(self.view.p_correct(item, self.at)) - target).abs()
+    }
+
+    /// Unseen items by `key`, then seen ones by `key`, then those seen within `soon` responses from the earliest.
+    fn ordered(
+        &self,
+        items: impl Iterator<Item = (Option<u32>, &'a str)>,
+        soon: u32,
+        key: impl Fn(&str) -> f64,
+    ) -> Vec<&'a str> {
+        let place = |(item, name): (Option<u32>, &'a str)| match item.and_then(|item| self.recency.get(&item)) {
+            None => (0, key(name), name),
+            Some(&since) if since >= soon => (1, key(name), name),
+            Some(&since) => (2, -f64::from(since), name),
+        };
+        let mut places: Vec<_> = items.map(place).collect();
+        places.sort_by(|one, other| one.0.cmp(&other.0).then(one.1.total_cmp(&other.1)));
+        places.into_iter().map(|(.., name)| name).collect()
+    }
+}
+
+/// The first of each list, then the second of each, and so on, without repeats.
+fn in_turn(lists: Vec<Vec<&str>>) -> Vec<&str> {
+    let mut turns: Vec<(usize, &str)> = lists.into_iter().flat_map(|list| list.into_iter().enumerate()).collect();
+    turns.sort_by_key(|&(turn, _)| turn);
+    let mut listed = HashSet::new();
+    turns.into_iter().map(|(_, item)| item).filter(|&item| listed.insert(item)).collect()
+}
