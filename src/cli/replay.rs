@@ -137,12 +137,18 @@ pub(super) fn tell_of_exceptions(summary: &Summary, rejected: &[BadRow]) {
 
 /// The last few of this run's switches, from the end of the feed.
 fn last_switches(engine: &Engine, made: u64) -> Result<Vec<Change>> {
-    const SEARCHED: u64 = 20_000;
-    let head = engine.cursor();
-    let mut changes =
-        engine.changes(Cursor { sequence: head.sequence.saturating_sub(SEARCHED), ..head }, SEARCHED as usize)?.changes;
-    changes.retain(|change| matches!(change.kind, ChangeKind::Switch { .. }));
-    Ok(changes.split_off(changes.len().saturating_sub(SWITCHES_SHOWN.min(made as usize))))
+    const PAGE: u64 = 500;
+    const MOST_PAGES: usize = 40;
+    let (head, shown, mut switches) = (engine.cursor(), SWITCHES_SHOWN.min(made as usize), Vec::new());
+    for end in (1..=head.sequence).rev().step_by(PAGE as usize).take(MOST_PAGES) {
+        if switches.len() >= shown {
+            break;
+        }
+        let page = engine.changes(Cursor { sequence: end.saturating_sub(PAGE), ..head }, end.min(PAGE) as usize)?;
+        switches
+            .splice(..0, page.changes.into_iter().filter(|change| matches!(change.kind, ChangeKind::Switch { .. })));
+    }
+    Ok(switches.split_off(switches.len().saturating_sub(shown)))
 }
 
 #[derive(Serialize)]

@@ -184,7 +184,11 @@ impl Desk {
         let Some((manifest, occasion, _)) = &job.commit else {
             self.estimates.write_shelf()?;
             // Spare time goes to the disk, so that the closing checkpoint finds little left to wait for.
-            return if is_idle { self.estimates.flush().map(|()| None) } else { Ok(None) };
+            if is_idle {
+                self.estimates.flush()?;
+                self.journal.sync_through(job.position)?;
+            }
+            return Ok(None);
         };
         self.journal.sync_through(job.position)?;
         let manifest = encode(&**manifest, AlignedVec::new()).into_vec();
