@@ -6,7 +6,7 @@ Usage: forecast.py GRAINWISE [DATA_DIR MODULE...]
 DATA_DIR has events.csv, students.csv (student, split) and a skills.csv with a `module` column. The training students'
 whole logs are replayed, and each test student's up to their first response to MODULE. The exam is the module's items
 that the student then answered, at least 20, and scores are shares of them. The rival is a regression of the training
-students' real scores on their earlier accuracy.
+students' real scores on their earlier accuracy. The exam's first six items are also forecast as a quiz.
 """
 
 import statistics
@@ -19,6 +19,7 @@ from pathlib import Path
 from replays import Row, held_out, read, run, run_csv, write
 
 LEAST_RESPONSES = 20
+QUIZ_ITEMS = 6
 
 
 def covers(forecast: Row, score: float) -> bool:
@@ -56,10 +57,15 @@ def real(binary: str, folder: Path, data: Path, module: str) -> None:
     known = [row for student, log in logs.items() if student not in test for row in log]
     events = write(folder / "events.csv", known + [row for student in sorted(test) for row in earlier[student]])
     run(binary, "replay", events, "--skills", data / "skills.csv", "--state", folder / "state")
-    errors, rival, covered = [], [], []
+
+    def forecast_of(student: str, questions: list[Row]) -> Row:
+        exam = write(folder / "exam.csv", [{"item": row["item"]} for row in questions])
+        return run_csv(binary, "forecast", "--state", folder / "state", "--exam", exam, "--student", student)[0]
+
+    errors, rival, covered, quizzes = [], [], [], []
     for student in (student for student in sitting if student in test):
-        exam = write(folder / "exam.csv", [{"item": row["item"]} for row in exams[student]])
-        [forecast] = run_csv(binary, "forecast", "--state", folder / "state", "--exam", exam, "--student", student)
+        forecast, quiz = forecast_of(student, exams[student]), exams[student][:QUIZ_ITEMS]
+        quizzes.append(covers(forecast_of(student, quiz), round(accuracy(quiz) * QUIZ_ITEMS)))
         share, size = accuracy(exams[student]), len(exams[student])
         errors.append(share - float(forecast["expected"]) / size)
         rival.append(abs(share - line.intercept - line.slope * accuracy(earlier[student])))
@@ -67,7 +73,7 @@ def real(binary: str, folder: Path, data: Path, module: str) -> None:
     print(
         f"{data.name}, {module}, {len(errors)} students: covered {statistics.mean(covered):.0%},"
         f" MAD {statistics.mean(map(abs, errors)):.4f} (regression {statistics.mean(rival):.4f}),"
-        f" MD {statistics.mean(errors):+.4f}"
+        f" MD {statistics.mean(errors):+.4f}; quiz covered {statistics.mean(quizzes):.0%}"
     )
 
 

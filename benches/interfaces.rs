@@ -116,12 +116,17 @@ fn queries(options: &Options, responses: &[Response]) {
     let exam: Vec<ExamItem> =
         last[..40].iter().map(|r| ExamItem { item: r.item.clone(), tags: Vec::new(), points: 1.0 }).collect();
     let all = Focus::default();
-    let queries: [(&str, Query); 6] = [
+    let queries: [(&str, Query); 9] = [
         ("observe, in memory", &|r| drop(black_box(engine.observe(r)))),
         ("predict one item", &|r| drop(black_box(engine.predict(&r.student, &[&r.item], None)))),
         ("student", &|r| drop(black_box(engine.student(&r.student, None)))),
         ("mastery of every skill", &|r| drop(black_box(engine.mastery(&r.student, &all)))),
         ("advice", &|r| drop(black_box(engine.advice(&r.student, &all, 5)))),
+        ("next", &|r| drop(black_box(engine.next(&r.student, &all, &Default::default())))),
+        ("due", &|r| drop(black_box(engine.due(&[&r.student], &all, 5)))),
+        ("student, a moment ago", &|r| {
+            drop(black_box(engine.student(&r.student, r.time.map(|time| Time(time.0 - 1)))))
+        }),
         ("forecast of 40 items", &|r| drop(black_box(engine.forecast(&[&r.student], &exam, None)))),
     ];
     for (name, query) in queries {
@@ -136,4 +141,7 @@ fn long_history() {
     let times: Vec<Duration> = responses.iter().map(|response| timed(|| engine.observe(response).unwrap())).collect();
     let around = |n: usize| median(times[n - 99..n + 99].iter().copied()).as_secs_f64() * 1e6;
     println!("one student's 100th response: {:.0} µs; their 100,000th: {:.0} µs", around(100), around(99_900));
+    let (student, all) = (&responses[0].student, Focus::default());
+    let next = median((0..99).map(|_| timed(|| engine.next(student, &all, &Default::default()).unwrap())));
+    println!("next, after those: {:.0} µs", next.as_secs_f64() * 1e6);
 }

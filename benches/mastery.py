@@ -8,6 +8,7 @@ Each DATA_DIR has events.csv, skills.csv (finest level last) and students.csv (s
                the rule excuses a response once each of its skills has ever had three right in a row
   (running)    the same if the rule asks that the last three on each skill were right
   mastered     the share of responses that were on mastered skills, and the share of those that were wrong
+  excused      the first tries of skills that were excused by transfer, and the share of those that were wrong
   calibration  of `mastery`, over ten bins
   gained, lost changes of status to and from `mastered`, over all students
 """
@@ -37,9 +38,24 @@ def error_ratio(rows: list[Row], skills: dict[str, set[str]], is_kept: bool) -> 
     return [row["correct"] for row in surest].count("0") / excused.count("0")
 
 
+def first_tries(rows: list[Row], skills: dict[str, set[str]]) -> list[Row]:
+    tried: set[tuple[str, str]] = set()
+    firsts = []
+    for row in rows:
+        keys = {(row["student"], skill) for skill in skills[row["item"]]}
+        if not keys & tried:
+            firsts.append(row)
+        tried |= keys
+    return firsts
+
+
+def wrong(outcomes: list[str]) -> str:
+    return f"{outcomes.count('0') / len(outcomes):6.1%}" if outcomes else f"{'-':>6}"
+
+
 def main(binary: str, *folders: str) -> None:
-    print(f"{'set':16} errors (running) mastered  wrong calibration  gained   lost  lost/gained")
-    ratios = []
+    print(f"{'set':16} errors (running) mastered  wrong excused  wrong calibration  gained   lost  lost/gained")
+    ratios, all_excused = [], []
     for data in map(Path, folders):
         skills = defaultdict(set)
         for row in read(data / "skills.csv"):
@@ -50,13 +66,16 @@ def main(binary: str, *folders: str) -> None:
         kept, running = error_ratio(rows, skills, True), error_ratio(rows, skills, False)
         ratios.append((kept, running))
         mastered = [row["correct"] for row in rows if row["mastered"] == "1"]
+        excused = [row["correct"] for row in first_tries(rows, skills) if row["mastered"] == "1"]
+        all_excused += excused
         gained, lost = status["mastery_gained"], status["mastery_lost"]
         print(
             f"{data.name:16} {kept:6.2f} {running:9.2f} {len(mastered) / len(rows):8.1%}"
-            f" {mastered.count('0') / len(mastered):6.1%} {calibration_error(pairs(rows, 'mastery')):11.3f}"
+            f" {wrong(mastered)} {len(excused):7} {wrong(excused)} {calibration_error(pairs(rows, 'mastery')):11.3f}"
             f" {gained:7} {lost:6} {lost / gained:12.2f}"
         )
     print(f"{'mean':16} {statistics.mean(r[0] for r in ratios):6.2f} {statistics.mean(r[1] for r in ratios):9.2f}")
+    print(f"{'all':49} {len(all_excused):7} {wrong(all_excused)}")
 
 
 if __name__ == "__main__":
