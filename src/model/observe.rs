@@ -116,7 +116,8 @@ fn observe<V: Lanes>(
     }
 
     let by_logit = V::all(f32::from(!correct)) + p.times(2.0 * f32::from(correct) - 1.0);
-    let is_drill = correct && learner.is_drilling(curriculum, task.item, &terms[first_skill..]);
+    let drilled = if correct { learner.drilled(curriculum, task.item, &terms[first_skill..]) } else { 0 };
+    let is_drill = drilled.count_ones() as usize == skills.len();
     let by_stage = if is_drill { V::all(1.0) } else { beliefs.likelihood(correct) };
     let by_finest = by_logit.lane(model.finest);
     if let Some(population) = model.to_teach().filter(|_| !is_drill) {
@@ -133,6 +134,9 @@ fn observe<V: Lanes>(
     } else {
         beliefs.update(&mut model, learner, (task.item, terms), (correct, by_stage))
     };
+    if drilled != 0 && !is_drill {
+        learner.discount_drilled(&terms[first_skill..], drilled);
+    }
     let answered = Answered { curriculum, nodes: &task.nodes, time, clock: sums.moment.clock, correct };
     let mut is_promising = false;
     for term in judged(terms, prediction.level) {

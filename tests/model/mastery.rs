@@ -51,6 +51,13 @@ fn drilling_one_item_masters_nothing_unless_the_skill_has_no_other() {
 }
 
 #[test]
+fn drilling_an_item_of_two_skills_masters_only_the_one_that_has_no_other() {
+    let engine = engine_on(table(&["skill"], ["shared,a", "shared,b", "other,a"]));
+    (0..60).for_each(|_| drop(engine.observe(&Response::new("s", "shared", true)).unwrap()));
+    assert_eq!(["a", "b"].map(|skill| mastery(&engine, "s", skill).mastered), [false, true]);
+}
+
+#[test]
 fn long_streaks_decide_on_the_hardest_skill_and_on_the_easiest() {
     let engine = engine_on(course());
     for student in (0..100).map(|number| format!("c{number}")) {

@@ -36,6 +36,6 @@ fn the_default_model_gives_the_numbers_of_this_version() {
 fn the_papers_preset_gives_the_numbers_of_this_version() {
     assert_eq!(
         figures(Preset::Paper),
-        "log loss 0.670729, last p 0.89923215, ability 0.44826594, exports 49c4ea885bdbf645"
+        "log loss 0.670729, last p 0.89923215, ability 0.44826594, exports c3848fbd72424886"
     );
 }

@@ -205,14 +205,24 @@ impl CoarserPart {
 }
 
 impl Learner {
-    /// Whether the item is the one that they last had on its skills, which have others. A right answer may then be
-    /// memory of the item, and no knowledge of the skill.
+    /// A bit for each of an item's skills on which it is the item that they last had, although the skill has others.
+    /// A right answer may then be memory of the item, and no knowledge of the skill.
     #[inline(always)]
-    pub(in crate::model) fn is_drilling(&self, curriculum: &Curriculum, item: u32, skills: &[NodeTerm]) -> bool {
+    pub(in crate::model) fn drilled(&self, curriculum: &Curriculum, item: u32, skills: &[NodeTerm]) -> u64 {
         let is_other = |&other: &u32| other != item && curriculum.original(other).is_none();
-        skills.iter().all(|skill| {
+        let is_drilled = |skill: &NodeTerm| {
             self.traces[skill.place as usize].last_item == item && curriculum.items_of(skill.node).iter().any(is_other)
-        })
+        };
+        skills.iter().rev().fold(0, |bits, skill| bits << 1 | u64::from(is_drilled(skill)))
+    }
+
+    /// Takes a right answer out of the streaks of the skills that it drilled, where it counted for the item's others.
+    #[cold]
+    pub(in crate::model) fn discount_drilled(&mut self, skills: &[NodeTerm], drilled: u64) {
+        for (_, skill) in (0..u64::BITS).zip(skills).filter(|(place, _)| drilled >> place & 1 == 1) {
+            let trace = &mut self.traces[skill.place as usize];
+            (trace.streak, trace.was_drilled) = (trace.streak - 1, true);
+        }
     }
 }
 
