@@ -101,7 +101,7 @@ fn census(engine: &Engine) -> Chart {
     let parts: Vec<Vec<f64>> =
         timeline.iter().map(|point| point.students.iter().map(|&students| students as f64).collect()).collect();
     let students = Axis::over("students", parts.iter().map(|parts| parts.iter().sum()).chain([0.0]), 1.0);
-    let mut chart = Chart::new("Students per level", "Everyone starts at the finest level.", time, students);
+    let mut chart = Chart::new("Students per level", "Each student is tracked at one level at a time.", time, students);
     chart.stack(&places, &parts);
     chart.with_legend(&engine.levels())
 }
