@@ -17,7 +17,7 @@ fn the_interval_covers_nine_simulated_scores_in_ten() {
     let scored = || forecasts.iter().zip(&students).map(|(forecast, row)| (forecast, row.score.unwrap()));
     let covered = share(scored().map(|(forecast, score)| (forecast.low..=forecast.high).contains(&score)));
     let mad = scored().map(|(forecast, score)| (score - forecast.expected).abs()).sum::<f64>() / 600.0;
-    assert!((0.88..=0.96).contains(&covered) && mad < 3.0, "covered {covered}, MAD {mad}");
+    assert!((0.88..=0.95).contains(&covered) && mad < 3.0, "covered {covered}, MAD {mad}");
 }
 
 #[test]

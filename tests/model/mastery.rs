@@ -26,7 +26,7 @@ fn mastery_is_gained_on_right_answers_and_lost_on_wrong_ones_at_its_thresholds()
             }
         }
     }
-    assert!(losses > 0 && 3 * losses < gains, "{losses} lost for {gains} gained");
+    assert!(losses > 0 && 5 * losses < gains, "{losses} lost for {gains} gained");
 }
 
 /// Everybody fails `a0` ten times and then gets it right, so the forecast rises with practice alone.
