@@ -200,9 +200,9 @@ impl Curriculum {
         if node == Node::ROOT { self.nodes_at(self.finest()) } else { &self.nodes[node.number as usize].skills }
     }
 
-    /// A skill's items. Without levels, every item is the root's.
-    pub fn items_of(&self, skill: Node) -> &[u32] {
-        &self.nodes[skill.number as usize].items
+    /// A skill's items, scaffolds aside. Without levels, every item is the root's.
+    pub fn originals_of(&self, skill: Node) -> impl Iterator<Item = u32> {
+        self.nodes[skill.number as usize].items.iter().copied().filter(|&item| self.original(item).is_none())
     }
 
     pub fn item_count(&self) -> usize {

@@ -5,7 +5,7 @@ use std::io::Write;
 use super::print;
 use crate::{
     Advice, Blame, ClassGrid, GridCell, GridRow, ItemPrediction, MasteryStatus, Next, NodeMastery, Result, Review,
-    Reviews, Time,
+    Reviews, Time, report::percent,
 };
 
 /// Longer lists end in a count.
@@ -14,10 +14,6 @@ const GRID_KEY: &str = "# mastered  + excused  r review  o learning  b behind  !
 
 fn chance(p: f32) -> String {
     format!("{p:.2}")
-}
-
-fn percent(share: f32) -> String {
-    format!("{:.0}%", 100.0 * share)
 }
 
 fn interval(low: f32, high: f32) -> String {

@@ -85,8 +85,7 @@ impl DemoArgs {
         )?;
         let server = HttpServer::start(&daemon, listener, tokens, &context.config.http)?;
         let (began, mut sent) = (Instant::now(), 0);
-        let mut class =
-            Class { turns: simulation.learners().map(|learner| (learner, 0)).collect(), most: self.responses };
+        let mut class = Class { turns: simulation.learners().collect(), most: self.responses };
         while signals.pending().all(|signal| signal == SIGXFSZ)
             && self.seconds.is_none_or(|limit| began.elapsed().as_secs() < limit)
         {
@@ -114,8 +113,8 @@ impl DemoArgs {
 
 /// A tutor that obeys `next`, and its students.
 struct Class<'a> {
-    /// Those still at work, in turn, each with their count of responses.
-    turns: VecDeque<(Learner<'a>, u32)>,
+    /// Those still at work, in turn.
+    turns: VecDeque<Learner<'a>>,
     most: u32,
 }
 
@@ -123,11 +122,12 @@ impl Class<'_> {
     /// One answer each, from up to `students` students.
     fn answer(&mut self, engine: &Engine, students: usize) -> Result<Vec<Response>> {
         let (options, mut responses) = (NextOptions { skills: 1, items: 1, ..NextOptions::default() }, Vec::new());
-        for (mut learner, given) in self.turns.drain(..students.min(self.turns.len())).collect::<Vec<_>>() {
+        for mut learner in self.turns.drain(..students.min(self.turns.len())).collect::<Vec<_>>() {
+            let given = learner.responses();
             let next = engine.next(learner.name(), &Focus::default(), &options)?;
             if let Some(first) = next.items.first().filter(|_| given < self.most) {
                 responses.push(learner.answer(&first.item, Simulation::daily_time(given))?);
-                self.turns.push_back((learner, given + 1));
+                self.turns.push_back(learner);
             } else {
                 let (name, level) = (learner.name(), next.advice.level);
                 let (mastered, excused) = (next.advice.mastered.len(), next.advice.excused.len());

@@ -1,6 +1,6 @@
 //! What the journal's frames hold. The order of variants and fields is the stored format.
 
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde::{Deserialize, Serialize, Serializer};
 
 use crate::{Error, Result, Time, batch::When};
 
@@ -66,15 +66,6 @@ fn in_one_copy<S: Serializer>(bytes: &[u8], serializer: S) -> Result<S::Ok, S::E
     serializer.serialize_bytes(bytes)
 }
 
-/// Checking even an empty text for UTF-8 takes a call, which shows in a replay.
-#[inline]
-fn mostly_empty<'a, D: Deserializer<'a>>(deserializer: D) -> Result<&'a str, D::Error> {
-    match <&[u8]>::deserialize(deserializer)? {
-        [] => Ok(""),
-        bytes => str::from_utf8(bytes).map_err(serde::de::Error::custom),
-    }
-}
-
 /// Whether a response counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) enum Standing {
@@ -94,7 +85,6 @@ pub(super) struct Answer<'a> {
     /// Stored as the difference from the answer before, which is short.
     milliseconds: i64,
     /// Empty for none.
-    #[serde(deserialize_with = "mostly_empty")]
     pub id: &'a str,
 }
 

@@ -122,13 +122,13 @@ impl Engine {
     /// ```
     pub fn next(&self, student: &str, focus: &Focus, options: &NextOptions) -> Result<Next> {
         self.read(|state| {
-            let recency = || match state.catalog.students.look_up(student) {
-                Some(number) => state.recency(number, state.cache.peek(number, &state.estimates)?.as_ref(), focus.at),
-                None => Ok(Default::default()),
+            let (scope, asked) = (focus.scope(&state.catalog.curriculum)?, (options, focus.at));
+            let Some(number) = state.catalog.students.look_up(student) else {
+                return state.view(&state.model.new_learner()).next(student, &scope, asked, || Ok(Default::default()));
             };
-            state.with_view(student, focus.at, |view| {
-                view.next(student, &focus.scope(view.curriculum)?, (options, focus.at), recency)
-            })
+            let known = state.cache.peek(number, &state.estimates)?;
+            let learner = state.learner_at(number, &known, focus.at)?;
+            state.view(&learner).next(student, &scope, asked, || state.recency(number, &known, focus.at))
         })
     }
 

@@ -17,7 +17,7 @@ const BASELINE_WEIGHT: f32 = 4.0;
 /// The accuracy of the predictions of one run, each made before its outcome was learned.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct EvaluationReport {
-    /// `p_correct`: the levels weighted by each student's fit.
+    /// `p_correct`: the levels weighted by how each has predicted the student.
     pub blend: PredictorReport,
     /// Each student's level at the time.
     pub chosen: PredictorReport,
@@ -68,7 +68,7 @@ pub struct Excused {
 /// Which prediction to score.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Predictor {
-    /// `p_correct`: the levels weighted by each student's fit.
+    /// `p_correct`: the levels weighted by how each has predicted the student.
     Blend,
     /// Each student's level at the time.
     Chosen,

@@ -66,8 +66,7 @@ impl Model {
         level: u8,
         at: Option<Time>,
     ) -> Outlook {
-        let time = at.or_else(|| learner.last_time(Node::ROOT));
-        let Standing { others, own } = self.standing_on(curriculum, learner, node, level, time);
+        let Standing { others, own } = self.standing_on(curriculum, learner, node, level, learner.asked_at(at));
         let logit = learner.ceilings.cap(node, self.mastery_logit(others + own));
         let [low, high] = interval(others + own, logit.logistic(), |mean| self.mastery_logit(Normal::exactly(mean)));
         Outlook {
@@ -81,9 +80,14 @@ impl Model {
 }
 
 impl Learner {
+    /// The moment that a query is about: by default, their last response.
+    pub(super) fn asked_at(&self, at: Option<Time>) -> Option<Time> {
+        at.or_else(|| self.last_time(Node::ROOT))
+    }
+
     /// A query's occasion: without a date, as of the last response.
     pub(super) fn occasion<'a>(&self, item: Option<u32>, nodes: &'a [Node], at: Option<Time>) -> Occasion<'a> {
-        Occasion { item, nodes, time: at.or_else(|| self.last_time(Node::ROOT)), is_exam: false }
+        Occasion { item, nodes, time: self.asked_at(at), is_exam: false }
     }
 }
 

@@ -73,7 +73,7 @@ fn render(page: &Page) -> Result<String> {
     page.render().map_err(|cause| Error::Io { action: "cannot write the page".into(), source: cause.into_io_error() })
 }
 
-fn percent(share: impl Into<f64>) -> String {
+pub(crate) fn percent(share: impl Into<f64>) -> String {
     format!("{:.0}%", 100.0 * share.into())
 }
 

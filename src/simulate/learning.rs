@@ -7,7 +7,7 @@ use rand_pcg::Pcg64Mcg;
 use super::{
     Simulation, Stream,
     course::{Item, MEAN_EASINESS, node_key},
-    level_name, logistic, normal, random,
+    logistic, normal, random,
     student::Student,
 };
 use crate::{Error, Response, Result, Time};
@@ -132,9 +132,9 @@ impl Learner<'_> {
         &self.name
     }
 
-    /// The level on whose nodes they hold their knowledge now.
-    pub fn true_level(&self) -> &'static str {
-        level_name(self.student.depth_after(self.responses))
+    /// How many answers they have given.
+    pub fn responses(&self) -> u32 {
+        self.responses
     }
 
     /// Whether they know a skill of the course at a moment since their last response.

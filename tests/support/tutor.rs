@@ -59,17 +59,16 @@ impl Tally {
 /// A student, and how far they are into their days of practice.
 pub struct Pupil<'a> {
     pub learner: Learner<'a>,
-    responses: u32,
     days_away: i64,
 }
 
 impl<'a> Pupil<'a> {
     pub fn new(learner: Learner<'a>) -> Self {
-        Self { learner, responses: 0, days_away: 0 }
+        Self { learner, days_away: 0 }
     }
 
     pub fn now(&self) -> Time {
-        Time(Simulation::daily_time(self.responses).0 + self.days_away * Time::DAY)
+        Time(Simulation::daily_time(self.learner.responses()).0 + self.days_away * Time::DAY)
     }
 
     pub fn stay_away(&mut self, days: i64) {
@@ -114,7 +113,6 @@ impl Tutor<'_> {
         if let Self::Obeying(engine) = self {
             engine.observe(&response)?;
         }
-        pupil.responses += 1;
         run.push((item, response.correct));
         Ok(true)
     }

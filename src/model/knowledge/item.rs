@@ -209,9 +209,9 @@ impl Learner {
     /// A right answer may then be memory of the item, and no knowledge of the skill.
     #[inline(always)]
     pub(in crate::model) fn drilled(&self, curriculum: &Curriculum, item: u32, skills: &[NodeTerm]) -> u64 {
-        let is_other = |&other: &u32| other != item && curriculum.original(other).is_none();
         let is_drilled = |skill: &NodeTerm| {
-            self.traces[skill.place as usize].last_item == item && curriculum.items_of(skill.node).iter().any(is_other)
+            self.traces[skill.place as usize].last_item == item
+                && curriculum.originals_of(skill.node).any(|other| other != item)
         };
         skills.iter().rev().fold(0, |bits, skill| bits << 1 | u64::from(is_drilled(skill)))
     }

@@ -79,7 +79,7 @@ impl<V: Lanes> ItemBeliefs<'_, V> {
         let skills = self.item.skills;
         let skill =
             if let [only] = skills { *only } else { skills[learner.responses as usize / LONGEST % skills.len()] };
-        let open = learner.runs.0.iter().position(|run| run.length > 0 && run.skill == skill.number);
+        let open = learner.runs.place_of(skill.number);
         let place = match open {
             Some(place) if self.lapse_slopes.is_none() => place,
             _ => {
@@ -107,6 +107,12 @@ impl<V: Lanes> ItemBeliefs<'_, V> {
 }
 
 impl Runs {
+    /// The place of a skill's open run.
+    #[inline(always)]
+    fn place_of(&self, skill: u32) -> Option<usize> {
+        self.0.iter().position(|run| run.length > 0 && run.skill == skill)
+    }
+
     /// Before a response to `nodes`: ends the runs that it leaves idle, and those whose skill it would teach unseen,
     /// through the student's tracked node.
     #[inline(always)]
@@ -130,7 +136,7 @@ impl Runs {
 
     /// Ends a skill's run, since a tutor will now leave it.
     pub fn end(model: &mut impl Teachable, learner: &mut Learner, skill: u32) {
-        if let Some(place) = learner.runs.0.iter().position(|run| run.length > 0 && run.skill == skill) {
+        if let Some(place) = learner.runs.place_of(skill) {
             look_back(model, learner, place);
         }
     }

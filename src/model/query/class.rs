@@ -139,40 +139,23 @@ impl GridBuilder {
 
     pub fn add(&mut self, student: &str, view: &View) {
         let cell = |&skill| {
-            let NodeMastery {
-                known,
-                p,
-                low,
-                high,
-                status,
-                mastered,
-                inferred,
-                due,
-                due_for_review,
-                progress,
-                right_answers_needed,
-                reason,
-                responses,
-                right,
-                ..
-            } = view.mastery(skill, self.at);
-            let behind = responses > 0 && !mastered && view.feedback(skill, self.at).behind;
+            let node = view.mastery(skill, self.at);
             GridCell {
-                known,
-                p,
-                low,
-                high,
-                status,
-                mastered,
-                inferred,
-                due,
-                due_for_review,
-                progress,
-                right_answers_needed,
-                reason,
-                behind,
-                responses,
-                right,
+                known: node.known,
+                p: node.p,
+                low: node.low,
+                high: node.high,
+                status: node.status,
+                mastered: node.mastered,
+                inferred: node.inferred,
+                due: node.due,
+                due_for_review: node.due_for_review,
+                progress: node.progress,
+                right_answers_needed: node.right_answers_needed,
+                reason: node.reason,
+                behind: node.responses > 0 && !node.mastered && view.feedback(skill, self.at).behind,
+                responses: node.responses,
+                right: node.right,
             }
         };
         let is_coarse = view.learner.level() < view.curriculum.finest();

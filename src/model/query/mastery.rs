@@ -105,7 +105,7 @@ impl View<'_> {
     }
 
     pub(super) fn belief(&self, node: Node, at: Option<Time>) -> NodeBelief {
-        self.model.belief_on(self.curriculum, self.learner, node, self.learner.clock(self.moment(at)))
+        self.model.belief_on(self.curriculum, self.learner, node, self.learner.clock(self.learner.asked_at(at)))
     }
 
     /// When a node that is done with is due, and whether it is by now.
@@ -113,10 +113,6 @@ impl View<'_> {
         let limit = self.model.rule.due_under;
         let due = self.model.falls_under(self.curriculum, self.learner, node, limit);
         let due = due.and_then(|clock| self.learner.time_of(clock));
-        (due, if due.is_some() { self.moment(at) >= due } else { known < limit })
-    }
-
-    fn moment(&self, at: Option<Time>) -> Option<Time> {
-        at.or_else(|| self.learner.last_time(Node::ROOT))
+        (due, if due.is_some() { self.learner.asked_at(at) >= due } else { known < limit })
     }
 }

@@ -106,8 +106,8 @@ enum Readiness {
 impl<'a> Chooser<'a> {
     fn pool(&self, skill: Node) -> impl Iterator<Item = (u32, &'a str)> {
         let curriculum = self.view.curriculum;
-        let originals = curriculum.items_of(skill).iter().filter(|&&item| curriculum.original(item).is_none());
-        originals.map(|&item| (item, curriculum.item_name(item))).filter(|(_, name)| !self.excluded.contains(name))
+        let named = curriculum.originals_of(skill).map(|item| (item, curriculum.item_name(item)));
+        named.filter(|(_, name)| !self.excluded.contains(name))
     }
 
     fn readiness(&self, skill: Node) -> Readiness {
@@ -128,7 +128,8 @@ impl<'a> Chooser<'a> {
     fn draw(&self, skill: Node) -> Vec<&'a str> {
         let lot = |name: &str| {
             let uniform = ((xxh3_64_with_seed(name.as_bytes(), self.seed) >> 11) + 1) as f64 / (1_u64 << 53) as f64;
-            let nearness = |target| LEAST_WEIGHT + (-(self.distance(name, target) / TARGET_WIDTH).powi(2)).exp();
+            let nearness =
+                |target| LEAST_WEIGHT + (-(self.view.distance(name, target, self.at) / TARGET_WIDTH).powi(2)).exp();
             -uniform.ln() / self.target.map_or(1.0, nearness)
         };
         // Once all have been seen they come round in turn, unless there is a target to aim for.
@@ -139,11 +140,7 @@ impl<'a> Chooser<'a> {
     fn rank(&self, candidates: &'a [String]) -> Vec<&'a str> {
         let allowed = candidates.iter().map(String::as_str).filter(|name| !self.excluded.contains(name));
         let numbered = allowed.map(|name| (self.view.curriculum.find_item(name), name));
-        self.ordered(numbered, SOON, |name| self.distance(name, self.target.unwrap_or(USUAL_TARGET)))
-    }
-
-    fn distance(&self, item: &str, target: f64) -> f64 {
-        (f64::from(self.view.p_correct(item, self.at)) - target).abs()
+        self.ordered(numbered, SOON, |name| self.view.distance(name, self.target.unwrap_or(USUAL_TARGET), self.at))
     }
 
     /// Unseen items by `key`, then seen ones by `key`, then those seen within `soon` responses from the earliest.

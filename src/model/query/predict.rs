@@ -1,9 +1,11 @@
 //! The chance of a right answer to an item, and items ranked by it.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
 use super::{Scope, View};
-use crate::{Error, Result, Tag, Time, model::preprocess::skills};
+use crate::{Error, Result, Tag, Time, curriculum::Node};
 
 /// What the model expects if the student answers this item next.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -72,9 +74,10 @@ impl View<'_> {
         }
     }
 
-    pub(super) fn p_correct(&self, item: &str, at: Option<Time>) -> f32 {
+    /// How far an item's chance of a right answer is from `target`.
+    pub(super) fn distance(&self, item: &str, target: f64, at: Option<Time>) -> f64 {
         let (number, nodes) = self.curriculum.look_up(item, &[]);
-        self.model.predict(self.learner, number, &nodes, at).0.p_correct
+        (f64::from(self.model.predict(self.learner, number, &nodes, at).0.p_correct) - target).abs()
     }
 
     /// Up to `limit` of the candidates, from the one whose chance of a right answer is nearest to `target`.
@@ -86,22 +89,19 @@ impl View<'_> {
         at: Option<Time>,
     ) -> Result<Vec<ItemPrediction>> {
         check_target(target)?;
-        let distance = |item: &'i str| ((f64::from(self.p_correct(item, at)) - target).abs(), item);
-        let mut ranked: Vec<_> = candidates.into_iter().map(distance).collect();
+        let mut ranked: Vec<_> = candidates.into_iter().map(|item| (self.distance(item, target, at), item)).collect();
         ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
         Ok(ranked.into_iter().take(limit).map(|(_, item)| self.predict(item, &[], at)).collect())
     }
 
     /// Candidates for [`Self::rank`]: the items, scaffolds aside, on the skills of `scope` that need practice or review.
     pub fn items_to_practise(&self, scope: &Scope, at: Option<Time>) -> Vec<&str> {
-        let mut wanted = vec![false; self.curriculum.node_count()];
-        for &skill in &scope.skills {
+        let needs_work = |&&skill: &&Node| {
             let mastery = self.mastery(skill, at);
-            wanted[skill.number as usize] = !mastery.mastered || mastery.due_for_review;
-        }
-        let originals =
-            (0..self.curriculum.item_count() as u32).filter(|&item| self.curriculum.original(item).is_none());
-        let useful = |&item: &u32| skills(self.curriculum.item_nodes(item)).iter().any(|n| wanted[n.number as usize]);
-        originals.filter(useful).map(|item| self.curriculum.item_name(item)).collect()
+            !mastery.mastered || mastery.due_for_review
+        };
+        let items: BTreeSet<u32> =
+            scope.skills.iter().filter(needs_work).flat_map(|&skill| self.curriculum.originals_of(skill)).collect();
+        items.into_iter().map(|item| self.curriculum.item_name(item)).collect()
     }
 }

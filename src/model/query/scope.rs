@@ -34,7 +34,10 @@ impl Scope {
             let node = node.ok_or_else(|| {
                 Error::Input(format!("there is no node or skill {name:?}; spell it as the skills table does"))
             })?;
-            Ok(all.iter().copied().filter(|&skill| lies_under(curriculum, skill, node)).collect())
+            let mut skills =
+                if node.depth == curriculum.finest() { vec![node] } else { curriculum.skills_under(node).to_vec() };
+            skills.sort_unstable();
+            Ok(skills)
         };
         let skill_or_under = |name: &String| {
             curriculum.find_node(curriculum.finest(), name).map_or_else(|| under(name), |skill| Ok(vec![skill]))
@@ -60,8 +63,4 @@ impl Scope {
         nodes.dedup();
         nodes
     }
-}
-
-fn lies_under(curriculum: &Curriculum, skill: Node, node: Node) -> bool {
-    node == Node::ROOT || node == skill || curriculum.ancestors(skill).contains(&node)
 }
