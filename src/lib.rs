@@ -58,8 +58,8 @@ pub use config::{
 pub use curriculum::{MAX_LEVELS, OVERALL};
 pub use daemon::{Activity, Daemon, DaemonOptions, Receipt, Sender, StatusLog};
 pub use engine::{
-    Change, ChangeKind, Changes, Cursor, Difference, Engine, Erasure, Export, Focus, Glimpse, LevelStatus, Options,
-    Outcome, PastResponse, Replay, ReplayOptions, Settings, Status, Summary, TimelinePoint, Verdict,
+    Change, ChangeKind, Changes, Cursor, Difference, Engine, Erasure, Export, Focus, LevelStatus, Options, Outcome,
+    PastResponse, Replay, ReplayOptions, Settings, Status, Summary, TimelinePoint, TrajectoryPoint, Verdict,
 };
 pub use error::{BadRow, Error, Result};
 #[cfg(feature = "http")]

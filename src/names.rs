@@ -48,7 +48,7 @@ impl Texts {
 /// A name's number beside its key, so that a short name is found without a look at the texts.
 #[derive(Clone, Copy, Debug)]
 #[repr(Rust, packed(4))]
-struct Slot {
+struct NameSlot {
     key: u64,
     number: u32,
 }
@@ -60,7 +60,7 @@ const SHORT: usize = 7;
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Names {
     texts: Texts,
-    numbers: HashTable<Slot>,
+    numbers: HashTable<NameSlot>,
     hasher: RandomState,
 }
 
@@ -116,7 +116,7 @@ impl Names {
         let number = self.texts.push(name);
         if let Some(key) = self.key(name) {
             let Self { numbers, hasher, .. } = self;
-            numbers.insert_unique(hasher.hash_one(key), Slot { key, number }, |slot| hasher.hash_one(slot.key));
+            numbers.insert_unique(hasher.hash_one(key), NameSlot { key, number }, |slot| hasher.hash_one(slot.key));
         }
         number
     }

@@ -8,7 +8,7 @@ use super::{
     answers,
     context::{Context, StateArg},
     input::InputArgs,
-    job::Action,
+    job::Operation,
     print,
 };
 use crate::{Engine, Error, Focus, NextOptions, Result, Time, Within};
@@ -184,7 +184,7 @@ impl AdviceCommand {
                 (Question::Class { students: class.students(context)? }, state, within.within(), at)
             }
         };
-        context.act(&state, Action::Ask(question, Focus { within, at }), out)
+        context.act(&state, Operation::Ask(question, Focus { within, at }), out)
     }
 }
 

@@ -9,7 +9,7 @@ use serde_json::json;
 
 use super::{
     context::{Context, StateArg},
-    job::Action,
+    job::Operation,
     print,
 };
 use crate::{Engine, Error, Result};
@@ -33,7 +33,7 @@ pub(super) struct PinArgs {
 
 impl PinArgs {
     pub fn run(self, context: &Context, out: &mut dyn Write) -> Result<()> {
-        context.act(&self.state, Action::Pin { student: self.student, level: self.level }, out)
+        context.act(&self.state, Operation::Pin { student: self.student, level: self.level }, out)
     }
 }
 
@@ -60,7 +60,7 @@ pub(super) struct VoidArgs {
 
 impl VoidArgs {
     pub fn run(self, context: &Context, out: &mut dyn Write) -> Result<()> {
-        context.act(&self.state, Action::Void { student: self.student, id: self.id }, out)
+        context.act(&self.state, Operation::Void { student: self.student, id: self.id }, out)
     }
 }
 
@@ -82,7 +82,7 @@ pub(super) struct FreezeArgs {
 
 impl FreezeArgs {
     pub fn run(self, context: &Context, out: &mut dyn Write) -> Result<()> {
-        context.act(&self.state, Action::Freeze(!self.release), out)
+        context.act(&self.state, Operation::Freeze(!self.release), out)
     }
 }
 
@@ -108,7 +108,7 @@ pub(super) struct BackupArgs {
 impl BackupArgs {
     pub fn run(self, context: &Context, out: &mut dyn Write) -> Result<()> {
         let directory = std::path::absolute(&self.out).map_err(Error::io("find", &self.out))?;
-        context.act(&self.state, Action::Backup(directory), out)
+        context.act(&self.state, Operation::Backup(directory), out)
     }
 }
 

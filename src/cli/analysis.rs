@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     context::{Context, StateArg},
-    job::Action,
+    job::Operation,
     print,
     replay::{read_logs, refuse_bad_rows, tell_of_exceptions},
     setup::SetupArgs,
@@ -18,7 +18,7 @@ use super::{
 use crate::{
     Engine, Error, InputSettings, ModelSettings, Result, Time,
     source::{self, Log},
-    study::{CsvFile, Rules, Table},
+    study::{CsvFile, Rules, TextTable},
 };
 
 #[derive(clap::Args)]
@@ -45,7 +45,7 @@ impl SourceArgs {
     }
 
     /// Runs an action that answers with [`Results::send`].
-    pub fn ask_state(&self, context: &Context, action: Action) -> Result<Results> {
+    pub fn ask_state(&self, context: &Context, action: Operation) -> Result<Results> {
         if context.state(&self.state).is_none() {
             return Err(Error::Input("name the logs to read, or a state directory with --state DIR".into()));
         }
@@ -126,7 +126,7 @@ pub(super) fn print_heading(out: &mut dyn Write, title: &str, caption: &str) -> 
     print::line(out, format!("{title}. {caption}").trim_end())
 }
 
-pub(super) fn print_tables(out: &mut dyn Write, tables: &[Table]) -> Result<()> {
+pub(super) fn print_tables(out: &mut dyn Write, tables: &[TextTable]) -> Result<()> {
     tables.iter().try_for_each(|table| {
         print_heading(out, &table.title, &table.caption)?;
         print::table(out, &table.columns.iter().map(String::as_str).collect::<Vec<_>>(), &table.rows)

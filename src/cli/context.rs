@@ -8,7 +8,7 @@ use std::{
 use super::{
     control::run_on_state,
     input::InputArgs,
-    job::{Action, Job},
+    job::{Job, Operation},
 };
 use crate::{Config, Error, InputSettings, Options, Result, Settings, Time, source::Reader};
 
@@ -39,7 +39,7 @@ impl Context {
     }
 
     /// Runs an action on the state: in the daemon if one holds it, or else here. The state keeps its own settings.
-    pub fn act(&self, arg: &StateArg, action: Action, out: &mut dyn Write) -> Result<()> {
+    pub fn act(&self, arg: &StateArg, action: Operation, out: &mut dyn Write) -> Result<()> {
         let options = Options { store: self.config.store.clone(), ..Options::default() };
         run_on_state(self.require_state(arg)?, &options, Job { action, json: self.json }, out)
     }
@@ -47,7 +47,7 @@ impl Context {
     /// The settings that the state remembers.
     pub fn remembered(&self, arg: &StateArg) -> Result<Settings> {
         let mut json = Vec::new();
-        self.act(arg, Action::Settings, &mut json)?;
+        self.act(arg, Operation::Settings, &mut json)?;
         serde_json::from_slice(&json)
             .map_err(|cause| Error::Storage(format!("the daemon is of another release ({cause})")))
     }

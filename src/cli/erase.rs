@@ -5,7 +5,7 @@ use std::{io::Write, path::PathBuf};
 use super::{
     context::{Context, StateArg},
     input::InputArgs,
-    job::Action,
+    job::Operation,
     print,
 };
 use crate::{Engine, Erasure, Error, Result, Time};
@@ -43,7 +43,7 @@ impl EraseArgs {
         if let Some(path) = &self.students {
             students.extend(context.reader(&self.input)?.read_students(path)?.rows.into_iter().map(|row| row.student));
         }
-        context.act(&self.state, Action::Erase { students, inactive_since, dry_run }, out)
+        context.act(&self.state, Operation::Erase { students, inactive_since, dry_run }, out)
     }
 }
 

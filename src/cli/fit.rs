@@ -7,13 +7,13 @@ use serde::{Deserialize, Serialize};
 use super::{
     analysis::{Results, RuleArgs, SourceArgs, print_tables, replay},
     context::Context,
-    job::Action,
+    job::Operation,
     print,
     replay::tell_of_exceptions,
 };
 use crate::{
     Engine, ModelSettings, Result, Summary,
-    engine::History,
+    engine::ResponseLog,
     source::Log,
     study::{Fit, fit_history},
 };
@@ -43,7 +43,7 @@ impl FitArgs {
     pub fn run(self, context: &Context, out: &mut dyn Write) -> Result<()> {
         let request = FitRequest { level: self.level, rules: self.rules, wants_files: self.out.is_some() };
         let results = if self.source.files.is_empty() {
-            self.source.ask_state(context, Action::Fit(request))?
+            self.source.ask_state(context, Operation::Fit(request))?
         } else {
             let (engine, logs) = self.source.read(context)?;
             let settings = engine.settings().model;
@@ -54,7 +54,7 @@ impl FitArgs {
 }
 
 /// The fit needs the live model only to tell which responses count, and in a plain file they all do.
-fn history_of(engine: Engine, mut logs: Vec<Log>) -> Result<History> {
+fn history_of(engine: Engine, mut logs: Vec<Log>) -> Result<ResponseLog> {
     match logs.pop_if(|log| log.voids.is_empty() && !log.batch.has_ids()) {
         Some(log) if logs.is_empty() => {
             tell_of_exceptions(&Summary { skipped: log.skipped, ..Summary::default() }, &log.rejected);
@@ -80,7 +80,7 @@ impl FitRequest {
         self.fit(engine.history()?, &engine.settings().model, json)
     }
 
-    fn fit(&self, history: History, settings: &ModelSettings, json: bool) -> Result<Results> {
+    fn fit(&self, history: ResponseLog, settings: &ModelSettings, json: bool) -> Result<Results> {
         let fit = fit_history(history, self.level.as_deref(), self.rules.over(settings))?;
         let mut results = Results::default();
         print::either(&mut results.printed, json, &fit, print_fit)?;

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::{
     advice::ClassArg,
     context::{Context, StateArg},
-    job::Action,
+    job::Operation,
     print,
 };
 use crate::{Engine, Error, ExamItem, Forecast, Result, Time, engine::Sheet};
@@ -49,7 +49,7 @@ impl ForecastArgs {
         let exam = context.reader(&self.class.input)?.read_exam(&self.exam)?;
         let request = ForecastRequest { students: self.class.students(context)?, exam, at: self.at };
         let mut answer = Vec::new();
-        context.act(&self.state, Action::Forecast(request), &mut answer)?;
+        context.act(&self.state, Operation::Forecast(request), &mut answer)?;
         let forecasts: Vec<(&str, Forecast)> = postcard::from_bytes(&answer)
             .map_err(|cause| Error::Storage(format!("the daemon is of another release ({cause})")))?;
         if let Some((_, Forecast { unknown_items: unknown @ 1.., .. })) = forecasts.first() {

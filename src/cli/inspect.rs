@@ -4,7 +4,7 @@ use std::io::Write;
 
 use super::{
     context::{Context, StateArg},
-    job::Action,
+    job::Operation,
     print::{self, figure},
 };
 use crate::{Export, LevelStatus, Profile, Result, SkillFeedback, Status, Time};
@@ -18,7 +18,7 @@ pub(super) struct StatusArgs {
 
 impl StatusArgs {
     pub fn run(self, context: &Context, out: &mut dyn Write) -> Result<()> {
-        context.act(&self.state, Action::Status, out)
+        context.act(&self.state, Operation::Status, out)
     }
 }
 
@@ -36,7 +36,7 @@ pub(super) struct ShowArgs {
 
 impl ShowArgs {
     pub fn run(self, context: &Context, out: &mut dyn Write) -> Result<()> {
-        context.act(&self.state, Action::Show { student: self.student, at: self.at }, out)
+        context.act(&self.state, Operation::Show { student: self.student, at: self.at }, out)
     }
 }
 
@@ -61,7 +61,7 @@ pub(super) struct ExportArgs {
 
 impl ExportArgs {
     pub fn run(self, context: &Context, out: &mut dyn Write) -> Result<()> {
-        context.act(&self.state, Action::Export { table: self.table, student: self.student, at: self.at }, out)
+        context.act(&self.state, Operation::Export { table: self.table, student: self.student, at: self.at }, out)
     }
 }
 

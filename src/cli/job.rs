@@ -12,13 +12,13 @@ use crate::{Engine, Export, Focus, Options, Result, Time, report};
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Job {
-    pub action: Action,
+    pub action: Operation,
     pub json: bool,
 }
 
 /// Input files are read by the command itself, since the daemon may not see them.
 #[derive(Serialize, Deserialize)]
-pub(super) enum Action {
+pub(super) enum Operation {
     Settings,
     Status,
     Show { student: String, at: Option<Time> },
@@ -40,25 +40,27 @@ impl Job {
     pub fn run(self, engine: &Engine, out: &mut dyn Write) -> Result<()> {
         let json = self.json;
         match self.action {
-            Action::Settings => print::json(out, &engine.settings()),
-            Action::Status => print::either(out, json, &engine.status(), inspect::print_status),
-            Action::Show { student, at } => {
+            Operation::Settings => print::json(out, &engine.settings()),
+            Operation::Status => print::either(out, json, &engine.status(), inspect::print_status),
+            Operation::Show { student, at } => {
                 print::either(out, json, &engine.student(&student, at)?, inspect::print_profile)
             }
-            Action::Ask(question, focus) => question.answer(engine, &focus, json, out),
-            Action::Forecast(request) => request.run(engine, out),
-            Action::Export { table, student, at } => engine.export_at(table, student.as_deref(), at, out),
-            Action::Fit(request) => request.run(engine, json)?.send(out),
-            Action::Study(request) => request.run(engine, json)?.send(out),
-            Action::Report(options) => out.write_all(report::page(engine, &options)?.as_bytes()).map_err(print::failed),
-            Action::Pin { student, level } => amend::pin(engine, &student, level.as_deref(), json, out),
-            Action::Void { student, id } => amend::void(engine, &student, &id, json, out),
-            Action::Freeze(frozen) => amend::freeze(engine, frozen, json, out),
-            Action::Backup(directory) => amend::backup(engine, &directory, json, out),
-            Action::Erase { students, inactive_since, dry_run } => {
+            Operation::Ask(question, focus) => question.answer(engine, &focus, json, out),
+            Operation::Forecast(request) => request.run(engine, out),
+            Operation::Export { table, student, at } => engine.export_at(table, student.as_deref(), at, out),
+            Operation::Fit(request) => request.run(engine, json)?.send(out),
+            Operation::Study(request) => request.run(engine, json)?.send(out),
+            Operation::Report(options) => {
+                out.write_all(report::page(engine, &options)?.as_bytes()).map_err(print::failed)
+            }
+            Operation::Pin { student, level } => amend::pin(engine, &student, level.as_deref(), json, out),
+            Operation::Void { student, id } => amend::void(engine, &student, &id, json, out),
+            Operation::Freeze(frozen) => amend::freeze(engine, frozen, json, out),
+            Operation::Backup(directory) => amend::backup(engine, &directory, json, out),
+            Operation::Erase { students, inactive_since, dry_run } => {
                 erase::erase(engine, students, inactive_since, dry_run, json, out)
             }
-            Action::Rebuild { options, dry_run } => rebuild::rebuild(engine, &options, dry_run, json, out),
+            Operation::Rebuild { options, dry_run } => rebuild::rebuild(engine, &options, dry_run, json, out),
         }
     }
 }

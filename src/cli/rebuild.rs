@@ -4,7 +4,7 @@ use std::io::Write;
 
 use super::{
     context::{Context, StateArg},
-    job::Action,
+    job::Operation,
     print,
     setup::SetupArgs,
 };
@@ -30,7 +30,7 @@ pub(super) struct RebuildArgs {
 impl RebuildArgs {
     pub fn run(self, context: &Context, out: &mut dyn Write) -> Result<()> {
         let (options, _) = self.setup.options(context, context.remembered(&self.state)?.input, &[])?;
-        context.act(&self.state, Action::Rebuild { options: Box::new(options), dry_run: self.dry_run }, out)
+        context.act(&self.state, Operation::Rebuild { options: Box::new(options), dry_run: self.dry_run }, out)
     }
 }
 

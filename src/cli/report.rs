@@ -5,7 +5,7 @@ use std::{fs, io::Write, path::PathBuf};
 use super::{
     context::{Context, StateArg},
     input::InputArgs,
-    job::Action,
+    job::Operation,
     print,
 };
 use crate::{Error, Result, report::PageOptions};
@@ -43,7 +43,7 @@ impl ReportArgs {
         let mut page = Vec::new();
         context.act(
             &self.state,
-            Action::Report(PageOptions { class, student: self.student, ..PageOptions::default() }),
+            Operation::Report(PageOptions { class, student: self.student, ..PageOptions::default() }),
             &mut page,
         )?;
         match self.out {

@@ -80,7 +80,9 @@ impl RunArgs {
         let start = |setup: &SetupArgs, context| setup.prepare(context, Some(directory), &self.parameters)?.start();
         let has_skills_file = self.setup.skills_path(context).is_some_and(Path::exists);
         match start(&self.setup, context) {
-            Err(error) if error.is_bad_input() && has_skills_file && crate::store::Home::holds_state(directory) => {
+            Err(error)
+                if error.is_bad_input() && has_skills_file && crate::store::StateDirectory::holds_state(directory) =>
+            {
                 let context =
                     Context { config: crate::Config { skills: None, ..context.config.clone() }, json: context.json };
                 let engine = start(&SetupArgs { skills: None, ..self.setup.clone() }, &context)?;

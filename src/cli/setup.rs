@@ -7,7 +7,7 @@ use crate::{
     Engine, Error, InputSettings, OVERALL, Options, Parameters, Preset, Result, Tag, Time,
     curriculum::{choose_levels, tag_level_sizes},
     source::{Log, Reader},
-    store::Home,
+    store::StateDirectory,
 };
 
 #[derive(clap::Args, Clone, Debug, Default)]
@@ -73,8 +73,10 @@ impl SetupArgs {
     /// Opens the state as it is, if there is one, and reads the tables.
     pub fn prepare(&self, context: &Context, directory: Option<&Path>, more: &ParameterArgs) -> Result<Setup> {
         let as_it_is = Options { store: context.config.store.clone(), ..Options::default() };
-        let existing =
-            directory.filter(|path| Home::holds_state(path)).map(|path| Engine::open(path, &as_it_is)).transpose()?;
+        let existing = directory
+            .filter(|path| StateDirectory::holds_state(path))
+            .map(|path| Engine::open(path, &as_it_is))
+            .transpose()?;
         let (remembered, picked) =
             existing.as_ref().map(|engine| (engine.settings().input, engine.picked_levels())).unwrap_or_default();
         let input_before = context.config.input.clone().unwrap_or(remembered);

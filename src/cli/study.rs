@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::{
     analysis::{Results, RuleArgs, SourceArgs, print_heading, print_tables, replay},
     context::Context,
-    job::Action,
+    job::Operation,
     print,
 };
 use crate::{
@@ -67,7 +67,7 @@ impl StudyArgs {
         };
         let request = StudyRequest { options, rules: self.rules, wants_files: self.out.is_some() };
         let results = if self.source.files.is_empty() {
-            self.source.ask_state(context, Action::Study(Box::new(request)))?
+            self.source.ask_state(context, Operation::Study(Box::new(request)))?
         } else {
             let (engine, logs) = self.source.read(context)?;
             replay(&engine, logs)?;

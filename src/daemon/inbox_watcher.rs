@@ -4,7 +4,7 @@ use std::{path::Path, sync::Arc, time::Duration};
 
 use crossbeam_channel::{Receiver, Sender, TryRecvError};
 
-use super::{Counters, Event};
+use super::{Counters, LogEvent};
 use crate::{
     Engine, Error, Result,
     source::{Delivery, Inbox},
@@ -20,11 +20,11 @@ pub(super) struct InboxWatcher {
     inbox: Inbox,
     engine: Engine,
     counters: Arc<Counters>,
-    events: Sender<Event>,
+    events: Sender<LogEvent>,
 }
 
 impl InboxWatcher {
-    pub fn open(path: &Path, engine: &Engine, counters: &Arc<Counters>, events: Sender<Event>) -> Result<Self> {
+    pub fn open(path: &Path, engine: &Engine, counters: &Arc<Counters>, events: Sender<LogEvent>) -> Result<Self> {
         if engine.directory().is_some_and(|state| is_inside(state, path) || is_inside(path, state)) {
             return Err(Error::Input("the inbox and the state directory overlap; keep each outside the other".into()));
         }
@@ -67,9 +67,9 @@ impl InboxWatcher {
             engine.keep_rejects(&rejected)?;
             let skipped = summary.skipped.iter().map(|(reason, rows)| format!("skipped {rows}: {reason}"));
             let notes =
-                recognised.into_iter().chain(skipped).map(|message| Event::File { file: file.clone(), message });
+                recognised.into_iter().chain(skipped).map(|message| LogEvent::File { file: file.clone(), message });
             let rejects = rejected.into_iter().take(REJECTS_SHOWN);
-            let rejects = rejects.map(|row| Event::Rejected { file: row.file, line: row.line, reason: row.reason });
+            let rejects = rejects.map(|row| LogEvent::Rejected { file: row.file, line: row.line, reason: row.reason });
             // A full queue means that the log is behind, and the next summary has the counts.
             notes.chain(rejects).for_each(|event| drop(events.try_send(event)));
             Ok(())

@@ -18,7 +18,7 @@ pub use self::{
     queue::{Receipt, Sender},
     status_log::StatusLog,
 };
-use self::{activity::Counters, status_log::Event};
+use self::{activity::Counters, status_log::LogEvent};
 use self::{reporter::Reporter, skills_watcher::SkillsWatcher};
 use crate::{DaemonSettings, Engine, Error, Result, engine::spawn};
 

@@ -25,10 +25,10 @@ const CROWDED_PACE: Duration = Duration::from_micros(250);
 const TICK: Duration = Duration::from_millis(250);
 const RATE_WINDOW: Duration = Duration::from_secs(2);
 
-type Reply = Box<dyn FnOnce(Result<Vec<Verdict>>) + Send>;
+type OnVerdicts = Box<dyn FnOnce(Result<Vec<Verdict>>) + Send>;
 
 enum Message {
-    Request(Box<Request>, Reply),
+    Request(Box<Request>, OnVerdicts),
     Close,
 }
 
@@ -82,7 +82,7 @@ impl Sender {
         Ok(Receipt(receipt))
     }
 
-    fn submit(&self, responses: Vec<Response>, reply: Reply, wait: bool) -> Result<()> {
+    fn submit(&self, responses: Vec<Response>, reply: OnVerdicts, wait: bool) -> Result<()> {
         let (count, message) = (responses.len() as u64, Message::Request(Box::new(Request::new(&responses)), reply));
         let is_open = self.is_open.read();
         if !*is_open {
@@ -141,7 +141,7 @@ fn write(engine: &Engine, messages: &Receiver<Message>, counters: &Counters) {
 }
 
 /// The requests that are waiting, with their replies, and whether a close came after them.
-fn gather(first: Message, messages: &Receiver<Message>) -> ((Vec<Request>, Vec<Reply>), bool) {
+fn gather(first: Message, messages: &Receiver<Message>) -> ((Vec<Request>, Vec<OnVerdicts>), bool) {
     let (mut group, mut responses) = ((Vec::new(), Vec::new()), 0);
     for message in std::iter::once(first).chain(messages.try_iter()) {
         let Message::Request(request, reply) = message else { return (group, true) };
@@ -154,7 +154,7 @@ fn gather(first: Message, messages: &Receiver<Message>) -> ((Vec<Request>, Vec<R
     (group, false)
 }
 
-fn commit(engine: &Engine, (requests, replies): (Vec<Request>, Vec<Reply>), counters: &Counters) {
+fn commit(engine: &Engine, (requests, replies): (Vec<Request>, Vec<OnVerdicts>), counters: &Counters) {
     // The engine halts itself on a panic. This thread lives on, to tell every later sender so.
     let outcome = catch_unwind(AssertUnwindSafe(|| engine.observe_group(&requests)));
     let outcome = outcome.unwrap_or_else(|_| Err(Error::Halted(engine.halted().unwrap_or_default())));

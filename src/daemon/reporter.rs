@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, RecvTimeoutError};
 
-use super::{Activity, Event, Sender, StatusLog, status_log::Digest};
+use super::{Activity, LogEvent, Sender, StatusLog, status_log::PeriodicSummary};
 use crate::{
     ChangeKind, Cursor, DaemonSettings, Engine,
     MasteryStatus::{Learning, Unknown},
@@ -66,7 +66,7 @@ impl Reporter {
         }
     }
 
-    pub fn run(mut self, events: &Receiver<Event>, stopping: &Receiver<()>) {
+    pub fn run(mut self, events: &Receiver<LogEvent>, stopping: &Receiver<()>) {
         self.summarise();
         loop {
             let is_last = stopping.recv_timeout(POLL.min(self.summary_interval)) == Err(RecvTimeoutError::Disconnected);
@@ -98,7 +98,7 @@ impl Reporter {
         let count = head.sequence.saturating_sub(seen.sequence);
         let Ok(page) = self.engine.changes(seen, CHANGES_PER_TURN.min(count as usize)) else {
             let message = "history was rewritten, so the change feed is in a new epoch".into();
-            return self.log.write(&Event::Info { message });
+            return self.log.write(&LogEvent::Info { message });
         };
         let mut unshown_switches = switches.saturating_sub(seen_switches);
         let mut unshown_mastery = count.saturating_sub(unshown_switches);
@@ -107,8 +107,12 @@ impl Reporter {
             let is_routine = matches!(change.kind, ChangeKind::Mastery { from: Unknown, to: Learning, .. });
             let (second, limit) = (&mut self.second, self.lines_per_second / if is_routine { 2 } else { 1 });
             let (lines, unshown, event) = match change.kind {
-                ChangeKind::Switch { .. } => (&mut second.switch_lines, &mut unshown_switches, Event::Switch(change)),
-                ChangeKind::Mastery { .. } => (&mut second.mastery_lines, &mut unshown_mastery, Event::Mastery(change)),
+                ChangeKind::Switch { .. } => {
+                    (&mut second.switch_lines, &mut unshown_switches, LogEvent::Switch(change))
+                }
+                ChangeKind::Mastery { .. } => {
+                    (&mut second.mastery_lines, &mut unshown_mastery, LogEvent::Mastery(change))
+                }
             };
             if take_line(lines, limit) {
                 *unshown = unshown.saturating_sub(1);
@@ -122,7 +126,7 @@ impl Reporter {
     fn end_second(&mut self) {
         let Second { unshown_switches, unshown_mastery, .. } = std::mem::replace(&mut self.second, Second::new());
         if unshown_switches + unshown_mastery > 0 {
-            self.log.write(&Event::Burst { switches: unshown_switches, mastery_changes: unshown_mastery });
+            self.log.write(&LogEvent::Burst { switches: unshown_switches, mastery_changes: unshown_mastery });
         }
     }
 
@@ -133,7 +137,7 @@ impl Reporter {
         // After a rebuild the totals are of other predictions, so their difference means nothing.
         let applied = now.scored.saturating_sub(before.scored);
         let is_comparable = applied > 0 && (now.cursor.epoch == before.cursor.epoch);
-        let digest = Digest {
+        let digest = PeriodicSummary {
             responses: now.responses,
             students: now.students,
             levels: now.levels.iter().map(|level| (level.name.clone(), level.students.into())).collect(),
@@ -149,7 +153,7 @@ impl Reporter {
             untagged: now.untagged.saturating_sub(before.untagged),
             halted: now.halted.clone(),
         };
-        self.log.write(&Event::Summary(Box::new(digest)));
+        self.log.write(&LogEvent::Summary(Box::new(digest)));
         self.last_summary = (Instant::now(), now, activity);
     }
 }

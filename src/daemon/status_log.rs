@@ -20,12 +20,12 @@ impl StatusLog {
         Self { out: Arc::new(Mutex::new(out)), format }
     }
 
-    pub(crate) fn write(&self, event: &Event) {
+    pub(crate) fn write(&self, event: &LogEvent) {
         #[derive(Serialize)]
         struct Line<'a> {
             at: Time,
             #[serde(flatten)]
-            event: &'a Event,
+            event: &'a LogEvent,
         }
         let at = Time::now();
         let line = match self.format {
@@ -49,9 +49,9 @@ impl log::Log for StatusLog {
         if self.enabled(record.metadata()) {
             let message = record.args().to_string();
             self.write(&match record.level() {
-                log::Level::Error => Event::Error { message },
-                log::Level::Warn => Event::Warning { message },
-                _ => Event::Info { message },
+                log::Level::Error => LogEvent::Error { message },
+                log::Level::Warn => LogEvent::Warning { message },
+                _ => LogEvent::Info { message },
             });
         }
     }
@@ -74,8 +74,8 @@ pub(crate) fn on_one_line(text: &str) -> String {
 
 #[derive(Serialize)]
 #[serde(tag = "event", rename_all = "snake_case")]
-pub(crate) enum Event {
-    Summary(Box<Digest>),
+pub(crate) enum LogEvent {
+    Summary(Box<PeriodicSummary>),
     Switch(Change),
     Mastery(Change),
     /// Changes that came too fast for a line each.
@@ -105,7 +105,7 @@ pub(crate) enum Event {
 
 /// The periodic summary. Counts are since the one before, unless they describe the state.
 #[derive(Serialize)]
-pub(crate) struct Digest {
+pub(crate) struct PeriodicSummary {
     pub responses: u64,
     pub students: u64,
     pub levels: serde_json::Map<String, serde_json::Value>,
@@ -122,7 +122,7 @@ pub(crate) struct Digest {
     pub halted: Option<String>,
 }
 
-impl Event {
+impl LogEvent {
     fn name(&self) -> &'static str {
         match self {
             Self::Summary(_) => "summary",
@@ -138,7 +138,7 @@ impl Event {
     }
 }
 
-impl fmt::Display for Event {
+impl fmt::Display for LogEvent {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Summary(digest) => digest.fmt(out),
@@ -175,7 +175,7 @@ impl fmt::Display for Change {
     }
 }
 
-impl fmt::Display for Digest {
+impl fmt::Display for PeriodicSummary {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { responses, students, applied, rate, backlog, backlog_bytes, switches, duplicates, rejected, .. } =
             self;

@@ -3,8 +3,8 @@
 use hashbrown::HashSet;
 
 use super::{
-    Engine, Trail,
-    entry::{Answer, Entry, Fact, Standing, read_frame, to_bytes},
+    Engine, PrefixState,
+    entry::{Answer, Entry, Fact, Validity, read_frame, to_bytes},
     recover::new_epoch,
     seen::Content,
     state::State,
@@ -17,7 +17,7 @@ impl Engine {
     /// used again with other content, as for a regrade. Returns false if it was void already.
     pub fn void(&self, student: &str, id: &str) -> Result<bool> {
         let matching = |_: &State, answer: &Answer| !id.is_empty() && answer.id == id;
-        self.take_back(student, Standing::Voided, &[], matching)?
+        self.take_back(student, Validity::Voided, &[], matching)?
             .ok_or_else(|| Error::NotFound(format!("student {student:?} has no response with id {id:?}")))
     }
 
@@ -44,7 +44,7 @@ impl Engine {
         })?;
         found.into_iter().try_fold(0, |voided, (number, id)| {
             let student = self.inner.state.read().catalog.students.get(number).to_owned();
-            let taken = self.take_back(&student, Standing::Voided, &[], |_, answer| answer.id == id)?;
+            let taken = self.take_back(&student, Validity::Voided, &[], |_, answer| answer.id == id)?;
             Ok(voided + u64::from(taken == Some(true)))
         })
     }
@@ -55,24 +55,24 @@ impl Engine {
         let Some(index) = batch.rows.len().checked_sub(1) else { return Ok(()) };
         let _one_file_at_a_time = self.inner.ingesting.lock();
         let (hashes, row) = (Hashes::of(batch), batch.rows[index]);
-        let marks = Trail::once().mark(batch, &hashes);
+        let marks = PrefixState::once().mark(batch, &hashes);
         let mut also = Vec::new();
         if is_anonymous(batch, index) {
-            let Some(file) = self.inner.state.read().catalog.ledger.find(&marks) else { return Ok(()) };
+            let Some(file) = self.inner.state.read().catalog.prefixes.find(&marks) else { return Ok(()) };
             also.push(Entry::Fact(marks.fact(file, marks.marks.len() - 1..marks.marks.len() - 1)));
         }
         let same = |content: Content| content.hash(0) == hashes.content(row).hash(0);
         let matching = |state: &State, answer: &Answer| {
             answer.id == batch.id(index).unwrap_or_default() && same(state.catalog.content(answer))
         };
-        self.take_back(batch.students.get(row.student), Standing::Retracted, &also, matching).map(drop)
+        self.take_back(batch.students.get(row.student), Validity::Retracted, &also, matching).map(drop)
     }
 
     /// Takes back the student's last counted answer that matches. `Some(false)` if those that match are all void.
     fn take_back(
         &self,
         student: &str,
-        standing: Standing,
+        validity: Validity,
         also: &[Entry],
         matches: impl Fn(&State, &Answer) -> bool,
     ) -> Result<Option<bool>> {
@@ -81,10 +81,10 @@ impl Engine {
             let Some(number) = state.catalog.students.look_up(student) else { return Ok(None) };
             let past = state.cache.peek(number, &state.estimates)?.history.read(number, &state.estimates)?;
             let matching = past.answers()?.into_iter().zip(0..).filter(|(answer, _)| matches(state, answer));
-            Ok(matching.map(|(answer, position)| (answer.standing() == Standing::Counted, position, number)).max())
+            Ok(matching.map(|(answer, position)| (answer.validity() == Validity::Counted, position, number)).max())
         })?;
         if let Some((true, position, student)) = found {
-            let entries = [Entry::Void { student, position, standing }, new_epoch()?];
+            let entries = [Entry::Void { student, position, validity }, new_epoch()?];
             writer.commit_entries(entries.into_iter().chain(also.iter().copied()))?;
         }
         Ok(found.map(|(counted, ..)| counted))

@@ -2,9 +2,9 @@
 
 use super::{
     catalog::Catalog,
-    entry::{Answer, Entry, Fact, Standing, append, read_frame},
+    entry::{Answer, Entry, Fact, Validity, append, read_frame},
     feed::Note,
-    history::{History, Record, Student},
+    history::{History, HistoryRecord, Student},
     state::State,
 };
 use crate::{
@@ -78,37 +78,37 @@ impl State {
         wants_mastery: bool,
         observer: &mut dyn FnMut(&Catalog, &Applied),
     ) -> Result<()> {
-        let Self { catalog, model, books, estimates, events, .. } = self;
+        let Self { catalog, model, metadata, estimates, events, .. } = self;
         self.cache.update(number, estimates, |Student { learner, history }, seen| {
             history.push(*answer, number, estimates);
             if let Some(seen) = seen {
-                seen.insert(0, answer.id, catalog.content(answer), answer.standing());
+                seen.insert(0, answer.id, catalog.content(answer), answer.validity());
             }
-            if answer.standing() != Standing::Counted {
+            if answer.validity() != Validity::Counted {
                 return;
             }
             let (task, time, correct) = (&catalog.tasks[answer.task as usize], answer.when().time(), answer.correct());
             events.clear();
-            books.census.leave(learner);
+            metadata.census.leave(learner);
             let prediction =
                 model.observe(&catalog.curriculum, learner, Observation { task, time, correct, wants_mastery }, events);
-            books.census.enter(learner);
-            books.census.tick(time);
-            books.census.untagged += u64::from(task.nodes.len() == 1);
-            books.scorecard.record(task, &prediction, correct);
+            metadata.census.enter(learner);
+            metadata.census.tick(time);
+            metadata.census.untagged += u64::from(task.nodes.len() == 1);
+            metadata.scorecard.record(task, &prediction, correct);
 
             let (level, responses) = (learner.level(), learner.responses() as u32);
             if responses == 1 {
-                history.keep(Record::Level { level: prediction.level, since: 0 });
+                history.keep(HistoryRecord::Level { level: prediction.level, since: 0 });
             }
             for &event in events.iter() {
                 history.keep_event(event, responses);
-                books.feed.push(Note { student: number, responses, time, event }, estimates);
+                metadata.feed.push(Note { student: number, responses, time, event }, estimates);
             }
-            if history.wants_glimpse() || level != prediction.level {
-                history.glimpse(model, learner, catalog.curriculum.level_count());
+            if history.wants_trajectory_point() || level != prediction.level {
+                history.keep_trajectory_point(model, learner, catalog.curriculum.level_count());
             }
-            let (task, prediction, last_sequence) = (answer.task, &prediction, books.feed.length);
+            let (task, prediction, last_sequence) = (answer.task, &prediction, metadata.feed.length);
             let applied =
                 Applied { student: number, task, time, correct, prediction, level, responses, events, last_sequence };
             observer(catalog, &applied);
@@ -119,22 +119,22 @@ impl State {
         match entry {
             Entry::Response { .. } => unreachable!("responses are applied by the caller"),
             Entry::Fact(fact) => self.record(fact)?,
-            Entry::Void { student, position, standing } => self.void(student, position, standing)?,
+            Entry::Void { student, position, validity } => self.void(student, position, validity)?,
             Entry::Pin { student, level } => self.pin(student, level)?,
             Entry::Freeze(frozen) => self.model.set_frozen(frozen),
             Entry::ResetItem(name) => {
                 self.catalog.curriculum.find_item(name).into_iter().for_each(|item| self.model.reset_item(item))
             }
-            Entry::Bookmark { file, place } => _ = self.books.bookmarks.insert(file, place.into()),
-            Entry::Epoch(epoch) => self.books.feed.epoch = epoch,
+            Entry::Bookmark { file, place } => _ = self.metadata.bookmarks.insert(file, place.into()),
+            Entry::Epoch(epoch) => self.metadata.feed.epoch = epoch,
         }
         Ok(())
     }
 
     fn record(&mut self, fact: Fact) -> Result<()> {
         self.catalog.learn(fact, &mut self.model)?;
-        append(&fact, &mut self.books.facts.tail);
-        self.books.facts.seal_full_pages(PageKey::Facts, &self.estimates);
+        append(&fact, &mut self.metadata.facts.tail);
+        self.metadata.facts.close_full_pages(PageKey::Facts, &self.estimates);
         if let Fact::Student(name) = fact {
             let student = || Student { learner: self.model.new_learner(), history: History::default() };
             self.cache.push((!name.is_empty()).then(student));
@@ -146,16 +146,16 @@ impl State {
     fn pin(&mut self, number: u32, level: Option<&str>) -> Result<()> {
         let depth = level.and_then(|level| self.catalog.curriculum.depth_of(level));
         self.revise(number, |state, student| {
-            student.history.keep(Record::Pin(depth));
+            student.history.keep(HistoryRecord::Pin(depth));
             state.model.pin(&state.catalog.curriculum, &mut student.learner, depth);
             Ok(())
         })
     }
 
     /// Recomputes one student against the population as it is now.
-    fn void(&mut self, number: u32, position: u32, standing: Standing) -> Result<()> {
+    fn void(&mut self, number: u32, position: u32, validity: Validity) -> Result<()> {
         self.revise(number, |state, student| {
-            student.history.void(position, standing);
+            student.history.void(position, validity);
             let mut learner = state.model.started_over(&student.learner);
             let past = student.history.read(number, &state.estimates)?;
             past.answers()?.iter().for_each(|answer| state.relearn(&mut learner, answer));
@@ -169,12 +169,12 @@ impl State {
         let before = self.cache.peek(number, &self.estimates)?.into_owned();
         let mut after = before.clone();
         change(self, &mut after)?;
-        self.books.census.leave(&before.learner);
-        self.books.census.enter(&after.learner);
+        self.metadata.census.leave(&before.learner);
+        self.metadata.census.enter(&after.learner);
         for event in self.model.changes_between(&self.catalog.curriculum, &before.learner, &after.learner) {
             let (responses, time) = (after.learner.responses() as u32, after.history.latest);
             after.history.keep_event(event, responses);
-            self.books.feed.push(Note { student: number, responses, time, event }, &self.estimates);
+            self.metadata.feed.push(Note { student: number, responses, time, event }, &self.estimates);
         }
         self.cache.update(number, &self.estimates, |student, seen| (*student, *seen) = (after, None))
     }

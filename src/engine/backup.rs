@@ -5,7 +5,7 @@ use std::{fs, path::Path, sync::Arc};
 use super::{Engine, entry::Frame, recover::new_epoch};
 use crate::{
     Error, Result,
-    store::{Checkpoint, Estimates, Home, Journal, Occasion, Pinned, Position, is_inside, replace_file},
+    store::{Checkpoint, Estimates, Journal, Position, Retention, StateDirectory, Urgency, is_inside, replace_file},
 };
 
 impl Engine {
@@ -15,13 +15,15 @@ impl Engine {
         let directory = directory.as_ref();
         self.check_destination(directory)?;
         let _rewriting = self.inner.rewriting.lock();
-        let copy = Home::lock(directory)?;
+        let copy = StateDirectory::lock(directory)?;
         let end = self.copy_estimates(&copy).or_else(|error| {
             // A full disk or damaged estimates are when a backup is needed most, and the journal is enough.
             log::warn!("the backup holds the journal alone, and will rebuild when opened: {error}");
             Estimates::remove_others(&copy.estimates(), None).map(|()| self.journal_so_far().1)
         })?;
-        for (from, to) in self.inner.home.iter().flat_map(|home| home.side_files().into_iter().zip(copy.side_files())) {
+        for (from, to) in
+            self.inner.directory.iter().flat_map(|directory| directory.side_files().into_iter().zip(copy.side_files()))
+        {
             if from.exists() {
                 replace_file(&to, &fs::read(&from).map_err(Error::io("read", &from))?)?;
             }
@@ -45,19 +47,19 @@ impl Engine {
         Ok(())
     }
 
-    fn copy_estimates(&self, copy: &Home) -> Result<Position> {
-        let (estimates, _pinned, checkpoint) = self.pinned_checkpoint()?;
+    fn copy_estimates(&self, copy: &StateDirectory) -> Result<Position> {
+        let (estimates, _retention, checkpoint) = self.retained_checkpoint()?;
         estimates.copy_all(&Estimates::create(Some(&copy.estimates()))?, &checkpoint)?;
         Ok(checkpoint.position)
     }
 
-    /// A checkpoint as of now, which stays readable for as long as its pin lives.
-    pub(super) fn pinned_checkpoint(&self) -> Result<(Arc<Estimates>, Pinned, Checkpoint)> {
+    /// A checkpoint as of now, which stays readable for as long as its retention lives.
+    pub(super) fn retained_checkpoint(&self) -> Result<(Arc<Estimates>, Retention, Checkpoint)> {
         let writer = self.writer()?;
         let mut state = writer.state();
-        let (estimates, pinned, pending) =
-            (Arc::clone(&state.estimates), state.estimates.pin(), state.checkpoint(Occasion::Serving));
+        let (estimates, retention, pending) =
+            (Arc::clone(&state.estimates), state.estimates.retain(), state.checkpoint(Urgency::Serving));
         drop((state, writer));
-        Ok((estimates, pinned, pending.wait()?))
+        Ok((estimates, retention, pending.wait()?))
     }
 }

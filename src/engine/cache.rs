@@ -6,7 +6,7 @@ use std::{
     sync::{Arc, Weak},
 };
 
-use super::{history::Student, keeper::Outgoing, seen::Seen};
+use super::{history::Student, keeper::Outgoing, seen::DuplicateIndex};
 use crate::{
     Result,
     store::{Estimates, decode},
@@ -18,9 +18,9 @@ enum Held {
     Stored,
     /// Changed since it was last written. Nothing else holds it, so a change takes no atomic operation.
     Dirty(Box<Student>),
-    /// Shared with the keeper while it is written, and copied only if it changes meanwhile.
+    /// Shared with the checkpointer while it is written, and copied only if it changes meanwhile.
     Clean(Arc<Student>),
-    /// Evicted. Once the keeper lets go, the record is in the store.
+    /// Evicted. Once the checkpointer lets go, the record is in the store.
     Leaving(Weak<Student>),
 }
 
@@ -39,7 +39,7 @@ impl Held {
 struct Slot {
     held: Held,
     /// Built the first time that a response might be a duplicate.
-    seen: Option<Box<Seen>>,
+    seen: Option<Box<DuplicateIndex>>,
     bytes: u32,
     recently_used: bool,
     /// The generation of the last record sent to the store: 0 if it is an earlier process's, `None` if there is none.
@@ -126,7 +126,7 @@ impl Cache {
         &mut self,
         number: u32,
         estimates: &Estimates,
-        change: impl FnOnce(&mut Student, &mut Option<Box<Seen>>) -> T,
+        change: impl FnOnce(&mut Student, &mut Option<Box<DuplicateIndex>>) -> T,
     ) -> Result<T> {
         if !matches!(self.slots[number as usize].held, Held::Dirty(_)) {
             self.load(number, estimates)?;
@@ -141,7 +141,11 @@ impl Cache {
 
     /// A resident student's index of responses, made by `build` if there is none.
     #[inline]
-    pub fn seen(&mut self, number: u32, build: impl FnOnce(&Student) -> Result<Seen>) -> Result<&Seen> {
+    pub fn seen(
+        &mut self,
+        number: u32,
+        build: impl FnOnce(&Student) -> Result<DuplicateIndex>,
+    ) -> Result<&DuplicateIndex> {
         let slot = &mut self.slots[number as usize];
         if let (None, Some(student)) = (&slot.seen, slot.held.resident()) {
             slot.seen = Some(Box::new(build(student)?));

@@ -5,9 +5,9 @@ use sha2::{Digest as _, Sha256};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::{
-    entry::{Answer, Digest, Fact, from_bytes},
-    ledger::Ledger,
-    plan::Plan,
+    entry::{Answer, Fact, SaltedHash, from_bytes},
+    ledger::PrefixIndex,
+    plan::StoredSettings,
     seen::{Content, item_hash},
 };
 use crate::{
@@ -20,36 +20,36 @@ use crate::{
 };
 
 pub(super) struct Catalog {
-    pub plan: Plan,
+    pub stored: StoredSettings,
     pub reader: Reader,
     pub curriculum: Curriculum,
     pub students: Names,
     pub task_keys: Names,
     pub tasks: Vec<Task>,
     item_hashes: Vec<u64>,
-    pub ledger: Ledger,
+    pub prefixes: PrefixIndex,
     salt: [u8; 16],
-    erased_students: HashMap<Digest, Time>,
-    erased_responses: HashSet<Digest>,
-    void_ids: HashSet<Digest>,
+    erased_students: HashMap<SaltedHash, Time>,
+    erased_responses: HashSet<SaltedHash>,
+    void_ids: HashSet<SaltedHash>,
     /// Hashes of the parameters imported so far.
     imports: Vec<u64>,
 }
 
 impl Catalog {
-    /// The catalog and model of a journal that begins with `plan`.
-    pub fn begin(plan: Plan) -> (Self, Model) {
-        let curriculum = Curriculum::new(&plan.levels, &plan.table);
-        let model = Model::new(&plan.settings.model, &plan.settings.mastery, curriculum.level_count());
+    /// The catalog and model of a journal that begins with `stored`.
+    pub fn begin(stored: StoredSettings) -> (Self, Model) {
+        let curriculum = Curriculum::new(&stored.levels, &stored.table);
+        let model = Model::new(&stored.settings.model, &stored.settings.mastery, curriculum.level_count());
         let catalog = Self {
-            reader: plan.reader(),
-            plan,
+            reader: stored.reader(),
+            stored,
             curriculum,
             students: Names::default(),
             task_keys: Names::default(),
             tasks: Vec::new(),
             item_hashes: Vec::new(),
-            ledger: Ledger::default(),
+            prefixes: PrefixIndex::default(),
             salt: [0; 16],
             erased_students: HashMap::new(),
             erased_responses: HashSet::new(),
@@ -68,13 +68,15 @@ impl Catalog {
                 self.item_hashes.push(item_hash(key));
             }
             Fact::Salt(salt) => self.salt = salt,
-            // Only the first plan comes before the salt.
-            Fact::Plan(bytes) if self.salt == [0; 16] => (*self, *model) = Self::begin(Plan::from_bytes(bytes)?),
-            Fact::Plan(bytes) => {
-                // A later plan only adds: any other change rewrites the journal with the new plan first.
-                self.plan = Plan::from_bytes(bytes)?;
-                self.reader = self.plan.reader();
-                self.curriculum.set_table(&self.plan.table);
+            // Only the first settings come before the salt.
+            Fact::Settings(bytes) if self.salt == [0; 16] => {
+                (*self, *model) = Self::begin(StoredSettings::from_bytes(bytes)?)
+            }
+            Fact::Settings(bytes) => {
+                // Later settings only add: any other change rewrites the journal with the new settings first.
+                self.stored = StoredSettings::from_bytes(bytes)?;
+                self.reader = self.stored.reader();
+                self.curriculum.set_table(&self.stored.table);
             }
             Fact::Parameters(bytes) => {
                 self.imports.push(xxh3_64(bytes));
@@ -83,7 +85,7 @@ impl Catalog {
                     log::warn!("the imported parameters no longer apply: {error}");
                 }
             }
-            Fact::Marks { file, head, from, marks } => self.ledger.write(file, head, from, marks),
+            Fact::Marks { file, head, from, marks } => self.prefixes.write(file, head, from, marks),
             Fact::ErasedStudent { name, at } => _ = self.erased_students.insert(name, at),
             Fact::ErasedResponse(digest) => _ = self.erased_responses.insert(digest),
             Fact::VoidId(digest) => _ = self.void_ids.insert(digest),
@@ -97,7 +99,7 @@ impl Catalog {
     }
 
     /// A salted hash of a student's name and a response's id; either may be empty.
-    pub fn digest(&self, student: &str, id: &str) -> Digest {
+    pub fn digest(&self, student: &str, id: &str) -> SaltedHash {
         let hash = Sha256::new().chain_update(self.salt).chain_update(student).chain_update([0]).chain_update(id);
         let hash = hash.finalize();
         std::array::from_fn(|index| hash[index])

@@ -1,8 +1,8 @@
 //! Deciding which responses are new, and writing those into a frame. No estimate changes here.
 
 use super::{
-    entry::{Answer, Commit, Entry, Fact, Standing},
-    seen::{Content, Match, Seen},
+    entry::{Answer, Commit, Entry, Fact, Validity},
+    seen::{Content, DuplicateIndex, Match},
     state::State,
     trail::Hashes,
 };
@@ -83,17 +83,17 @@ impl<'a> Numbering<'a> {
 }
 
 /// One frame in the making. It must be applied before another is begun.
-pub(super) struct Draft<'a> {
+pub(super) struct FrameBuilder<'a> {
     pub commit: Commit<'a>,
     /// What the frame holds that the state does not know yet.
     new_students: Names,
     new_tasks: Names,
-    fresh: Seen,
+    fresh: DuplicateIndex,
     /// The frame joins several requests, which may repeat each other even without ids.
     is_joint: bool,
 }
 
-impl<'a> Draft<'a> {
+impl<'a> FrameBuilder<'a> {
     pub fn new(is_joint: bool) -> Self {
         let (commit, new_students, new_tasks, fresh) = Default::default();
         Self { commit, new_students, new_tasks, fresh, is_joint }
@@ -120,7 +120,7 @@ impl<'a> Draft<'a> {
                 Match::Duplicate => return Ok(Admission::Duplicate),
                 Match::Conflict => return Ok(Admission::Conflict),
                 Match::New if state.catalog.is_void_id(id) => return Ok(Admission::Skipped(VOIDED)),
-                Match::New => self.fresh.insert(owner, id, content, Standing::Counted),
+                Match::New => self.fresh.insert(owner, id, content, Validity::Counted),
             }
         } else if let When::Exact(time) = row.when() {
             let fresh = if self.is_joint { self.fresh.copies(owner, content) } else { 0 };
@@ -128,7 +128,7 @@ impl<'a> Draft<'a> {
                 return Ok(Admission::Duplicate);
             }
             if self.is_joint {
-                self.fresh.insert(owner, id, content, Standing::Counted);
+                self.fresh.insert(owner, id, content, Validity::Counted);
             }
         }
         let (student, task) = (&mut numbering.students[row.student as usize], &mut numbering.tasks[row.task as usize]);
@@ -194,11 +194,11 @@ fn stored_copies(state: &mut State, number: u32, time: Time, content: Content) -
     Ok(seen(state, number)?.copies(0, content))
 }
 
-fn seen(state: &mut State, number: u32) -> Result<&Seen> {
+fn seen(state: &mut State, number: u32) -> Result<&DuplicateIndex> {
     state.cache.seen(number, |student| {
-        let mut seen = Seen::default();
+        let mut seen = DuplicateIndex::default();
         for answer in student.history.read(number, &state.estimates)?.answers()? {
-            seen.insert(0, answer.id, state.catalog.content(&answer), answer.standing());
+            seen.insert(0, answer.id, state.catalog.content(&answer), answer.validity());
         }
         Ok(seen)
     })

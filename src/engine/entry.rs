@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize, Serializer};
 use crate::{Error, Result, Time, batch::When};
 
 /// A salted hash that stands in for something erased.
-pub(super) type Digest = [u8; 16];
+pub(super) type SaltedHash = [u8; 16];
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(super) enum Entry<'a> {
@@ -19,7 +19,7 @@ pub(super) enum Entry<'a> {
     Void {
         student: u32,
         position: u32,
-        standing: Standing,
+        validity: Validity,
     },
     Pin {
         student: u32,
@@ -43,7 +43,7 @@ pub(super) enum Fact<'a> {
     /// Numbers the next task.
     Task(&'a str),
     Salt([u8; 16]),
-    Plan(#[serde(serialize_with = "in_one_copy")] &'a [u8]),
+    Settings(#[serde(serialize_with = "in_one_copy")] &'a [u8]),
     Parameters(#[serde(serialize_with = "in_one_copy")] &'a [u8]),
     /// Replaces a known file's marks from `from` on.
     Marks {
@@ -54,12 +54,12 @@ pub(super) enum Fact<'a> {
         marks: &'a [u8],
     },
     ErasedStudent {
-        name: Digest,
+        name: SaltedHash,
         at: Time,
     },
-    ErasedResponse(Digest),
+    ErasedResponse(SaltedHash),
     /// An id that is void whichever student it comes with, and whenever.
-    VoidId(Digest),
+    VoidId(SaltedHash),
 }
 
 fn in_one_copy<S: Serializer>(bytes: &[u8], serializer: S) -> Result<S::Ok, S::Error> {
@@ -68,7 +68,7 @@ fn in_one_copy<S: Serializer>(bytes: &[u8], serializer: S) -> Result<S::Ok, S::E
 
 /// Whether a response counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) enum Standing {
+pub(super) enum Validity {
     Counted,
     /// It does not count, but is remembered so that a retry does not bring it back.
     Voided,
@@ -80,7 +80,7 @@ pub(super) enum Standing {
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(super) struct Answer<'a> {
     pub task: u32,
-    /// From the lowest bit: the outcome, two bits for the kind of time, two for the standing.
+    /// From the lowest bit: the outcome, two bits for the kind of time, two for the validity.
     flags: u8,
     /// Stored as the difference from the answer before, which is short.
     milliseconds: i64,
@@ -106,16 +106,16 @@ impl<'a> Answer<'a> {
     }
 
     #[inline]
-    pub fn standing(&self) -> Standing {
+    pub fn validity(&self) -> Validity {
         match self.flags >> 3 {
-            0 => Standing::Counted,
-            1 => Standing::Voided,
-            _ => Standing::Retracted,
+            0 => Validity::Counted,
+            1 => Validity::Voided,
+            _ => Validity::Retracted,
         }
     }
 
-    pub fn set_standing(&mut self, standing: Standing) {
-        self.flags = self.flags & 0b111 | (standing as u8) << 3;
+    pub fn set_validity(&mut self, validity: Validity) {
+        self.flags = self.flags & 0b111 | (validity as u8) << 3;
     }
 
     /// To the stored form, moving `clock` on.
@@ -238,7 +238,7 @@ pub(super) fn to_bytes(value: &impl Serialize) -> Vec<u8> {
 }
 
 pub(super) fn from_bytes<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Result<T> {
-    postcard::from_bytes(bytes).map_err(unreadable)
+    postcard::from_bytes(bytes).map_err(undecodable)
 }
 
 /// Visits values that were appended one after another.
@@ -248,13 +248,13 @@ pub(super) fn read_all<'a, T: Deserialize<'a>>(
     mut visit: impl FnMut(T) -> Result<()>,
 ) -> Result<()> {
     while !bytes.is_empty() {
-        let (value, rest) = postcard::take_from_bytes(bytes).map_err(unreadable)?;
+        let (value, rest) = postcard::take_from_bytes(bytes).map_err(undecodable)?;
         visit(value)?;
         bytes = rest;
     }
     Ok(())
 }
 
-pub(super) fn unreadable(cause: impl std::fmt::Display) -> Error {
+pub(super) fn undecodable(cause: impl std::fmt::Display) -> Error {
     Error::Storage(format!("a stored entry cannot be read ({cause}); open the state with the release that wrote it"))
 }

@@ -12,11 +12,11 @@ use super::{
     feed::Feed,
     recover::new_epoch,
     state::{Manifest, State},
-    successor::{Editor, Successor},
+    successor::{Editor, JournalRewrite},
 };
 use crate::{
     Error, Result, Time,
-    store::{Checkpoint, Estimates, Occasion, PageKey, Scroll, decode, encode},
+    store::{Checkpoint, Estimates, PageKey, PagedLog, Urgency, decode, encode},
 };
 
 /// What an erasure did.
@@ -80,7 +80,7 @@ impl Engine {
         let mut eraser = Eraser::new(names, inactive_since);
         if names.iter().any(|name| self.inner.state.read().catalog.students.find(name).is_some()) {
             drop(writer);
-            let attempt = |eraser: &mut Eraser| self.rewrite(|successor| self.succeed_without(successor, eraser));
+            let attempt = |eraser: &mut Eraser| self.rewrite(|rewrite| self.succeed_without(rewrite, eraser));
             if let Err(error) = attempt(&mut eraser) {
                 let Error::Damaged(cause) = error else { return Err(error) };
                 self.writer()?.repair(&cause)?;
@@ -98,19 +98,19 @@ impl Engine {
     }
 
     /// Copies a checkpoint without the students, and then the journal after it.
-    fn succeed_without(&self, mut successor: Successor, eraser: &mut Eraser) -> Result<()> {
-        let (old, pinned, checkpoint) = self.pinned_checkpoint()?;
-        successor.transcribe(checkpoint.position, eraser)?;
-        let estimates = successor.new_estimates()?;
+    fn succeed_without(&self, mut rewrite: JournalRewrite, eraser: &mut Eraser) -> Result<()> {
+        let (old, retention, checkpoint) = self.retained_checkpoint()?;
+        rewrite.transcribe(checkpoint.position, eraser)?;
+        let estimates = rewrite.new_estimates()?;
         old.copy_students(&estimates, checkpoint.generation, |student| !eraser.numbers.contains_key(&student))?;
         let manifest = encode(&eraser.edit_manifest(&checkpoint, &old, &estimates)?, AlignedVec::new()).into_vec();
-        drop((old, pinned));
+        drop((old, retention));
 
-        let checkpoint = Checkpoint { position: successor.journal.end(), manifest, ..checkpoint };
+        let checkpoint = Checkpoint { position: rewrite.journal.end(), manifest, ..checkpoint };
         estimates.commit(&checkpoint)?;
-        estimates.shorten_next_open(Occasion::Rest)?;
-        let next = State::load(estimates, &checkpoint, successor.journal.file(), &self.inner.store)?;
-        successor.take_over(next, eraser)
+        estimates.shorten_next_open(Urgency::Rest)?;
+        let next = State::load(estimates, &checkpoint, rewrite.journal.file(), &self.inner.store)?;
+        rewrite.take_over(next, eraser)
     }
 }
 
@@ -122,7 +122,7 @@ struct Eraser<'a> {
     students_met: u32,
     ids: Vec<(&'a str, String)>,
     /// The facts of the new journal.
-    facts: Scroll,
+    facts: PagedLog,
     erasure: Erasure,
 }
 
@@ -134,19 +134,19 @@ impl<'a> Eraser<'a> {
 
     fn edit_manifest(&mut self, checkpoint: &Checkpoint, old: &Estimates, new: &Estimates) -> Result<Manifest> {
         let mut manifest: Manifest = decode(&checkpoint.manifest)?;
-        let books = &mut manifest.books;
-        books.facts = std::mem::take(&mut self.facts);
-        books.facts.seal_full_pages(PageKey::Facts, new);
+        let metadata = &mut manifest.metadata;
+        metadata.facts = std::mem::take(&mut self.facts);
+        metadata.facts.close_full_pages(PageKey::Facts, new);
         let mut feed = Feed::default();
-        books.feed.read(0, books.feed.length, old, |_, note| {
+        metadata.feed.read(0, metadata.feed.length, old, |_, note| {
             if !self.numbers.contains_key(&note.student) {
                 feed.push(note, new);
             }
         })?;
-        books.feed = feed;
+        metadata.feed = feed;
         for &number in self.numbers.keys() {
             let student: super::history::Student = old.read_student(number, checkpoint.generation, decode)?;
-            books.census.leave(&student.learner);
+            metadata.census.leave(&student.learner);
         }
         Ok(manifest)
     }

@@ -11,7 +11,7 @@ use super::{
 use crate::{
     Error, MasteryStatus, Result, Time,
     model::Event,
-    store::{Estimates, PageKey, Scroll},
+    store::{Estimates, PageKey, PagedLog},
 };
 
 const NOTES_PER_PAGE: u64 = 200;
@@ -27,7 +27,7 @@ pub(super) struct Note {
 
 #[derive(Clone, Default, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
 pub(super) struct Feed {
-    scroll: Scroll,
+    log: PagedLog,
     pub epoch: u32,
     /// The number of the last change; the first is 1.
     pub length: u64,
@@ -45,10 +45,10 @@ impl Feed {
                 self.mastery_lost += u64::from(from == MasteryStatus::Mastered);
             }
         }
-        append(&note, &mut self.scroll.tail);
+        append(&note, &mut self.log.tail);
         self.length += 1;
         if self.length.is_multiple_of(NOTES_PER_PAGE) {
-            self.scroll.seal(PageKey::Changes, estimates);
+            self.log.close_page(PageKey::Changes, estimates);
         }
     }
 
@@ -56,10 +56,10 @@ impl Feed {
     pub fn read(&self, after: u64, last: u64, estimates: &Estimates, mut visit: impl FnMut(u64, Note)) -> Result<()> {
         for page in after / NOTES_PER_PAGE..last.div_ceil(NOTES_PER_PAGE) {
             let mut bytes = Vec::new();
-            if page < u64::from(self.scroll.pages) {
+            if page < u64::from(self.log.pages) {
                 estimates.read_page(PageKey::Changes, page as u32, &mut bytes)?;
             } else {
-                bytes.clone_from(&self.scroll.tail);
+                bytes.clone_from(&self.log.tail);
             }
             let mut sequence = page * NOTES_PER_PAGE;
             read_all(&bytes, |note| {

@@ -3,11 +3,11 @@
 use prefetch_index::prefetch_index;
 use serde::{Deserialize, Serialize};
 
-use super::entry::{Answer, Standing, append, read_all};
+use super::entry::{Answer, Validity, append, read_all};
 use crate::{
     MasteryStatus, Result, Time,
     model::{Event, Learner, Model},
-    store::{Estimates, PageKey, Scroll},
+    store::{Estimates, PageKey, PagedLog},
 };
 
 /// All that is kept of one student.
@@ -31,19 +31,19 @@ impl Student {
 
     pub fn bytes(&self) -> usize {
         const ALLOCATOR_OVERHEAD: usize = 96;
-        size_of::<Self>() + ALLOCATOR_OVERHEAD + self.learner.heap_bytes() + self.history.scroll.tail.capacity()
+        size_of::<Self>() + ALLOCATOR_OVERHEAD + self.learner.heap_bytes() + self.history.log.tail.capacity()
     }
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
-pub(super) enum Record<'a> {
+pub(super) enum HistoryRecord<'a> {
     Answer(#[serde(borrow)] Answer<'a>),
     Void {
         position: u32,
-        standing: Standing,
+        validity: Validity,
     },
     /// The estimates just after the answer before, in thousandths of a logit and 255ths of probability.
-    Glimpse {
+    TrajectoryPoint {
         ability: i16,
         ability_sd: u16,
         level: u8,
@@ -61,7 +61,7 @@ pub(super) enum Record<'a> {
     },
 }
 
-impl Record<'_> {
+impl HistoryRecord<'_> {
     pub fn level(&self) -> Option<(u8, u32)> {
         if let Self::Level { level, since } = *self { Some((level, since)) } else { None }
     }
@@ -73,7 +73,7 @@ impl Record<'_> {
 
 #[derive(Clone, Default, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
 pub(super) struct History {
-    scroll: Scroll,
+    log: PagedLog,
     clock: i64,
     /// The number of answers, counted or not.
     pub length: u32,
@@ -85,7 +85,7 @@ impl History {
     /// Has the processor fetch the place of the next record.
     #[inline(always)]
     pub fn prefetch(&self) {
-        prefetch_index(&self.scroll.tail, self.scroll.tail.len());
+        prefetch_index(&self.log.tail, self.log.tail.len());
     }
 
     #[inline]
@@ -93,29 +93,29 @@ impl History {
         self.latest = self.latest.max(answer.when().time());
         self.length += 1;
         answer.make_relative(&mut self.clock);
-        append(&Record::Answer(answer), &mut self.scroll.tail);
-        self.scroll.seal_full_pages(PageKey::History(student), estimates);
+        append(&HistoryRecord::Answer(answer), &mut self.log.tail);
+        self.log.close_full_pages(PageKey::History(student), estimates);
     }
 
-    pub fn void(&mut self, position: u32, standing: Standing) {
-        self.keep(Record::Void { position, standing });
+    pub fn void(&mut self, position: u32, validity: Validity) {
+        self.keep(HistoryRecord::Void { position, validity });
     }
 
-    pub fn keep(&mut self, record: Record) {
-        append(&record, &mut self.scroll.tail);
+    pub fn keep(&mut self, record: HistoryRecord) {
+        append(&record, &mut self.log.tail);
     }
 
     /// Keeps what an event decided, after the student's first `responses`.
     pub fn keep_event(&mut self, event: Event, responses: u32) {
         self.keep(match event {
-            Event::Switch { to, .. } => Record::Level { level: to, since: responses },
-            Event::Mastery { node, to, .. } => Record::Status { node, status: to },
+            Event::Switch { to, .. } => HistoryRecord::Level { level: to, since: responses },
+            Event::Mastery { node, to, .. } => HistoryRecord::Status { node, status: to },
         });
     }
 
-    /// Glimpses are dense while estimates move fast, and thin out afterwards.
+    /// Trajectory points are dense while estimates move fast, and thin out afterwards.
     #[inline]
-    pub fn wants_glimpse(&self) -> bool {
+    pub fn wants_trajectory_point(&self) -> bool {
         self.length.is_multiple_of(match self.length {
             ..32 => 4,
             32..512 => 16,
@@ -123,21 +123,21 @@ impl History {
         })
     }
 
-    pub fn glimpse(&mut self, model: &Model, learner: &Learner, level_count: usize) {
+    pub fn keep_trajectory_point(&mut self, model: &Model, learner: &Learner, level_count: usize) {
         let (ability, level, shares) =
             (model.ability(learner), learner.level(), learner.fit().map(|p| (p * 255.0 + 0.5) as u8));
         let (ability, ability_sd) = ((ability.mean * 1000.0) as i16, (ability.sd * 1000.0) as u16);
-        self.keep(Record::Glimpse { ability, ability_sd, level, fit: &shares[..level_count] });
+        self.keep(HistoryRecord::TrajectoryPoint { ability, ability_sd, level, fit: &shares[..level_count] });
     }
 
     pub fn read(&self, student: u32, estimates: &Estimates) -> Result<Past> {
-        Ok(Past(self.scroll.read(PageKey::History(student), estimates)?))
+        Ok(Past(self.log.read(PageKey::History(student), estimates)?))
     }
 }
 
 /// A student's estimates as they stood at one point of their history.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Glimpse {
+pub struct TrajectoryPoint {
     /// How many responses the student had given.
     pub responses: u32,
     /// The time of the last of them.
@@ -156,18 +156,18 @@ pub struct Glimpse {
 pub(super) struct Past(Vec<u8>);
 
 impl Past {
-    /// Every record, with each answer at its present standing.
-    pub fn records(&self) -> Result<Vec<Record<'_>>> {
-        let (mut records, mut places, mut clock) = (Vec::<Record>::new(), Vec::new(), 0);
+    /// Every record, with each answer at its present validity.
+    pub fn records(&self) -> Result<Vec<HistoryRecord<'_>>> {
+        let (mut records, mut places, mut clock) = (Vec::<HistoryRecord>::new(), Vec::new(), 0);
         read_all(&self.0, |mut record| {
             match &mut record {
-                Record::Answer(answer) => {
+                HistoryRecord::Answer(answer) => {
                     answer.make_absolute(&mut clock);
                     places.push(records.len());
                 }
-                Record::Void { position, standing } => {
-                    if let Record::Answer(answer) = &mut records[places[*position as usize]] {
-                        answer.set_standing(*standing);
+                HistoryRecord::Void { position, validity } => {
+                    if let HistoryRecord::Answer(answer) = &mut records[places[*position as usize]] {
+                        answer.set_validity(*validity);
                     }
                 }
                 _ => {}
@@ -180,32 +180,34 @@ impl Past {
 
     /// Every answer by position.
     pub fn answers(&self) -> Result<Vec<Answer<'_>>> {
-        let answer = |record| if let Record::Answer(answer) = record { Some(answer) } else { None };
+        let answer = |record| if let HistoryRecord::Answer(answer) = record { Some(answer) } else { None };
         Ok(self.records()?.into_iter().filter_map(answer).collect())
     }
 
-    pub fn glimpses(&self) -> Result<Vec<Glimpse>> {
-        let (mut glimpses, mut clock, mut responses, mut time) = (Vec::new(), 0, 0, None);
+    pub fn trajectory(&self) -> Result<Vec<TrajectoryPoint>> {
+        let (mut trajectory, mut clock, mut responses, mut time) = (Vec::new(), 0, 0, None);
         read_all(&self.0, |record| {
             match record {
-                Record::Answer(mut answer) => {
+                HistoryRecord::Answer(mut answer) => {
                     answer.make_absolute(&mut clock);
-                    responses += u32::from(answer.standing() == Standing::Counted);
+                    responses += u32::from(answer.validity() == Validity::Counted);
                     time = time.max(answer.when().time());
                 }
-                Record::Void { .. } => responses -= 1,
-                Record::Glimpse { ability, ability_sd, level, fit } => glimpses.push(Glimpse {
-                    responses,
-                    time,
-                    ability: f32::from(ability) / 1000.0,
-                    ability_sd: f32::from(ability_sd) / 1000.0,
-                    level: level.into(),
-                    fit: fit.iter().map(|&share| f32::from(share) / 255.0).collect(),
-                }),
+                HistoryRecord::Void { .. } => responses -= 1,
+                HistoryRecord::TrajectoryPoint { ability, ability_sd, level, fit } => {
+                    trajectory.push(TrajectoryPoint {
+                        responses,
+                        time,
+                        ability: f32::from(ability) / 1000.0,
+                        ability_sd: f32::from(ability_sd) / 1000.0,
+                        level: level.into(),
+                        fit: fit.iter().map(|&share| f32::from(share) / 255.0).collect(),
+                    })
+                }
                 _ => {}
             }
             Ok(())
         })?;
-        Ok(glimpses)
+        Ok(trajectory)
     }
 }

@@ -5,12 +5,12 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::{
-    Engine, Trail,
+    Engine, PrefixState,
     apply::{Applied, SLICE},
     catalog::Catalog,
-    draft::{Admission, Draft, Numbering, conflict_reason},
+    draft::{Admission, FrameBuilder, Numbering, conflict_reason},
     entry::{Commit, Entry},
-    ledger::{Kinship, Marks},
+    ledger::{Marks, PrefixMatch},
     state::State,
     trail::{Hashes, is_anonymous, is_known_by_time},
 };
@@ -77,11 +77,11 @@ impl Engine {
     pub(crate) fn ingest(
         &self,
         log: Log,
-        trail: &mut Trail,
+        prefix: &mut PrefixState,
         bookmark: Option<(u64, Vec<u8>)>,
         seals_later: bool,
     ) -> Result<Ingested> {
-        self.ingest_followed(log, trail, bookmark, seals_later, &mut ())
+        self.ingest_followed(log, prefix, bookmark, seals_later, &mut ())
     }
 
     /// Makes durable all that has been ingested.
@@ -91,13 +91,13 @@ impl Engine {
 
     /// Each file's last bookmark.
     pub(crate) fn bookmarks(&self) -> std::collections::HashMap<u64, Vec<u8>> {
-        self.inner.state.read().books.bookmarks.clone().into_iter().collect()
+        self.inner.state.read().metadata.bookmarks.clone().into_iter().collect()
     }
 
     pub(super) fn ingest_followed(
         &self,
         log: Log,
-        trail: &mut Trail,
+        prefix: &mut PrefixState,
         bookmark: Option<(u64, Vec<u8>)>,
         seals_later: bool,
         follower: &mut impl Follower,
@@ -105,17 +105,18 @@ impl Engine {
         self.adopt_levels(log.batch.tasks.iter())?;
         let _one_file_at_a_time = self.inner.ingesting.lock();
         let hashes = Hashes::of(&log.batch);
-        let marks = trail.mark(&log.batch, &hashes);
-        let kinship = self.inner.state.read().catalog.ledger.place(&marks);
-        let (file, known_marks) = match kinship {
+        let marks = prefix.mark(&log.batch, &hashes);
+        let prefix_match = self.inner.state.read().catalog.prefixes.place(&marks);
+        let (file, known_marks) = match prefix_match {
             _ if marks.marks.is_empty() => (0, 0),
-            Kinship::Continues { file, known } => (file, known),
-            Kinship::Mistaken => return Ok(Ingested::Reread),
-            Kinship::Edited(common) => return Err(edited_copy(&log.name, common)),
+            PrefixMatch::Continues { file, known } => (file, known),
+            PrefixMatch::Mistaken => return Ok(Ingested::Reread),
+            PrefixMatch::Edited(common) => return Err(edited_copy(&log.name, common)),
         };
         let voided = self.void_everywhere(&log.voids)?;
         let summary = Summary { skipped: log.skipped.clone(), voided, ..Summary::default() };
-        let mut pass = Pass::new(&log, &hashes, trail, Marking { marks: &marks, file, written: known_marks }, summary);
+        let mut pass =
+            FileWalk::new(&log, &hashes, prefix, Marking { marks: &marks, file, written: known_marks }, summary);
 
         let (rows, slice) = (log.batch.rows.len(), pass.slice_length());
         for start in (0..rows.max(1)).step_by(slice) {
@@ -160,15 +161,15 @@ fn edited_copy(name: &str, common: usize) -> Error {
 struct Marking<'a> {
     marks: &'a Marks,
     file: u32,
-    /// The ledger holds this many of them.
+    /// The prefix index holds this many of them.
     written: usize,
 }
 
 /// One walk over a file's rows, in the order in which they are applied.
-struct Pass<'a> {
+struct FileWalk<'a> {
     log: &'a Log,
     hashes: &'a Hashes,
-    trail: &'a mut Trail,
+    prefix: &'a mut PrefixState,
     order: Option<Vec<u32>>,
     marking: Marking<'a>,
     /// Anonymous rows before this index of the batch have been read before.
@@ -179,15 +180,21 @@ struct Pass<'a> {
     summary: Summary,
 }
 
-impl<'a> Pass<'a> {
-    fn new(log: &'a Log, hashes: &'a Hashes, trail: &'a mut Trail, marking: Marking<'a>, summary: Summary) -> Self {
+impl<'a> FileWalk<'a> {
+    fn new(
+        log: &'a Log,
+        hashes: &'a Hashes,
+        prefix: &'a mut PrefixState,
+        marking: Marking<'a>,
+        summary: Summary,
+    ) -> Self {
         let batch = &log.batch;
         let mut anonymous = (0..batch.rows.len()).filter(|&index| is_anonymous(batch, index));
         let known_below =
             marking.written.checked_sub(1).and_then(|last| anonymous.nth(last)).map_or(0, |index| index + 1);
         let (order, numbering) = (batch.time_order(), Numbering::new(batch, hashes));
         let mut pass =
-            Self { log, hashes, trail, order, marking, known_below, finishing: Vec::new(), numbering, summary };
+            Self { log, hashes, prefix, order, marking, known_below, finishing: Vec::new(), numbering, summary };
         if batch.rows.len() > SLICE {
             pass.finishing = pass.students_by_last_slice();
         }
@@ -203,7 +210,7 @@ impl<'a> Pass<'a> {
         self.order.as_ref().map_or(step, |order| order[step] as usize)
     }
 
-    /// The ledger can only record a file's beginning, so anonymous rows applied out of order go in all at once.
+    /// The prefix index can only record a file's beginning, so anonymous rows applied out of order go in all at once.
     fn slice_length(&self) -> usize {
         let anonymous = self.order.iter().flatten().filter(|&&index| is_anonymous(self.batch(), index as usize));
         if self.marking.marks.marks.is_empty() || anonymous.is_sorted() { SLICE } else { self.batch().rows.len() }
@@ -230,9 +237,9 @@ impl<'a> Pass<'a> {
     }
 
     fn admit(&mut self, state: &mut State, steps: std::ops::Range<usize>) -> Result<Commit<'a>> {
-        let (batch, marks_before, first, mut draft) =
-            (self.batch(), self.marking.written, steps.start, Draft::new(false));
-        draft.commit.latest.reserve(steps.len().min(SLICE) * 5 / 4);
+        let (batch, marks_before, first, mut frame) =
+            (self.batch(), self.marking.written, steps.start, FrameBuilder::new(false));
+        frame.commit.latest.reserve(steps.len().min(SLICE) * 5 / 4);
         for step in steps {
             let index = self.index(step);
             if is_anonymous(batch, index) {
@@ -246,7 +253,7 @@ impl<'a> Pass<'a> {
                 state.trim();
             }
             let ordinal = if is_known_by_time(batch, index) { self.ordinal(step) } else { 0 };
-            match draft.admit(state, &mut self.numbering, index, ordinal)? {
+            match frame.admit(state, &mut self.numbering, index, ordinal)? {
                 Admission::New => self.summary.applied += 1,
                 Admission::Duplicate => self.summary.duplicates += 1,
                 Admission::Skipped(reason) => *self.summary.skipped.entry(reason.into()).or_default() += 1,
@@ -255,15 +262,15 @@ impl<'a> Pass<'a> {
         }
         let Marking { marks, file, written } = self.marking;
         if written > marks_before {
-            draft.commit.push(Entry::Fact(marks.fact(file, marks_before..written)));
+            frame.commit.push(Entry::Fact(marks.fact(file, marks_before..written)));
         }
-        Ok(draft.commit)
+        Ok(frame.commit)
     }
 
     #[inline]
     fn ordinal(&mut self, step: usize) -> u32 {
         let row = self.batch().rows[self.index(step)];
-        self.trail.ordinal(self.hashes.row(row), row.when(), !self.batch().keeps_order)
+        self.prefix.ordinal(self.hashes.row(row), row.when(), !self.batch().keeps_order)
     }
 
     /// Students with no more rows to come are stored now, beside the learning, instead of after it.

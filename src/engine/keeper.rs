@@ -12,7 +12,7 @@ use rkyv::util::AlignedVec;
 use super::{history::Student, state::Manifest};
 use crate::{
     Error, Result,
-    store::{Checkpoint, Estimates, JournalFile, Occasion, Position, encode},
+    store::{Checkpoint, Estimates, JournalFile, Position, Urgency, encode},
 };
 
 /// Jobs that may wait. With the size of a job, this bounds the memory of students on their way out.
@@ -26,16 +26,16 @@ pub(super) struct Outgoing {
     pub supersedes: bool,
 }
 
-struct Job {
+struct CheckpointJob {
     generation: u32,
     position: Position,
     students: Vec<Outgoing>,
     /// Closes the generation, and is answered once it counts.
-    commit: Option<(Box<Manifest>, Occasion, Sender<Checkpoint>)>,
+    commit: Option<(Box<Manifest>, Urgency, Sender<Checkpoint>)>,
 }
 
 #[derive(Clone)]
-enum Failure {
+enum CheckpointFailure {
     Damage(String),
     Write(String),
 }
@@ -44,7 +44,7 @@ enum Failure {
 #[derive(Clone)]
 pub(super) struct Pending {
     done: Receiver<Checkpoint>,
-    failure: Arc<OnceLock<Failure>>,
+    failure: Arc<OnceLock<CheckpointFailure>>,
 }
 
 impl Pending {
@@ -53,29 +53,35 @@ impl Pending {
     }
 }
 
-pub(super) struct Keeper {
-    jobs: Option<Sender<(Job, Arc<()>)>>,
+pub(super) struct Checkpointer {
+    jobs: Option<Sender<(CheckpointJob, Arc<()>)>>,
     thread: Option<JoinHandle<()>>,
     /// Each unfinished job holds a clone.
     in_hand: Arc<()>,
-    failure: Arc<OnceLock<Failure>>,
+    failure: Arc<OnceLock<CheckpointFailure>>,
 }
 
-impl Keeper {
+impl Checkpointer {
     pub fn start(estimates: Arc<Estimates>, journal: Arc<JournalFile>) -> Result<Self> {
         let (jobs, queue) = bounded(QUEUE);
         let failure = Arc::default();
-        let desk = Desk { estimates, journal, superseding: BTreeMap::new(), buffer: AlignedVec::new(), begun: false };
+        let worker = CheckpointWorker {
+            estimates,
+            journal,
+            superseding: BTreeMap::new(),
+            buffer: AlignedVec::new(),
+            begun: false,
+        };
         let shared = Arc::clone(&failure);
-        let thread = crate::engine::spawn("keeper", move || desk.work(&queue, &shared))?;
+        let thread = crate::engine::spawn("checkpointer", move || worker.work(&queue, &shared))?;
         Ok(Self { jobs: Some(jobs), thread: Some(thread), in_hand: Arc::default(), failure })
     }
 
-    /// Writes students and sealed pages into the open generation. Waits if the keeper is far behind.
+    /// Writes students and full pages into the open generation. Waits if the checkpointer is far behind.
     pub fn write(&self, generation: u32, position: Position, students: Vec<Outgoing>) {
         let mut students = students.into_iter().peekable();
         loop {
-            self.send(Job {
+            self.send(CheckpointJob {
                 generation,
                 position,
                 students: students.by_ref().take(STUDENTS_PER_JOB).collect(),
@@ -93,10 +99,10 @@ impl Keeper {
         position: Position,
         students: Vec<Outgoing>,
         manifest: Manifest,
-        occasion: Occasion,
+        urgency: Urgency,
     ) -> Pending {
         let (reply, done) = bounded(1);
-        self.send(Job { generation, position, students, commit: Some((Box::new(manifest), occasion, reply)) });
+        self.send(CheckpointJob { generation, position, students, commit: Some((Box::new(manifest), urgency, reply)) });
         Pending { done, failure: Arc::clone(&self.failure) }
     }
 
@@ -116,28 +122,28 @@ impl Keeper {
         }
     }
 
-    fn send(&self, job: Job) {
+    fn send(&self, job: CheckpointJob) {
         if self.jobs.as_ref().is_none_or(|jobs| jobs.send((job, Arc::clone(&self.in_hand))).is_err()) {
-            let _ = self.failure.set(Failure::Damage("their writer has stopped".into()));
+            let _ = self.failure.set(CheckpointFailure::Damage("their writer has stopped".into()));
         }
     }
 }
 
-impl Drop for Keeper {
+impl Drop for Checkpointer {
     fn drop(&mut self) {
         self.stop();
     }
 }
 
-fn to_error(failure: Option<&Failure>) -> Error {
+fn to_error(failure: Option<&CheckpointFailure>) -> Error {
     match failure.cloned() {
-        Some(Failure::Write(cause)) => Error::Halted(cause),
-        Some(Failure::Damage(cause)) => Error::Damaged(cause),
+        Some(CheckpointFailure::Write(cause)) => Error::Halted(cause),
+        Some(CheckpointFailure::Damage(cause)) => Error::Damaged(cause),
         None => Error::Damaged("their writer has stopped".into()),
     }
 }
 
-struct Desk {
+struct CheckpointWorker {
     estimates: Arc<Estimates>,
     journal: Arc<JournalFile>,
     /// Students with older records, and the generation of their newest.
@@ -146,8 +152,8 @@ struct Desk {
     begun: bool,
 }
 
-impl Desk {
-    fn work(mut self, queue: &Receiver<(Job, Arc<()>)>, failure: &OnceLock<Failure>) {
+impl CheckpointWorker {
+    fn work(mut self, queue: &Receiver<(CheckpointJob, Arc<()>)>, failure: &OnceLock<CheckpointFailure>) {
         // After a failure these are the only copies of evicted students, and reads still need them.
         let mut unwritten = Vec::new();
         for (mut job, in_hand) in queue {
@@ -156,21 +162,21 @@ impl Desk {
             match (outcome, &job.commit) {
                 (Ok(Some(checkpoint)), Some((.., reply))) => _ = reply.send(checkpoint),
                 (Ok(_), _) => {}
-                (Err(Error::Damaged(cause)), _) => _ = failure.set(Failure::Damage(cause)),
+                (Err(Error::Damaged(cause)), _) => _ = failure.set(CheckpointFailure::Damage(cause)),
                 (Err(error), _) => {
                     log::error!("{error}; no more responses are accepted until a restart");
-                    _ = failure.set(Failure::Write(error.to_string()));
+                    _ = failure.set(CheckpointFailure::Write(error.to_string()));
                 }
             }
             unwritten.append(&mut job.students);
         }
     }
 
-    fn run(&mut self, job: &mut Job, is_idle: bool) -> Result<Option<Checkpoint>> {
+    fn run(&mut self, job: &mut CheckpointJob, is_idle: bool) -> Result<Option<Checkpoint>> {
         if !std::mem::replace(&mut self.begun, true) {
             self.estimates.abandon_open_generation()?;
         }
-        self.estimates.write_gently(is_idle && matches!(job.commit, Some((_, Occasion::Serving, _))));
+        self.estimates.write_gently(is_idle && matches!(job.commit, Some((_, Urgency::Serving, _))));
         // Each student is let go as soon as it is written, which spares the writer a copy.
         job.students.reverse();
         while let Some(Outgoing { number, student, supersedes }) = job.students.last() {
@@ -181,8 +187,8 @@ impl Desk {
             }
             job.students.pop();
         }
-        let Some((manifest, occasion, _)) = &job.commit else {
-            self.estimates.write_shelf()?;
+        let Some((manifest, urgency, _)) = &job.commit else {
+            self.estimates.write_pending_pages()?;
             // Spare time goes to the disk, so that the closing checkpoint finds little left to wait for.
             if is_idle {
                 self.estimates.flush()?;
@@ -194,12 +200,12 @@ impl Desk {
         let manifest = encode(&**manifest, AlignedVec::new()).into_vec();
         let checkpoint = Checkpoint { generation: job.generation, position: job.position, manifest };
         self.estimates.commit(&checkpoint)?;
-        if !self.estimates.is_pinned() {
+        if !self.estimates.is_retained() {
             for (student, generation) in std::mem::take(&mut self.superseding) {
                 self.estimates.remove_older(student, generation)?;
             }
             self.estimates.compact_if_bloated(&checkpoint)?;
-            self.estimates.shorten_next_open(*occasion)?;
+            self.estimates.shorten_next_open(*urgency)?;
         }
         Ok(Some(checkpoint))
     }

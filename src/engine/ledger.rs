@@ -13,7 +13,7 @@ pub(super) type Mark = [u8; 4];
 
 /// The marks of every file read so far.
 #[derive(Default)]
-pub(super) struct Ledger {
+pub(super) struct PrefixIndex {
     files: Vec<Vec<Mark>>,
     /// Files by the whole hash up to their first marked row.
     by_head: HashMap<u64, SmallVec<[u32; 1]>>,
@@ -30,7 +30,7 @@ pub(super) struct Marks {
 
 /// How a part stands to the known files.
 #[derive(Debug, PartialEq, Eq)]
-pub(super) enum Kinship {
+pub(super) enum PrefixMatch {
     /// Its first `known` marked rows have been read before; the rest go on `file`, which may be a new one.
     Continues { file: u32, known: usize },
     /// Its beginning was taken for another file's, by chance.
@@ -39,8 +39,8 @@ pub(super) enum Kinship {
     Edited(usize),
 }
 
-impl Ledger {
-    pub fn place(&self, part: &Marks) -> Kinship {
+impl PrefixIndex {
+    pub fn place(&self, part: &Marks) -> PrefixMatch {
         let mut continued: Option<(usize, u32)> = None;
         let mut departure = 0;
         for &file in self.by_head.get(&part.head).into_iter().flatten() {
@@ -57,11 +57,11 @@ impl Ledger {
         }
         match continued {
             Some((known, file)) if departure < LONG_BEGINNING || departure <= part.earlier + known => {
-                Kinship::Continues { file, known }
+                PrefixMatch::Continues { file, known }
             }
-            _ if departure >= LONG_BEGINNING => Kinship::Edited(departure),
-            _ if part.earlier > 0 => Kinship::Mistaken,
-            _ => Kinship::Continues { file: self.files.len() as u32, known: 0 },
+            _ if departure >= LONG_BEGINNING => PrefixMatch::Edited(departure),
+            _ if part.earlier > 0 => PrefixMatch::Mistaken,
+            _ => PrefixMatch::Continues { file: self.files.len() as u32, known: 0 },
         }
     }
 

@@ -47,7 +47,7 @@ pub use self::{
     erase::Erasure,
     export::Export,
     feed::{Change, ChangeKind, Changes, Cursor},
-    history::Glimpse,
+    history::TrajectoryPoint,
     ingest::Summary,
     observe::{Outcome, Verdict},
     plan::{Difference, Options, Settings},
@@ -56,12 +56,12 @@ pub use self::{
     replay::{Replay, ReplayOptions},
     status::{LevelStatus, Status},
 };
-pub(crate) use self::{ingest::Ingested, records::History, request::Request, sheet::Sheet, trail::Trail};
-use self::{plan::Plan, state::State, writer::Writer};
+pub(crate) use self::{ingest::Ingested, records::ResponseLog, request::Request, sheet::Sheet, trail::PrefixState};
+use self::{plan::StoredSettings, state::State, writer::Writer};
 use crate::{
     Error, Result, StoreSettings,
     source::Reader,
-    store::{Home, Journal},
+    store::{Journal, StateDirectory},
 };
 
 /// The student model with its storage. Clones share one engine, and any thread may call any method.
@@ -85,7 +85,7 @@ pub struct Engine {
 
 /// Locks are taken in the order of these fields, and the directory's is let go last.
 struct Inner {
-    /// Held by whatever copies the journal or changes the plan.
+    /// Held by whatever copies the journal or changes the stored settings.
     rewriting: Mutex<()>,
     /// Held for the whole of a file.
     ingesting: Mutex<()>,
@@ -98,7 +98,7 @@ struct Inner {
     head_moved: Condvar,
     halted: OnceLock<String>,
     store: StoreSettings,
-    home: Option<Home>,
+    directory: Option<StateDirectory>,
 }
 
 impl Engine {
@@ -107,31 +107,32 @@ impl Engine {
     /// Only one process can have a directory open; a second gets [`Error::Locked`].
     pub fn open(directory: impl AsRef<Path>, options: &Options) -> Result<Self> {
         options.store.check()?;
-        let directory = directory.as_ref();
-        let first_plan = (!Home::holds_state(directory)).then(|| Plan::default().revised(options)).transpose()?;
-        let home = Home::lock(directory)?;
-        recover::remove_unfinished_journal(&home)?;
-        if let Some(plan) = first_plan.filter(|_| !Home::holds_state(directory)) {
-            home.check_unused()?;
-            let parts = recover::create(Some(&home), &plan, &options.store)?;
-            return Ok(Self::assemble(Some(home), parts, options.store.clone()));
+        let path = directory.as_ref();
+        let first =
+            (!StateDirectory::holds_state(path)).then(|| StoredSettings::default().revised(options)).transpose()?;
+        let directory = StateDirectory::lock(path)?;
+        recover::remove_unfinished_journal(&directory)?;
+        if let Some(stored) = first.filter(|_| !StateDirectory::holds_state(path)) {
+            directory.check_unused()?;
+            let parts = recover::create(Some(&directory), &stored, &options.store)?;
+            return Ok(Self::assemble(Some(directory), parts, options.store.clone()));
         }
-        let parts = recover::open(&home, &options.store)?;
-        let engine = Self::assemble(Some(home), parts, options.store.clone());
+        let parts = recover::open(&directory, &options.store)?;
+        let engine = Self::assemble(Some(directory), parts, options.store.clone());
         engine.reconfigure(options)?;
         Ok(engine)
     }
 
     /// As [`Self::open`], but a directory that holds no state is an error.
     pub fn open_existing(directory: impl AsRef<Path>, options: &Options) -> Result<Self> {
-        Home::require_state(directory.as_ref())?;
+        StateDirectory::require_state(directory.as_ref())?;
         Self::open(directory, options)
     }
 
     /// A copy in memory of a state as it is now, even while another process has it open. It replays the whole journal.
     pub fn copy_of(directory: impl AsRef<Path>) -> Result<Self> {
         let (mut journal, store) =
-            (Journal::read(&Home::require_state(directory.as_ref())?)?, StoreSettings::without_disk());
+            (Journal::read(&StateDirectory::require_state(directory.as_ref())?)?, StoreSettings::without_disk());
         let state = recover::from_journal(None, &mut journal, &store)?;
         Ok(Self::assemble(None, (journal, state), store))
     }
@@ -139,11 +140,11 @@ impl Engine {
     /// An engine that stores nothing on disk.
     pub fn in_memory(options: &Options) -> Result<Self> {
         let store = StoreSettings::without_disk();
-        let parts = recover::create(None, &Plan::default().revised(options)?, &store)?;
+        let parts = recover::create(None, &StoredSettings::default().revised(options)?, &store)?;
         Ok(Self::assemble(None, parts, store))
     }
 
-    fn assemble(home: Option<Home>, (journal, state): (Journal, State), store: StoreSettings) -> Self {
+    fn assemble(directory: Option<StateDirectory>, (journal, state): (Journal, State), store: StoreSettings) -> Self {
         let (ingesting, rewriting, rejects, head_moved, halted) = Default::default();
         let reader = RwLock::new(state.catalog.reader.clone());
         let (head, journal, state) = (Mutex::new(state.head()), Mutex::new(journal), RwLock::new(state));
@@ -159,14 +160,14 @@ impl Engine {
                 head_moved,
                 halted,
                 store,
-                home,
+                directory,
             }),
         }
     }
 
     /// The state directory, unless the engine is in memory.
     pub fn directory(&self) -> Option<&Path> {
-        self.inner.home.as_ref().map(Home::path)
+        self.inner.directory.as_ref().map(StateDirectory::path)
     }
 
     /// Stores the estimates now, so that the next start has nothing to recover. Responses are durable without it.
@@ -202,11 +203,11 @@ impl Inner {
     /// Deletes all estimates but those in use.
     fn remove_leftovers(&self) -> Result<()> {
         let in_use = Arc::clone(&self.state.read().estimates);
-        recover::remove_leftovers(self.home.as_ref(), &in_use)
+        recover::remove_leftovers(self.directory.as_ref(), &in_use)
     }
 
     fn checkpoint(&self) -> Result<()> {
-        if self.home.is_none() {
+        if self.directory.is_none() {
             return Ok(());
         }
         let attempt = || {

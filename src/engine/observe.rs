@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Change, Engine, Request, apply::Applied, catalog::Catalog, draft::Draft, feed::Note};
+use super::{Change, Engine, Request, apply::Applied, catalog::Catalog, draft::FrameBuilder, feed::Note};
 use crate::{Response, Result};
 
 /// What became of a response.
@@ -98,9 +98,9 @@ impl Engine {
         self.adopt_levels(requests.iter().flat_map(|request| request.batch.tasks.iter()))?;
         let mut writer = self.writer()?;
         let (commit, admissions) = writer.prepare(|state| {
-            let mut draft = Draft::new(requests.len() > 1);
-            let admissions: Result<Vec<_>> = requests.iter().map(|request| request.admit(state, &mut draft)).collect();
-            Ok((draft.commit, admissions?))
+            let mut frame = FrameBuilder::new(requests.len() > 1);
+            let admissions: Result<Vec<_>> = requests.iter().map(|request| request.admit(state, &mut frame)).collect();
+            Ok((frame.commit, admissions?))
         })?;
         let mut applied = Vec::with_capacity(admissions.iter().map(Vec::len).sum());
         writer.commit(commit, |catalog, response| applied.push(Verdict::applied(catalog, response)))?;
@@ -114,7 +114,7 @@ impl Engine {
     pub(crate) fn refusals(&self, responses: &[Response]) -> Result<Vec<Verdict>> {
         let request = Request::new(responses);
         self.writer()?.prepare(|state| {
-            let admissions = request.admit(state, &mut Draft::new(false))?;
+            let admissions = request.admit(state, &mut FrameBuilder::new(false))?;
             Ok(request.verdicts(state, &admissions, &mut std::iter::empty()))
         })
     }

@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 
 use super::{
-    entry::{Answer, Standing},
-    history::{Record, Student},
+    entry::{Answer, Validity},
+    history::{HistoryRecord, Student},
     state::State,
 };
 use crate::{
@@ -15,7 +15,7 @@ use crate::{
 impl State {
     /// Learns one of a student's answers again, against the population as it is now.
     pub(super) fn relearn(&self, learner: &mut Learner, answer: &Answer) {
-        if answer.standing() == Standing::Counted {
+        if answer.validity() == Validity::Counted {
             let task = &self.catalog.tasks[answer.task as usize];
             let observation =
                 Observation { task, time: answer.when().time(), correct: answer.correct(), wants_mastery: false };
@@ -38,23 +38,24 @@ impl State {
         }
         let past = student.history.read(number, &self.estimates)?;
         let records = past.records()?;
-        let is_later = |record: &Record| matches!(record, Record::Answer(answer) if answer.when().time() > at);
+        let is_later =
+            |record: &HistoryRecord| matches!(record, HistoryRecord::Answer(answer) if answer.when().time() > at);
         let (before, after) = records.split_at(records.iter().position(is_later).unwrap_or(records.len()));
 
         let mut learner = self.model.new_learner();
         for record in before {
             match *record {
-                Record::Answer(answer) => self.relearn(&mut learner, &answer),
-                Record::Pin(level) => self.model.pin(&self.catalog.curriculum, &mut learner, level),
+                HistoryRecord::Answer(answer) => self.relearn(&mut learner, &answer),
+                HistoryRecord::Pin(level) => self.model.pin(&self.catalog.curriculum, &mut learner, level),
                 _ => {}
             }
         }
-        if !records.iter().any(|record| matches!(record, Record::Void { .. })) {
-            let statuses = before.iter().filter_map(Record::status);
-            self.model.restore(&mut learner, before.iter().filter_map(Record::level), statuses);
+        if !records.iter().any(|record| matches!(record, HistoryRecord::Void { .. })) {
+            let statuses = before.iter().filter_map(HistoryRecord::status);
+            self.model.restore(&mut learner, before.iter().filter_map(HistoryRecord::level), statuses);
         }
         for record in after {
-            if let Record::Answer(late) = record
+            if let HistoryRecord::Answer(late) = record
                 && is_up_to(late, at, false)
             {
                 self.relearn(&mut learner, late);
@@ -69,7 +70,7 @@ impl State {
         let mut answers = past.answers()?;
         answers.retain(|answer| {
             is_before &= is_up_to(answer, at, true);
-            answer.standing() == Standing::Counted && is_up_to(answer, at, is_before)
+            answer.validity() == Validity::Counted && is_up_to(answer, at, is_before)
         });
         let items = answers.iter().map(|answer| self.catalog.tasks[answer.task as usize].item);
         Ok(items.zip((0..answers.len() as u32).rev()).collect())

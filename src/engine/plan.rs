@@ -8,7 +8,7 @@ use std::{
 use hashbrown::HashSet;
 use serde::{Deserialize, Serialize};
 
-use super::entry::{from_bytes, to_bytes, unreadable};
+use super::entry::{from_bytes, to_bytes, undecodable};
 use crate::{
     Error, InputSettings, MasterySettings, ModelSettings, Preset, Result, SkillsTable, StoreSettings, Time,
     curriculum::{check_table, choose_levels},
@@ -54,7 +54,7 @@ pub struct Settings {
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub(super) struct Plan {
+pub(super) struct StoredSettings {
     pub settings: Settings,
     /// Coarsest first, without `overall`.
     pub levels: Vec<String>,
@@ -63,7 +63,7 @@ pub(super) struct Plan {
     pub table: SkillsTable,
 }
 
-impl Plan {
+impl StoredSettings {
     /// Settings are stored as JSON, so that one added later takes its default.
     pub fn to_bytes(&self) -> Vec<u8> {
         to_bytes(&(json(&self.settings).to_string(), &self.levels, self.picked, &self.table))
@@ -71,7 +71,7 @@ impl Plan {
 
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         let (settings, levels, picked, table) = from_bytes(bytes)?;
-        Ok(Self { settings: stored_settings(settings).map_err(unreadable)?, levels, picked, table })
+        Ok(Self { settings: stored_settings(settings).map_err(undecodable)?, levels, picked, table })
     }
 
     /// The levels that were asked for by name, which are also the columns that carry a response's own tags.

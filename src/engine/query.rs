@@ -9,7 +9,7 @@ use crate::{
     Advice, Blame, ClassGrid, Error, ExamItem, Forecast, ItemPrediction, Next, NextOptions, NodeMastery, Profile,
     Result, Reviews, SkillFeedback, Tag, Time, Within,
     curriculum::Curriculum,
-    model::{Exam, GridBuilder, Learner, Scope, View},
+    model::{Exam, GridBuilder, Learner, SkillSet, View},
 };
 
 /// Which part of the curriculum a question is about, and which moment. The default is all of it, as of the student's
@@ -23,8 +23,8 @@ pub struct Focus {
 }
 
 impl Focus {
-    fn scope(&self, curriculum: &Curriculum) -> Result<Scope> {
-        Scope::new(curriculum, self.within.as_ref())
+    fn scope(&self, curriculum: &Curriculum) -> Result<SkillSet> {
+        SkillSet::new(curriculum, self.within.as_ref())
     }
 }
 
@@ -136,8 +136,9 @@ impl Engine {
     pub fn due(&self, students: &[impl AsRef<str>], focus: &Focus, limit: usize) -> Result<Vec<Reviews>> {
         let at = focus.at.or_else(|| Some(Time::now()));
         let begin = |curriculum: &Curriculum| Ok((focus.scope(curriculum)?, Vec::new()));
-        let add =
-            |(scope, all): &mut (Scope, Vec<_>), name: &str, view: View| all.push(view.reviews(name, scope, limit, at));
+        let add = |(scope, all): &mut (SkillSet, Vec<_>), name: &str, view: View| {
+            all.push(view.reviews(name, scope, limit, at))
+        };
         // A response may be dated a little ahead of the clock, and is still no thing of the future.
         Ok(self.fold_views(students, focus.at, begin, add)?.1)
     }

@@ -6,8 +6,8 @@ use hashbrown::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Engine, Glimpse,
-    entry::{Answer, Entry, Standing, read_frame},
+    Engine, TrajectoryPoint,
+    entry::{Answer, Entry, Validity, read_frame},
 };
 use crate::{
     Result, Tag, Time,
@@ -36,7 +36,7 @@ pub struct PastResponse {
 }
 
 /// Every response that counts, in the order applied. Rows number `students` and `tasks`.
-pub(crate) struct History {
+pub(crate) struct ResponseLog {
     pub curriculum: Curriculum,
     /// An erased student's name is empty.
     pub students: Names,
@@ -60,33 +60,33 @@ impl Engine {
                         .iter()
                         .map(|&(level, node)| Tag { level: level.into(), node: node.into() })
                         .collect(),
-                    voided: answer.standing() == Standing::Voided,
+                    voided: answer.validity() == Validity::Voided,
                 }
             };
             let past = student.history.read(number, &state.estimates)?;
-            Ok(past.answers()?.iter().filter(|answer| answer.standing() != Standing::Retracted).map(describe).collect())
+            Ok(past.answers()?.iter().filter(|answer| answer.validity() != Validity::Retracted).map(describe).collect())
         })
     }
 
     /// How a student's ability and fit have moved: a point every few responses, at each switch, and now.
-    pub fn trajectory(&self, student: &str) -> Result<Vec<Glimpse>> {
+    pub fn trajectory(&self, student: &str) -> Result<Vec<TrajectoryPoint>> {
         self.with_student(student, |state, number, student| {
             let mut history = student.history.clone();
-            history.glimpse(&state.model, &student.learner, state.catalog.curriculum.level_count());
-            let mut glimpses = history.read(number, &state.estimates)?.glimpses()?;
-            glimpses.dedup();
-            Ok(glimpses)
+            history.keep_trajectory_point(&state.model, &student.learner, state.catalog.curriculum.level_count());
+            let mut trajectory = history.read(number, &state.estimates)?.trajectory()?;
+            trajectory.dedup();
+            Ok(trajectory)
         })
     }
 
-    pub(crate) fn history(&self) -> Result<History> {
+    pub(crate) fn history(&self) -> Result<ResponseLog> {
         let state = self.inner.state.read();
         let (journal, end, catalog) = (Arc::clone(&state.journal), state.position, &state.catalog);
-        let mut history = History {
+        let mut history = ResponseLog {
             curriculum: catalog.curriculum.clone(),
             students: catalog.students.clone(),
             tasks: catalog.tasks.clone(),
-            rows: Vec::with_capacity(state.books.census.responses as usize),
+            rows: Vec::with_capacity(state.metadata.census.responses as usize),
         };
         drop(state);
         scan_counted(&journal, end, |student, answer| {
@@ -98,12 +98,12 @@ impl Engine {
 
     /// The history that an empty engine would have after a batch with no ids, without the cost of learning from it.
     #[cfg(feature = "cli")]
-    pub(crate) fn history_of(&self, batch: crate::batch::Batch) -> Result<History> {
+    pub(crate) fn history_of(&self, batch: crate::batch::Batch) -> Result<ResponseLog> {
         self.adopt_levels(batch.tasks.iter())?;
         let mut curriculum = self.inner.state.read().catalog.curriculum.clone();
         let tasks = batch.tasks.iter().map(|key| curriculum.resolve(&TaskName::from_key(key))).collect();
         let sorted = batch.time_order().map(|order| order.iter().map(|&index| batch.rows[index as usize]).collect());
-        Ok(History { curriculum, students: batch.students, tasks, rows: sorted.unwrap_or(batch.rows) })
+        Ok(ResponseLog { curriculum, students: batch.students, tasks, rows: sorted.unwrap_or(batch.rows) })
     }
 
     /// The journal, and how far it has been applied.
@@ -124,7 +124,7 @@ pub(super) fn scan_counted(
         read_frame(frame, |entry| {
             let Entry::Response { student, mut answer } = entry else { return Ok(()) };
             voids.mark_next(student, &mut answer);
-            if answer.standing() == Standing::Counted { visit(student, &answer) } else { Ok(()) }
+            if answer.validity() == Validity::Counted { visit(student, &answer) } else { Ok(()) }
         })
     })
 }
@@ -132,7 +132,7 @@ pub(super) fn scan_counted(
 /// A journal's voids, to be matched with their responses on a second pass.
 #[derive(Default)]
 pub(super) struct Voids {
-    standings: HashMap<(u32, u32), Standing>,
+    validities: HashMap<(u32, u32), Validity>,
     /// For each student with a void, how many of their responses the pass has met.
     met: HashMap<u32, u32>,
 }
@@ -142,8 +142,8 @@ impl Voids {
         let mut voids = Self::default();
         journal.scan(journal.start(), end, |frame, _| {
             read_frame(frame, |entry| {
-                if let Entry::Void { student, position, standing } = entry {
-                    voids.standings.insert((student, position), standing);
+                if let Entry::Void { student, position, validity } = entry {
+                    voids.validities.insert((student, position), validity);
                     voids.met.insert(student, 0);
                 }
                 Ok(())
@@ -153,14 +153,14 @@ impl Voids {
     }
 
     pub fn contains(&self, student: u32, position: u32) -> bool {
-        self.standings.contains_key(&(student, position))
+        self.validities.contains_key(&(student, position))
     }
 
-    /// Gives the student's next answer its final standing.
+    /// Gives the student's next answer its final validity.
     #[inline]
     pub fn mark_next(&mut self, student: u32, answer: &mut Answer) {
         if let Some(position) = self.met.get_mut(&student) {
-            self.standings.get(&(student, *position)).into_iter().for_each(|&standing| answer.set_standing(standing));
+            self.validities.get(&(student, *position)).into_iter().for_each(|&validity| answer.set_validity(validity));
             *position += 1;
         }
     }

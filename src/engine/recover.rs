@@ -4,57 +4,67 @@ use std::fs;
 
 use super::{
     entry::{Entry, Fact, Frame},
-    plan::Plan,
+    plan::StoredSettings,
     state::State,
 };
 use crate::{
     Error, Result, StoreSettings,
-    store::{Estimates, Home, Journal, random_bytes},
+    store::{Estimates, Journal, StateDirectory, random_bytes},
 };
 
-/// A new state, whose journal begins with the plan and then the salt.
-pub(super) fn create(home: Option<&Home>, plan: &Plan, settings: &StoreSettings) -> Result<(Journal, State)> {
-    let mut journal = Journal::create(home.map(Home::next_journal).as_deref())?;
-    let (plan, salt) = (plan.to_bytes(), random_bytes()?);
-    journal.append(&Frame::of([Entry::Fact(Fact::Plan(&plan)), Entry::Fact(Fact::Salt(salt)), new_epoch()?]).bytes)?;
-    if let Some(home) = home {
-        journal.install(&home.next_journal(), &home.journal())?;
+/// A new state, whose journal begins with the settings and then the salt.
+pub(super) fn create(
+    directory: Option<&StateDirectory>,
+    stored: &StoredSettings,
+    settings: &StoreSettings,
+) -> Result<(Journal, State)> {
+    let mut journal = Journal::create(directory.map(StateDirectory::next_journal).as_deref())?;
+    let (stored, salt) = (stored.to_bytes(), random_bytes()?);
+    journal.append(
+        &Frame::of([Entry::Fact(Fact::Settings(&stored)), Entry::Fact(Fact::Salt(salt)), new_epoch()?]).bytes,
+    )?;
+    if let Some(directory) = directory {
+        journal.install(&directory.next_journal(), &directory.journal())?;
     }
-    let state = from_journal(home, &mut journal, settings)?;
-    remove_leftovers(home, &state.estimates)?;
+    let state = from_journal(directory, &mut journal, settings)?;
+    remove_leftovers(directory, &state.estimates)?;
     Ok((journal, state))
 }
 
-pub(super) fn open(home: &Home, settings: &StoreSettings) -> Result<(Journal, State)> {
-    let mut journal = Journal::open(&home.journal())?;
-    let state = match from_checkpoint(home, &mut journal, settings) {
+pub(super) fn open(directory: &StateDirectory, settings: &StoreSettings) -> Result<(Journal, State)> {
+    let mut journal = Journal::open(&directory.journal())?;
+    let state = match from_checkpoint(directory, &mut journal, settings) {
         Err(Error::Damaged(cause)) => {
             journal.find_end(journal.file().start())?;
             log::warn!("the stored estimates cannot be used ({cause}); rebuilding them from the journal");
-            Estimates::remove_others(&home.estimates(), None)?;
-            from_journal(Some(home), &mut journal, settings)?
+            Estimates::remove_others(&directory.estimates(), None)?;
+            from_journal(Some(directory), &mut journal, settings)?
         }
         other => other?,
     };
-    remove_leftovers(Some(home), &state.estimates)?;
+    remove_leftovers(Some(directory), &state.estimates)?;
     Ok((journal, state))
 }
 
-fn from_checkpoint(home: &Home, journal: &mut Journal, settings: &StoreSettings) -> Result<State> {
-    let (estimates, checkpoint) = Estimates::open(&home.estimates(), journal.file())?;
+fn from_checkpoint(directory: &StateDirectory, journal: &mut Journal, settings: &StoreSettings) -> Result<State> {
+    let (estimates, checkpoint) = Estimates::open(&directory.estimates(), journal.file())?;
     journal.find_end(checkpoint.position)?;
     let mut state = State::load(estimates, &checkpoint, journal.file(), settings)?;
-    let applied_before = state.books.census.applied;
+    let applied_before = state.metadata.census.applied;
     state.catch_up(journal.end())?;
-    if let caught_up @ 1.. = state.books.census.applied - applied_before {
+    if let caught_up @ 1.. = state.metadata.census.applied - applied_before {
         log::info!("recovered {caught_up} responses from the journal, after the last checkpoint");
     }
     Ok(state)
 }
 
 /// Makes new estimates from the whole journal.
-pub(super) fn from_journal(home: Option<&Home>, journal: &mut Journal, settings: &StoreSettings) -> Result<State> {
-    let estimates = Estimates::create(home.map(Home::estimates).as_deref())?;
+pub(super) fn from_journal(
+    directory: Option<&StateDirectory>,
+    journal: &mut Journal,
+    settings: &StoreSettings,
+) -> Result<State> {
+    let estimates = Estimates::create(directory.map(StateDirectory::estimates).as_deref())?;
     let mut state = State::empty(estimates, journal.file(), settings)?;
     journal.sync()?;
     state.catch_up(journal.end())?;
@@ -68,13 +78,13 @@ pub(super) fn from_journal(home: Option<&Home>, journal: &mut Journal, settings:
 }
 
 /// Deletes the estimates other than those in use.
-pub(super) fn remove_leftovers(home: Option<&Home>, in_use: &Estimates) -> Result<()> {
-    home.map_or(Ok(()), |home| Estimates::remove_others(&home.estimates(), Some(in_use)))
+pub(super) fn remove_leftovers(directory: Option<&StateDirectory>, in_use: &Estimates) -> Result<()> {
+    directory.map_or(Ok(()), |directory| Estimates::remove_others(&directory.estimates(), Some(in_use)))
 }
 
 /// Deletes what an interrupted rewrite left of a journal.
-pub(super) fn remove_unfinished_journal(home: &Home) -> Result<()> {
-    let path = home.next_journal();
+pub(super) fn remove_unfinished_journal(directory: &StateDirectory) -> Result<()> {
+    let path = directory.next_journal();
     if path.exists() { fs::remove_file(&path).map_err(Error::io("remove", &path)) } else { Ok(()) }
 }
 

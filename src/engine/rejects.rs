@@ -18,7 +18,9 @@ const LONGEST_NAME_IN_PIECES: usize = 12;
 impl Engine {
     /// Appends rows durably, except those of erased students.
     pub(crate) fn keep_rejects(&self, rows: &[BadRow]) -> Result<()> {
-        let Some(path) = self.inner.home.as_ref().map(|home| home.rejected()).filter(|_| !rows.is_empty()) else {
+        let Some(path) =
+            self.inner.directory.as_ref().map(|directory| directory.rejected()).filter(|_| !rows.is_empty())
+        else {
             return Ok(());
         };
         let _rejects = self.inner.rejects.lock();
@@ -38,7 +40,9 @@ impl Engine {
     /// Drops every row that names an erased student, and any line that a crash cut short.
     pub(super) fn purge_rejects(&self) -> Result<()> {
         let _rejects = self.inner.rejects.lock();
-        let Some(path) = self.inner.home.as_ref().map(|home| home.rejected()).filter(|path| path.exists()) else {
+        let Some(path) =
+            self.inner.directory.as_ref().map(|directory| directory.rejected()).filter(|path| path.exists())
+        else {
             return Ok(());
         };
         let mut kept = String::new();

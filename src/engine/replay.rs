@@ -5,7 +5,7 @@ use std::io::Write;
 use crossbeam_channel::{Sender, bounded};
 
 use super::{
-    Engine, Ingested, Summary, Trail,
+    Engine, Ingested, PrefixState, Summary,
     apply::Applied,
     catalog::Catalog,
     ingest::Follower,
@@ -53,27 +53,29 @@ impl Engine {
         }
         self.adopt_levels(logs.iter().flat_map(|log| log.batch.tasks.iter()))?;
         let (to_score, queue) = bounded::<Vec<Scored>>(16);
-        let scorer = spawn("evaluation", move || {
+        let scoring = spawn("evaluation", move || {
             let mut evaluation = Evaluation::default();
             for (student, item, prediction, correct) in queue.into_iter().flatten() {
                 evaluation.record(student, item, &prediction, correct);
             }
             evaluation
         })?;
-        let mut judge = Judge { to_score, unscored: Vec::new(), sheet: Sheet::default(), options };
-        judge.sheet.texts(["student", "item", "time", "correct", "p_correct", "level", "mastery", "mastered"]);
-        judge.sheet.texts(self.levels().iter().map(|level| format!("p_at_{level}"))).texts(["known", "excused"]).end();
-        let switches = || self.inner.state.read().books.feed.switches;
+        let mut scorer = Scorer { to_score, unscored: Vec::new(), sheet: Sheet::default(), options };
+        scorer.sheet.texts(["student", "item", "time", "correct", "p_correct", "level", "mastery", "mastered"]);
+        scorer.sheet.texts(self.levels().iter().map(|level| format!("p_at_{level}"))).texts(["known", "excused"]).end();
+        let switches = || self.inner.state.read().metadata.feed.switches;
         let (mut summary, switches_before) = (Summary::default(), switches());
         for log in logs {
-            if let Ingested::Done(part) = self.ingest_followed(log, &mut Trail::once(), None, false, &mut judge)? {
+            if let Ingested::Done(part) =
+                self.ingest_followed(log, &mut PrefixState::once(), None, false, &mut scorer)?
+            {
                 summary.add(part);
             }
         }
-        judge.passed(0)?;
-        judge.hand_over();
-        drop(judge);
-        let evaluation = scorer
+        scorer.passed(0)?;
+        scorer.hand_over();
+        drop(scorer);
+        let evaluation = scoring
             .join()
             .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
             .finish(self.levels().iter().map(String::as_str));
@@ -87,21 +89,21 @@ type Scored = (u32, u32, Prediction, bool);
 /// Predictions are scored on another thread, in lots small enough to stay in the processor's cache.
 const LOT: usize = 2048;
 
-struct Judge<'a> {
+struct Scorer<'a> {
     to_score: Sender<Vec<Scored>>,
     unscored: Vec<Scored>,
     sheet: Sheet,
     options: ReplayOptions<'a>,
 }
 
-impl Judge<'_> {
+impl Scorer<'_> {
     fn hand_over(&mut self) {
         // It fails only if the scorer has panicked, which joining it reports.
         let _ = self.to_score.send(std::mem::replace(&mut self.unscored, Vec::with_capacity(LOT)));
     }
 }
 
-impl Follower for Judge<'_> {
+impl Follower for Scorer<'_> {
     #[inline]
     fn applied(&mut self, catalog: &Catalog, applied: &Applied) {
         let &Applied { student, task, prediction, correct, .. } = applied;

@@ -2,9 +2,9 @@
 
 use super::{
     Outcome, Verdict,
-    draft::{Admission, Draft, Numbering, conflict_reason},
+    draft::{Admission, FrameBuilder, Numbering, conflict_reason},
     state::State,
-    trail::{Hashes, Trail, is_known_by_time},
+    trail::{Hashes, PrefixState, is_known_by_time},
 };
 use crate::{
     MAX_ID_BYTES, MAX_LEVELS, MAX_NAME_BYTES, MAX_SKILLS_PER_ITEM, Response, Result, Time,
@@ -44,10 +44,10 @@ impl Request {
     }
 
     /// Adds the new rows to `draft`, and says what becomes of each row.
-    pub(super) fn admit<'a>(&'a self, state: &mut State, draft: &mut Draft<'a>) -> Result<Vec<Admission>> {
-        let (mut numbering, mut trail) = (Numbering::new(&self.batch, &self.hashes), Trail::default());
+    pub(super) fn admit<'a>(&'a self, state: &mut State, frame: &mut FrameBuilder<'a>) -> Result<Vec<Admission>> {
+        let (mut numbering, mut trail) = (Numbering::new(&self.batch, &self.hashes), PrefixState::default());
         let skipped =
-            if state.catalog.plan.settings.input.later_attempts { &[] } else { self.later_attempts.as_slice() };
+            if state.catalog.stored.settings.input.later_attempts { &[] } else { self.later_attempts.as_slice() };
         let mut admissions = Vec::with_capacity(self.batch.rows.len());
         for (index, &row) in self.batch.rows.iter().enumerate() {
             admissions.push(if skipped.binary_search(&index).is_ok() {
@@ -55,7 +55,7 @@ impl Request {
             } else {
                 let ordinal = is_known_by_time(&self.batch, index)
                     .then(|| trail.ordinal(self.hashes.row(row), row.when(), false));
-                draft.admit(state, &mut numbering, index, ordinal.unwrap_or(0))?
+                frame.admit(state, &mut numbering, index, ordinal.unwrap_or(0))?
             });
         }
         Ok(admissions)

@@ -3,7 +3,7 @@
 use hashbrown::HashMap;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::entry::Standing;
+use super::entry::Validity;
 use crate::{
     Time,
     batch::{TaskName, When},
@@ -37,23 +37,23 @@ impl Content {
         mix([owner, self.item_hash, time << 1 | u64::from(self.correct)])
     }
 
-    fn summary(self) -> Summary {
+    fn signature(self) -> Signature {
         let given = match self.when {
             When::Exact(time) | When::Day(time) => mix([time.0 as u64]) as u32 | 1,
             When::Unknown | When::Arrival(_) => 0,
         };
-        Summary { outcome: mix([self.item_hash, self.correct.into()]) as u32, time: given }
+        Signature { outcome: mix([self.item_hash, self.correct.into()]) as u32, time: given }
     }
 }
 
 /// Enough of a response's content to tell a retry from a conflict. `time` is 0 where none was given.
 #[derive(Clone, Copy)]
-struct Summary {
+struct Signature {
     outcome: u32,
     time: u32,
 }
 
-impl Summary {
+impl Signature {
     fn agrees_with(self, other: Self) -> bool {
         self.outcome == other.outcome && (self.time == other.time || self.time == 0 || other.time == 0)
     }
@@ -68,36 +68,36 @@ pub(super) enum Match {
 
 /// An index of responses. `owner` tells students apart where one index holds several.
 #[derive(Default)]
-pub(super) struct Seen {
-    by_id: HashMap<u64, Summary>,
+pub(super) struct DuplicateIndex {
+    by_id: HashMap<u64, Signature>,
     /// Ids are free again once voided, but not for the same content.
-    voided: HashMap<u64, Vec<Summary>>,
+    voided: HashMap<u64, Vec<Signature>>,
     /// How many id-less responses share each content.
     copies: HashMap<u64, u32>,
 }
 
-impl Seen {
-    pub fn insert(&mut self, owner: u64, id: &str, content: Content, standing: Standing) {
-        match standing {
-            Standing::Retracted => {}
+impl DuplicateIndex {
+    pub fn insert(&mut self, owner: u64, id: &str, content: Content, validity: Validity) {
+        match validity {
+            Validity::Retracted => {}
             _ if id.is_empty() => {
                 if matches!(content.when, When::Exact(_) | When::Arrival(_)) {
                     *self.copies.entry(content.hash(owner)).or_default() += 1;
                 }
             }
-            Standing::Counted => _ = self.by_id.insert(id_hash(owner, id), content.summary()),
-            Standing::Voided => self.voided.entry(id_hash(owner, id)).or_default().push(content.summary()),
+            Validity::Counted => _ = self.by_id.insert(id_hash(owner, id), content.signature()),
+            Validity::Voided => self.voided.entry(id_hash(owner, id)).or_default().push(content.signature()),
         }
     }
 
     pub fn match_id(&self, owner: u64, id: &str, content: Content) -> Match {
-        let (key, summary) = (id_hash(owner, id), content.summary());
-        if self.voided.get(&key).is_some_and(|voided| voided.iter().any(|old| old.agrees_with(summary))) {
+        let (key, signature) = (id_hash(owner, id), content.signature());
+        if self.voided.get(&key).is_some_and(|voided| voided.iter().any(|old| old.agrees_with(signature))) {
             return Match::Duplicate;
         }
         match self.by_id.get(&key) {
             None => Match::New,
-            Some(known) if known.agrees_with(summary) => Match::Duplicate,
+            Some(known) if known.agrees_with(signature) => Match::Duplicate,
             Some(_) => Match::Conflict,
         }
     }

@@ -12,13 +12,13 @@ use super::{
     census::Census,
     entry::read_all,
     feed::{Cursor, Feed},
-    keeper::{Keeper, Outgoing, Pending},
-    plan::Plan,
+    keeper::{Checkpointer, Outgoing, Pending},
+    plan::StoredSettings,
 };
 use crate::{
     Result, StoreSettings,
     model::{Event, Model, Population, Scorecard},
-    store::{Checkpoint, ESTIMATES_VERSION, Estimates, JournalFile, Occasion, PageKey, Position, Scroll, decode},
+    store::{Checkpoint, ESTIMATES_VERSION, Estimates, JournalFile, PageKey, PagedLog, Position, Urgency, decode},
 };
 
 /// Checkpoints come seldom enough to write at most this much a second, so that they never crowd out responses.
@@ -26,8 +26,8 @@ const CHECKPOINT_BYTES_PER_SECOND: f64 = 20e6;
 
 /// What a checkpoint holds besides the students, the population's weights aside.
 #[derive(Clone, Default, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
-pub(super) struct Books {
-    pub facts: Scroll,
+pub(super) struct Metadata {
+    pub facts: PagedLog,
     pub feed: Feed,
     pub census: Census,
     pub scorecard: Scorecard,
@@ -36,18 +36,18 @@ pub(super) struct Books {
 
 #[derive(rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
 pub(super) struct Manifest {
-    pub books: Books,
+    pub metadata: Metadata,
     pub population: Population,
 }
 
 pub(super) struct State {
     pub catalog: Catalog,
     pub model: Model,
-    pub books: Books,
+    pub metadata: Metadata,
     pub cache: Cache,
     pub estimates: Arc<Estimates>,
     pub journal: Arc<JournalFile>,
-    pub keeper: Keeper,
+    pub checkpointer: Checkpointer,
     /// Everything before this has been applied.
     pub position: Position,
     /// The last change whose response is durable. Later ones are not shown yet.
@@ -62,14 +62,14 @@ pub(super) struct State {
 impl State {
     /// The state before the journal's first frame.
     pub fn empty(estimates: Estimates, journal: &Arc<JournalFile>, settings: &StoreSettings) -> Result<Self> {
-        let (catalog, model) = Catalog::begin(Plan::default());
+        let (catalog, model) = Catalog::begin(StoredSettings::default());
         let estimates = Arc::new(estimates);
         Ok(Self {
             catalog,
             model,
-            books: Books::default(),
+            metadata: Metadata::default(),
             cache: Cache::new(0, settings.cache_bytes(), 1),
-            keeper: Keeper::start(Arc::clone(&estimates), Arc::clone(journal))?,
+            checkpointer: Checkpointer::start(Arc::clone(&estimates), Arc::clone(journal))?,
             estimates,
             journal: Arc::clone(journal),
             position: journal.start(),
@@ -88,17 +88,17 @@ impl State {
         journal: &Arc<JournalFile>,
         settings: &StoreSettings,
     ) -> Result<Self> {
-        let Manifest { books, population } = decode(&checkpoint.manifest)?;
+        let Manifest { metadata, population } = decode(&checkpoint.manifest)?;
         let mut state = Self::empty(estimates, journal, settings)?;
-        let facts = books.facts.read(PageKey::Facts, &state.estimates)?;
+        let facts = metadata.facts.read(PageKey::Facts, &state.estimates)?;
         read_all(&facts, |fact| state.catalog.learn(fact, &mut state.model))?;
         Ok(Self {
             model: state.model.with_population(population),
             cache: Cache::new(state.catalog.students.len(), settings.cache_bytes(), checkpoint.generation + 1),
             position: checkpoint.position,
-            published: books.feed.length,
-            published_switches: books.feed.switches,
-            books,
+            published: metadata.feed.length,
+            published_switches: metadata.feed.switches,
+            metadata,
             last_checkpoint: (checkpoint.position, Instant::now()),
             ..state
         })
@@ -118,7 +118,7 @@ impl State {
 
     /// Hears that everything applied is durable.
     pub fn publish(&mut self) {
-        (self.published, self.published_switches) = (self.books.feed.length, self.books.feed.switches);
+        (self.published, self.published_switches) = (self.metadata.feed.length, self.metadata.feed.switches);
     }
 
     /// Brings the cache back within its budget.
@@ -129,17 +129,17 @@ impl State {
         }
     }
 
-    /// Writes students and sealed pages ahead of the checkpoint that will make them count.
+    /// Writes students and full pages ahead of the checkpoint that will make them count.
     pub fn write_back(&self, students: Vec<Outgoing>) {
-        if !students.is_empty() || self.estimates.has_shelved_pages() {
-            self.keeper.write(self.cache.generation, self.position, students);
+        if !students.is_empty() || self.estimates.has_pending_pages() {
+            self.checkpointer.write(self.cache.generation, self.position, students);
         }
     }
 
     /// The place after the last change that may be shown.
     pub fn head(&self) -> Cursor {
         // Another model makes other changes from the same journal, so each version has epochs of its own.
-        let epoch = self.books.feed.epoch.wrapping_add(ESTIMATES_VERSION - 1).max(1);
+        let epoch = self.metadata.feed.epoch.wrapping_add(ESTIMATES_VERSION - 1).max(1);
         Cursor { epoch, sequence: self.published }
     }
 
@@ -151,9 +151,9 @@ impl State {
     /// A checkpoint, unless the last one holds everything, has been written, and would open quickly.
     pub fn checkpoint_if_changed(&mut self) -> Option<Pending> {
         let is_settled = self.bytes_since_checkpoint() == 0
-            && self.keeper.is_idle()
-            && !self.estimates.next_open_is_long(Occasion::Rest);
-        (!is_settled).then(|| self.checkpoint(Occasion::Rest))
+            && self.checkpointer.is_idle()
+            && !self.estimates.next_open_is_long(Urgency::Rest);
+        (!is_settled).then(|| self.checkpoint(Urgency::Rest))
     }
 
     pub fn checkpoint_if_due(&mut self) {
@@ -161,17 +161,17 @@ impl State {
         if waited >= self.checkpoint_interval
             && waited.as_secs_f64() * CHECKPOINT_BYTES_PER_SECOND >= self.cache.dirty_bytes() as f64
             && self.bytes_since_checkpoint() > 0
-            && self.keeper.is_idle()
+            && self.checkpointer.is_idle()
         {
-            self.checkpoint(Occasion::Serving);
+            self.checkpoint(Urgency::Serving);
         }
     }
 
-    /// Closes the open generation. The keeper does the writing.
-    pub fn checkpoint(&mut self, occasion: Occasion) -> Pending {
-        let manifest = Manifest { books: self.books.clone(), population: self.model.population().clone() };
+    /// Closes the open generation. The checkpointer does the writing.
+    pub fn checkpoint(&mut self, urgency: Urgency) -> Pending {
+        let manifest = Manifest { metadata: self.metadata.clone(), population: self.model.population().clone() };
         let pending =
-            self.keeper.commit(self.cache.generation, self.position, self.cache.take_dirty(), manifest, occasion);
+            self.checkpointer.commit(self.cache.generation, self.position, self.cache.take_dirty(), manifest, urgency);
         self.cache.generation += 1;
         self.last_checkpoint = (self.position, Instant::now());
         pending

@@ -75,22 +75,22 @@ impl Engine {
     /// The state in figures.
     pub fn status(&self) -> Status {
         let state = self.inner.state.read();
-        let (curriculum, books) = (&state.catalog.curriculum, &state.books);
-        let (census, blend) = (&books.census, books.scorecard.scores());
+        let (curriculum, metadata) = (&state.catalog.curriculum, &state.metadata);
+        let (census, blend) = (&metadata.census, metadata.scorecard.scores());
         let level = |depth: u8| LevelStatus {
             name: curriculum.level_name(depth).into(),
             nodes: curriculum.nodes_at(depth).len() as u64,
             students: census.students[usize::from(depth)],
-            log_loss: (census.applied > 0).then(|| books.scorecard.loss_at(depth) / census.applied as f64),
+            log_loss: (census.applied > 0).then(|| metadata.scorecard.loss_at(depth) / census.applied as f64),
         };
         let status = Status {
             responses: census.responses,
             students: census.students.iter().sum(),
             items: curriculum.item_count() as u64,
             untagged: census.untagged,
-            switches: books.feed.switches,
-            mastery_gained: books.feed.mastery_gained,
-            mastery_lost: books.feed.mastery_lost,
+            switches: metadata.feed.switches,
+            mastery_gained: metadata.feed.mastery_gained,
+            mastery_lost: metadata.feed.mastery_lost,
             scored: census.applied,
             log_loss: (census.applied > 0).then_some(blend.log_loss),
             auc: blend.auc,
@@ -111,7 +111,7 @@ impl Engine {
 
     /// Why responses are not being accepted, if they are not. It takes a restart to accept them again.
     pub fn halted(&self) -> Option<String> {
-        self.inner.halted.get().cloned().or_else(|| match self.inner.state.read().keeper.check() {
+        self.inner.halted.get().cloned().or_else(|| match self.inner.state.read().checkpointer.check() {
             Err(Error::Halted(cause)) => Some(cause),
             _ => None,
         })
@@ -129,30 +129,30 @@ impl Engine {
 
     #[cfg(feature = "cli")]
     pub(crate) fn picked_levels(&self) -> Vec<String> {
-        self.inner.state.read().catalog.plan.picked_levels().to_vec()
+        self.inner.state.read().catalog.stored.picked_levels().to_vec()
     }
 
     /// The settings in force.
     pub fn settings(&self) -> Settings {
-        self.inner.state.read().catalog.plan.settings.clone()
+        self.inner.state.read().catalog.stored.settings.clone()
     }
 
     /// The skills table in force.
     pub fn skills(&self) -> SkillsTable {
-        self.inner.state.read().catalog.plan.table.clone()
+        self.inner.state.read().catalog.stored.table.clone()
     }
 
     /// The students per level at up to 256 points of the history.
     pub fn timeline(&self) -> Vec<TimelinePoint> {
         let state = self.inner.state.read();
-        state.books.census.timeline(state.catalog.curriculum.level_count())
+        state.metadata.census.timeline(state.catalog.curriculum.level_count())
     }
 
     /// Reads what is known of everybody. Writers wait meanwhile.
     #[cfg_attr(not(feature = "report"), expect(dead_code, reason = "only the page needs it"))]
     pub(crate) fn with_population<T>(&self, read: impl FnOnce(&Model, &Curriculum, &Scorecard) -> T) -> T {
         let state = self.inner.state.read();
-        read(&state.model, &state.catalog.curriculum, &state.books.scorecard)
+        read(&state.model, &state.catalog.curriculum, &state.metadata.scorecard)
     }
 
     /// The present end of the change feed.
@@ -180,7 +180,7 @@ impl Engine {
                 return Err(Error::StaleCursor);
             }
             let (sequence, mut changes) = (head.sequence.min(after.sequence.saturating_add(limit as u64)), Vec::new());
-            state.books.feed.read(after.sequence, sequence, &state.estimates, |sequence, note| {
+            state.metadata.feed.read(after.sequence, sequence, &state.estimates, |sequence, note| {
                 changes.push(note.describe(sequence, &state.catalog));
             })?;
             Ok(Changes { changes, cursor: Cursor { sequence, ..head } })

@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     Result,
-    store::{Estimates, Home, Journal, JournalFile, Occasion, Position},
+    store::{Estimates, Journal, JournalFile, Position, StateDirectory, Urgency},
 };
 
 const FRAME_BYTES: usize = 128 << 10;
@@ -25,7 +25,7 @@ pub(super) trait Editor {
     fn finish(&mut self, old: &State, into: &mut Frame) -> Result<()>;
 }
 
-pub(super) struct Successor<'a> {
+pub(super) struct JournalRewrite<'a> {
     engine: &'a Engine,
     pub journal: Journal,
     old: &'a JournalFile,
@@ -34,20 +34,20 @@ pub(super) struct Successor<'a> {
 
 impl Engine {
     /// Runs a rewrite, and deletes whatever it leaves unused. The caller holds the `rewriting` lock.
-    pub(super) fn rewrite(&self, work: impl FnOnce(Successor) -> Result<()>) -> Result<()> {
-        let (home, old) = (self.inner.home.as_ref(), self.inner.state.read().journal.clone());
-        let journal = Journal::create(home.map(Home::next_journal).as_deref());
+    pub(super) fn rewrite(&self, work: impl FnOnce(JournalRewrite) -> Result<()>) -> Result<()> {
+        let (directory, old) = (self.inner.directory.as_ref(), self.inner.state.read().journal.clone());
+        let journal = Journal::create(directory.map(StateDirectory::next_journal).as_deref());
         let outcome =
-            journal.and_then(|journal| work(Successor { engine: self, journal, old: &old, copied: old.start() }));
+            journal.and_then(|journal| work(JournalRewrite { engine: self, journal, old: &old, copied: old.start() }));
         let cleaned =
-            home.map_or(Ok(()), recover::remove_unfinished_journal).and_then(|()| self.inner.remove_leftovers());
+            directory.map_or(Ok(()), recover::remove_unfinished_journal).and_then(|()| self.inner.remove_leftovers());
         outcome.and(cleaned)
     }
 }
 
-impl Successor<'_> {
+impl JournalRewrite<'_> {
     pub fn new_estimates(&self) -> Result<Estimates> {
-        Estimates::create(self.engine.inner.home.as_ref().map(Home::estimates).as_deref())
+        Estimates::create(self.engine.inner.directory.as_ref().map(StateDirectory::estimates).as_deref())
     }
 
     /// Copies the old journal, edited, up to `end`.
@@ -78,8 +78,8 @@ impl Successor<'_> {
     pub fn take_over(mut self, mut next: State, editor: &mut impl Editor) -> Result<()> {
         let inner = &self.engine.inner;
         self.chase(&mut next, editor)?;
-        if inner.home.is_some() {
-            next.checkpoint(Occasion::Rest).wait()?;
+        if inner.directory.is_some() {
+            next.checkpoint(Urgency::Rest).wait()?;
         }
         let between_files = inner.ingesting.lock();
         for _ in 0..MOST_CHASES {
@@ -95,9 +95,11 @@ impl Successor<'_> {
         self.journal.append(&last.bytes)?;
         self.journal.sync()?;
         next.catch_up(self.journal.end())?;
-        if let Some(home) = &inner.home {
+        if let Some(directory) = &inner.directory {
             // Past a failed rename or directory sync, nobody knows which journal a restart would find.
-            self.journal.install(&home.next_journal(), &home.journal()).map_err(|error| writer.halt(&error))?;
+            self.journal
+                .install(&directory.next_journal(), &directory.journal())
+                .map_err(|error| writer.halt(&error))?;
         }
         *writer.journal() = self.journal;
         let old = writer.swap(next);

@@ -14,7 +14,7 @@ use crate::{
 
 /// The identity state of one file or request. The default is its start.
 #[derive(Default)]
-pub(crate) struct Trail {
+pub(crate) struct PrefixState {
     chain: u64,
     head: u64,
     marked: usize,
@@ -26,13 +26,13 @@ pub(crate) struct Trail {
     run_time: Option<When>,
 }
 
-impl Trail {
+impl PrefixState {
     /// For a file that is read whole, with no later part.
     pub fn once() -> Self {
         Self { once: true, ..Self::default() }
     }
 
-    /// The trail at the end of a part that was ingested earlier.
+    /// The state at the end of a part that was ingested earlier.
     pub fn after(log: &Log) -> Self {
         let (mut trail, batch) = (Self::default(), &log.batch);
         let hashes = Hashes::of(batch);

@@ -23,12 +23,12 @@ impl<'a> Writer<'a> {
         Self { inner, journal: Some(inner.journal.lock()) }
     }
 
-    /// Refuses if an earlier write failed, and mends any damage that the keeper has met.
+    /// Refuses if an earlier write failed, and mends any damage that the checkpointer has met.
     pub fn ready(mut self) -> Result<Self> {
         if let Some(cause) = self.inner.halted.get() {
             return Err(Error::Halted(cause.clone()));
         }
-        let health = self.inner.state.read().keeper.check();
+        let health = self.inner.state.read().checkpointer.check();
         match health {
             Err(Error::Damaged(cause)) => self.repair(&cause)?,
             other => other?,
@@ -117,8 +117,8 @@ impl<'a> Writer<'a> {
     pub fn repair(&mut self, cause: &str) -> Result<()> {
         let inner = self.inner;
         log::warn!("the stored estimates cannot be used ({cause}); rebuilding them from the journal");
-        self.state().keeper.stop();
-        let rebuilt = recover::from_journal(inner.home.as_ref(), self.journal(), &inner.store);
+        self.state().checkpointer.stop();
+        let rebuilt = recover::from_journal(inner.directory.as_ref(), self.journal(), &inner.store);
         drop(self.swap(rebuilt.map_err(|error| self.halt(&error))?));
         inner.remove_leftovers()
     }

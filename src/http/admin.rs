@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 use super::{
-    Refusal, Shared,
+    AppState, Refusal,
     body::{Body, JsonBody},
     refusal::{Checked, Reply},
 };
@@ -18,7 +18,7 @@ use crate::{Difference, Erasure, Error, Options, Time};
 ///
 /// Once it replies, no file of the state holds their name or responses. Repeating it is harmless.
 #[utoipa::path(delete, path = "/v1/students/{student}", params(("student" = String, Path)), responses((status = 200, body = Erasure)))]
-pub(super) async fn erase_one(State(app): Shared, Checked(Path(student)): Checked<Path<String>>) -> Reply<Erasure> {
+pub(super) async fn erase_one(State(app): AppState, Checked(Path(student)): Checked<Path<String>>) -> Reply<Erasure> {
     let erasure = app.rewrite(move |engine| engine.erase(&[student])).await?;
     match erasure.unknown.first() {
         Some(student) => Err(Error::NotFound(format!("there is no student {student:?}")).into()),
@@ -37,7 +37,7 @@ pub(super) struct EraseRequest {
 
 /// Erase many students at once
 #[utoipa::path(post, path = "/v1/erase", request_body = EraseRequest, responses((status = 200, body = Erasure)))]
-pub(super) async fn erase_many(State(app): Shared, JsonBody(request): JsonBody<EraseRequest>) -> Reply<Erasure> {
+pub(super) async fn erase_many(State(app): AppState, JsonBody(request): JsonBody<EraseRequest>) -> Reply<Erasure> {
     match (request.students, request.inactive_since) {
         (Some(students), None) => app.rewrite(move |engine| engine.erase(&students)).await.map(Json),
         (None, Some(since)) => app.rewrite(move |engine| engine.erase_inactive(since)).await.map(Json),
@@ -48,7 +48,7 @@ pub(super) async fn erase_many(State(app): Shared, JsonBody(request): JsonBody<E
 #[derive(Deserialize, IntoParams)]
 #[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
-pub(super) struct Trial {
+pub(super) struct DryRun {
     /// Only say what would differ.
     dry_run: Option<bool>,
 }
@@ -57,11 +57,11 @@ pub(super) struct Trial {
 ///
 /// New items and skills take effect at once. Any other change rebuilds from the journal, and the reply waits for that;
 /// meanwhile the old estimates go on serving.
-#[utoipa::path(put, path = "/v1/skills", params(Trial), request_body(content = String, content_type = "text/csv"),
+#[utoipa::path(put, path = "/v1/skills", params(DryRun), request_body(content = String, content_type = "text/csv"),
     responses((status = 200, body = Difference)))]
 pub(super) async fn replace_skills(
-    State(app): Shared,
-    Checked(Query(trial)): Checked<Query<Trial>>,
+    State(app): AppState,
+    Checked(Query(trial)): Checked<Query<DryRun>>,
     body: Body,
 ) -> Reply<Difference> {
     let replace = move |engine: &crate::Engine| {
@@ -79,6 +79,6 @@ pub(super) struct Reset {
 
 /// Relearn an item whose key or text was fixed
 #[utoipa::path(post, path = "/v1/items/{item}/reset", params(("item" = String, Path)), responses((status = 200, body = Reset)))]
-pub(super) async fn reset_item(State(app): Shared, Checked(Path(item)): Checked<Path<String>>) -> Reply<Reset> {
+pub(super) async fn reset_item(State(app): AppState, Checked(Path(item)): Checked<Path<String>>) -> Reply<Reset> {
     app.run(move |engine| engine.reset_item(&item).map(|()| Reset { item })).await.map(Json)
 }

@@ -13,10 +13,10 @@ use base64::{Engine as _, engine::general_purpose};
 use sha2::{Digest, Sha256};
 use subtle::ConstantTimeEq;
 
-use super::{Refusal, Shared, xapi};
+use super::{AppState, Refusal, xapi};
 use crate::{
     Error, Result,
-    store::{Home, random_bytes, replace_file},
+    store::{StateDirectory, random_bytes, replace_file},
 };
 
 /// The routes that are posted to, yet change nothing.
@@ -47,7 +47,7 @@ impl Tokens {
     /// `GRAINWISE_TOKEN` and `GRAINWISE_READ_TOKEN`. One that is not set is read from `token` or `read-token` in the
     /// state directory, and made there if need be.
     pub fn load(directory: &Path) -> Result<Self> {
-        let [write, read] = Home::tokens(directory);
+        let [write, read] = StateDirectory::tokens(directory);
         Self::new(&load_token("GRAINWISE_TOKEN", &write)?, &load_token("GRAINWISE_READ_TOKEN", &read)?)
     }
 
@@ -83,7 +83,7 @@ fn load_token(variable: &str, path: &Path) -> Result<String> {
 }
 
 /// Asks every request but the two probes for a token, and marks every reply as private.
-pub(super) async fn gate(State(app): Shared, request: Request, next: Next) -> Response {
+pub(super) async fn gate(State(app): AppState, request: Request, next: Next) -> Response {
     let path = request.uri().path();
     if matches!(path, "/healthz" | "/readyz") {
         return next.run(request).await;

@@ -11,7 +11,7 @@ use tokio::sync::watch;
 use utoipa::IntoParams;
 
 use super::{
-    Refusal, Shared,
+    AppState, Refusal,
     refusal::{Checked, Reply},
 };
 use crate::{Changes, Cursor, Engine};
@@ -38,7 +38,7 @@ pub(super) struct Following {
 /// the `cursor` of `/v1/status`, read the students again, and follow from there.
 #[utoipa::path(get, path = "/v1/changes", params(Following), responses((status = 200, body = Changes)))]
 pub(super) async fn changes(
-    State(app): Shared,
+    State(app): AppState,
     Checked(Query(following)): Checked<Query<Following>>,
 ) -> Reply<Changes> {
     let (after, limit) = (following.after.unwrap_or_default(), following.limit.unwrap_or(1000).clamp(1, MOST_CHANGES));

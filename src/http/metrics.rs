@@ -16,7 +16,7 @@ use prometheus_client::{
     registry::Registry,
 };
 
-use super::{Refusal, Shared};
+use super::{AppState, Refusal};
 use crate::{Activity, Status};
 
 const CONTENT_TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
@@ -95,7 +95,7 @@ impl Metrics {
 
 /// Prometheus metrics
 #[utoipa::path(get, path = "/metrics", responses((status = 200, body = String)))]
-pub(super) async fn metrics(State(app): Shared) -> Result<impl IntoResponse, Refusal> {
+pub(super) async fn metrics(State(app): AppState) -> Result<impl IntoResponse, Refusal> {
     let (status, mut text) = (app.run(|engine| Ok(engine.status())).await?, String::new());
     encode(&mut text, &app.metrics.registry(&status, &app.sender.activity())).expect("writing to a string cannot fail");
     Ok(([(header::CONTENT_TYPE, CONTENT_TYPE)], text))

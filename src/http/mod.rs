@@ -108,7 +108,7 @@ struct App {
     openapi: OnceCell<String>,
 }
 
-type Shared = axum::extract::State<Arc<App>>;
+type AppState = axum::extract::State<Arc<App>>;
 
 impl App {
     fn new(

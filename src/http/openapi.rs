@@ -4,7 +4,7 @@ use axum::{extract::State, http::header, response::IntoResponse};
 use serde_json::{Value, json};
 use utoipa::OpenApi;
 
-use super::{Refusal, Shared, admin, changes, examples, metrics, page, queries, responses, service, students, xapi};
+use super::{AppState, Refusal, admin, changes, examples, metrics, page, queries, responses, service, students, xapi};
 
 #[derive(OpenApi)]
 #[openapi(
@@ -43,7 +43,7 @@ struct Api;
 
 /// This document
 #[utoipa::path(get, path = "/openapi.json", responses((status = 200, body = Object, example = json!({"openapi": "3.1.0"}))))]
-pub(super) async fn document(State(app): Shared) -> Result<impl IntoResponse, Refusal> {
+pub(super) async fn document(State(app): AppState) -> Result<impl IntoResponse, Refusal> {
     let text = app.openapi.get_or_try_init(build).await?;
     Ok(([(header::CONTENT_TYPE, "application/json")], text.clone()))
 }

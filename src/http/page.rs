@@ -7,7 +7,7 @@ use axum::{
 use serde::Deserialize;
 use utoipa::IntoParams;
 
-use super::{Refusal, Shared, refusal::Checked};
+use super::{AppState, Refusal, refusal::Checked};
 use crate::report::{self, PageOptions};
 
 #[derive(Deserialize, IntoParams)]
@@ -27,7 +27,7 @@ pub(super) struct Subject {
     responses((status = 200, body = String, content_type = "text/html", example = "<!doctype html>"))
 )]
 pub(super) async fn page(
-    State(app): Shared,
+    State(app): AppState,
     Checked(Query(subject)): Checked<Query<Subject>>,
 ) -> Result<Html<String>, Refusal> {
     let class = subject.students.map(|names| names.split(',').map(|name| name.trim().into()).collect());

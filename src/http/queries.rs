@@ -4,7 +4,7 @@ use axum::{Json, extract::State};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{App, Refusal, Shared, body::JsonBody, refusal::Reply};
+use super::{App, AppState, Refusal, body::JsonBody, refusal::Reply};
 use crate::{
     Blame, ClassGrid, Engine, ExamItem, Focus, Forecast, ItemPrediction, Next, NextOptions, Result, Reviews, Tag, Time,
     Within, model::View,
@@ -37,7 +37,7 @@ impl From<Name> for String {
     untagged,
     expecting = "an item must be a name, or an object with `item` and any of `skill`, `tags` and `points`"
 )]
-pub(super) enum Item {
+pub(super) enum ItemBody {
     Name(Name),
     Described(DescribedItem),
 }
@@ -55,11 +55,11 @@ pub(super) struct DescribedItem {
     points: Option<f64>,
 }
 
-impl From<Item> for ExamItem {
-    fn from(item: Item) -> Self {
+impl From<ItemBody> for ExamItem {
+    fn from(item: ItemBody) -> Self {
         match item {
-            Item::Name(item) => Self { item: item.into(), tags: Vec::new(), points: 1.0 },
-            Item::Described(DescribedItem { item, skill, mut tags, points }) => {
+            ItemBody::Name(item) => Self { item: item.into(), tags: Vec::new(), points: 1.0 },
+            ItemBody::Described(DescribedItem { item, skill, mut tags, points }) => {
                 tags.extend(skill.map(|node| Tag { level: Tag::SKILL.into(), node }));
                 Self { item: item.into(), tags, points: points.unwrap_or(1.0) }
             }
@@ -70,16 +70,16 @@ impl From<Item> for ExamItem {
 /// The body of every query. Each route says which fields it uses.
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Question {
+pub(super) struct QueryBody {
     /// Whom it is about.
     students: Option<Vec<Name>>,
     /// Short for a list of one.
     student: Option<Name>,
     /// The items to predict, rank or blame, or those of the exam.
     #[serde(alias = "exam", alias = "candidates")]
-    items: Option<Vec<Item>>,
+    items: Option<Vec<ItemBody>>,
     /// Short for a list of one.
-    item: Option<Item>,
+    item: Option<ItemBody>,
     /// A course or unit; by default, everything.
     within: Option<Within>,
     /// The moment; by default, each student's last response, or now for what is due.
@@ -101,7 +101,7 @@ struct Asked {
     focus: Focus,
 }
 
-impl Question {
+impl QueryBody {
     fn check(self, app: &App, needs_items: bool) -> Result<Asked, Refusal> {
         let students = match (self.students, self.student) {
             (Some(students), None) => students.into_iter().map(Into::into).collect(),
@@ -166,8 +166,11 @@ pub(super) struct Predicted {
 /// The chance of a right answer to each item
 ///
 /// Uses `students`, `items` and `at`.
-#[utoipa::path(post, path = "/v1/predict", request_body = Question, responses((status = 200, body = Answers<Predicted>)))]
-pub(super) async fn predict(State(app): Shared, JsonBody(question): JsonBody<Question>) -> Reply<Answers<Predicted>> {
+#[utoipa::path(post, path = "/v1/predict", request_body = QueryBody, responses((status = 200, body = Answers<Predicted>)))]
+pub(super) async fn predict(
+    State(app): AppState,
+    JsonBody(question): JsonBody<QueryBody>,
+) -> Reply<Answers<Predicted>> {
     let asked = question.check(&app, true)?;
     let each = |engine: &Engine, asked: &Asked, student: String| {
         let at = asked.focus.at;
@@ -190,8 +193,8 @@ pub(super) struct Advised {
 ///
 /// Uses `students`, `within`, `at`, `limit`, `exclude` and `target`. Serve the first item, until `next` is empty. It
 /// ranks `items` if they are given, and otherwise draws from the items of the listed skills.
-#[utoipa::path(post, path = "/v1/next", request_body = Question, responses((status = 200, body = Answers<Advised>)))]
-pub(super) async fn next(State(app): Shared, JsonBody(mut question): JsonBody<Question>) -> Reply<Answers<Advised>> {
+#[utoipa::path(post, path = "/v1/next", request_body = QueryBody, responses((status = 200, body = Answers<Advised>)))]
+pub(super) async fn next(State(app): AppState, JsonBody(mut question): JsonBody<QueryBody>) -> Reply<Answers<Advised>> {
     let (target, limit, has_candidates) =
         (question.target, question.limit, question.items.is_some() || question.item.is_some());
     let exclude: Vec<String> = question.exclude.drain(..).map(Into::into).collect();
@@ -212,8 +215,8 @@ pub(super) async fn next(State(app): Shared, JsonBody(mut question): JsonBody<Qu
 /// What is due for review
 ///
 /// Uses `students`, `within`, `at` and `limit`. Without `students`, it is about everybody.
-#[utoipa::path(post, path = "/v1/due", request_body = Question, responses((status = 200, body = Answers<Reviews>)))]
-pub(super) async fn due(State(app): Shared, JsonBody(mut question): JsonBody<Question>) -> Reply<Answers<Reviews>> {
+#[utoipa::path(post, path = "/v1/due", request_body = QueryBody, responses((status = 200, body = Answers<Reviews>)))]
+pub(super) async fn due(State(app): AppState, JsonBody(mut question): JsonBody<QueryBody>) -> Reply<Answers<Reviews>> {
     if question.students.is_none() && question.student.is_none() {
         question.students = Some(app.run(|engine| Ok(engine.students().into_iter().map(Name::Text).collect())).await?);
     }
@@ -227,8 +230,8 @@ pub(super) async fn due(State(app): Shared, JsonBody(mut question): JsonBody<Que
 /// The grid of students by skills
 ///
 /// With who needs help and what to reteach. Uses `students`, `within` and `at`.
-#[utoipa::path(post, path = "/v1/mastery", request_body = Question, responses((status = 200, body = ClassGrid)))]
-pub(super) async fn mastery(State(app): Shared, JsonBody(question): JsonBody<Question>) -> Reply<ClassGrid> {
+#[utoipa::path(post, path = "/v1/mastery", request_body = QueryBody, responses((status = 200, body = ClassGrid)))]
+pub(super) async fn mastery(State(app): AppState, JsonBody(question): JsonBody<QueryBody>) -> Reply<ClassGrid> {
     let asked = question.check(&app, false)?.within_skills(&app).await?;
     app.run(move |engine| engine.class(&asked.students, &asked.focus)).await.map(Json)
 }
@@ -243,8 +246,8 @@ pub(super) struct Blamed {
 /// The skill most likely at fault for a wrong answer
 ///
 /// Uses `students`, `items` and `at`.
-#[utoipa::path(post, path = "/v1/blame", request_body = Question, responses((status = 200, body = Answers<Blamed>)))]
-pub(super) async fn blame(State(app): Shared, JsonBody(question): JsonBody<Question>) -> Reply<Answers<Blamed>> {
+#[utoipa::path(post, path = "/v1/blame", request_body = QueryBody, responses((status = 200, body = Answers<Blamed>)))]
+pub(super) async fn blame(State(app): AppState, JsonBody(question): JsonBody<QueryBody>) -> Reply<Answers<Blamed>> {
     let asked = question.check(&app, true)?;
     let each = |engine: &Engine, asked: &Asked, student: String| {
         let at = asked.focus.at;
@@ -265,8 +268,11 @@ pub(super) struct Forecasted {
 /// Expected exam scores, with 90% intervals
 ///
 /// Uses `students`, `items` and `at`, the exam's date.
-#[utoipa::path(post, path = "/v1/forecast", request_body = Question, responses((status = 200, body = Answers<Forecasted>)))]
-pub(super) async fn forecast(State(app): Shared, JsonBody(question): JsonBody<Question>) -> Reply<Answers<Forecasted>> {
+#[utoipa::path(post, path = "/v1/forecast", request_body = QueryBody, responses((status = 200, body = Answers<Forecasted>)))]
+pub(super) async fn forecast(
+    State(app): AppState,
+    JsonBody(question): JsonBody<QueryBody>,
+) -> Reply<Answers<Forecasted>> {
     let asked = question.check(&app, true)?;
     let items = asked.items.len();
     let Asked { students, items, focus } = asked.within(items, MOST_WORK)?;

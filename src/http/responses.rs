@@ -6,7 +6,7 @@ use axum::{Json, extract::State};
 use serde::{Serialize, de::IgnoredAny};
 use utoipa::ToSchema;
 
-use super::{App, Refusal, Shared, body::Body, refusal::Reply};
+use super::{App, AppState, Refusal, body::Body, refusal::Reply};
 use crate::{
     Outcome, Response, Result, Time, Verdict,
     daemon::stopped,
@@ -40,7 +40,7 @@ pub(super) struct ResponseBody {
 }
 
 #[derive(Serialize, ToSchema)]
-pub(super) struct Results {
+pub(super) struct Verdicts {
     /// A verdict for each response, in order.
     results: Vec<Verdict>,
 }
@@ -48,15 +48,15 @@ pub(super) struct Results {
 /// Post responses
 ///
 /// Takes an object, an array or JSON Lines, and replies once they are durable. A bad response stops no other.
-#[utoipa::path(post, path = "/v1/responses", request_body = Vec<ResponseBody>, responses((status = 200, body = Results)))]
-pub(super) async fn post(State(app): Shared, body: Body) -> Reply<Results> {
+#[utoipa::path(post, path = "/v1/responses", request_body = Vec<ResponseBody>, responses((status = 200, body = Verdicts)))]
+pub(super) async fn post(State(app): AppState, body: Body) -> Reply<Verdicts> {
     let parsed = app.parse(&body, Reader::parse_responses).await?;
     if parsed.iter().all(|input| matches!(input, Parsed::Rejected(_)))
         && let Some(Err(cause)) = serde_json::Deserializer::from_slice(&body.bytes).into_iter::<IgnoredAny>().next()
     {
         return Err(Refusal::bad(format!("the body is not JSON ({cause}); send an object, an array or JSON Lines")));
     }
-    Ok(Json(Results { results: app.submit(parsed).await? }))
+    Ok(Json(Verdicts { results: app.submit(parsed).await? }))
 }
 
 impl App {

@@ -2,7 +2,7 @@
 
 use axum::{Json, extract::State, http::StatusCode};
 
-use super::{Refusal, Shared, refusal::Reply};
+use super::{AppState, Refusal, refusal::Reply};
 use crate::{Error, Status};
 
 /// The process is alive
@@ -13,7 +13,7 @@ pub(super) async fn healthz() -> &'static str {
 
 /// Responses are being accepted
 #[utoipa::path(get, path = "/readyz", security(()), responses((status = 200, body = String)))]
-pub(super) async fn readyz(State(app): Shared) -> Result<&'static str, Refusal> {
+pub(super) async fn readyz(State(app): AppState) -> Result<&'static str, Refusal> {
     // This route needs no token, so it does not give the cause, which names paths.
     match app.run(|engine| Ok(engine.halted())).await? {
         Some(_) => Err(Error::Halted("a write failed; see the status log".into()).into()),
@@ -23,7 +23,7 @@ pub(super) async fn readyz(State(app): Shared) -> Result<&'static str, Refusal> 
 
 /// The state in figures
 #[utoipa::path(get, path = "/v1/status", responses((status = 200, body = Status)))]
-pub(super) async fn status(State(app): Shared) -> Reply<Status> {
+pub(super) async fn status(State(app): AppState) -> Reply<Status> {
     app.run(|engine| Ok(engine.status())).await.map(Json)
 }
 

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 use super::{
-    App, Shared,
+    App, AppState,
     body::JsonBody,
     refusal::{Checked, Reply},
 };
@@ -16,7 +16,7 @@ use crate::{PastResponse, Profile, Time};
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
-pub(super) struct Moment {
+pub(super) struct AtQuery {
     /// The moment to report on; by default, the student's last response.
     at: Option<Time>,
 }
@@ -24,11 +24,11 @@ pub(super) struct Moment {
 /// One student
 ///
 /// Their level and why, ability and growth, tracked nodes and weakest skills, after every acknowledged response.
-#[utoipa::path(get, path = "/v1/students/{student}", params(("student" = String, Path), Moment), responses((status = 200, body = Profile)))]
+#[utoipa::path(get, path = "/v1/students/{student}", params(("student" = String, Path), AtQuery), responses((status = 200, body = Profile)))]
 pub(super) async fn profile(
-    State(app): Shared,
+    State(app): AppState,
     Checked(Path(student)): Checked<Path<String>>,
-    Checked(Query(moment)): Checked<Query<Moment>>,
+    Checked(Query(moment)): Checked<Query<AtQuery>>,
 ) -> Reply<Profile> {
     app.run(move |engine| engine.student(&student, moment.at)).await.map(Json)
 }
@@ -44,7 +44,7 @@ pub(super) struct StudentHistory {
 /// One student's responses
 #[utoipa::path(get, path = "/v1/students/{student}/responses", params(("student" = String, Path)), responses((status = 200, body = StudentHistory)))]
 pub(super) async fn responses(
-    State(app): Shared,
+    State(app): AppState,
     Checked(Path(student)): Checked<Path<String>>,
 ) -> Reply<StudentHistory> {
     app.run(move |engine| Ok(StudentHistory { responses: engine.responses(&student)?, student })).await.map(Json)
@@ -62,7 +62,7 @@ pub(super) struct Voided {
 #[utoipa::path(delete, path = "/v1/students/{student}/responses/{id}", params(("student" = String, Path), ("id" = String, Path)),
     responses((status = 200, body = Voided)))]
 pub(super) async fn void(
-    State(app): Shared,
+    State(app): AppState,
     Checked(Path((student, id))): Checked<Path<(String, String)>>,
 ) -> Reply<Voided> {
     app.run(move |engine| engine.void(&student, &id)).await.map(|voided| Json(Voided { voided }))
@@ -79,7 +79,7 @@ pub(super) struct Pin {
 #[utoipa::path(put, path = "/v1/students/{student}/pin", params(("student" = String, Path)), request_body = Pin,
     responses((status = 200, body = Profile)))]
 pub(super) async fn pin(
-    State(app): Shared,
+    State(app): AppState,
     Checked(Path(student)): Checked<Path<String>>,
     JsonBody(pin): JsonBody<Pin>,
 ) -> Reply<Profile> {
@@ -88,7 +88,7 @@ pub(super) async fn pin(
 
 /// Let the evidence decide a student's level again
 #[utoipa::path(delete, path = "/v1/students/{student}/pin", params(("student" = String, Path)), responses((status = 200, body = Profile)))]
-pub(super) async fn unpin(State(app): Shared, Checked(Path(student)): Checked<Path<String>>) -> Reply<Profile> {
+pub(super) async fn unpin(State(app): AppState, Checked(Path(student)): Checked<Path<String>>) -> Reply<Profile> {
     set_pin(&app, student, None).await
 }
 

@@ -12,7 +12,7 @@ use utoipa::{IntoParams, ToSchema};
 use uuid::Builder;
 
 use super::{
-    App, Refusal, Shared,
+    App, AppState, Refusal,
     body::Body,
     refusal::{Checked, Reply},
 };
@@ -33,7 +33,7 @@ type Statement = (Option<String>, Parsed);
 /// known id with other content with 409.
 #[utoipa::path(post, path = "/xapi/statements", request_body = Object,
     params(("X-Experience-API-Version" = String, Header)), responses((status = 200, body = Vec<String>)))]
-pub(super) async fn post(State(app): Shared, headers: HeaderMap, body: Body) -> Reply<Vec<String>> {
+pub(super) async fn post(State(app): AppState, headers: HeaderMap, body: Body) -> Reply<Vec<String>> {
     check_version(&headers)?;
     let statements = app.parse(&body, Reader::parse_statements).await?;
     store(&app, statements).await.map(Json)
@@ -42,17 +42,17 @@ pub(super) async fn post(State(app): Shared, headers: HeaderMap, body: Body) -> 
 #[derive(Deserialize, IntoParams)]
 #[serde(rename_all = "camelCase")]
 #[into_params(parameter_in = Query)]
-pub(super) struct Named {
+pub(super) struct StatementQuery {
     /// The statement's id.
     statement_id: String,
 }
 
 /// Put one xAPI statement
 #[utoipa::path(put, path = "/xapi/statements", request_body = Object,
-    params(Named, ("X-Experience-API-Version" = String, Header)), responses((status = 204)))]
+    params(StatementQuery, ("X-Experience-API-Version" = String, Header)), responses((status = 204)))]
 pub(super) async fn put(
-    State(app): Shared,
-    Checked(Query(named)): Checked<Query<Named>>,
+    State(app): AppState,
+    Checked(Query(named)): Checked<Query<StatementQuery>>,
     headers: HeaderMap,
     body: Body,
 ) -> Result<StatusCode, Refusal> {

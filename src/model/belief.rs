@@ -6,7 +6,7 @@ use wide::f32x4;
 
 use super::{
     lanes::{Lanes, Real},
-    terms::Group,
+    terms::TermGroup,
 };
 use crate::MAX_LEVELS;
 
@@ -19,7 +19,7 @@ pub(super) struct Normal<T> {
 
 /// The first derivative of a response's log likelihood by the logit, and minus its second.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Lesson<T> {
+pub(super) struct Derivatives<T> {
     pub gradient: T,
     pub curvature: T,
 }
@@ -37,9 +37,9 @@ impl<T: Real> Normal<T> {
 
     /// One step of the assumed-density filter, for a term that entered the logit multiplied by `x`.
     #[inline(always)]
-    pub fn taught(self, x: T, lesson: Lesson<T>) -> Self {
+    pub fn updated(self, x: T, derivatives: Derivatives<T>) -> Self {
         let pull = self.var * x;
-        Self { mean: self.mean + pull * lesson.gradient, var: self.var - pull * pull * lesson.curvature }
+        Self { mean: self.mean + pull * derivatives.gradient, var: self.var - pull * pull * derivatives.curvature }
     }
 
     /// How far uncertainty shrinks a logit toward an even chance.
@@ -88,22 +88,22 @@ impl<V: Lanes> Normal<V> {
     }
 }
 
-impl<V: Lanes> Lesson<V> {
+impl<V: Lanes> Derivatives<V> {
     #[inline(always)]
     pub fn times(self, weights: V) -> Self {
         Self { gradient: self.gradient * weights, curvature: self.curvature * weights }
     }
 
     #[inline(always)]
-    pub fn sum(self) -> Lesson<f32> {
-        Lesson { gradient: self.gradient.sum(), curvature: self.curvature.sum() }
+    pub fn sum(self) -> Derivatives<f32> {
+        Derivatives { gradient: self.gradient.sum(), curvature: self.curvature.sum() }
     }
 }
 
-impl Lesson<f32> {
+impl Derivatives<f32> {
     #[inline(always)]
-    pub fn in_every_lane<V: Real>(self) -> Lesson<V> {
-        Lesson { gradient: V::all(self.gradient), curvature: V::all(self.curvature) }
+    pub fn in_every_lane<V: Real>(self) -> Derivatives<V> {
+        Derivatives { gradient: V::all(self.gradient), curvature: V::all(self.curvature) }
     }
 }
 
@@ -117,7 +117,7 @@ pub(super) struct Weights<const N: usize, G = ()> {
 }
 
 /// The weights of a group of terms, which all lanes share.
-pub(super) type Shared<G> = Weights<4, G>;
+pub(super) type SharedWeights<G> = Weights<4, G>;
 /// The weight of one term in each lane.
 pub(super) type ByLane = Weights<MAX_LEVELS>;
 
@@ -135,7 +135,7 @@ impl<const N: usize, G> Weights<N, G> {
     }
 }
 
-impl<G: Group> Shared<G> {
+impl<G: TermGroup> SharedWeights<G> {
     pub fn prior(var: G) -> Self {
         Self::new([0.0; 4], var.vector().to_array())
     }
@@ -161,8 +161,8 @@ impl<G: Group> Shared<G> {
     }
 
     #[inline(always)]
-    pub fn learn(&mut self, x: f32x4, lesson: Lesson<f32x4>) {
-        self.set(self.get().taught(x, lesson));
+    pub fn learn(&mut self, x: f32x4, derivatives: Derivatives<f32x4>) {
+        self.set(self.get().updated(x, derivatives));
     }
 }
 
@@ -179,7 +179,7 @@ impl ByLane {
     }
 
     #[inline(always)]
-    pub fn learn<V: Lanes>(&mut self, x: V, lesson: Lesson<V>) {
-        self.set(self.get().taught(x, lesson));
+    pub fn learn<V: Lanes>(&mut self, x: V, derivatives: Derivatives<V>) {
+        self.set(self.get().updated(x, derivatives));
     }
 }

@@ -3,7 +3,7 @@
 use wide::f32x4;
 
 use super::{
-    belief::{Lesson, Normal},
+    belief::{Derivatives, Normal},
     lanes::{LOGIT_LIMIT, Real},
     priors::{Dynamics, Priors},
 };
@@ -82,16 +82,16 @@ impl<V: Real> Root<V> {
     }
 
     #[inline(always)]
-    pub fn taught(&self, [x, form_x]: [V; 2], lesson: Lesson<V>) -> Self {
+    pub fn updated(&self, [x, form_x]: [V; 2], derivatives: Derivatives<V>) -> Self {
         let pull = self.covariance * x;
         Self {
-            ability: self.ability.taught(x, lesson),
-            form: self.form.taught(form_x, lesson),
+            ability: self.ability.updated(x, derivatives),
+            form: self.form.updated(form_x, derivatives),
             growth: Normal {
-                mean: self.growth.mean + pull * lesson.gradient,
-                var: (self.growth.var - pull * pull * lesson.curvature).at_least(V::all(LEAST_VARIANCE)),
+                mean: self.growth.mean + pull * derivatives.gradient,
+                var: (self.growth.var - pull * pull * derivatives.curvature).at_least(V::all(LEAST_VARIANCE)),
             },
-            covariance: self.covariance - pull * self.ability.var * x * lesson.curvature + V::all(TINY),
+            covariance: self.covariance - pull * self.ability.var * x * derivatives.curvature + V::all(TINY),
         }
     }
 }

@@ -5,13 +5,13 @@ use wide::f32x4;
 use super::{
     Learner, Model,
     belief::Normal,
-    features::Occasion,
+    features::Encounter,
     lanes::{Lanes, ONLY_LANE, Real, with_lanes},
     pair,
     preprocess::skills,
     step::Step,
     sums::{NodeTerm, NodeTerms, SkillSums, rare_sums},
-    terms::{Flags, Group, Typical},
+    terms::{Flags, TermGroup, Typical},
 };
 use crate::{
     Time,
@@ -20,7 +20,7 @@ use crate::{
 
 /// One question of an exam, numbered.
 #[derive(Clone, Debug)]
-pub(super) struct Question {
+pub(super) struct ExamQuestion {
     pub item: Option<u32>,
     pub nodes: Nodes,
     pub points: f64,
@@ -28,19 +28,19 @@ pub(super) struct Question {
 
 impl Model {
     /// The mean and variance of the score, over all lanes.
-    pub(super) fn exam_score(&self, learner: &Learner, questions: &[Question], at: Option<Time>) -> (f64, f64) {
+    pub(super) fn exam_score(&self, learner: &Learner, questions: &[ExamQuestion], at: Option<Time>) -> (f64, f64) {
         with_lanes!(self.level_count, V => self.exam_score_in::<V>(learner, questions, at))
     }
 
-    fn exam_score_in<V: Lanes>(&self, learner: &Learner, questions: &[Question], at: Option<Time>) -> (f64, f64) {
+    fn exam_score_in<V: Lanes>(&self, learner: &Learner, questions: &[ExamQuestion], at: Option<Time>) -> (f64, f64) {
         let (blend, zero) = (learner.blend::<V>(), V::all(0.0));
         let (mut expected, mut means, mut variances) = (0.0, zero, zero);
         // How many points one standard deviation of a node's effects is worth, through each question.
         let mut swings: Vec<(Node, V)> = Vec::new();
         for question in questions {
             let mut terms = NodeTerms::default();
-            let occasion = Occasion { is_exam: true, ..learner.occasion(question.item, &question.nodes, at) };
-            let sums = rare_sums::<V>(self, learner, occasion, &mut terms);
+            let encounter = Encounter { is_exam: true, ..learner.encounter(question.item, &question.nodes, at) };
+            let sums = rare_sums::<V>(self, learner, encounter, &mut terms);
             let step = self.step(learner, question.item, &sums);
             let item = self.exam_item(question, &step);
             let logit = step.nodes.shared + step.nodes.own.times(V::all(step.gain)) + item.in_every_lane();
@@ -85,7 +85,7 @@ impl Model {
     }
 
     /// What an item adds under usual conditions. One that nobody has answered is typical of its skills.
-    fn exam_item<V: Lanes>(&self, question: &Question, step: &Step<V>) -> Normal<f32> {
+    fn exam_item<V: Lanes>(&self, question: &ExamQuestion, step: &Step<V>) -> Normal<f32> {
         let skills = skills(&question.nodes);
         let typical = skills
             .iter()

@@ -5,8 +5,8 @@ use wide::{f32x4, i32x4};
 use super::{
     Learner, Model,
     lanes::{Real, rough_log1p},
-    learner::{Clock, Trace},
-    terms::{Amounts, Flags, Group},
+    learner::{StudentClock, Trace},
+    terms::{Amounts, Flags, TermGroup},
 };
 use crate::{Time, curriculum::Node};
 
@@ -19,7 +19,7 @@ const SECONDS_PER_MONTH: f32 = (Time::MONTH / 1000) as f32;
 
 /// A question put to a student.
 #[derive(Clone, Copy)]
-pub(super) struct Occasion<'a> {
+pub(super) struct Encounter<'a> {
     /// None for an item of which nothing is known.
     pub item: Option<u32>,
     /// The root first, then by depth.
@@ -32,7 +32,7 @@ pub(super) struct Occasion<'a> {
 /// When a response is given, on the student's own clock.
 #[derive(Clone, Copy)]
 pub(super) struct Moment {
-    pub clock: Clock,
+    pub clock: StudentClock,
     /// The low bits of the count of the student's responses.
     pub position: u16,
     /// Their months of growth in all, and since their last response.

@@ -4,16 +4,16 @@ use wide::f32x4;
 
 use super::{
     Learner,
-    belief::{Lesson, Normal},
+    belief::{Derivatives, Normal},
     features::Features,
     lanes::{LOGIT_LIMIT, Lanes, Real},
     learner::Trace,
-    pair::{Pair, lessons_by_depth},
+    pair::{Pair, derivatives_by_depth},
     population::{HISTORIES, NodeWeights, Population, SkillWeights, grown},
     running::Running,
     step::Step,
     sums::{NodeTerm, SkillSums},
-    terms::{Flags, GAINS, Gains, Group, ItemContext, ItemTerms, LEAST_GAIN, Typical},
+    terms::{Flags, GAINS, Gains, ItemContext, ItemTerms, LEAST_GAIN, TermGroup, Typical},
 };
 use crate::curriculum::Node;
 
@@ -21,28 +21,28 @@ use crate::curriculum::Node;
 const ITEM_FLOOR: f32 = 0.01;
 const MOST_GAIN: f32 = 3.0;
 
-/// What an outcome teaches.
-pub(super) struct Lessons<V> {
-    /// Each lane's own lesson, for the student's effects.
-    lanes: Lesson<V>,
+/// The derivatives of an outcome's log likelihood.
+pub(super) struct OutcomeDerivatives<V> {
+    /// Each lane's own, for the student's effects.
+    lanes: Derivatives<V>,
     /// Weighted by the student's blend. A lane's weights so learn from the students whom it fits, and the lanes grow
     /// apart; learning from everybody, they would all come to predict alike.
-    by_blend: Lesson<V>,
+    by_blend: Derivatives<V>,
     /// The sum of those, for the weights that the lanes share.
-    shared: Lesson<f32>,
+    shared: Derivatives<f32>,
     blend: V,
     /// The response's context, over all lanes.
     context: f32,
 }
 
-impl<V: Lanes> Lessons<V> {
+impl<V: Lanes> OutcomeDerivatives<V> {
     #[inline(always)]
     pub fn new(step: &Step<V>, p: V, blend: V, correct: bool) -> Self {
         let outcome = f32::from(correct);
-        // An outcome that was already certain teaches nothing, or an endless streak would inflate ability.
+        // An outcome that was already certain moves nothing, or an endless streak would inflate ability.
         let slope = step.logit.damping() * step.logit.damped().times(2.0 * outcome - 1.0).under(LOGIT_LIMIT);
         let lanes =
-            Lesson { gradient: slope * (V::all(outcome) - p), curvature: slope * slope * p * (V::all(1.0) - p) };
+            Derivatives { gradient: slope * (V::all(outcome) - p), curvature: slope * slope * p * (V::all(1.0) - p) };
         let by_blend = lanes.times(blend);
         Self { lanes, by_blend, shared: by_blend.sum(), blend, context: (step.context * blend).sum() }
     }
@@ -55,27 +55,31 @@ impl Learner {
         &mut self,
         step: &Step<V>,
         terms: &mut [NodeTerm],
-        lessons: &Lessons<V>,
+        by_outcome: &OutcomeDerivatives<V>,
         counted: Option<(u32, bool)>,
         new_trace: &Trace,
     ) {
         let (nodes, gain) = (&step.nodes, step.gain);
         self.months = nodes.moment.months;
-        self.traits.learn(step.traits, lessons.shared.in_every_lane());
+        self.traits.learn(step.traits, by_outcome.shared.in_every_lane());
         self.set_root(
-            &nodes.root.effects.taught([nodes.gains.ability.times(gain), nodes.gains.form.times(gain)], lessons.lanes),
+            &nodes
+                .root
+                .effects
+                .updated([nodes.gains.ability.times(gain), nodes.gains.form.times(gain)], by_outcome.lanes),
         );
         if let Some((item, correct)) = counted {
             self.count(item, correct);
         }
         let (reach, position) = (nodes.weights.times(gain), self.responses as u16);
-        let by_depth = lessons_by_depth([nodes.gains.lasting * reach, nodes.gains.passing * reach], lessons.lanes);
+        let by_depth =
+            derivatives_by_depth([nodes.gains.lasting * reach, nodes.gains.passing * reach], by_outcome.lanes);
         for term in terms {
             if term.place as usize >= self.traces.len() {
                 term.place = self.insert(term.node.number, new_trace);
             }
             let trace = &mut self.traces[term.place as usize];
-            trace.effects = Pair::taught(term.effects, by_depth[usize::from(term.node.depth) % V::WIDTH]);
+            trace.effects = Pair::updated(term.effects, by_depth[usize::from(term.node.depth) % V::WIDTH]);
             trace.time = trace.time.max(nodes.moment.clock);
             if let Some((_, correct)) = counted {
                 trace.count(correct, position);
@@ -92,29 +96,30 @@ impl Population {
         item: u32,
         step: &Step<V>,
         terms: &[NodeTerm],
-        lessons: &Lessons<V>,
+        by_outcome: &OutcomeDerivatives<V>,
         (finest, is_paper): (u8, bool),
     ) {
-        let (nodes, shared) = (&step.nodes, lessons.shared.in_every_lane::<f32x4>());
-        let trend_lesson = if is_paper { lessons.lanes } else { lessons.shared.in_every_lane() };
-        let by_depth = lessons_by_depth([nodes.weights, nodes.weights.times(nodes.moment.months)], trend_lesson);
+        let (nodes, shared) = (&step.nodes, by_outcome.shared.in_every_lane::<f32x4>());
+        let trend_derivatives = if is_paper { by_outcome.lanes } else { by_outcome.shared.in_every_lane() };
+        let by_depth =
+            derivatives_by_depth([nodes.weights, nodes.weights.times(nodes.moment.months)], trend_derivatives);
         // A gain's feature is what it multiplies.
-        let own = (nodes.own.mean * lessons.blend).sum();
+        let own = (nodes.own.mean * by_outcome.blend).sum();
         for term in terms {
             let weights = grown(&mut self.nodes, term.node.number, &self.new_node);
-            weights.trend = Pair::taught(weights.trend.get(), by_depth[usize::from(term.node.depth) % V::WIDTH]);
+            weights.trend = Pair::updated(weights.trend.get(), by_depth[usize::from(term.node.depth) % V::WIDTH]);
             if term.node.depth == finest && finest > 0 {
                 weights.skill.learn(term.features, own, step.skill_weight, shared);
                 self.skill_histories[usize::from(term.history) % HISTORIES]
-                    .learn(V::all(step.skill_weight), lessons.by_blend);
+                    .learn(V::all(step.skill_weight), by_outcome.by_blend);
             }
         }
-        self.learn_item(item, step, own, lessons);
+        self.learn_item(item, step, own, by_outcome);
         self.every_skill.amounts.learn(nodes.skills.features.amounts.times(step.skill_weight), shared);
         self.every_skill.flags.learn(nodes.skills.features.flags.times(step.skill_weight), shared);
         self.root_amounts.learn(nodes.root.amounts, shared);
         self.repeats[step.repeat].learn(f32x4::ONE, shared);
-        self.root_histories[usize::from(nodes.root.history) % HISTORIES].learn(V::all(1.0), lessons.by_blend);
+        self.root_histories[usize::from(nodes.root.history) % HISTORIES].learn(V::all(1.0), by_outcome.by_blend);
         let scaled = Gains {
             ability: nodes.root.effects.ability.mean,
             form: nodes.root.effects.form.mean,
@@ -124,14 +129,14 @@ impl Population {
         };
         let least = GAINS.map(|gain| gain.least).slots();
         for ((gain, x), least) in self.gains.slots_mut().into_iter().zip(scaled.slots()).zip(least) {
-            gain.set(bounded(gain.get(), x.times(step.gain), lessons.by_blend, [V::all(least), V::all(MOST_GAIN)]));
+            gain.set(bounded(gain.get(), x.times(step.gain), by_outcome.by_blend, [V::all(least), V::all(MOST_GAIN)]));
         }
     }
 
     #[inline(always)]
-    fn learn_item<V: Lanes>(&mut self, item: u32, step: &Step<V>, own: f32, lessons: &Lessons<V>) {
-        let (weights, shared) = (grown(&mut self.items, item, &self.new_item), lessons.shared.in_every_lane());
-        let mut main = weights.main.get().taught(step.item_main, shared);
+    fn learn_item<V: Lanes>(&mut self, item: u32, step: &Step<V>, own: f32, by_outcome: &OutcomeDerivatives<V>) {
+        let (weights, shared) = (grown(&mut self.items, item, &self.new_item), by_outcome.shared.in_every_lane());
+        let mut main = weights.main.get().updated(step.item_main, shared);
         main.var = main.var.at_least(
             self.new_item.main.get().var * ItemTerms { easiness: ITEM_FLOOR, ..ItemTerms::default() }.vector(),
         );
@@ -142,7 +147,7 @@ impl Population {
 
         let SkillSums { parts, .. } = step.nodes.skills;
         let root_spacing = step.nodes.root.parts * (f32x4::ONE - Features::is_lasting().amounts);
-        let usual = ((parts.amounts + parts.flags).times(step.skill_weight) + root_spacing).sum() + lessons.context;
+        let usual = ((parts.amounts + parts.flags).times(step.skill_weight) + root_spacing).sum() + by_outcome.context;
         weights.conditions = weights.conditions.with(usual);
         let bounds = [(f32::MIN, LEAST_GAIN), (f32::MAX, MOST_GAIN)]
             .map(|(free, gain)| ItemContext { repeat: free, new_skill: free, gain: gain - 1.0 }.vector());
@@ -152,7 +157,13 @@ impl Population {
 
     /// Takes a response into the running means of one of its nodes.
     #[inline(always)]
-    pub(super) fn learn_typical<V: Lanes>(&mut self, node: Node, step: &Step<V>, lessons: &Lessons<V>, correct: bool) {
+    pub(super) fn learn_typical<V: Lanes>(
+        &mut self,
+        node: Node,
+        step: &Step<V>,
+        by_outcome: &OutcomeDerivatives<V>,
+        correct: bool,
+    ) {
         let (nodes, SkillSums { parts, .. }) = (&step.nodes, step.nodes.skills);
         let finer = (nodes.by_level.mean * (V::all(1.0) - V::coarser_than(node.depth + 1))).sum();
         let fleeting = Features {
@@ -164,7 +175,7 @@ impl Population {
             .sum();
         let NodeWeights { typical, tried, .. } = grown(&mut self.nodes, node.number, &self.new_node);
         *tried = tried.after(correct);
-        let now = Typical { easiness: step.easiness, context: lessons.context, finer, spacing };
+        let now = Typical { easiness: step.easiness, context: by_outcome.context, finer, spacing };
         let Running { mean, rate } =
             Running { mean: typical.mean.vector(), rate: typical.rate.vector() }.with(now.vector());
         *typical = Running { mean: Typical::of(mean), rate: Typical::of(rate) };
@@ -173,20 +184,20 @@ impl Population {
 
 impl SkillWeights {
     #[inline(always)]
-    fn learn(&mut self, features: Features, own: f32, weight: f32, lesson: Lesson<f32x4>) {
-        self.amounts.learn(features.amounts.times(weight), lesson);
+    fn learn(&mut self, features: Features, own: f32, weight: f32, derivatives: Derivatives<f32x4>) {
+        self.amounts.learn(features.amounts.times(weight), derivatives);
         // The last outcome's weight is never negative, so that a right answer never counts against a student.
         let least = Flags { first: f32::MIN, last: 0.0, tagged: f32::MIN, gain: LEAST_GAIN - 1.0 };
         let most = Flags { first: f32::MAX, last: f32::MAX, tagged: f32::MAX, gain: MOST_GAIN - 1.0 };
         let flags = (features.flags + Features::gain(own)).times(weight);
-        self.flags.set(bounded(self.flags.get(), flags, lesson, [least.vector(), most.vector()]));
+        self.flags.set(bounded(self.flags.get(), flags, derivatives, [least.vector(), most.vector()]));
     }
 }
 
 /// For weights among which is a gain. Its uncertainty is left out of the logit's variance, so only a bound keeps its
 /// own above zero.
 #[inline(always)]
-fn bounded<T: Real>(before: Normal<T>, x: T, lesson: Lesson<T>, [least, most]: [T; 2]) -> Normal<T> {
-    let Normal { mean, var } = before.taught(x, lesson);
+fn bounded<T: Real>(before: Normal<T>, x: T, derivatives: Derivatives<T>, [least, most]: [T; 2]) -> Normal<T> {
+    let Normal { mean, var } = before.updated(x, derivatives);
     Normal { mean: mean.at_least(least).at_most(most), var: var.at_least(before.var.times(0.125)) }
 }

@@ -5,7 +5,7 @@ use wide::u32x4;
 
 use super::{
     MasteryStatus,
-    belief::{Normal, Shared},
+    belief::{Normal, SharedWeights},
     ceilings::Ceilings,
     effects::Root,
     knowledge::{Runs, StoredStages},
@@ -25,9 +25,9 @@ const LONGEST: i64 = i32::MAX as i64 / 2;
 
 /// Seconds since a student's first timed response.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
-pub(super) struct Clock(i32);
+pub(super) struct StudentClock(i32);
 
-impl Clock {
+impl StudentClock {
     pub const UNKNOWN: Self = Self(i32::MIN);
 
     /// No time passes for a late response, or where either time is unknown.
@@ -49,7 +49,7 @@ pub(super) struct Trace {
     pub node: u32,
     pub responses: u32,
     pub right: u32,
-    pub time: Clock,
+    pub time: StudentClock,
     /// The low bits of the student's count of responses, just after the latest on this node.
     pub position: u16,
     /// A 1, then a bit for each of the latest outcomes; the last is the lowest.
@@ -74,7 +74,7 @@ impl Trace {
             node,
             responses: 0,
             right: 0,
-            time: Clock::UNKNOWN,
+            time: StudentClock::UNKNOWN,
             position: 0,
             history: 1,
             status: MasteryStatus::Unknown,
@@ -99,7 +99,7 @@ impl Trace {
 
 /// What a student has in every lane, beginning with a [`Root`].
 #[derive(Clone, Debug, Default, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
-struct Rows<T> {
+struct LaneValues<T> {
     ability: T,
     ability_var: T,
     form: T,
@@ -123,9 +123,9 @@ struct Rows<T> {
 #[derive(Clone, Debug, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
 pub(crate) struct Learner {
     /// The first four lanes, and the others if there are more levels.
-    lanes: Rows<[f32; 4]>,
-    wide_lanes: Option<Box<Rows<[f32; 4]>>>,
-    pub(super) traits: Shared<Traits>,
+    lanes: LaneValues<[f32; 4]>,
+    wide_lanes: Option<Box<LaneValues<[f32; 4]>>>,
+    pub(super) traits: SharedWeights<Traits>,
     /// In order of first practice, so the root is first.
     pub(super) traces: Vec<Trace>,
     /// An open hash table from node number to place in `traces`, plus 1.
@@ -152,9 +152,9 @@ pub(crate) struct Learner {
 impl Learner {
     pub(super) fn new(priors: &Priors, level_count: usize) -> Self {
         let mut learner = Self {
-            lanes: Rows::default(),
+            lanes: LaneValues::default(),
             wide_lanes: (level_count > 4).then(Box::default),
-            traits: Shared::prior(TRAITS.map(|prior| priors.terms * prior)),
+            traits: SharedWeights::prior(TRAITS.map(|prior| priors.terms * prior)),
             traces: Vec::new(),
             index: Vec::new(),
             recent_items: [0; RECENT],
@@ -231,16 +231,16 @@ impl Learner {
         self.time_of(self.record(node).time)
     }
 
-    pub(super) fn time_of(&self, clock: Clock) -> Option<Time> {
-        let [first, _] = self.origin.filter(|_| clock != Clock::UNKNOWN)?;
+    pub(super) fn time_of(&self, clock: StudentClock) -> Option<Time> {
+        let [first, _] = self.origin.filter(|_| clock != StudentClock::UNKNOWN)?;
         Some(Time(first.0 + 1000 * i64::from(clock.0)))
     }
 
     #[inline(always)]
-    pub(super) fn clock(&self, time: Option<Time>) -> Clock {
-        time.map_or(Clock::UNKNOWN, |time| {
+    pub(super) fn clock(&self, time: Option<Time>) -> StudentClock {
+        time.map_or(StudentClock::UNKNOWN, |time| {
             let seconds = self.origin.map_or(0, |[first, _]| time.0.saturating_sub(first.0) / 1000);
-            Clock(seconds.clamp(-LONGEST, LONGEST) as i32)
+            StudentClock(seconds.clamp(-LONGEST, LONGEST) as i32)
         })
     }
 
@@ -321,13 +321,13 @@ impl Learner {
     }
 
     #[inline(always)]
-    fn row<V: Lanes>(&self, row: impl Fn(&Rows<[f32; 4]>) -> [f32; 4]) -> V {
+    fn row<V: Lanes>(&self, row: impl Fn(&LaneValues<[f32; 4]>) -> [f32; 4]) -> V {
         let wide = self.wide_lanes.as_deref().filter(|_| V::WIDTH > 4).map_or([0.0; 4], &row);
         V::load(&bytemuck::cast([row(&self.lanes), wide]))
     }
 
     #[inline(always)]
-    fn set_row<V: Lanes>(&mut self, row: impl Fn(&mut Rows<[f32; 4]>) -> &mut [f32; 4], value: V) {
+    fn set_row<V: Lanes>(&mut self, row: impl Fn(&mut LaneValues<[f32; 4]>) -> &mut [f32; 4], value: V) {
         let (first, others) = value.lanes().split_at(4);
         row(&mut self.lanes).copy_from_slice(first);
         if let Some(wide) = self.wide_lanes.as_deref_mut().filter(|_| V::WIDTH > 4) {

@@ -4,7 +4,7 @@ use super::{
     Event, Learner, Model,
     belief::{ByLane, Normal},
     lanes::{Lanes, ONLY_LANE, Real},
-    observe::Teachable,
+    observe::Updatable,
     terms::{BLEND_LEAD, STAGES_LEAD},
 };
 use crate::MAX_LEVELS;
@@ -32,7 +32,7 @@ const BLEND_MARGIN: f32 = 0.002;
 
 /// What the population says about levels.
 #[derive(Clone, Debug, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
-pub(super) struct Mix {
+pub(super) struct LevelMix {
     /// Each level's share of a band's students, with 1 over their number in place of a variance.
     pub bands: [ByLane; BANDS],
     /// The log likelihood of the log under the stages, less that under the logit. Its variance is not used.
@@ -41,7 +41,7 @@ pub(super) struct Mix {
     pub blend_lead: Normal<f32>,
 }
 
-impl Mix {
+impl LevelMix {
     pub fn new(level_count: usize) -> Self {
         let students = imagined_students(level_count);
         let imagined =
@@ -177,7 +177,7 @@ impl Model {
 }
 
 #[inline(always)]
-pub(super) fn choose_level<V: Lanes>(model: &mut impl Teachable, learner: &mut Learner, evidence: V) -> Option<Event> {
+pub(super) fn choose_level<V: Lanes>(model: &mut impl Updatable, learner: &mut Learner, evidence: V) -> Option<Event> {
     learner.set_fit(updated(learner.fit_lanes(), evidence, model.settings.hazard as f32, learner.prior()));
     if learner.responses.is_multiple_of(RENEWAL) && !model.priors.like_the_paper {
         renew::<V>(model, learner);
@@ -189,10 +189,10 @@ pub(super) fn choose_level<V: Lanes>(model: &mut impl Teachable, learner: &mut L
 }
 
 #[inline(never)]
-fn renew<V: Lanes>(model: &mut impl Teachable, learner: &mut Learner) {
+fn renew<V: Lanes>(model: &mut impl Updatable, learner: &mut Learner) {
     let (ability, responses) = (model.ability(learner).mean, learner.responses as f32);
     let imagined = imagined_students(model.level_count);
-    if let Some(population) = model.to_teach() {
+    if let Some(population) = model.to_update() {
         let now = (ability, learner.fit_lanes::<V>().times(responses / (responses + HALF_COUNTED)));
         population.mix.recount(imagined, [learner.counted(), now]);
         learner.set_counted(now);

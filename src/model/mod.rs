@@ -38,7 +38,7 @@ pub(crate) use self::{
     evaluation::Evaluation,
     learner::Learner,
     population::Population,
-    query::{Exam, GridBuilder, Recency, Scope, View},
+    query::{Exam, GridBuilder, Recency, SkillSet, View},
     scorecard::Scorecard,
 };
 pub use self::{
@@ -108,7 +108,7 @@ pub(crate) enum Event {
     },
 }
 
-/// A student's standing against the population, in logits, as of their last response.
+/// A student's ability against the population, in logits, as of their last response.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "http", derive(utoipa::ToSchema))]
 pub struct Ability {

@@ -5,10 +5,10 @@ use std::ops::Deref;
 use super::{
     Event, Learner, Model, Observation, Prediction,
     ceilings::Tried,
-    features::Occasion,
+    features::Encounter,
     knowledge::Runs,
     lanes::{Lanes, Real, with_lanes},
-    learn::Lessons,
+    learn::OutcomeDerivatives,
     level::choose_level,
     mastery::{Answered, LIKELY, MasteryStatus, Rule},
     population::Population,
@@ -19,20 +19,20 @@ use super::{
 };
 use crate::curriculum::Curriculum;
 
-/// A model that responses may teach, or one that they leave as it is.
-pub(super) trait Teachable: Deref<Target = Model> {
-    fn to_teach(&mut self) -> Option<&mut Population>;
+/// A model that responses may update, or one that they leave as it is.
+pub(super) trait Updatable: Deref<Target = Model> {
+    fn to_update(&mut self) -> Option<&mut Population>;
 }
 
-impl Teachable for &Model {
-    fn to_teach(&mut self) -> Option<&mut Population> {
+impl Updatable for &Model {
+    fn to_update(&mut self) -> Option<&mut Population> {
         None
     }
 }
 
-impl Teachable for &mut Model {
+impl Updatable for &mut Model {
     #[inline(always)]
-    fn to_teach(&mut self) -> Option<&mut Population> {
+    fn to_update(&mut self) -> Option<&mut Population> {
         (!self.population.frozen).then_some(&mut self.population)
     }
 }
@@ -63,14 +63,14 @@ impl Model {
 
 #[inline(never)]
 fn observe<V: Lanes>(
-    mut model: impl Teachable,
+    mut model: impl Updatable,
     curriculum: &Curriculum,
     learner: &mut Learner,
     observation: Observation,
     changes: &mut Vec<Event>,
 ) -> Prediction {
     let Observation { task, time, correct, wants_mastery } = observation;
-    let occasion = Occasion { item: Some(task.item), nodes: &task.nodes, time, is_exam: false };
+    let encounter = Encounter { item: Some(task.item), nodes: &task.nodes, time, is_exam: false };
     if learner.responses == 0 {
         model.place::<V>(learner);
     }
@@ -78,8 +78,8 @@ fn observe<V: Lanes>(
     let skills = skills(&task.nodes);
     let item = model.population.item_stages(task.item, skills);
     let mut terms = NodeTerms::new();
-    let sums = model.sum_nodes::<V>(learner, occasion, &mut terms);
-    let (step, terms) = (model.step(learner, occasion.item, &sums), terms.as_mut_slice());
+    let sums = model.sum_nodes::<V>(learner, encounter, &mut terms);
+    let (step, terms) = (model.step(learner, encounter.item, &sums), terms.as_mut_slice());
     let p = step.logit.damped().logistic();
     let beliefs = model.item_beliefs(learner, item, (&sums, terms));
     let first_skill = terms.len() - skills.len();
@@ -98,17 +98,17 @@ fn observe<V: Lanes>(
         learner.origin = time.map(|time| model.origin(time));
     }
 
-    let lessons = Lessons::new(&step, p, learner.blend(), correct);
+    let by_outcome = OutcomeDerivatives::new(&step, p, learner.blend(), correct);
     if model.settings.blames_weakest_skill() && !correct && skills.len() > 1 {
-        blame::<V>(&mut model, curriculum, learner, occasion, terms);
+        blame::<V>(&mut model, curriculum, learner, encounter, terms);
     } else {
-        teach(&mut model, learner, (&step, terms), &lessons, task.item, Some(correct));
+        update(&mut model, learner, (&step, terms), &by_outcome, task.item, Some(correct));
     }
     if model.settings.compensates_scaffolds() {
         compensate::<V>(&mut model, curriculum, learner, observation);
     }
     let Rule { mastered_at, due_under, .. } = model.rule;
-    if let Some(population) = model.to_teach() {
+    if let Some(population) = model.to_update() {
         weakest.filter(|_| calibrates).into_iter().for_each(|weakest| population.learn_calibration(weakest, correct));
         if prediction.mastered && prediction.known >= due_under {
             population.learn_bars(mastered_at, prediction.excused, correct);
@@ -120,7 +120,7 @@ fn observe<V: Lanes>(
     let is_drill = drilled.count_ones() as usize == skills.len();
     let by_stage = if is_drill { V::all(1.0) } else { beliefs.likelihood(correct) };
     let by_finest = by_logit.lane(model.finest);
-    if let Some(population) = model.to_teach().filter(|_| !is_drill) {
+    if let Some(population) = model.to_update().filter(|_| !is_drill) {
         population.mix.compare((by_stage * learner.fit_lanes()).sum(), (by_logit * learner.blend()).sum(), by_finest);
     }
     let (evidence, earlier_changes) = (model.evidence(by_logit, by_stage), changes.len());
@@ -140,8 +140,8 @@ fn observe<V: Lanes>(
     let answered = Answered { curriculum, nodes: &task.nodes, time, clock: sums.moment.clock, correct };
     let mut is_promising = false;
     for term in judged(terms, prediction.level) {
-        if let Some(population) = model.to_teach() {
-            population.learn_typical(term.node, &step, &lessons, correct);
+        if let Some(population) = model.to_update() {
+            population.learn_typical(term.node, &step, &by_outcome, correct);
         }
         let is_hopeless = (model.population.node(term.node.number).tried == Tried::OnlyFailed) & !correct;
         learner.ceilings.set(term.node, term.before.filter(|_| is_hopeless));
@@ -155,7 +155,7 @@ fn observe<V: Lanes>(
         match *change {
             Event::Mastery { node, to: MasteryStatus::Mastered, .. } => {
                 Runs::end(&mut model, learner, node);
-                model.to_teach().into_iter().for_each(Population::ease_mastery_bar);
+                model.to_update().into_iter().for_each(Population::ease_mastery_bar);
             }
             Event::Mastery { from, to, .. } if !from.is_done() && !to.is_done() => continue,
             _ => {}
@@ -168,51 +168,51 @@ fn observe<V: Lanes>(
 
 /// `counted` is the outcome of a response that the student really gave.
 #[inline(always)]
-fn teach<V: Lanes>(
-    model: &mut impl Teachable,
+fn update<V: Lanes>(
+    model: &mut impl Updatable,
     learner: &mut Learner,
     (step, terms): (&Step<V>, &mut [NodeTerm]),
-    lessons: &Lessons<V>,
+    by_outcome: &OutcomeDerivatives<V>,
     item: u32,
     counted: Option<bool>,
 ) {
     let shape = (model.finest, model.priors.like_the_paper);
-    learner.learn(step, terms, lessons, counted.map(|correct| (item, correct)), &model.new_trace);
-    if let Some(population) = model.to_teach() {
-        population.learn(item, step, terms, lessons, shape);
+    learner.learn(step, terms, by_outcome, counted.map(|correct| (item, correct)), &model.new_trace);
+    if let Some(population) = model.to_update() {
+        population.learn(item, step, terms, by_outcome, shape);
     }
 }
 
 /// Learns something other than the response as it was scored.
 #[inline(never)]
-fn teach_instead<V: Lanes>(
-    model: &mut impl Teachable,
+fn update_as<V: Lanes>(
+    model: &mut impl Updatable,
     learner: &mut Learner,
-    occasion: Occasion,
+    encounter: Encounter,
     correct: bool,
     is_counted: bool,
 ) {
     let mut terms = NodeTerms::default();
-    let sums = rare_sums::<V>(model, learner, occasion, &mut terms);
-    let step = model.step(learner, occasion.item, &sums);
-    let lessons = Lessons::new(&step, step.logit.damped().logistic(), learner.blend(), correct);
-    if let Some(item) = occasion.item {
-        teach(model, learner, (&step, &mut terms), &lessons, item, is_counted.then_some(correct));
+    let sums = rare_sums::<V>(model, learner, encounter, &mut terms);
+    let step = model.step(learner, encounter.item, &sums);
+    let by_outcome = OutcomeDerivatives::new(&step, step.logit.damped().logistic(), learner.blend(), correct);
+    if let Some(item) = encounter.item {
+        update(model, learner, (&step, &mut terms), &by_outcome, item, is_counted.then_some(correct));
     }
 }
 
 /// A wrong answer, scored on all its skills, is learned on the weakest. The other nodes lose their places in `terms`.
 #[inline(never)]
 fn blame<V: Lanes>(
-    model: &mut impl Teachable,
+    model: &mut impl Updatable,
     curriculum: &Curriculum,
     learner: &mut Learner,
-    occasion: Occasion,
+    encounter: Encounter,
     terms: &mut [NodeTerm],
 ) {
     let record = |skill| (learner.record(skill).right, learner.record(skill).responses);
-    let nodes = credit_or_blame(curriculum, occasion.nodes, false, record);
-    teach_instead::<V>(model, learner, Occasion { nodes: &nodes, ..occasion }, false, true);
+    let nodes = credit_or_blame(curriculum, encounter.nodes, false, record);
+    update_as::<V>(model, learner, Encounter { nodes: &nodes, ..encounter }, false, true);
     for term in terms {
         let place = learner.find(term.node.number).filter(|_| nodes.contains(&term.node));
         term.place = place.map_or(NOWHERE, |place| place as u32);
@@ -222,14 +222,15 @@ fn blame<V: Lanes>(
 /// The scaffolds that a right answer implies are learned from, but neither counted nor scored.
 #[inline(never)]
 fn compensate<V: Lanes>(
-    model: &mut impl Teachable,
+    model: &mut impl Updatable,
     curriculum: &Curriculum,
     learner: &mut Learner,
     observation: Observation,
 ) {
     let Observation { task, time, correct, .. } = observation;
     for &scaffold in compensated_scaffolds(curriculum, task.item, correct) {
-        let occasion = Occasion { item: Some(scaffold), nodes: curriculum.item_nodes(scaffold), time, is_exam: false };
-        teach_instead::<V>(model, learner, occasion, true, false);
+        let encounter =
+            Encounter { item: Some(scaffold), nodes: curriculum.item_nodes(scaffold), time, is_exam: false };
+        update_as::<V>(model, learner, encounter, true, false);
     }
 }

@@ -3,10 +3,10 @@
 use super::{
     Ability, Learner, Model, Prediction,
     belief::Normal,
-    features::Occasion,
+    features::Encounter,
     lanes::{Lanes, Real, with_lanes},
     preprocess::skills,
-    standing::Standing,
+    standing::TypicalLogit,
     sums::{NodeTerms, rare_sums},
 };
 use crate::{
@@ -49,7 +49,7 @@ impl Model {
     ) -> (Prediction, [f32; 2]) {
         with_lanes!(self.level_count, V => {
             let mut terms = NodeTerms::default();
-            let sums = rare_sums::<V>(self, learner, learner.occasion(item, nodes, at), &mut terms);
+            let sums = rare_sums::<V>(self, learner, learner.encounter(item, nodes, at), &mut terms);
             let step = self.step(learner, item, &sums);
             let (p, first_skill) = (step.logit.damped().logistic(), nodes.len() - skills(nodes).len());
             let mastery = self.rate(learner, &sums, &mut terms).logit.logistic();
@@ -66,7 +66,8 @@ impl Model {
         level: u8,
         at: Option<Time>,
     ) -> Outlook {
-        let Standing { others, own } = self.standing_on(curriculum, learner, node, level, learner.asked_at(at));
+        let TypicalLogit { others, own } =
+            self.typical_logit_on(curriculum, learner, node, level, learner.asked_at(at));
         let logit = learner.ceilings.cap(node, self.mastery_logit(others + own));
         let [low, high] = interval(others + own, logit.logistic(), |mean| self.mastery_logit(Normal::exactly(mean)));
         Outlook {
@@ -86,8 +87,8 @@ impl Learner {
     }
 
     /// A query's occasion: without a date, as of the last response.
-    pub(super) fn occasion<'a>(&self, item: Option<u32>, nodes: &'a [Node], at: Option<Time>) -> Occasion<'a> {
-        Occasion { item, nodes, time: self.asked_at(at), is_exam: false }
+    pub(super) fn encounter<'a>(&self, item: Option<u32>, nodes: &'a [Node], at: Option<Time>) -> Encounter<'a> {
+        Encounter { item, nodes, time: self.asked_at(at), is_exam: false }
     }
 }
 

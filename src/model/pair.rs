@@ -3,7 +3,7 @@
 use wide::f32x4;
 
 use super::{
-    belief::{Estimate, Lesson, Normal},
+    belief::{Derivatives, Estimate, Normal},
     lanes::{Lanes, Real},
 };
 use crate::MAX_LEVELS;
@@ -32,12 +32,12 @@ impl Pair {
         [[first, first_var], [second, second_var]]
     }
 
-    /// [`Normal::taught`], with a lesson from [`lessons_by_depth`] or [`lesson`].
+    /// [`Normal::updated`], with a step from [`derivatives_by_depth`] or [`derivatives`].
     #[inline(always)]
-    pub fn taught(pair: f32x4, lesson: f32x4) -> Self {
+    pub fn updated(pair: f32x4, derivatives: f32x4) -> Self {
         let [_, _, first, second] = pair.to_array();
         let pull = f32x4::from_array([first, second, first, second]) * f32x4::from_array([1.0, 1.0, first, second]);
-        Self((pair + pull * lesson).to_array())
+        Self((pair + pull * derivatives).to_array())
     }
 }
 
@@ -55,15 +55,18 @@ pub(super) fn in_lanes<V: Lanes>(pairs: &ByDepth) -> [Normal<V>; 2] {
     [Normal { mean: first, var: first_var }, Normal { mean: second, var: second_var }]
 }
 
-/// A lesson as [`Pair::taught`] takes it, for a pair that entered the logit multiplied by `x`.
+/// Derivatives as [`Pair::updated`] takes them, for a pair that entered the logit multiplied by `x`.
 #[inline(always)]
-pub(super) fn lesson<T: Real>([first, second]: [T; 2], Lesson { gradient, curvature }: Lesson<T>) -> [T; 4] {
+pub(super) fn derivatives<T: Real>(
+    [first, second]: [T; 2],
+    Derivatives { gradient, curvature }: Derivatives<T>,
+) -> [T; 4] {
     let narrowing = curvature.times(-1.0);
     [first * gradient, second * gradient, first * first * narrowing, second * second * narrowing]
 }
 
-/// Each lane's lesson, for the pairs of that lane's level.
+/// Each lane's derivatives, for the pairs of that lane's level.
 #[inline(always)]
-pub(super) fn lessons_by_depth<V: Lanes>(x: [V; 2], lanes: Lesson<V>) -> ByDepth {
-    V::to_rows(lesson(x, lanes))
+pub(super) fn derivatives_by_depth<V: Lanes>(x: [V; 2], lanes: Derivatives<V>) -> ByDepth {
+    V::to_rows(derivatives(x, lanes))
 }

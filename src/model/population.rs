@@ -1,10 +1,10 @@
 //! What has been learned about items, nodes and levels: everything that is not one student's.
 
 use super::{
-    belief::{ByLane, Normal, Shared},
+    belief::{ByLane, Normal, SharedWeights},
     ceilings::Tried,
     knowledge::{Centre, KnowledgeWeights, SkillKnowledge},
-    level::Mix,
+    level::LevelMix,
     mastery::Bars,
     pair::Pair,
     priors::Priors,
@@ -22,8 +22,8 @@ pub(super) const REPEATS: usize = 13;
 /// An item's weights.
 #[derive(Clone, Copy, Debug, PartialEq, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
 pub(super) struct ItemWeights {
-    pub main: Shared<ItemTerms>,
-    pub context: Shared<ItemContext>,
+    pub main: SharedWeights<ItemTerms>,
+    pub context: SharedWeights<ItemContext>,
     /// What practice, spacing and context have usually added when the item was answered.
     pub conditions: Running<f32>,
     pub ease: Normal<f32>,
@@ -32,8 +32,8 @@ pub(super) struct ItemWeights {
 /// Weights on a student's record on a skill.
 #[derive(Clone, Copy, Debug, PartialEq, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
 pub(super) struct SkillWeights {
-    pub amounts: Shared<Amounts>,
-    pub flags: Shared<Flags>,
+    pub amounts: SharedWeights<Amounts>,
+    pub flags: SharedWeights<Flags>,
 }
 
 /// A node's weights.
@@ -57,18 +57,18 @@ pub(crate) struct Population {
     pub(super) nodes: Vec<NodeWeights>,
     pub(super) new_item: ItemWeights,
     pub(super) new_node: NodeWeights,
-    pub(super) root_amounts: Shared<Amounts>,
+    pub(super) root_amounts: SharedWeights<Amounts>,
     pub(super) every_skill: SkillWeights,
     pub(super) gains: Gains<ByLane>,
     /// By pattern of the latest outcomes.
     pub(super) root_histories: [ByLane; HISTORIES],
     pub(super) skill_histories: [ByLane; HISTORIES],
     /// By kind of repeat.
-    pub(super) repeats: [Shared<Repeat>; REPEATS],
+    pub(super) repeats: [SharedWeights<Repeat>; REPEATS],
     /// Corrections to the intercept and the slope of mastery's logit.
     pub(super) calibration: Pair,
     pub(super) knowledge: KnowledgeWeights,
-    pub(super) mix: Mix,
+    pub(super) mix: LevelMix,
     pub(super) bars: Bars,
 }
 
@@ -76,8 +76,8 @@ impl Population {
     pub(super) fn new(priors: &Priors, level_count: usize) -> Self {
         let variance = |term: &Term| priors.variance(term);
         let skill = |(amounts, flags): (Amounts<Term>, Flags<Term>)| SkillWeights {
-            amounts: Shared::prior(amounts.map(variance)),
-            flags: Shared::prior(flags.map(variance)),
+            amounts: SharedWeights::prior(amounts.map(variance)),
+            flags: SharedWeights::prior(flags.map(variance)),
         };
         let new_node = NodeWeights {
             trend: Pair::prior(priors.node_trend),
@@ -88,8 +88,8 @@ impl Population {
             centre: Centre::NEW,
         };
         let new_item = ItemWeights {
-            main: Shared::prior(terms::ITEM.map(variance)),
-            context: Shared::prior(terms::ITEM_CONTEXT.map(variance)),
+            main: SharedWeights::prior(terms::ITEM.map(variance)),
+            context: SharedWeights::prior(terms::ITEM_CONTEXT.map(variance)),
             conditions: Running { mean: 0.0, rate: variance(&terms::ITEM_CONDITIONS) },
             ease: Normal::around_zero(terms::ITEM_EASE.prior),
         };
@@ -101,14 +101,14 @@ impl Population {
         // Only the finest lane may know how a student has lately done on a skill; a first response has its own flag.
         let skill_history =
             |bits| from_lane(level_count - 1, 0.0, f32::from(bits > 1) * variance(&terms::SKILL_HISTORY));
-        let repeat = |kind| Shared::prior(terms::REPEAT.map(|term| f32::from(kind > 0) * variance(term)));
+        let repeat = |kind| SharedWeights::prior(terms::REPEAT.map(|term| f32::from(kind > 0) * variance(term)));
         Self {
             frozen: false,
             items: Vec::new(),
             nodes: vec![NodeWeights { trend: Pair::prior(priors.root_trend), ..new_node }],
             new_item,
             new_node,
-            root_amounts: Shared::prior(terms::ROOT_AMOUNTS.map(variance)),
+            root_amounts: SharedWeights::prior(terms::ROOT_AMOUNTS.map(variance)),
             every_skill: skill(terms::EVERY_SKILL),
             gains: terms::GAINS.map(gain),
             root_histories: [from_lane(0, 0.0, variance(&terms::ROOT_HISTORY)); HISTORIES],
@@ -116,7 +116,7 @@ impl Population {
             repeats: std::array::from_fn(repeat),
             calibration: Pair::prior(terms::CALIBRATION.each_ref().map(variance)),
             knowledge: KnowledgeWeights::new(),
-            mix: Mix::new(level_count),
+            mix: LevelMix::new(level_count),
             bars: Bars::NEW,
         }
     }

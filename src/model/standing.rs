@@ -4,8 +4,8 @@ use wide::f32x4;
 
 use super::{
     Learner, MasteryStatus, Model, Prediction,
-    belief::{Lesson, Normal},
-    features::Occasion,
+    belief::{Derivatives, Normal},
+    features::Encounter,
     lanes::{LOGIT_LIMIT, Lanes, Real, with_lanes},
     pair::{self, Pair},
     population::Population,
@@ -22,7 +22,7 @@ const MOST_CORRECTION: f32x4 = f32x4::from_array([1.0, 0.5, f32::MAX, f32::MAX])
 
 /// The logit of a right answer to a typical item of a node, in one lane.
 #[derive(Clone, Copy)]
-pub(super) struct Standing {
+pub(super) struct TypicalLogit {
     /// For an average student with the same practice, and what this student's own effects add.
     pub others: Normal<f32>,
     pub own: Normal<f32>,
@@ -36,9 +36,9 @@ pub(super) struct Rated {
 }
 
 impl Model {
-    /// The standing on one of an item's nodes: its own term takes the place of its level's mean, and finer ones drop out.
+    /// The typical logit of one of an item's nodes: its own term takes the place of its level's mean, and finer ones drop out.
     #[inline(always)]
-    fn standing<V: Lanes>(&self, sums: &NodeSums<V>, term: &NodeTerm, level: u8) -> Standing {
+    fn typical_logit<V: Lanes>(&self, sums: &NodeSums<V>, term: &NodeTerm, level: u8) -> TypicalLogit {
         // A finer lane than the node's own would need its finer nodes' terms.
         let (depth, lane) = (term.node.depth, level.min(term.node.depth));
         let (mut own, of_node) = (sums.own.lane(lane), pair::total(term.shared, [1.0; 2]));
@@ -57,24 +57,24 @@ impl Model {
         let weights = self.population.node(term.node.number);
         let Typical { easiness, context, finer, .. } = weights.typical.mean;
         let own = own.times((1.0 + weights.skill.flags.mean().gain).at_least(LEAST_GAIN));
-        Standing { others: Normal { mean: shared.mean + easiness + context + finer, ..shared }, own }
+        TypicalLogit { others: Normal { mean: shared.mean + easiness + context + finer, ..shared }, own }
     }
 
-    /// The standing on a node at the student's `level`, from its own term and those of the nodes above it.
+    /// The typical logit of a node at the student's `level`, from its own term and those of the nodes above it.
     #[inline(never)]
-    pub(super) fn standing_on(
+    pub(super) fn typical_logit_on(
         &self,
         curriculum: &Curriculum,
         learner: &Learner,
         node: Node,
         level: u8,
         time: Option<Time>,
-    ) -> Standing {
+    ) -> TypicalLogit {
         let nodes = curriculum.path(node);
         let mut terms = NodeTerms::default();
         with_lanes!(self.level_count, V => {
-            let sums = self.sum_nodes::<V>(learner, Occasion { item: None, nodes, time, is_exam: false }, &mut terms);
-            self.standing(&sums, &terms[nodes.len() - 1], level)
+            let sums = self.sum_nodes::<V>(learner, Encounter { item: None, nodes, time, is_exam: false }, &mut terms);
+            self.typical_logit(&sums, &terms[nodes.len() - 1], level)
         })
     }
 
@@ -118,7 +118,7 @@ impl Model {
         let (level, finest) = (learner.level, terms.last().map_or(0, |term| term.node.depth));
         let mut weakest = Rated { plain: f32::MAX, logit: f32::MAX };
         for term in judged(terms, level) {
-            let Standing { others, own } = self.standing(sums, term, level);
+            let TypicalLogit { others, own } = self.typical_logit(sums, term, level);
             let plain = self.over_items(others + own);
             let logit = learner.ceilings.cap(term.node, self.population.calibrated(plain));
             term.before = Some(logit);
@@ -159,10 +159,10 @@ impl Population {
     #[inline(always)]
     pub(super) fn learn_calibration(&mut self, Rated { plain, .. }: Rated, correct: bool) {
         let p = self.calibrated(plain).logistic();
-        let lesson = Lesson { gradient: f32::from(correct) - p, curvature: p * (1.0 - p) };
-        let learned = Pair::taught(
+        let derivatives = Derivatives { gradient: f32::from(correct) - p, curvature: p * (1.0 - p) };
+        let learned = Pair::updated(
             self.calibration.get(),
-            f32x4::from_array(pair::lesson([1.0, plain.within(LOGIT_LIMIT)], lesson)),
+            f32x4::from_array(pair::derivatives([1.0, plain.within(LOGIT_LIMIT)], derivatives)),
         );
         self.calibration = Pair(learned.get().at_most(MOST_CORRECTION).at_least(-MOST_CORRECTION).to_array());
     }

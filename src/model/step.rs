@@ -9,7 +9,7 @@ use super::{
     lanes::{Lanes, Real},
     population::HISTORIES,
     sums::NodeSums,
-    terms::{Amounts, Flags, Group, ItemContext, ItemTerms, LEAST_GAIN, Traits},
+    terms::{Amounts, Flags, ItemContext, ItemTerms, LEAST_GAIN, TermGroup, Traits},
 };
 
 /// A response's whole logit, with the features of the weights that are no node's.

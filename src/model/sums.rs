@@ -9,11 +9,11 @@ use super::{
     Learner, Model,
     belief::Normal,
     effects::Root,
-    features::{Features, Moment, Occasion},
+    features::{Encounter, Features, Moment},
     lanes::{Lanes, ONLY_LANE},
     pair::{ByDepth, in_lanes},
     population::{HISTORIES, SkillWeights},
-    terms::{Amounts, Gains, Group},
+    terms::{Amounts, Gains, TermGroup},
 };
 use crate::{MAX_LEVELS, curriculum::Node};
 
@@ -72,7 +72,7 @@ pub(super) struct RootNow<V> {
 }
 
 /// An item's nodes, summed level by level.
-struct Rows<V> {
+struct LevelSums<V> {
     effects: ByDepth,
     shared: ByDepth,
     counts: V,
@@ -96,19 +96,19 @@ impl Model {
     pub(super) fn sum_nodes<V: Lanes>(
         &self,
         learner: &Learner,
-        occasion: Occasion,
+        encounter: Encounter,
         terms: &mut NodeTerms,
     ) -> NodeSums<V> {
-        let moment = self.moment(learner, occasion.time);
-        let (root, root_term) = self.root_now(learner, moment, occasion.is_exam);
+        let moment = self.moment(learner, encounter.time);
+        let (root, root_term) = self.root_now(learner, moment, encounter.is_exam);
         let (nothing, history) = (Features::default(), Normal::around_zero(V::all(0.0)));
         let skills = SkillSums { features: nothing, parts: nothing, history, is_new: true };
         let empty = [f32x4::ZERO; MAX_LEVELS];
-        let mut rows = Rows { effects: empty, shared: empty, counts: V::all(0.0), skills };
+        let mut rows = LevelSums { effects: empty, shared: empty, counts: V::all(0.0), skills };
         rows.shared[0] = root_term.shared;
         terms.push(root_term);
-        for &node in &occasion.nodes[1..] {
-            terms.push(self.add_node(&mut rows, learner, node, moment, occasion.is_exam));
+        for &node in &encounter.nodes[1..] {
+            terms.push(self.add_node(&mut rows, learner, node, moment, encounter.is_exam));
         }
         self.in_lanes(&rows, root, moment)
     }
@@ -145,7 +145,7 @@ impl Model {
     #[inline(always)]
     fn add_node<V: Lanes>(
         &self,
-        rows: &mut Rows<V>,
+        rows: &mut LevelSums<V>,
         learner: &Learner,
         node: Node,
         moment: Moment,
@@ -182,7 +182,7 @@ impl Model {
     }
 
     #[inline(always)]
-    fn in_lanes<V: Lanes>(&self, rows: &Rows<V>, root: RootNow<V>, moment: Moment) -> NodeSums<V> {
+    fn in_lanes<V: Lanes>(&self, rows: &LevelSums<V>, root: RootNow<V>, moment: Moment) -> NodeSums<V> {
         let weights = V::all(1.0) / rows.counts.at_least(V::all(1.0));
         let ([lasting, passing], [intercepts, slopes]) = (in_lanes::<V>(&rows.effects), in_lanes::<V>(&rows.shared));
         let (lasting, passing) = (lasting.times(weights), passing.times(weights));
@@ -226,10 +226,10 @@ impl Model {
 pub(super) fn rare_sums<V: Lanes>(
     model: &Model,
     learner: &Learner,
-    occasion: Occasion,
+    encounter: Encounter,
     terms: &mut NodeTerms,
 ) -> NodeSums<V> {
-    model.sum_nodes(learner, occasion, terms)
+    model.sum_nodes(learner, encounter, terms)
 }
 
 #[inline(always)]

@@ -24,7 +24,7 @@ const fn running(name: &'static str) -> Term {
 }
 
 /// Up to four numbers that fill a vector from its first slot.
-pub(super) trait Group: Copy + Default {
+pub(super) trait TermGroup: Copy + Default {
     fn vector(self) -> f32x4;
     fn of(vector: f32x4) -> Self;
 }
@@ -61,7 +61,7 @@ macro_rules! vector_group {
     ($(#[$doc:meta])* $name:ident { $($(#[$field_doc:meta])* $field:ident),+ $(,)? }) => {
         group! { $(#[$doc])* $name { $($(#[$field_doc])* $field),+ } }
 
-        impl Group for $name {
+        impl TermGroup for $name {
             #[inline(always)]
             fn vector(self) -> f32x4 {
                 let (slots, mut padded) = (self.slots(), [0.0; 4]);

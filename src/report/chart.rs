@@ -72,7 +72,7 @@ fn bounds(values: impl IntoIterator<Item = f64>, width: f64) -> [f64; 2] {
 }
 
 /// `class` names its look in the style sheet.
-struct Shape {
+struct ChartShape {
     class: String,
     path: String,
 }
@@ -85,7 +85,7 @@ pub(super) struct Chart {
     caption: String,
     x: Axis,
     y: Axis,
-    shapes: Vec<Shape>,
+    shapes: Vec<ChartShape>,
     /// The names of colours 0, 1 and so on.
     legend: Vec<String>,
 }
@@ -124,7 +124,7 @@ impl Chart {
             let command = if joined && !path.is_empty() { 'L' } else { 'M' };
             _ = write!(path, "{command}{} {}h0", self.across(x), self.up(y));
         }
-        self.shapes.push(Shape { class, path });
+        self.shapes.push(ChartShape { class, path });
     }
 
     pub fn line(&mut self, colour: usize, points: impl IntoIterator<Item = (f64, f64)>) {

@@ -23,11 +23,11 @@ pub(super) struct ClassSection {
     /// The broadest topics, each with its number of columns.
     pub topics: Vec<(String, usize)>,
     pub skills: Vec<String>,
-    pub rows: Vec<Row>,
+    pub rows: Vec<ClassRow>,
     pub notes: Vec<String>,
 }
 
-pub(super) struct Row {
+pub(super) struct ClassRow {
     pub student: String,
     pub known: bool,
     pub note: String,
@@ -48,7 +48,7 @@ impl ClassSection {
         let broadest = engine.levels().into_iter().nth(1).unwrap_or_default();
         let topics = gather(&grid.skills, &columns_to_show(&grid, &mut notes), &broadest);
         let columns: Vec<usize> = topics.iter().flat_map(|(_, columns)| columns).copied().collect();
-        let row = |row: &GridRow| Row {
+        let row = |row: &GridRow| ClassRow {
             student: row.student.clone(),
             known: row.responses > 0,
             note: level_note(row),

@@ -4,7 +4,7 @@ use super::{
     chart::{Axis, Chart},
     thin,
 };
-use crate::study::{LevelTree, Study, Table};
+use crate::study::{LevelTree, Study, TextTable};
 
 /// The most students in a scatter, and the most nodes of a tree that are drawn.
 const MAX_SPECKS: usize = 1_000;
@@ -18,7 +18,7 @@ const CHARACTER: usize = 8;
 pub(super) struct StudySection {
     pub headline: String,
     pub notes: Vec<String>,
-    pub tables: Vec<Table>,
+    pub tables: Vec<TextTable>,
     pub scatters: Vec<Chart>,
     pub trees: Vec<Drawing>,
 }

@@ -3,7 +3,7 @@
 use hashbrown::HashMap;
 
 use super::{count, percent, thin};
-use crate::{Engine, Error, Result, study::Table};
+use crate::{Engine, Error, Result, study::TextTable};
 
 const MAX_STUDENTS: u64 = 2_000;
 const MAX_RESPONSES: u64 = 300_000;
@@ -33,7 +33,7 @@ impl Sums {
     }
 }
 
-pub(super) fn tables(engine: &Engine, everyone: &[String], responses: u64) -> Result<[Table; 2]> {
+pub(super) fn tables(engine: &Engine, everyone: &[String], responses: u64) -> Result<[TextTable; 2]> {
     let wanted = (MAX_RESPONSES * everyone.len() as u64 / responses.max(1)).clamp(1, MAX_STUDENTS);
     let sample = thin(everyone, wanted as usize);
     let items = sum_by_item(engine, sample.clone())?;
@@ -53,7 +53,7 @@ pub(super) fn tables(engine: &Engine, everyone: &[String], responses: u64) -> Re
                 format!("{:.2}", sums.discrimination()),
             ]
         });
-        Table::new(title, ["item", "answers", "right", "correlation"], rows).captioned(format!("{caption}{whose}"))
+        TextTable::new(title, ["item", "answers", "right", "correlation"], rows).captioned(format!("{caption}{whose}"))
     };
     Ok([
         table("Hardest items", "Among those with 10 answers or more.", |sums| {

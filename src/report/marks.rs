@@ -1,10 +1,10 @@
-//! A student's standing on a skill, in words and marks that need no statistics.
+//! A student's mastery of a skill, in words and marks that need no statistics.
 
 use crate::{GridCell, GridRow, GridSkill, MasteryStatus};
 
 /// The looks of a cell, in the order of the legend.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Mark {
+pub(super) enum CellMark {
     Mastered,
     Excused,
     Review,
@@ -16,7 +16,7 @@ pub(super) enum Mark {
     Untouched,
 }
 
-impl Mark {
+impl CellMark {
     pub const ALL: [Self; 9] = [
         Self::Mastered,
         Self::Excused,
@@ -65,14 +65,14 @@ impl Mark {
 
 /// One square of a grid or map.
 pub(super) struct Square {
-    pub mark: Mark,
+    pub mark: CellMark,
     /// What it says when pointed at.
     pub hint: String,
 }
 
 impl Square {
     pub fn of(cell: &GridCell) -> Self {
-        let mark = Mark::of(cell);
+        let mark = CellMark::of(cell);
         let hint = match cell.responses {
             0 => mark.words().into(),
             responses => format!("{}: {} of {responses} right", mark.words(), cell.right),

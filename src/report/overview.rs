@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     Activity, Change, ChangeKind, Cursor, CurvePoint, Engine, Error, Result, Scores, Status, curriculum::Curriculum,
-    model::Scorecard, study::Table,
+    model::Scorecard, study::TextTable,
 };
 
 /// Learning curves are drawn for this many skills, the most practised.
@@ -25,9 +25,9 @@ pub(super) struct Overview {
     pub figures: Vec<(String, &'static str)>,
     pub halted: Option<String>,
     pub charts: Vec<Chart>,
-    pub levels: Table,
-    pub switches: Table,
-    pub items: [Table; 2],
+    pub levels: TextTable,
+    pub switches: TextTable,
+    pub items: [TextTable; 2],
     pub curves: Vec<Chart>,
 }
 
@@ -67,17 +67,17 @@ fn figures(status: &Status, live: Option<Activity>) -> Vec<(String, &'static str
     figures
 }
 
-fn levels(status: &Status) -> Table {
+fn levels(status: &Status) -> TextTable {
     let rows = status.levels.iter().map(|level| {
         let loss = level.log_loss.map(|loss| format!("{loss:.4}")).unwrap_or_default();
         vec![level.name.clone(), count(level.nodes), count(level.students), loss]
     });
-    Table::new("Levels", ["level", "nodes", "students", "log loss"], rows)
+    TextTable::new("Levels", ["level", "nodes", "students", "log loss"], rows)
         .captioned("What the log loss would be with everybody at that level. Lower is better.")
 }
 
 /// A page about a class or a student names nobody else.
-fn switches(engine: &Engine, head: Cursor, options: &PageOptions) -> Result<Table> {
+fn switches(engine: &Engine, head: Cursor, options: &PageOptions) -> Result<TextTable> {
     let from = Cursor { sequence: head.sequence.saturating_sub(RECENT_CHANGES), ..head };
     let changes = match engine.changes(from, RECENT_CHANGES as usize) {
         // History was rewritten a moment ago.
@@ -91,7 +91,7 @@ fn switches(engine: &Engine, head: Cursor, options: &PageOptions) -> Result<Tabl
         let when = change.time.map_or_else(|| format!("answer {}", change.responses), |time| time.date());
         Some(vec![change.student, when, from, format!("{to} ({})", percent(p_to))])
     });
-    Ok(Table::new("Latest switches", ["student", "when", "from", "to"], rows.take(SWITCHES_SHOWN))
+    Ok(TextTable::new("Latest switches", ["student", "when", "from", "to"], rows.take(SWITCHES_SHOWN))
         .captioned(format!("Among the last {} changes of level or mastery.", count(RECENT_CHANGES))))
 }
 

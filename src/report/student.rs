@@ -6,7 +6,7 @@ use super::{
     marks::{Square, gather},
     percent, thin,
 };
-use crate::{ClassGrid, Engine, Focus, Glimpse, Profile, Result, study::Table};
+use crate::{ClassGrid, Engine, Focus, Profile, Result, TrajectoryPoint, study::TextTable};
 
 const MAX_POINTS: usize = 300;
 const MAX_SWITCHES: usize = 40;
@@ -18,7 +18,7 @@ const BAND_SDS: f64 = 1.645;
 pub(super) struct StudentSection {
     pub name: String,
     pub summary: String,
-    pub behind: Table,
+    pub behind: TextTable,
     pub map: Vec<Region>,
     pub charts: [Chart; 2],
 }
@@ -50,7 +50,7 @@ impl StudentSection {
     }
 }
 
-fn behind(profile: &Profile) -> Table {
+fn behind(profile: &Profile) -> TextTable {
     let rows = profile.weakest.iter().filter(|skill| skill.behind).map(|skill| {
         vec![
             skill.skill.clone(),
@@ -59,7 +59,7 @@ fn behind(profile: &Profile) -> Table {
             percent(skill.p_others),
         ]
     });
-    Table::new("Where they are behind", ["skill", "right", "chance", "others"], rows)
+    TextTable::new("Where they are behind", ["skill", "right", "chance", "others"], rows)
         .captioned("The chance of a right answer, beside that of an average student with the same practice.")
 }
 
@@ -85,34 +85,34 @@ fn map(grid: &ClassGrid, levels: &[String]) -> Vec<Region> {
     gather(&grid.skills, &columns, level).into_iter().map(region).collect()
 }
 
-fn charts(trajectory: &[Glimpse], levels: &[String]) -> [Chart; 2] {
-    let axis = || Axis::history(trajectory.iter().map(|glimpse| (glimpse.time, glimpse.responses.into())));
+fn charts(trajectory: &[TrajectoryPoint], levels: &[String]) -> [Chart; 2] {
+    let axis = || Axis::history(trajectory.iter().map(|point| (point.time, point.responses.into())));
     let (time, places) = axis();
-    let all: Vec<(f64, &Glimpse)> = places.into_iter().zip(trajectory).collect();
+    let all: Vec<(f64, &TrajectoryPoint)> = places.into_iter().zip(trajectory).collect();
     let shown = || thin(&all, MAX_POINTS).copied();
 
-    let edges = |glimpse: &Glimpse| {
-        [-BAND_SDS, BAND_SDS].map(|sds| f64::from(glimpse.ability) + sds * f64::from(glimpse.ability_sd))
+    let edges = |point: &TrajectoryPoint| {
+        [-BAND_SDS, BAND_SDS].map(|sds| f64::from(point.ability) + sds * f64::from(point.ability_sd))
     };
-    let band: Vec<_> = shown().map(|(x, glimpse)| (x, edges(glimpse))).collect();
+    let band: Vec<_> = shown().map(|(x, point)| (x, edges(point))).collect();
     let heights = Axis::over("ability", band.iter().flat_map(|point| point.1).chain([-1.0, 1.0]), 0.1);
     let mut ability =
         Chart::new("Ability over time", "In logits, with a 90% band. The average student is at 0.", time, heights);
     ability.fill("band", 0, &band);
     ability.guide((f64::MIN, 0.0), (f64::MAX, 0.0));
-    ability.line(0, shown().map(|(x, glimpse)| (x, glimpse.ability.into())));
+    ability.line(0, shown().map(|(x, point)| (x, point.ability.into())));
 
     let caption =
         "The probability that each level predicts them best. A dashed line is a switch, with a dot for the new level.";
     let mut fit = Chart::new("Fit of each level", caption, axis().0, Axis::share("probability")).with_legend(levels);
     for level in 0..levels.len() {
-        fit.line(level, shown().filter_map(|(x, glimpse)| Some((x, f64::from(*glimpse.fit.get(level)?)))));
+        fit.line(level, shown().filter_map(|(x, point)| Some((x, f64::from(*point.fit.get(level)?)))));
     }
-    let before = trajectory.iter().take(1).chain(trajectory).map(|glimpse| glimpse.level);
-    let switches: Vec<_> = all.iter().zip(before).filter(|((_, glimpse), before)| glimpse.level != *before).collect();
-    for (&(x, glimpse), _) in switches.into_iter().rev().take(MAX_SWITCHES) {
+    let before = trajectory.iter().take(1).chain(trajectory).map(|point| point.level);
+    let switches: Vec<_> = all.iter().zip(before).filter(|((_, point), before)| point.level != *before).collect();
+    for (&(x, point), _) in switches.into_iter().rev().take(MAX_SWITCHES) {
         fit.guide((x, 0.0), (x, 1.0));
-        fit.scatter("dots", glimpse.level, [(x, 1.0)]);
+        fit.scatter("dots", point.level, [(x, 1.0)]);
     }
     [ability, fit]
 }

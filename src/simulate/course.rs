@@ -22,7 +22,7 @@ const SCAFFOLD_EASINESS: f64 = 0.3;
 const TWO_SKILL_SHARE: f64 = 0.2;
 
 #[derive(Clone, Debug)]
-pub(super) struct Item {
+pub(super) struct CourseItem {
     pub name: String,
     pub skills: Vec<usize>,
     /// The logit of a right answer for the average student at the start of the year.
@@ -34,8 +34,8 @@ pub(super) struct Item {
 #[derive(Clone, Debug)]
 pub(super) struct Course {
     /// The originals, skill by skill, and then any scaffolds.
-    pub items: Vec<Item>,
-    pub exam: Vec<Item>,
+    pub items: Vec<CourseItem>,
+    pub exam: Vec<CourseItem>,
     skill_names: Vec<String>,
 }
 
@@ -65,7 +65,7 @@ impl Course {
         let skill_easiness: Vec<f64> = (0..SKILLS).map(|_| MEAN_EASINESS + SKILL_SD * normal(random)).collect();
         let item = |name: String, skills: Vec<usize>, random: &mut Pcg64Mcg| {
             let mean = skills.iter().map(|&skill| skill_easiness[skill]).sum::<f64>() / skills.len() as f64;
-            Item { name, skills, easiness: mean + ITEM_SD * normal(random), scaffolds: 0..0, original: None }
+            CourseItem { name, skills, easiness: mean + ITEM_SD * normal(random), scaffolds: 0..0, original: None }
         };
         let original = |name, skill: usize, random: &mut Pcg64Mcg| {
             let two = options.paper_shaped && random.random_bool(TWO_SKILL_SHARE);
@@ -73,16 +73,16 @@ impl Course {
             item(name, std::iter::once(skill).chain(neighbour).collect(), random)
         };
         let originals = 0..SKILLS * ITEMS_PER_SKILL;
-        let mut items: Vec<Item> =
+        let mut items: Vec<CourseItem> =
             originals.clone().map(|n| original(format!("q{:04}", n + 1), n / ITEMS_PER_SKILL, random)).collect();
         let exam = (0..EXAM_ITEMS).map(|n| original(format!("x{:02}", n + 1), n * SKILLS / EXAM_ITEMS, random));
         let exam = exam.collect();
         for number in originals.filter(|_| options.paper_shaped) {
             let first = items.len();
             for step in 0..random.random_range(2..=3) {
-                let Item { name, skills, .. } = &items[number];
+                let CourseItem { name, skills, .. } = &items[number];
                 let scaffold = item(format!("{name}.{}", step + 1), vec![skills[step % skills.len()]], random);
-                items.push(Item {
+                items.push(CourseItem {
                     easiness: scaffold.easiness + SCAFFOLD_EASINESS,
                     original: Some(number),
                     ..scaffold
@@ -99,7 +99,7 @@ impl Course {
     }
 
     /// An original, whose names are in order.
-    pub fn item(&self, name: &str) -> Result<&Item> {
+    pub fn item(&self, name: &str) -> Result<&CourseItem> {
         let found = self.items[..SKILLS * ITEMS_PER_SKILL].binary_search_by(|item| item.name.as_str().cmp(name));
         found
             .map(|number| &self.items[number])
@@ -110,7 +110,7 @@ impl Course {
         self.table_of(&self.items)
     }
 
-    pub fn table_of(&self, items: &[Item]) -> SkillsTable {
+    pub fn table_of(&self, items: &[CourseItem]) -> SkillsTable {
         let rows = items.iter().flat_map(|item| {
             item.skills.iter().map(|&skill| SkillsRow {
                 item: item.name.clone(),
@@ -123,7 +123,7 @@ impl Course {
 
     pub fn exam_items(&self) -> Vec<ExamItem> {
         let tags = |&skill: &usize| LEVELS.into_iter().zip(node_names(skill));
-        let exam_item = |item: &Item| ExamItem {
+        let exam_item = |item: &CourseItem| ExamItem {
             item: item.name.clone(),
             tags: item.skills.iter().flat_map(tags).map(|(level, node)| Tag { level: level.into(), node }).collect(),
             points: 1.0,

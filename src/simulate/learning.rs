@@ -6,9 +6,9 @@ use rand_pcg::Pcg64Mcg;
 
 use super::{
     Simulation, Stream,
-    course::{Item, MEAN_EASINESS, node_key},
+    course::{CourseItem, MEAN_EASINESS, node_key},
     logistic, normal, random,
-    student::Student,
+    student::SimulatedStudent,
 };
 use crate::{Error, Response, Result, Time};
 
@@ -66,7 +66,7 @@ pub(super) struct Practice {
     pub lapses: u32,
 }
 
-impl Student<'_> {
+impl SimulatedStudent<'_> {
     /// Whether the student knows a node, and their logit of a right answer to an average item of it.
     fn knowledge(&self, learning: &Learning, node: u32, practice: Practice) -> (bool, f64) {
         let is_sudden = self.random(Stream::Manner, 0).random_bool(learning.sudden);
@@ -86,7 +86,7 @@ impl Student<'_> {
         }
     }
 
-    pub(super) fn chance_after(&self, learning: &Learning, item: &Item, node: u32, practice: Practice) -> f64 {
+    pub(super) fn chance_after(&self, learning: &Learning, item: &CourseItem, node: u32, practice: Practice) -> f64 {
         logistic(self.knowledge(learning, node, practice).1 + item.easiness - MEAN_EASINESS)
     }
 }
@@ -95,7 +95,7 @@ impl Student<'_> {
 pub struct Learner<'a> {
     simulation: &'a Simulation,
     learning: &'a Learning,
-    student: Student<'a>,
+    student: SimulatedStudent<'a>,
     name: String,
     responses: u32,
     memories: HashMap<u32, Memory>,

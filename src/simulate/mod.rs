@@ -26,7 +26,7 @@ use rand_pcg::Pcg64Mcg;
 pub use self::learning::{Learner, Learning};
 use self::{
     course::{Course, LEVELS},
-    student::{Answer, BLOCK, Student},
+    student::{BLOCK, SimulatedAnswer, SimulatedStudent},
 };
 use crate::{Error, ExamItem, Response, Result, SkillsTable, StudentsTable, Time};
 
@@ -135,8 +135,8 @@ impl Simulation {
         self.options.responses.div_ceil(self.sitting)
     }
 
-    fn student(&self, number: u32) -> Student<'_> {
-        Student::new(self, number)
+    fn student(&self, number: u32) -> SimulatedStudent<'_> {
+        SimulatedStudent::new(self, number)
     }
 
     fn student_name(&self, number: u32) -> impl std::fmt::Display {
@@ -144,7 +144,7 @@ impl Simulation {
         std::fmt::from_fn(move |out| write!(out, "s{:0width$}", number + 1))
     }
 
-    fn answers(&self) -> impl Iterator<Item = (Time, Answer)> + '_ {
+    fn answers(&self) -> impl Iterator<Item = (Time, SimulatedAnswer)> + '_ {
         let students = self.options.students;
         let size = students.div_ceil(MOST_COHORTS).max(SMALLEST_COHORT);
         let cohorts = students.div_ceil(size);
@@ -163,7 +163,7 @@ impl Simulation {
         round: u32,
         start: Time,
         time_allowed: i64,
-    ) -> impl Iterator<Item = (Time, Answer)> + use<> {
+    ) -> impl Iterator<Item = (Time, SimulatedAnswer)> + use<> {
         let earlier = round * self.sitting;
         let (size, length) = (cohort.len(), self.sitting.min(self.options.responses - earlier) as usize);
         let mut answers = Vec::with_capacity(size * length);

@@ -5,7 +5,7 @@ use rand_pcg::Pcg64Mcg;
 
 use super::{
     FIRST_SITTING, Simulation, Stream,
-    course::{ITEMS_PER_SKILL, Item, LEVELS, SKILLS, node_key},
+    course::{CourseItem, ITEMS_PER_SKILL, LEVELS, SKILLS, node_key},
     learning::Practice,
     level_name, logistic, normal, random,
 };
@@ -26,13 +26,13 @@ const GRAIN_CORRELATION: f64 = 0.7;
 const QUARTILES: [f64; 3] = [-0.6745, 0.0, 0.6745];
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Answer {
+pub(super) struct SimulatedAnswer {
     pub student: u32,
     pub item: u32,
     pub correct: bool,
 }
 
-pub(super) struct Student<'a> {
+pub(super) struct SimulatedStudent<'a> {
     simulation: &'a Simulation,
     number: u32,
     /// In standard deviations.
@@ -43,7 +43,7 @@ pub(super) struct Student<'a> {
     change: Option<(u32, usize)>,
 }
 
-impl<'a> Student<'a> {
+impl<'a> SimulatedStudent<'a> {
     pub fn new(simulation: &'a Simulation, number: u32) -> Self {
         let options = &simulation.options;
         let random = &mut random(options.seed, Stream::Traits, number, 0);
@@ -72,7 +72,7 @@ impl<'a> Student<'a> {
     }
 
     /// The chance of a right answer after the student's first `responses`.
-    fn chance(&self, item: &Item, responses: u32, time: Time) -> f64 {
+    fn chance(&self, item: &CourseItem, responses: u32, time: Time) -> f64 {
         let depth = self.depth_after(responses);
         if let Some(learning) = &self.simulation.options.learning {
             let node = node_key(item.skills[0], depth);
@@ -88,7 +88,7 @@ impl<'a> Student<'a> {
     }
 
     /// Adds the `length` answers that follow the student's `earlier` ones.
-    pub fn sit(&self, earlier: u32, length: usize, time: Time, answers: &mut Vec<Answer>) {
+    pub fn sit(&self, earlier: u32, length: usize, time: Time, answers: &mut Vec<SimulatedAnswer>) {
         let random = &mut self.random(Stream::Sitting, earlier);
         // Items still to come, the next one last.
         let mut queue = Vec::with_capacity(2 * ITEMS_PER_SKILL);
@@ -107,7 +107,7 @@ impl<'a> Student<'a> {
             if !correct {
                 queue.extend(item.scaffolds.clone().rev());
             }
-            answers.push(Answer { student: self.number, item: number as u32, correct });
+            answers.push(SimulatedAnswer { student: self.number, item: number as u32, correct });
         }
     }
 

@@ -20,7 +20,7 @@ use crate::{
 
 /// A response as a row gives it. Empty text stands for no value.
 #[derive(Default)]
-pub(super) struct Entry<'a> {
+pub(super) struct RawResponse<'a> {
     pub student: &'a str,
     pub item: &'a str,
     pub correct: bool,
@@ -60,7 +60,7 @@ struct Undecided {
 pub(super) struct Collector<'a> {
     pub reader: &'a Reader,
     pub log: Log,
-    /// Each row's [`Entry::key`], in a format that has them.
+    /// Each row's [`RawResponse::key`], in a format that has them.
     pub keys: Vec<u64>,
     /// Some bytes of the file were not valid text.
     pub damaged: bool,
@@ -97,7 +97,7 @@ impl<'a> Collector<'a> {
 
     /// Adds a response, or leaves no trace of it.
     #[inline(always)]
-    pub fn add(&mut self, entry: &Entry, place: Place) -> Result<(), Miss> {
+    pub fn add(&mut self, entry: &RawResponse, place: Place) -> Result<(), Miss> {
         let student = self.log.batch.students.find(entry.student);
         if student.is_none() {
             check_text("student", entry.student, MAX_ID_BYTES, self.damaged)?;
@@ -183,7 +183,7 @@ impl<'a> Collector<'a> {
 
     /// `None` while the time is ambiguous.
     #[inline]
-    fn when(&mut self, entry: &Entry) -> Result<Option<When>, String> {
+    fn when(&mut self, entry: &RawResponse) -> Result<Option<When>, String> {
         match self.times.read(entry.time, entry.zone, self.reader.now) {
             Ok(when) => Ok(Some(when)),
             Err(Unread::Ambiguous(_)) if self.is_file => Ok(None),
@@ -193,7 +193,7 @@ impl<'a> Collector<'a> {
     }
 
     #[inline(always)]
-    fn task(&mut self, entry: &Entry) -> Result<u32, String> {
+    fn task(&mut self, entry: &RawResponse) -> Result<u32, String> {
         if entry.tags.is_empty() && entry.scaffold_of.is_empty() {
             return self.untagged_task(entry.item).map_or_else(|| self.new_task(entry), Ok);
         }
@@ -206,7 +206,7 @@ impl<'a> Collector<'a> {
         self.log.batch.tasks.find(item).filter(|_| self.spelled_tasks.is_empty() || !item.contains('\0'))
     }
 
-    fn tagged_task(&mut self, entry: &Entry) -> Result<u32, String> {
+    fn tagged_task(&mut self, entry: &RawResponse) -> Result<u32, String> {
         self.spelling.clear();
         self.spelling.extend([entry.item, "\0", entry.scaffold_of]);
         for (level, cell) in entry.tags.iter().filter(|(_, cell)| !cell.is_empty()) {
@@ -221,7 +221,7 @@ impl<'a> Collector<'a> {
         Ok(task)
     }
 
-    fn new_task(&mut self, entry: &Entry) -> Result<u32, String> {
+    fn new_task(&mut self, entry: &RawResponse) -> Result<u32, String> {
         let name = |field, text| check_text(field, text, MAX_NAME_BYTES, self.damaged).map(|()| self.stored(text));
         let item = name("item", entry.item)?;
         let has_original = !entry.scaffold_of.is_empty() && (self.verbatim || !values::is_missing(entry.scaffold_of));

@@ -41,7 +41,7 @@ impl Plain {
 }
 
 /// Reads familiar rows against the names known so far.
-struct Scanner<'a> {
+struct FastScanner<'a> {
     plain: Plain,
     splitter: &'a mut Splitter,
     known: &'a Batch,
@@ -49,7 +49,7 @@ struct Scanner<'a> {
     reader: &'a Reader,
 }
 
-impl Scanner<'_> {
+impl FastScanner<'_> {
     /// Adds the familiar rows at the start of `text`, one a line, and returns their length.
     #[inline(never)]
     fn leading(&mut self, text: &str, rows: &mut Vec<Row>) -> usize {
@@ -76,7 +76,11 @@ impl Scanner<'_> {
                 return;
             }
             if length > 0 {
-                found.runs.push_back(Run { bytes: start..start + length, rows: first_row..found.rows.len(), habits });
+                found.runs.push_back(FastRun {
+                    bytes: start..start + length,
+                    rows: first_row..found.rows.len(),
+                    habits,
+                });
             }
             let Some((_, unfamiliar)) = first_line(&text[start + length..end], false) else { return };
             start += length + unfamiliar;
@@ -85,7 +89,7 @@ impl Scanner<'_> {
 }
 
 /// Consecutive familiar lines. They are rows only if a row begins where they do, and not inside a quoted cell.
-struct Run {
+struct FastRun {
     bytes: Range<usize>,
     rows: Range<usize>,
     habits: Habits,
@@ -94,17 +98,17 @@ struct Run {
 #[derive(Default)]
 struct Found {
     rows: Vec<Row>,
-    runs: VecDeque<Run>,
+    runs: VecDeque<FastRun>,
 }
 
 /// What was found in each half of the block in hand.
 #[derive(Default)]
-pub(super) struct Familiar {
+pub(super) struct FastPath {
     halves: [Found; 2],
     resting: u32,
 }
 
-impl Familiar {
+impl FastPath {
     /// Looks through a new block on two threads, where that pays.
     pub fn look_ahead(&mut self, plain: Plain, splitter: &Splitter, text: &str, out: &Collector) {
         self.halves.iter_mut().for_each(|half| half.runs.clear());
@@ -118,7 +122,7 @@ impl Familiar {
         let scan = |part: Range<usize>, found: &mut Found| {
             // The other thread writes beside `found`, so the work is done on this one's stack.
             let (splitter, times, mut own) = (&mut splitter.fresh(), &mut times.clone(), std::mem::take(found));
-            Scanner { plain, splitter, known, times, reader }.all(text, part, &mut own);
+            FastScanner { plain, splitter, known, times, reader }.all(text, part, &mut own);
             *found = own;
         };
         let [first, second] = &mut self.halves;
@@ -149,7 +153,7 @@ impl Familiar {
             let next = self.next_run(start);
             let end = next.as_ref().map_or(text.len(), |(run, _)| run.bytes.start);
             let (known, times, reader) = (&out.log.batch, &mut *out.times, out.reader);
-            start += Scanner { plain, splitter, known, times, reader }.leading(&text[start..end], &mut rows);
+            start += FastScanner { plain, splitter, known, times, reader }.leading(&text[start..end], &mut rows);
             let Some((run, found)) = next.filter(|(run, _)| start == end && run.habits == out.times.habits()) else {
                 break;
             };
@@ -161,7 +165,7 @@ impl Familiar {
     }
 
     /// The first run that does not begin before `start`, with the rows that it counts in.
-    fn next_run(&mut self, start: usize) -> Option<(&Run, &[Row])> {
+    fn next_run(&mut self, start: usize) -> Option<(&FastRun, &[Row])> {
         self.halves.iter_mut().find_map(|Found { rows, runs }| {
             while runs.pop_front_if(|run| run.bytes.start < start).is_some() {}
             Some((runs.front()?, &rows[..]))

@@ -209,7 +209,7 @@ fn some_of(names: &[String], separator: &str, most: usize) -> String {
 
 /// Where a table begins, and the checks that every row of it must pass.
 #[derive(Clone)]
-pub(super) struct Table {
+pub(super) struct TableShape {
     pub dialect: Dialect,
     pub names: Vec<String>,
     /// The header's last line.
@@ -218,7 +218,7 @@ pub(super) struct Table {
     pub reach: usize,
 }
 
-impl Table {
+impl TableShape {
     /// Finds the first line that `interpret` takes as a header. Failing that, the error is that of the likeliest line.
     pub fn find<'a, T>(
         head: &str,

@@ -7,9 +7,9 @@ use super::{
     arrange::{Keys, arrange},
     collector::{Collector, Miss},
     delimited::{Place, Splitter, first_line},
-    familiar::Familiar,
+    familiar::FastPath,
     formats::{self, Layout, objects::Objects},
-    header::Table,
+    header::TableShape,
     json::{self, Framing},
     refusal,
     stream::{Block, Input},
@@ -20,16 +20,16 @@ use crate::{Result, config::Format};
 const SHORTEST_ROW: usize = "s,q,1\n".len();
 
 #[derive(Clone)]
-enum Shape {
+enum FileShape {
     Empty,
-    Table(Table, Layout),
+    TableShape(TableShape, Layout),
     Json(Framing, Objects),
 }
 
 /// What is known of a file from its beginning, and how far it has been read.
 #[derive(Clone)]
 pub(super) struct Reading {
-    shape: Shape,
+    shape: FileShape,
     encoding: &'static Encoding,
     compressed: bool,
     recognised: String,
@@ -62,7 +62,7 @@ impl Reading {
     /// Recognises a file by its beginning.
     pub fn begin(reader: &Reader, input: &Input) -> Result<Self> {
         let (shape, recognised) = recognise(reader, input.name, &input.head())?;
-        let own_encoding = if let Shape::Table(_, layout) = &shape { layout.encoding() } else { UTF_8 };
+        let own_encoding = if let FileShape::TableShape(_, layout) = &shape { layout.encoding() } else { UTF_8 };
         let (encoding, times) = (input.encoding.unwrap_or(own_encoding), Times::new(&reader.settings)?);
         Ok(Self { shape, encoding, compressed: input.compressed, recognised, line: 1, times })
     }
@@ -70,11 +70,11 @@ impl Reading {
     pub fn growth(&self) -> Growth {
         match &self.shape {
             _ if self.compressed => Growth::SelfDelimited,
-            Shape::Json(framing, _) if !framing.is_by_line() => Growth::SelfDelimited,
+            FileShape::Json(framing, _) if !framing.is_by_line() => Growth::SelfDelimited,
             _ if !self.encoding.is_ascii_compatible() => Growth::Whole,
-            Shape::Json(..) => Growth::ByLine,
-            Shape::Table(_, layout) if layout.can_continue() => Growth::ByLine,
-            Shape::Table(..) | Shape::Empty => Growth::Whole,
+            FileShape::Json(..) => Growth::ByLine,
+            FileShape::TableShape(_, layout) if layout.can_continue() => Growth::ByLine,
+            FileShape::TableShape(..) | FileShape::Empty => Growth::Whole,
         }
     }
 
@@ -87,15 +87,15 @@ impl Reading {
         let Self { shape, line, times, .. } = self;
         let (name, mut size) = (input.name, input.size);
         let mut out = Collector::new(reader, name, times);
-        let mut rows = Rows::default();
+        let mut rows = TableProgress::default();
         let unread = input.feed(self.encoding, &reader.settings, is_complete, line, |block, line| {
             out.damaged = block.damaged;
             let room = out.log.batch.rows.try_reserve(block.text.len() / SHORTEST_ROW);
             room.map_err(|_| refusal(name, Some(*line), "there is no memory for more rows; split the file"))?;
             let used = match shape {
-                Shape::Empty => block.text.len(),
-                Shape::Table(table, layout) => rows.read(table, layout, &block, line, &mut out)?,
-                Shape::Json(framing, objects) => framing.split(name, &block, line, &mut |place| {
+                FileShape::Empty => block.text.len(),
+                FileShape::TableShape(table, layout) => rows.read(table, layout, &block, line, &mut out)?,
+                FileShape::Json(framing, objects) => framing.split(name, &block, line, &mut |place| {
                     objects.read(place, &mut out).or_else(|miss| out.miss(miss, place))
                 })?,
             };
@@ -108,9 +108,9 @@ impl Reading {
         out.log.recognised.clone_from(&self.recognised);
         let mut rule = Keys::Unused;
         match shape {
-            Shape::Empty => {}
-            Shape::Table(_, layout) => rule = layout.finish(&mut out),
-            Shape::Json(_, objects) => out.log.recognised += objects.account(),
+            FileShape::Empty => {}
+            FileShape::TableShape(_, layout) => rule = layout.finish(&mut out),
+            FileShape::Json(_, objects) => out.log.recognised += objects.account(),
         }
         let dropped = out.settle_times()?;
         let ends_in_open_row = arrange(&mut out.log, rule, &out.keys, dropped)? && rows.ends_in_open_row;
@@ -118,25 +118,28 @@ impl Reading {
     }
 }
 
-fn recognise(reader: &Reader, name: &str, head: &str) -> Result<(Shape, String)> {
+fn recognise(reader: &Reader, name: &str, head: &str) -> Result<(FileShape, String)> {
     let json = || {
         let framing = Framing::of(head);
         let description = if framing.is_by_line() { "JSON Lines" } else { "JSON" };
-        (Shape::Json(framing, Objects::new(reader.settings.format)), description.to_owned())
+        (FileShape::Json(framing, Objects::new(reader.settings.format)), description.to_owned())
     };
     match reader.settings.format {
-        _ if head.trim().is_empty() && head.len() < 4096 => return Ok((Shape::Empty, "an empty file".into())),
+        _ if head.trim().is_empty() && head.len() < 4096 => return Ok((FileShape::Empty, "an empty file".into())),
         Some(Format::Json | Format::Xapi) => return Ok(json()),
         None if json::begins(head) => return Ok(json()),
         _ => {}
     }
-    match Table::find(head, &reader.settings, |header| formats::recognise(header, reader)) {
+    match TableShape::find(head, &reader.settings, |header| formats::recognise(header, reader)) {
         Ok((mut table, header, layout)) => {
             layout.adjust(&mut table);
             let (kind, separator) = (layout.name(), table.separator_name());
             let start =
                 if table.header_line > 1 { format!(" below line {}", table.header_line) } else { String::new() };
-            Ok((Shape::Table(table, layout), format!("{separator}-separated {kind}{start}, {}", header.account())))
+            Ok((
+                FileShape::TableShape(table, layout),
+                format!("{separator}-separated {kind}{start}, {}", header.account()),
+            ))
         }
         Err(_) if reader.settings.format.is_none() && json::is_within(head) => Ok(json()),
         Err((line, reason)) => Err(refusal(name, Some(line), reason)),
@@ -145,16 +148,16 @@ fn recognise(reader: &Reader, name: &str, head: &str) -> Result<(Shape, String)>
 
 /// What lasts from one block of a table to the next.
 #[derive(Default)]
-struct Rows {
-    familiar: Familiar,
+struct TableProgress {
+    familiar: FastPath,
     ends_in_open_row: bool,
 }
 
-impl Rows {
+impl TableProgress {
     /// Reads a block's whole rows, and returns their length.
     fn read(
         &mut self,
-        table: &Table,
+        table: &TableShape,
         layout: &mut Layout,
         block: &Block,
         line: &mut u64,
@@ -188,7 +191,7 @@ impl Rows {
 }
 
 /// Passes over whatever of the title rows and the header is in this block, and returns its length.
-pub(super) fn skip_header(table: &Table, block: &Block, line: &mut u64) -> usize {
+pub(super) fn skip_header(table: &TableShape, block: &Block, line: &mut u64) -> usize {
     let mut used = 0;
     while *line <= table.header_line
         && let Some((_, length)) = first_line(&block.text[used..], block.is_last)

@@ -8,7 +8,7 @@ use super::{
     Reader,
     collector::{Collector, Miss},
     delimited::{Cells, Place, Record, Splitter},
-    header::{Header, Table},
+    header::{Header, TableShape},
     json::{self, Framing, Pairs},
     reading::skip_header,
     refusal,
@@ -53,7 +53,7 @@ fn read_separated<'a, T>(
     take: Take<T>,
 ) -> Result<T> {
     let settings = &*reader.settings;
-    let found = Table::find(&input.head(), settings, interpret);
+    let found = TableShape::find(&input.head(), settings, interpret);
     let (mut table, header, meaning) = found.map_err(|(line, reason)| refusal(input.name, Some(line), reason))?;
     // People who type a table leave off its empty last cells.
     table.reach = 1;
@@ -82,7 +82,7 @@ fn check_length(name: &str, rows: u64) -> Result<()> {
 }
 
 /// A lone cell in a table of several columns is a note, or was written with another separator.
-fn check_row(table: &Table, record: &Record, settings: &InputSettings) -> Result<(), String> {
+fn check_row(table: &TableShape, record: &Record, settings: &InputSettings) -> Result<(), String> {
     let is_lone = record.cells.len() == 1 && table.names.len() > 1;
     if is_lone && record.text.contains([',', ';', '\t', '|', ' ', '`', '#']) {
         return Err(format!(

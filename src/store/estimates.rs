@@ -21,13 +21,13 @@ use super::{
     Damage, JournalFile, PageKey, Position, decode, encode,
     home::{make_private, sync_parent},
     scroll::PAGE_BYTES,
-    table::{Key, Table, key, key_parts, numbered_directories},
+    table::{Key, KeyValues, key, key_parts, numbered_directories},
 };
 use crate::{Error, Result};
 
 /// Raised whenever the model or the layout of a record changes. Estimates of another version are made again from the
 /// journal, whose own version need not move.
-pub(crate) const VERSION: u32 = 2;
+pub(crate) const ESTIMATES_VERSION: u32 = 2;
 
 const CHANGES: u8 = b'c';
 const FACTS: u8 = b'f';
@@ -53,7 +53,7 @@ pub(crate) struct Checkpoint {
 
 /// Whether anybody would be kept waiting by a pause in the store.
 #[derive(Clone, Copy)]
-pub(crate) enum Occasion {
+pub(crate) enum Urgency {
     Serving,
     Rest,
 }
@@ -69,20 +69,20 @@ struct Head {
 }
 
 /// While this lives, nothing that the last checkpoint needs is removed.
-pub(crate) struct Pinned(#[expect(dead_code, reason = "only counted")] Arc<()>);
+pub(crate) struct Retention(#[expect(dead_code, reason = "only counted")] Arc<()>);
 
 /// Any thread may read; one thread writes.
 pub(crate) struct Estimates {
-    table: RwLock<Table>,
-    /// Sealed pages on their way to the table.
-    shelf: Mutex<HashMap<Key, Arc<[u8]>>>,
+    table: RwLock<KeyValues>,
+    /// Full pages on their way to the table.
+    pending_pages: Mutex<HashMap<Key, Arc<[u8]>>>,
     /// Generations that were open when a process ended, whose records never count.
     abandoned: Vec<u32>,
     content_bytes: AtomicI64,
     /// Since sled was opened.
     written_bytes: AtomicU64,
     is_gentle: AtomicBool,
-    pins: Arc<()>,
+    retentions: Arc<()>,
     /// Held while the directory in use may change.
     compacting: Mutex<()>,
 }
@@ -90,19 +90,19 @@ pub(crate) struct Estimates {
 impl Estimates {
     /// Empty estimates in a new directory under `parent`, or in memory.
     pub fn create(parent: Option<&Path>) -> Result<Self> {
-        Ok(Self::over(Table::create(parent)?, Vec::new(), 0))
+        Ok(Self::over(KeyValues::create(parent)?, Vec::new(), 0))
     }
 
-    fn over(table: Table, abandoned: Vec<u32>, content_bytes: i64) -> Self {
+    fn over(table: KeyValues, abandoned: Vec<u32>, content_bytes: i64) -> Self {
         let (table, content_bytes) = (RwLock::new(table), content_bytes.into());
         Self {
             table,
-            shelf: Mutex::default(),
+            pending_pages: Mutex::default(),
             abandoned,
             content_bytes,
             written_bytes: 0.into(),
             is_gentle: true.into(),
-            pins: Arc::default(),
+            retentions: Arc::default(),
             compacting: Mutex::default(),
         }
     }
@@ -121,9 +121,9 @@ impl Estimates {
     }
 
     fn open_one(path: &Path, journal: &JournalFile) -> Result<(Self, Checkpoint), Damage> {
-        let table = Table::open(path)?;
+        let table = KeyValues::open(path)?;
         let mut head = read_head(&table).map_err(|_| Damage("they hold no checkpoint".into()))?;
-        if head.version != VERSION {
+        if head.version != ESTIMATES_VERSION {
             return Err(Damage(format!("they are of version {}", head.version)));
         }
         if !journal.holds(head.position) {
@@ -181,28 +181,29 @@ impl Estimates {
         self.remove(&self.table.read(), student_keys(student, generation - 1))
     }
 
-    /// Takes a sealed page, readable at once and stored by [`Self::write_shelf`].
-    pub fn shelve(&self, owner: PageKey, page: u32, bytes: &[u8]) {
-        self.shelf.lock().insert(page_key(owner, page), bytes.into());
+    /// Takes a full page, readable at once and stored by [`Self::write_pending_pages`].
+    pub fn add_page(&self, owner: PageKey, page: u32, bytes: &[u8]) {
+        self.pending_pages.lock().insert(page_key(owner, page), bytes.into());
     }
 
-    pub fn has_shelved_pages(&self) -> bool {
-        !self.shelf.lock().is_empty()
+    pub fn has_pending_pages(&self) -> bool {
+        !self.pending_pages.lock().is_empty()
     }
 
-    pub fn write_shelf(&self) -> Result<()> {
-        let mut pages: Vec<_> = self.shelf.lock().iter().map(|(&key, bytes)| (key, Arc::clone(bytes))).collect();
+    pub fn write_pending_pages(&self) -> Result<()> {
+        let mut pages: Vec<_> =
+            self.pending_pages.lock().iter().map(|(&key, bytes)| (key, Arc::clone(bytes))).collect();
         pages.sort_unstable_by_key(|&(key, _)| key);
         for (key, bytes) in pages {
             self.insert(&self.table.read(), key, &bytes)?;
-            self.shelf.lock().remove(&key);
+            self.pending_pages.lock().remove(&key);
         }
         Ok(())
     }
 
     pub fn read_page(&self, owner: PageKey, page: u32, into: &mut Vec<u8>) -> Result<(), Damage> {
         let key = page_key(owner, page);
-        if let Some(bytes) = self.shelf.lock().get(&key) {
+        if let Some(bytes) = self.pending_pages.lock().get(&key) {
             into.extend_from_slice(bytes);
             return Ok(());
         }
@@ -211,7 +212,7 @@ impl Estimates {
 
     /// Makes a generation count. Its students have been written, and the journal is durable up to its position.
     pub fn commit(&self, checkpoint: &Checkpoint) -> Result<()> {
-        self.write_shelf()?;
+        self.write_pending_pages()?;
         self.write_checkpoint(&self.table.read(), checkpoint)?;
         self.flush()?;
         self.table.read().path().into_iter().for_each(make_private);
@@ -222,13 +223,13 @@ impl Estimates {
         self.table.read().flush()
     }
 
-    fn write_checkpoint(&self, table: &Table, checkpoint: &Checkpoint) -> Result<()> {
+    fn write_checkpoint(&self, table: &KeyValues, checkpoint: &Checkpoint) -> Result<()> {
         let &Checkpoint { generation, position, .. } = checkpoint;
         let pages = checkpoint.manifest.chunks(PAGE_BYTES);
         let manifest_pages = pages.len() as u32;
         pages.zip(0..).try_for_each(|(bytes, page)| self.insert(table, key(MANIFEST, generation, page), bytes))?;
         let (abandoned, content_bytes) = (self.abandoned.clone(), self.content_bytes.load(Relaxed));
-        let head = Head { version: VERSION, generation, position, manifest_pages, abandoned, content_bytes };
+        let head = Head { version: ESTIMATES_VERSION, generation, position, manifest_pages, abandoned, content_bytes };
         self.insert(table, HEAD, &encode(&head, AlignedVec::new()))?;
         self.remove(table, key(MANIFEST, 0, 0)..=key(MANIFEST, generation - 1, u32::MAX))
     }
@@ -239,12 +240,12 @@ impl Estimates {
         self.is_gentle.store(gently, Relaxed);
     }
 
-    pub fn pin(&self) -> Pinned {
-        Pinned(Arc::clone(&self.pins))
+    pub fn retain(&self) -> Retention {
+        Retention(Arc::clone(&self.retentions))
     }
 
-    pub fn is_pinned(&self) -> bool {
-        Arc::strong_count(&self.pins) > 1
+    pub fn is_retained(&self) -> bool {
+        Arc::strong_count(&self.retentions) > 1
     }
 
     /// Copies the kept students, as of `generation`, with their histories.
@@ -277,7 +278,7 @@ impl Estimates {
     }
 
     /// Moves to a fresh directory if dead bytes have piled up, since sled's files never shrink.
-    /// `checkpoint` is the last thing written, and nothing is pinned.
+    /// `checkpoint` is the last thing written, and nothing is retained.
     pub fn compact_if_bloated(&self, checkpoint: &Checkpoint) -> Result<()> {
         let Some(old_path) = self.table.read().path().map(Path::to_owned) else { return Ok(()) };
         if self.bytes_on_disk() <= BLOAT_FACTOR * self.content_bytes.load(Relaxed).max(0) as u64 + BLOAT_SLACK_BYTES {
@@ -295,8 +296,8 @@ impl Estimates {
 
     /// sled opens by reading its whole log since it was last opened, so once that is long, this opens it again.
     /// Students who are not in memory cannot be read meanwhile.
-    pub fn shorten_next_open(&self, occasion: Occasion) -> Result<()> {
-        if self.next_open_is_long(occasion) {
+    pub fn shorten_next_open(&self, urgency: Urgency) -> Result<()> {
+        if self.next_open_is_long(urgency) {
             let _compacting = self.compacting.lock();
             self.table.write().reopen()?;
             self.written_bytes.store(0, Relaxed);
@@ -304,10 +305,10 @@ impl Estimates {
         Ok(())
     }
 
-    pub fn next_open_is_long(&self, occasion: Occasion) -> bool {
-        let tolerated = match occasion {
-            Occasion::Serving => 3 << 30,
-            Occasion::Rest => 1 << 29,
+    pub fn next_open_is_long(&self, urgency: Urgency) -> bool {
+        let tolerated = match urgency {
+            Urgency::Serving => 3 << 30,
+            Urgency::Rest => 1 << 29,
         };
         self.written_bytes.load(Relaxed) * LOG_BYTES_PER_BYTE > tolerated && self.bytes_on_disk() > tolerated
     }
@@ -316,7 +317,7 @@ impl Estimates {
         self.table.read().bytes_on_disk()
     }
 
-    fn insert(&self, table: &Table, key: Key, value: &[u8]) -> Result<()> {
+    fn insert(&self, table: &KeyValues, key: Key, value: &[u8]) -> Result<()> {
         let before = self.written_bytes.fetch_add(value.len() as u64, Relaxed);
         if self.is_gentle.load(Relaxed) && before % GENTLE_BYTES + value.len() as u64 >= GENTLE_BYTES {
             table.flush()?;
@@ -325,7 +326,7 @@ impl Estimates {
         Ok(())
     }
 
-    fn remove(&self, table: &Table, keys: RangeInclusive<Key>) -> Result<()> {
+    fn remove(&self, table: &KeyValues, keys: RangeInclusive<Key>) -> Result<()> {
         let mut found = Vec::new();
         table.scan(keys, |key, _| {
             found.push(*key);
@@ -338,13 +339,13 @@ impl Estimates {
     }
 }
 
-fn read_head(table: &Table) -> Result<Head, Damage> {
+fn read_head(table: &KeyValues) -> Result<Head, Damage> {
     let mut bytes = Vec::new();
     table.read(HEAD, &mut bytes)?;
     decode(&bytes)
 }
 
-fn read_manifest(table: &Table, head: &Head) -> Result<Vec<u8>, Damage> {
+fn read_manifest(table: &KeyValues, head: &Head) -> Result<Vec<u8>, Damage> {
     let mut manifest = Vec::new();
     (0..head.manifest_pages).try_for_each(|page| table.read(key(MANIFEST, head.generation, page), &mut manifest))?;
     Ok(manifest)

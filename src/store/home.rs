@@ -12,12 +12,12 @@ use crate::{Error, Result};
 
 /// A state directory, locked for as long as this lives.
 #[derive(Debug)]
-pub(crate) struct Home {
+pub(crate) struct StateDirectory {
     path: PathBuf,
     _lock: File,
 }
 
-impl Home {
+impl StateDirectory {
     /// Makes the directory if need be, and takes its lock.
     pub fn lock(path: &Path) -> Result<Self> {
         if path.is_file() {

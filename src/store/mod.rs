@@ -8,11 +8,11 @@ mod scroll;
 mod table;
 mod tree;
 
-pub(crate) use estimates::{Checkpoint, Estimates, Occasion, Pinned, VERSION as ESTIMATES_VERSION};
-pub(crate) use home::{Home, create_private, is_inside, replace_file};
+pub(crate) use estimates::{Checkpoint, ESTIMATES_VERSION, Estimates, Retention, Urgency};
+pub(crate) use home::{StateDirectory, create_private, is_inside, replace_file};
 pub(crate) use journal::{Journal, JournalFile, Position};
 pub(crate) use record::{decode, encode};
-pub(crate) use scroll::{PageKey, Scroll};
+pub(crate) use scroll::{PageKey, PagedLog};
 
 /// The version of the journal's format. A state directory of another version is refused on open.
 pub const FORMAT_VERSION: u32 = 1;

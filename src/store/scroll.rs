@@ -17,26 +17,26 @@ pub(crate) enum PageKey {
 }
 
 #[derive(Clone, Debug, Default, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
-pub(crate) struct Scroll {
+pub(crate) struct PagedLog {
     pub pages: u32,
     pub tail: Vec<u8>,
 }
 
-impl Scroll {
+impl PagedLog {
     /// Turns the whole tail into a page.
-    pub fn seal(&mut self, key: PageKey, estimates: &Estimates) {
-        estimates.shelve(key, self.pages, &std::mem::take(&mut self.tail));
+    pub fn close_page(&mut self, key: PageKey, estimates: &Estimates) {
+        estimates.add_page(key, self.pages, &std::mem::take(&mut self.tail));
         self.pages += 1;
     }
 
     /// Turns as much of the tail into pages as fills them.
     #[inline]
-    pub fn seal_full_pages(&mut self, key: PageKey, estimates: &Estimates) {
+    pub fn close_full_pages(&mut self, key: PageKey, estimates: &Estimates) {
         if self.tail.len() >= PAGE_BYTES {
             let pages = self.tail.chunks_exact(PAGE_BYTES);
             let rest = pages.remainder().to_vec();
             for page in pages {
-                estimates.shelve(key, self.pages, page);
+                estimates.add_page(key, self.pages, page);
                 self.pages += 1;
             }
             self.tail = rest;

@@ -25,12 +25,12 @@ pub(super) fn key_parts(&[kind, a, b, c, d, e, f, g, h]: &Key) -> (u8, u32, u32)
     (kind, u32::from_be_bytes([a, b, c, d]), u32::from_be_bytes([e, f, g, h]))
 }
 
-pub(super) enum Table {
+pub(super) enum KeyValues {
     Sled(Sled),
     Memory(RwLock<BTreeMap<Key, Vec<u8>>>),
 }
 
-impl Table {
+impl KeyValues {
     /// A new table in the next numbered directory under `parent`, or in memory.
     pub fn create(parent: Option<&Path>) -> Result<Self> {
         let Some(parent) = parent else { return Ok(Self::Memory(RwLock::default())) };

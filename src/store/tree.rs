@@ -14,7 +14,7 @@ use crate::{Error, Result};
 /// sled's own cache. Students are cached above it, and its accounting runs well under its real use.
 const CACHE_BYTES: u64 = 16 << 20;
 
-/// A sled tree, opened at its first use. For a new state that falls to the keeper, beside the first learning.
+/// A sled tree, opened at its first use. For a new state that falls to the checkpointer, beside the first learning.
 pub(super) struct Sled {
     pub path: PathBuf,
     tree: OnceLock<sled::Result<sled::Db>>,

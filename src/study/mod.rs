@@ -29,7 +29,7 @@ mod tidy;
 mod tree;
 
 #[cfg(feature = "report")]
-pub(crate) use self::summary::Table;
+pub(crate) use self::summary::TextTable;
 pub use self::{
     analysis::{Group, Study, StudyOptions},
     bottom_up::{Agreement, BestLevel, LevelTree},
@@ -41,14 +41,14 @@ pub use self::{
     tidy::CsvFile,
     tree::{Attribute, Examples, Tree, TreeNode},
 };
-use crate::{Engine, Result, engine::History};
+use crate::{Engine, Result, engine::ResponseLog};
 
 /// Fits the paper's model to every response that an engine holds, at a level or else at the finest.
 pub fn fit(engine: &Engine, level: Option<&str>, rules: Rules) -> Result<Fit> {
     fit_history(engine.history()?, level, rules)
 }
 
-pub(crate) fn fit_history(history: History, level: Option<&str>, rules: Rules) -> Result<Fit> {
+pub(crate) fn fit_history(history: ResponseLog, level: Option<&str>, rules: Rules) -> Result<Fit> {
     let depth = level.map_or(Ok(history.curriculum.finest()), |level| history.curriculum.require_level(level))?;
     let sample = sample::Sample::new(history, rules)?;
     Ok(Fit::of(&sample, depth, &sample.students()))

@@ -8,7 +8,7 @@ use crate::{
     Error, Result, Time,
     batch::Row,
     curriculum::{Curriculum, Node, Nodes},
-    engine::History,
+    engine::ResponseLog,
     model::preprocess::{compensated_scaffolds, credit_or_blame, skills},
 };
 
@@ -53,7 +53,7 @@ pub(super) struct Cut {
 
 pub(super) struct Sample {
     /// Its rows are sorted by student, and otherwise in the order applied.
-    pub history: History,
+    pub history: ResponseLog,
     /// Where each student's rows start, and then where the last one's end.
     starts: Vec<usize>,
     pub rules: Rules,
@@ -64,7 +64,7 @@ pub(super) struct Sample {
 }
 
 impl Sample {
-    pub fn new(mut history: History, rules: Rules) -> Result<Self> {
+    pub fn new(mut history: ResponseLog, rules: Rules) -> Result<Self> {
         if history.rows.is_empty() {
             return Err(Error::Input("there are no responses to fit; give a log or a state that holds some".into()));
         }
@@ -190,7 +190,7 @@ impl Sample {
 }
 
 /// A counting sort. Returns where each student's rows start, and their number.
-fn sort_by_student(history: &mut History) -> Vec<usize> {
+fn sort_by_student(history: &mut ResponseLog) -> Vec<usize> {
     let mut starts = vec![0; history.students.len() + 1];
     history.rows.iter().for_each(|row| starts[row.student as usize] += 1);
     (1..starts.len()).for_each(|student| starts[student] += starts[student - 1]);

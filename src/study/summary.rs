@@ -3,7 +3,7 @@
 use super::{Clock, Comparison, ExamError, Fit, Group, LevelTree, Study};
 
 /// A table for people to read.
-pub(crate) struct Table {
+pub(crate) struct TextTable {
     pub title: String,
     /// How to read it; may be empty.
     pub caption: String,
@@ -11,7 +11,7 @@ pub(crate) struct Table {
     pub rows: Vec<Vec<String>>,
 }
 
-impl Table {
+impl TextTable {
     pub fn new<C: ToString>(
         title: &str,
         columns: impl IntoIterator<Item = C>,
@@ -47,16 +47,16 @@ impl Clock {
 impl Fit {
     /// The model in figures, its skills, and its first `students`.
     #[cfg(feature = "cli")]
-    pub(crate) fn tables(&self, students: usize) -> Vec<Table> {
+    pub(crate) fn tables(&self, students: usize) -> Vec<TextTable> {
         let columns = |first| [first, "points", "right", "intercept", "se", "slope", "se", "flag"];
         let skills = self.skills.iter().map(|skill| effects_row(&skill.skill, &skill.effects));
         let shown = self.students.iter().take(students).map(|student| effects_row(&student.student, &student.effects));
-        let mut students = Table::new("Students", columns("student"), shown);
+        let mut students = TextTable::new("Students", columns("student"), shown);
         if students.rows.len() < self.students.len() {
             students.caption =
                 format!("The first {} of {}; --json and --out have all.", students.rows.len(), self.students.len());
         }
-        let skills = Table::new("Fixed effects", columns("skill"), skills);
+        let skills = TextTable::new("Fixed effects", columns("skill"), skills);
         vec![
             fits_table("Fit", [self].into_iter()),
             skills.captioned(format!("In logits; slopes are {}.", self.clock.describe())),
@@ -80,7 +80,7 @@ fn effects_row(name: &str, effects: &super::Effects) -> Vec<String> {
     counts.into_iter().chain(figures).chain([word(effects.flag)]).collect()
 }
 
-fn fits_table<'a>(title: &str, fits: impl Iterator<Item = &'a Fit>) -> Table {
+fn fits_table<'a>(title: &str, fits: impl Iterator<Item = &'a Fit>) -> TextTable {
     let columns = [
         "level",
         "skills",
@@ -100,7 +100,7 @@ fn fits_table<'a>(title: &str, fits: impl Iterator<Item = &'a Fit>) -> Table {
         let covariance = [fit.sd_intercept, fit.sd_slope, fit.correlation].map(|value| format!("{value:.4}"));
         [fit.level.clone()].into_iter().chain(counts).chain(criteria).chain(covariance).chain([fit.outcome()]).collect()
     };
-    Table::new(title, columns, fits.map(row))
+    TextTable::new(title, columns, fits.map(row))
 }
 
 impl Study {
@@ -126,7 +126,7 @@ impl Study {
     }
 
     /// Every table that has rows.
-    pub(crate) fn tables(&self) -> Vec<Table> {
+    pub(crate) fn tables(&self) -> Vec<TextTable> {
         let fits = &self.groups[0].fits;
         let mut all = fits_table("Fits to everyone", fits.iter());
         if fits.iter().any(|fit| fit.points != fits[0].points) {
@@ -146,19 +146,19 @@ impl Study {
         tables.into_iter().chain(self.agreement_table()).filter(|table| !table.rows.is_empty()).collect()
     }
 
-    fn error_table(&self, title: &str, cell: fn(&ExamError) -> String) -> Table {
+    fn error_table(&self, title: &str, cell: fn(&ExamError) -> String) -> TextTable {
         let row = |group: &Group| {
             let start = [group.title(), group.errors.first()?.students.to_string()];
             Some(start.into_iter().chain(group.errors.iter().map(cell)).collect())
         };
-        Table::new(
+        TextTable::new(
             title,
             ["group".into(), "students".into()].into_iter().chain(self.models()),
             self.groups.iter().filter_map(row),
         )
     }
 
-    fn tests_table(&self) -> Table {
+    fn tests_table(&self) -> TextTable {
         let models = self.models();
         let row = |group: &Group| {
             let best = group.best_by_exam_error.as_ref()?;
@@ -174,7 +174,7 @@ impl Study {
             };
             Some([group.title()].into_iter().chain(models.iter().map(cell)).collect())
         };
-        Table::new(
+        TextTable::new(
             "Paired t-tests",
             ["group".into()].into_iter().chain(models.clone()),
             self.groups.iter().filter_map(row),
@@ -182,7 +182,7 @@ impl Study {
         .captioned("Each model's MAD less that of the group's best level. No p is corrected for the number of tests.")
     }
 
-    fn grain_table(&self) -> Table {
+    fn grain_table(&self) -> TextTable {
         let columns = ["group", "students", "by exam error", "by predictive fit"]
             .into_iter()
             .chain(self.levels.iter().map(String::as_str));
@@ -191,11 +191,11 @@ impl Study {
             let start = [group.title(), group.students.to_string(), by_exam, group.best_by_predictive_fit.clone()];
             start.into_iter().chain(group.students_by_predictive_fit.iter().map(usize::to_string)).collect()
         };
-        Table::new("Each group's best grain", columns, self.groups.iter().map(row))
+        TextTable::new("Each group's best grain", columns, self.groups.iter().map(row))
             .captioned("The counts are of students whose responses the live engine predicts best at that level.")
     }
 
-    fn agreement_table(&self) -> Option<Table> {
+    fn agreement_table(&self) -> Option<TextTable> {
         let agreement = self.agreement.as_ref()?;
         let columns = ["exam error \\ predictive fit"].into_iter().chain(self.levels.iter().map(String::as_str));
         let row = |(level, counts): (&String, &Vec<usize>)| {
@@ -209,7 +209,7 @@ impl Study {
             percent(agreement.by_chance),
         );
         Some(
-            Table::new("Each student's best level", columns, self.levels.iter().zip(&agreement.counts).map(row))
+            TextTable::new("Each student's best level", columns, self.levels.iter().zip(&agreement.counts).map(row))
                 .captioned(caption),
         )
     }

@@ -12,8 +12,8 @@ use crate::{
     model::{
         Learner, Model,
         lanes::Real,
-        learner::{Clock, Trace},
-        terms::{Group, Stages},
+        learner::{StudentClock, Trace},
+        terms::{Stages, TermGroup},
     },
 };
 
@@ -76,7 +76,7 @@ impl Model {
         curriculum: &Curriculum,
         learner: &Learner,
         node: Node,
-        clock: Clock,
+        clock: StudentClock,
     ) -> NodeBelief {
         let mut stages = f32x4::ZERO;
         self.each_source(curriculum, learner, node, |share, trace, mut belief| {

@@ -13,9 +13,9 @@ use crate::{
         Learner, Model,
         belief::Normal,
         lanes::{LOGIT_LIMIT, Real, rough_log1p},
-        learner::{Clock, Trace},
+        learner::{StudentClock, Trace},
         population::{Population, grown},
-        terms::{self, Forgetting, Group, Stages},
+        terms::{self, Forgetting, Stages, TermGroup},
     },
 };
 
@@ -49,11 +49,11 @@ impl Curve {
     }
 
     #[inline(always)]
-    pub fn has_gap(trace: &Trace, clock: Clock) -> bool {
+    pub fn has_gap(trace: &Trace, clock: StudentClock) -> bool {
         clock.seconds_since(trace.time) >= SHORTEST_GAP
     }
 
-    fn features(trace: &Trace, clock: Clock) -> f32x4 {
+    fn features(trace: &Trace, clock: StudentClock) -> f32x4 {
         const LOG_OF_A_MONTH: f32 = 6.52;
         let hours = clock.seconds_since(trace.time) as f32 / HOUR as f32;
         let logs = rough_log1p(Forgetting { lapse: 0.0, gap: hours, survived: trace.survived_days.into() }.vector());
@@ -61,17 +61,17 @@ impl Curve {
     }
 
     /// The hazard summed over the gap. With a weight of 1 on the gap's logarithm, memories decay exponentially.
-    fn hazard(self, trace: &Trace, clock: Clock) -> f32 {
+    fn hazard(self, trace: &Trace, clock: StudentClock) -> f32 {
         let logarithm = dot(self.0, Self::features(trace, clock)).within(LOGIT_LIMIT);
         if Self::has_gap(trace, clock) { logarithm.exponential().at_most(MOST_HAZARD) } else { 0.0 }
     }
 
-    fn kept(self, trace: &Trace, clock: Clock) -> f32 {
+    fn kept(self, trace: &Trace, clock: StudentClock) -> f32 {
         (-self.hazard(trace, clock)).exponential()
     }
 
     /// A belief after a gap, and the derivatives of what it has lost by each weight.
-    pub fn faded(self, belief: f32x4, trace: &Trace, clock: Clock) -> (f32x4, f32x4) {
+    pub fn faded(self, belief: f32x4, trace: &Trace, clock: StudentClock) -> (f32x4, f32x4) {
         let (known, hazard) = (last_stage(belief), self.hazard(trace, clock));
         let kept = known * (-hazard).exponential();
         (belief + LAPSE.vector().times(known - kept), Self::features(trace, clock).times(kept * hazard))
@@ -84,13 +84,13 @@ pub(super) fn survived_days(before: u8, seconds: i32, correct: bool) -> u8 {
     if correct { before.max((seconds / DAY).min(u8::MAX.into()) as u8) } else { before / 2 }
 }
 
-/// What the first answer after a gap teaches the curve.
-pub(super) struct LapseLesson {
+/// What the first answer after a gap says about the curve.
+pub(super) struct LapseEvidence {
     gradient: f32x4,
     curvature: f32x4,
 }
 
-impl LapseLesson {
+impl LapseEvidence {
     /// `right` is each stage's chance of a right answer, and `belief` is the blend of the lanes.
     pub fn new(lapse_slopes: f32x4, belief: f32x4, right: f32x4, correct: bool) -> Self {
         let (p, slopes) = (dot(belief, right), lapse_slopes.times(dot(LAPSE.vector(), right)));
@@ -103,16 +103,16 @@ impl LapseLesson {
 }
 
 impl Learner {
-    pub(super) fn learn_forgetting(&mut self, lesson: &LapseLesson) {
-        let [gradient, curvature] = [lesson.gradient, lesson.curvature].map(|all| Forgetting::of(all).lapse);
+    pub(super) fn learn_forgetting(&mut self, evidence: &LapseEvidence) {
+        let [gradient, curvature] = [evidence.gradient, evidence.curvature].map(|all| Forgetting::of(all).lapse);
         self.forgetfulness = stepped(self.forgetfulness, terms::FORGETFULNESS, gradient, curvature);
     }
 }
 
 impl Population {
-    pub(super) fn learn_forgetting(&mut self, skills: &[Node], lesson: &LapseLesson) {
+    pub(super) fn learn_forgetting(&mut self, skills: &[Node], evidence: &LapseEvidence) {
         let learn = |before: Normal<f32x4>, terms: Forgetting<terms::Term>| {
-            stepped(before, terms.map(|term| term.prior).vector(), lesson.gradient, lesson.curvature)
+            stepped(before, terms.map(|term| term.prior).vector(), evidence.gradient, evidence.curvature)
         };
         let every = &mut self.knowledge.every_skill.forgetting;
         let Normal { mean, var } = learn(every.get(), terms::EVERY_SKILL_KNOWLEDGE.1);
@@ -136,12 +136,12 @@ impl Model {
         learner: &Learner,
         node: Node,
         limit: f32,
-    ) -> Option<Clock> {
+    ) -> Option<StudentClock> {
         let mut sources = SmallVec::<[(f32, Trace); 8]>::new();
         self.each_source(curriculum, learner, node, |share, trace, belief| {
             sources.push((share * last_stage(belief), *trace))
         });
-        let practised = sources.iter().map(|(_, trace)| trace.time).find(|&time| time != Clock::UNKNOWN)?;
+        let practised = sources.iter().map(|(_, trace)| trace.time).find(|&time| time != StudentClock::UNKNOWN)?;
         let curve = Curve::of(self, learner, &[node]);
         let holds = |hours: i32| {
             let kept = |(share, trace): &(f32, Trace)| share * curve.kept(trace, practised.plus(hours * HOUR));

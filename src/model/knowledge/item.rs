@@ -5,7 +5,7 @@ use wide::f32x4;
 use super::{
     Moves, StoredStages,
     belief::NodeBelief,
-    forgetting::{Curve, LapseLesson, SHORTEST_GAP, survived_days},
+    forgetting::{Curve, LapseEvidence, SHORTEST_GAP, survived_days},
     last_stage, likelihood, normalised,
     weights::{dot, logits, stepped},
 };
@@ -15,7 +15,7 @@ use crate::{
     model::{
         Learner, Model,
         lanes::{Lanes, ONLY_LANE, Real},
-        observe::Teachable,
+        observe::Updatable,
         pair::ByDepth,
         population::{Population, grown},
         sums::{NodeSums, NodeTerm},
@@ -143,7 +143,7 @@ impl<V: Lanes> ItemBeliefs<'_, V> {
     #[inline(always)]
     pub(in crate::model) fn update(
         &self,
-        model: &mut impl Teachable,
+        model: &mut impl Updatable,
         learner: &mut Learner,
         (item, terms): (u32, &mut [NodeTerm]),
         (correct, by_lane): (bool, V),
@@ -173,11 +173,11 @@ impl<V: Lanes> ItemBeliefs<'_, V> {
         }
 
         if let Some(slopes) = self.lapse_slopes {
-            let lesson = LapseLesson::new(slopes, self.blend, right, correct);
-            learner.learn_forgetting(&lesson);
-            model.to_teach().into_iter().for_each(|population| population.learn_forgetting(skills, &lesson));
+            let derivatives = LapseEvidence::new(slopes, self.blend, right, correct);
+            learner.learn_forgetting(&derivatives);
+            model.to_update().into_iter().for_each(|population| population.learn_forgetting(skills, &derivatives));
         }
-        if let Some(population) = model.to_teach() {
+        if let Some(population) = model.to_update() {
             population.learn_ease(item, skills, normalised(self.blend * chances), right, correct);
         }
         self.follow(model, learner, correct);

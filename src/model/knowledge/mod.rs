@@ -19,7 +19,7 @@ pub(super) use self::{
 };
 use super::{
     lanes::{Lanes, Real},
-    terms::{Group, Stages},
+    terms::{Stages, TermGroup},
 };
 
 /// A belief over the stages as a student's record keeps it. All zeros is a node that they have not met.

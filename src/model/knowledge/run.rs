@@ -16,11 +16,11 @@ use crate::{
     curriculum::{Curriculum, Node},
     model::{
         Learner,
-        belief::{Normal, Shared},
+        belief::{Normal, SharedWeights},
         lanes::{Lanes, Real},
-        observe::Teachable,
+        observe::Updatable,
         population::{Population, grown},
-        terms::{self, Group, Shape, Stages, Term},
+        terms::{self, Shape, Stages, Term, TermGroup},
     },
 };
 
@@ -64,7 +64,7 @@ struct Run {
 
 /// The gradient of a run's log likelihood, stage by stage.
 #[derive(Default)]
-struct Scores {
+struct RunGradient {
     starts: f32x4,
     ups: f32x4,
     downs: f32x4,
@@ -74,7 +74,7 @@ struct Scores {
 impl<V: Lanes> ItemBeliefs<'_, V> {
     /// Adds an answer to its skill's run, or begins one if there is room.
     #[inline(always)]
-    pub(super) fn follow(&self, model: &mut impl Teachable, learner: &mut Learner, correct: bool) {
+    pub(super) fn follow(&self, model: &mut impl Updatable, learner: &mut Learner, correct: bool) {
         // The skills of an item take turns.
         let skills = self.item.skills;
         let skill =
@@ -116,7 +116,7 @@ impl Runs {
     /// Before a response to `nodes`: ends the runs that it leaves idle, and those whose skill it would teach unseen,
     /// through the student's tracked node.
     #[inline(always)]
-    pub fn end_interrupted(model: &mut impl Teachable, curriculum: &Curriculum, learner: &mut Learner, nodes: &[Node]) {
+    pub fn end_interrupted(model: &mut impl Updatable, curriculum: &Curriculum, learner: &mut Learner, nodes: &[Node]) {
         for place in 0..learner.runs.0.len() {
             let Run { skill, length, position, .. } = learner.runs.0[place];
             if length == 0 || nodes.iter().any(|node| node.number == skill) {
@@ -135,7 +135,7 @@ impl Runs {
     }
 
     /// Ends a skill's run, since a tutor will now leave it.
-    pub fn end(model: &mut impl Teachable, learner: &mut Learner, skill: u32) {
+    pub fn end(model: &mut impl Updatable, learner: &mut Learner, skill: u32) {
         if let Some(place) = learner.runs.place_of(skill) {
             look_back(model, learner, place);
         }
@@ -143,7 +143,7 @@ impl Runs {
 }
 
 #[inline(never)]
-fn look_back(model: &mut impl Teachable, learner: &mut Learner, place: usize) {
+fn look_back(model: &mut impl Updatable, learner: &mut Learner, place: usize) {
     let run = learner.runs.0[place];
     learner.runs.0[place].length = 0;
     let population = &model.population;
@@ -165,7 +165,7 @@ fn look_back(model: &mut impl Teachable, learner: &mut Learner, place: usize) {
             stepped(learner.head_start(depth), terms::HEAD_START, gradient, share * gradient * gradient + least);
         learner.set_head_start(depth, learned);
     }
-    if let Some(population) = model.to_teach() {
+    if let Some(population) = model.to_update() {
         population.learn_run(run.skill, &scores);
     }
 }
@@ -173,7 +173,7 @@ fn look_back(model: &mut impl Teachable, learner: &mut Learner, place: usize) {
 impl Run {
     /// The forward and backward passes. Also gives the run's likelihood from each first stage, up to a factor.
     #[inline(always)]
-    fn scores(&self, population: &Population, shape: Shape, first: f32x4) -> (Scores, f32x4) {
+    fn scores(&self, population: &Population, shape: Shape, first: f32x4) -> (RunGradient, f32x4) {
         let (logits, moves) = (logits(shape), population.moves(shape));
         let correct = |at: usize| self.outcomes >> at & 1 == 1;
         let (mut steps, mut belief) = ([[f32x4::ZERO; 2]; LONGEST], first);
@@ -184,7 +184,7 @@ impl Run {
             belief = moves.forward(step[0]);
         }
         // From each stage, the likelihood of the answers after the one in hand.
-        let (mut scores, mut later) = (Scores::default(), f32x4::ONE);
+        let (mut scores, mut later) = (RunGradient::default(), f32x4::ONE);
         for (at, &[belief, right]) in steps.iter().enumerate().rev() {
             let (above, below) = (from_above(later), from_below(later));
             let ahead = moves.stay * later + moves.up * above + moves.down * below;
@@ -200,7 +200,7 @@ impl Run {
 
 impl Population {
     #[inline(always)]
-    fn learn_run(&mut self, skill: u32, scores: &Scores) {
+    fn learn_run(&mut self, skill: u32, scores: &RunGradient) {
         const FREE: [f32x4; 2] = [f32x4::splat(f32::MIN), f32x4::splat(f32::MAX)];
         let prior = |terms: Stages<Term>| terms.map(|term| term.prior);
         let shared = &mut self.knowledge;
@@ -221,14 +221,14 @@ impl Population {
                 EACH_SKILL_BOUNDS,
             ),
         ] {
-            learn(&mut weights.shape, terms.map(|term| term.prior), gradient.vector(), bounds.map(Group::vector));
+            learn(&mut weights.shape, terms.map(|term| term.prior), gradient.vector(), bounds.map(TermGroup::vector));
         }
     }
 }
 
 /// A squared gradient stands for the curvature, as its expectation is.
 #[inline(always)]
-fn learn<G: Group>(weights: &mut Shared<G>, prior: G, gradient: f32x4, [least, most]: [f32x4; 2]) {
+fn learn<G: TermGroup>(weights: &mut SharedWeights<G>, prior: G, gradient: f32x4, [least, most]: [f32x4; 2]) {
     let Normal { mean, var } = stepped(weights.get(), prior.vector(), gradient, gradient * gradient);
     weights.set(Normal { mean: mean.at_least(least).at_most(most), var });
 }

@@ -6,10 +6,10 @@ use super::{Moves, normalised};
 use crate::{
     curriculum::Node,
     model::{
-        belief::{Normal, Shared},
+        belief::{Normal, SharedWeights},
         lanes::{LOGIT_LIMIT, Lanes, Real},
         population::Population,
-        terms::{self, Forgetting, Group, Shape, Stages, Term},
+        terms::{self, Forgetting, Shape, Stages, Term, TermGroup},
     },
 };
 
@@ -33,15 +33,15 @@ const CAUTION: f32 = 1.5;
 /// What one skill, or every skill alike, adds.
 #[derive(Clone, Copy, Debug, PartialEq, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
 pub(in crate::model) struct SkillKnowledge {
-    pub shape: Shared<Shape>,
-    pub forgetting: Shared<Forgetting>,
+    pub shape: SharedWeights<Shape>,
+    pub forgetting: SharedWeights<Forgetting>,
 }
 
 impl SkillKnowledge {
     pub fn new((shape, forgetting): (Shape<Term>, Forgetting<Term>)) -> Self {
         Self {
-            shape: Shared::prior(shape.map(|term| term.prior)),
-            forgetting: Shared::prior(forgetting.map(|term| term.prior)),
+            shape: SharedWeights::prior(shape.map(|term| term.prior)),
+            forgetting: SharedWeights::prior(forgetting.map(|term| term.prior)),
         }
     }
 }
@@ -72,16 +72,16 @@ impl Centre {
 #[derive(Clone, Debug, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
 pub(in crate::model) struct KnowledgeWeights {
     /// What is added to the logarithms of the odds above.
-    pub starts: Shared<Stages>,
-    pub ups: Shared<Stages>,
-    pub downs: Shared<Stages>,
+    pub starts: SharedWeights<Stages>,
+    pub ups: SharedWeights<Stages>,
+    pub downs: SharedWeights<Stages>,
     pub every_skill: SkillKnowledge,
 }
 
 impl KnowledgeWeights {
     pub fn new() -> Self {
         let [starts, ups, downs] =
-            [terms::STARTS, terms::UPS, terms::DOWNS].map(|terms| Shared::prior(terms.map(|term| term.prior)));
+            [terms::STARTS, terms::UPS, terms::DOWNS].map(|terms| SharedWeights::prior(terms.map(|term| term.prior)));
         Self { starts, ups, downs, every_skill: SkillKnowledge::new(terms::EVERY_SKILL_KNOWLEDGE) }
     }
 }
@@ -89,7 +89,11 @@ impl KnowledgeWeights {
 impl Population {
     /// The mean over some skills of one of their groups of weights, with what every skill has.
     #[inline(always)]
-    pub(super) fn over_skills<G: Group>(&self, skills: &[Node], group: impl Fn(&SkillKnowledge) -> &Shared<G>) -> G {
+    pub(super) fn over_skills<G: TermGroup>(
+        &self,
+        skills: &[Node],
+        group: impl Fn(&SkillKnowledge) -> &SharedWeights<G>,
+    ) -> G {
         let own = |skill: &Node| group(&self.node(skill.number).knowledge).get().mean;
         let sum = skills.iter().map(own).fold(f32x4::ZERO, |sum, own| sum + own);
         G::of(sum.times(1.0 / skills.len() as f32) + group(&self.knowledge.every_skill).get().mean)

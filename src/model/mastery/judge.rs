@@ -5,7 +5,8 @@ use crate::{
     Time,
     curriculum::{Curriculum, Node},
     model::{
-        Event, Learner, Model, knowledge::CoarserPart, lanes::Real, learner::Clock, standing::Standing, sums::NodeTerm,
+        Event, Learner, Model, knowledge::CoarserPart, lanes::Real, learner::StudentClock, standing::TypicalLogit,
+        sums::NodeTerm,
     },
 };
 
@@ -24,7 +25,7 @@ pub(in crate::model) struct Answered<'a> {
     pub curriculum: &'a Curriculum,
     pub nodes: &'a [Node],
     pub time: Option<Time>,
-    pub clock: Clock,
+    pub clock: StudentClock,
     pub correct: bool,
 }
 
@@ -105,7 +106,7 @@ impl Model {
     /// The logit of a node's `p`.
     #[inline(never)]
     pub(super) fn logit_now(&self, learner: &Learner, node: Node, Answered { curriculum, time, .. }: Answered) -> f32 {
-        let Standing { others, own } = self.standing_on(curriculum, learner, node, learner.level, time);
+        let TypicalLogit { others, own } = self.typical_logit_on(curriculum, learner, node, learner.level, time);
         learner.ceilings.cap(node, self.mastery_logit(others + own))
     }
 }

@@ -1,4 +1,4 @@
-//! A student's standing on a node, and the rule by which it changes.
+//! A student's status on a node, and the rule by which it changes.
 
 use serde::{Deserialize, Serialize};
 

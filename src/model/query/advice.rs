@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{NodeMastery, Scope, View};
+use super::{NodeMastery, SkillSet, View};
 use crate::{MasteryStatus, Reason, Time};
 
 /// What to do about a skill, from the most pressing.
@@ -75,7 +75,7 @@ pub struct Advice {
 
 impl View<'_> {
     /// `limit` bounds the suggestions.
-    pub fn advice(&self, scope: &Scope, limit: usize, at: Option<Time>) -> Advice {
+    pub fn advice(&self, scope: &SkillSet, limit: usize, at: Option<Time>) -> Advice {
         let (mut next, mut mastered, mut excused) = (Vec::new(), Vec::new(), Vec::new());
         for skill in self.skills(scope, at) {
             match action(&skill) {

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{NodeMastery, Scope, View};
+use super::{NodeMastery, SkillSet, View};
 use crate::{MasteryStatus, Reason, Tag, Time, curriculum::Curriculum};
 
 /// Under this `p`, a student who has practised a skill gets its items wrong about as often as right.
@@ -117,13 +117,13 @@ pub struct Reteach {
 
 /// Takes one student at a time, so that no two need be in memory together.
 pub(crate) struct GridBuilder {
-    scope: Scope,
+    scope: SkillSet,
     at: Option<Time>,
     grid: ClassGrid,
 }
 
 impl GridBuilder {
-    pub fn new(curriculum: &Curriculum, scope: Scope, at: Option<Time>) -> Self {
+    pub fn new(curriculum: &Curriculum, scope: SkillSet, at: Option<Time>) -> Self {
         let column = |&skill| {
             let mut above = curriculum.ancestors(skill).to_vec();
             above.sort_by_key(|node| node.depth);

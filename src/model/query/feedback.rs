@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Scope, View};
+use super::{SkillSet, View};
 use crate::{Error, Result, Tag, Time, curriculum::Node, model::preprocess::skills};
 
 /// A student is behind when their `p` is this far under that of an average student with the same practice.
@@ -40,7 +40,7 @@ pub struct Blame {
 
 impl View<'_> {
     /// Up to `limit` practised skills of `scope`, from where the student is furthest behind the others.
-    pub fn weakest(&self, scope: &Scope, limit: usize, at: Option<Time>) -> Vec<SkillFeedback> {
+    pub fn weakest(&self, scope: &SkillSet, limit: usize, at: Option<Time>) -> Vec<SkillFeedback> {
         let practised = scope.skills.iter().filter(|&&skill| self.learner.record(skill).responses > 0);
         let mut skills: Vec<_> = practised.map(|&skill| self.feedback(skill, at)).collect();
         let odds_ratio = |skill: &SkillFeedback| odds(skill.p) / odds(skill.p_others);

@@ -6,7 +6,7 @@ use super::View;
 use crate::{
     Error, ExamItem, Result, Time,
     curriculum::Curriculum,
-    model::{exam::Question, scores::PossibleScores},
+    model::{exam::ExamQuestion, scores::PossibleScores},
 };
 
 /// An exam score, in points.
@@ -28,7 +28,7 @@ pub struct Forecast {
 /// An exam, checked and numbered once for any number of students.
 #[derive(Clone, Debug)]
 pub(crate) struct Exam {
-    questions: Vec<Question>,
+    questions: Vec<ExamQuestion>,
     scores: PossibleScores,
     unknown_items: usize,
 }
@@ -47,7 +47,7 @@ impl Exam {
             }
             let (item, nodes) = curriculum.look_up(name, tags);
             unknown_items += usize::from(item.is_none() && nodes.len() == 1);
-            questions.push(Question { item, nodes, points: *points });
+            questions.push(ExamQuestion { item, nodes, points: *points });
         }
         let points: Vec<f64> = items.iter().map(|item| item.points).collect();
         Ok(Self { questions, scores: PossibleScores::new(&points), unknown_items })

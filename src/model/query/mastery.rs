@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Scope, View};
+use super::{SkillSet, View};
 use crate::{MasteryStatus, Reason, Time, curriculum::Node, model::knowledge::NodeBelief};
 
 /// How a student stands on one node, judged at their own level.
@@ -48,13 +48,13 @@ pub struct NodeMastery {
 
 impl View<'_> {
     /// The nodes of the student's level that hold any skill of `scope`.
-    pub fn tracked(&self, scope: &Scope, at: Option<Time>) -> Vec<NodeMastery> {
+    pub fn tracked(&self, scope: &SkillSet, at: Option<Time>) -> Vec<NodeMastery> {
         let nodes = scope.nodes_at(self.curriculum, self.learner.level());
         nodes.into_iter().map(|node| self.mastery(node, at)).collect()
     }
 
     /// Every skill of `scope`, practised or not.
-    pub fn skills(&self, scope: &Scope, at: Option<Time>) -> Vec<NodeMastery> {
+    pub fn skills(&self, scope: &SkillSet, at: Option<Time>) -> Vec<NodeMastery> {
         scope.skills.iter().map(|&skill| self.mastery(skill, at)).collect()
     }
 

@@ -23,7 +23,7 @@ pub use self::{
     review::{Review, Reviews},
     scope::Within,
 };
-pub(crate) use self::{class::GridBuilder, forecast::Exam, next::Recency, scope::Scope};
+pub(crate) use self::{class::GridBuilder, forecast::Exam, next::Recency, scope::SkillSet};
 use super::{Learner, Model};
 use crate::curriculum::Curriculum;
 

@@ -4,7 +4,7 @@ use hashbrown::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use super::{Advice, ItemPrediction, Scope, View, predict::check_target};
+use super::{Advice, ItemPrediction, SkillSet, View, predict::check_target};
 use crate::{Result, Time, curriculum::Node};
 
 /// The chance of a right answer that a tutor's own candidates are ranked by, unless it gives another.
@@ -68,7 +68,7 @@ impl View<'_> {
     pub fn next(
         &self,
         student: &str,
-        scope: &Scope,
+        scope: &SkillSet,
         (options, at): (&NextOptions, Option<Time>),
         recency: impl FnOnce() -> Result<Recency>,
     ) -> Result<Next> {

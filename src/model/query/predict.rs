@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Scope, View};
+use super::{SkillSet, View};
 use crate::{Error, Result, Tag, Time, curriculum::Node};
 
 /// What the model expects if the student answers this item next.
@@ -95,7 +95,7 @@ impl View<'_> {
     }
 
     /// Candidates for [`Self::rank`]: the items, scaffolds aside, on the skills of `scope` that need practice or review.
-    pub fn items_to_practise(&self, scope: &Scope, at: Option<Time>) -> Vec<&str> {
+    pub fn items_to_practise(&self, scope: &SkillSet, at: Option<Time>) -> Vec<&str> {
         let needs_work = |&&skill: &&Node| {
             let mastery = self.mastery(skill, at);
             !mastery.mastered || mastery.due_for_review

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{NodeMastery, Scope, SkillFeedback, View};
+use super::{NodeMastery, SkillFeedback, SkillSet, View};
 use crate::{Ability, Time, curriculum::Node};
 
 const WEAKEST_SHOWN: usize = 5;
@@ -27,7 +27,7 @@ pub struct Profile {
     pub reason: String,
     /// Every level's probability, coarsest first.
     pub fit: Vec<LevelFit>,
-    /// Their standing against the population.
+    /// Their ability against the population.
     pub ability: Ability,
     /// The nodes of their level that they have practised.
     pub tracked: Vec<NodeMastery>,
@@ -49,7 +49,7 @@ impl View<'_> {
     pub fn profile(&self, student: &str, at: Option<Time>) -> Profile {
         let practised = self.practised_nodes();
         let at_depth = |depth| practised.iter().copied().filter(move |node| node.depth == depth);
-        let skills = Scope { skills: at_depth(self.curriculum.finest()).collect(), is_everything: false };
+        let skills = SkillSet { skills: at_depth(self.curriculum.finest()).collect(), is_everything: false };
         Profile {
             student: student.into(),
             responses: self.learner.responses(),

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Scope, View};
+use super::{SkillSet, View};
 use crate::Time;
 
 /// One student's skills that are due for review.
@@ -30,7 +30,7 @@ pub struct Review {
 }
 
 impl View<'_> {
-    pub fn reviews(&self, student: &str, scope: &Scope, limit: usize, at: Option<Time>) -> Reviews {
+    pub fn reviews(&self, student: &str, scope: &SkillSet, limit: usize, at: Option<Time>) -> Reviews {
         let done = scope.skills.iter().filter(|&&skill| self.learner.record(skill).status.is_done());
         let review = |&skill| {
             let known = self.belief(skill, at).known;

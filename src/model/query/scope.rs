@@ -20,12 +20,12 @@ pub enum Within {
 
 /// The skills that a [`Within`] names, found once for any number of students.
 #[derive(Clone, Debug)]
-pub(crate) struct Scope {
+pub(crate) struct SkillSet {
     pub skills: Vec<Node>,
     pub(super) is_everything: bool,
 }
 
-impl Scope {
+impl SkillSet {
     /// Without `within`, every skill.
     pub fn new(curriculum: &Curriculum, within: Option<&Within>) -> Result<Self> {
         let all = curriculum.nodes_at(curriculum.finest());

@@ -9,7 +9,7 @@ use crate::{
     names::Names,
     source::{
         arrange::Keys,
-        collector::{Collector, Entry, Miss},
+        collector::{Collector, Miss, RawResponse},
         delimited::{Cells, Place},
         header::Header,
         values::{self, is_missing},
@@ -82,7 +82,7 @@ impl Assistments {
         let skills = cells.optional(self.skill).split(|letter| self.skills_are_ids && matches!(letter, '_' | ','));
         let tags: SmallVec<[_; 4]> = skills.map(|skill| (Tag::SKILL, whole(skill))).collect();
         let (student, time) = (whole(cells.get(self.student)), cells.optional(self.time));
-        out.add(&Entry { student, item, correct, time, zone: "", id, scaffold_of, tags: &tags, key }, place)
+        out.add(&RawResponse { student, item, correct, time, zone: "", id, scaffold_of, tags: &tags, key }, place)
     }
 
     /// Points each scaffold at its assistment's original problem.

@@ -17,7 +17,7 @@ use super::{
     collector::{Collector, Miss},
     delimited::{Cells, Place},
     familiar::Plain,
-    header::{Header, Table},
+    header::{Header, TableShape},
 };
 use crate::config::Format;
 
@@ -83,7 +83,7 @@ impl Layout {
     }
 
     /// DataShop does not escape quotes, and its empty last cells are often trimmed away.
-    pub fn adjust(&self, table: &mut Table) {
+    pub fn adjust(&self, table: &mut TableShape) {
         table.reach = match self {
             Self::Transactions(layout) => layout.reach,
             Self::Steps(layout) => layout.reach,

@@ -6,7 +6,7 @@ use crate::{
     Tag,
     source::{
         Reader,
-        collector::{Collector, Entry, Miss},
+        collector::{Collector, Miss, RawResponse},
         delimited::{Cells, Place},
         familiar::Plain,
         header::Header,
@@ -106,7 +106,7 @@ impl Native {
         let (date, clock, joined) = (cells.optional(self.date), cells.optional(self.time), &mut String::new());
         let mut tags = SmallVec::<[_; 8]>::new();
         self.tags.iter().for_each(|(level, column)| tags.push((level.as_str(), name(*column))));
-        let entry = Entry {
+        let entry = RawResponse {
             student: name(self.student),
             item: match name(self.item) {
                 "" => self.spare_item.map_or("", name),

@@ -5,7 +5,7 @@ use hashbrown::HashMap;
 use super::datashop::{self, StepColumns};
 use crate::source::{
     Reader,
-    collector::{Collector, Entry, Miss},
+    collector::{Collector, Miss, RawResponse},
     delimited::{Cells, Place},
     header::Header,
     values::{self, is_missing},
@@ -70,6 +70,6 @@ impl Steps {
             tags.extend(HIERARCHY.into_iter().zip(unit.map_or([hierarchy, ""], |unit| [unit, hierarchy])));
         }
         let student = cells.get(self.columns.student);
-        out.add(&Entry { student, item: &self.item, correct, time, tags: &tags, ..Entry::default() }, place)
+        out.add(&RawResponse { student, item: &self.item, correct, time, tags: &tags, ..RawResponse::default() }, place)
     }
 }

@@ -3,7 +3,7 @@
 use super::datashop::{self, StepColumns};
 use crate::source::{
     Reader,
-    collector::{Collector, Entry, Miss},
+    collector::{Collector, Miss, RawResponse},
     delimited::{Cells, Place},
     header::Header,
 };
@@ -54,7 +54,7 @@ impl Transactions {
             self.item.extend([if self.item.is_empty() { "" } else { ", " }, kind, " ", cells.get(*column)]);
         }
         self.columns.name_item(cells, &mut self.item)?;
-        let entry = Entry {
+        let entry = RawResponse {
             student: cells.get(self.columns.student),
             item: &self.item,
             correct: datashop::outcome(cells.get(self.outcome))?,

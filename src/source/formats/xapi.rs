@@ -7,7 +7,7 @@ use serde::Deserialize;
 use crate::{
     MAX_ID_BYTES,
     source::{
-        collector::{Collector, Entry, Miss},
+        collector::{Collector, Miss, RawResponse},
         delimited::Place,
         json::{self, Text},
         values::check_text,
@@ -25,7 +25,7 @@ pub(in crate::source) struct Statement<'a> {
     actor: Actor<'a>,
     verb: Verb<'a>,
     object: Object<'a>,
-    result: Option<Outcome>,
+    result: Option<StatementResult>,
     timestamp: Option<Text<'a>>,
     stored: Option<Text<'a>>,
 }
@@ -66,7 +66,7 @@ struct Object<'a> {
 
 #[derive(Deserialize)]
 #[serde(expecting = "a result")]
-struct Outcome {
+struct StatementResult {
     success: Option<bool>,
     score: Option<Score>,
 }
@@ -122,7 +122,14 @@ impl<'a> Statement<'a> {
         let correct = correct.ok_or(Miss::Skip("no outcome"))?;
         let time = text(if self.timestamp.is_some() { &self.timestamp } else { &self.stored });
         out.add(
-            &Entry { student: &student, item: object, correct, time, id: text(&self.id), ..Entry::default() },
+            &RawResponse {
+                student: &student,
+                item: object,
+                correct,
+                time,
+                id: text(&self.id),
+                ..RawResponse::default()
+            },
             place,
         )
     }
@@ -143,7 +150,7 @@ impl Actor<'_> {
     }
 }
 
-impl Outcome {
+impl StatementResult {
     /// `success`, or else whether the score reaches full marks or the pass mark's share of them.
     fn is_right(&self, pass_mark: Option<f64>) -> Option<bool> {
         self.success.or_else(|| {

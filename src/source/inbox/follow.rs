@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     BadRow, Error, Result,
-    engine::{Ingested, Trail},
+    engine::{Ingested, PrefixState},
     source::{
         Log,
         reading::{Growth, Reading},
@@ -30,7 +30,7 @@ pub(super) struct Followed {
     /// The file's stamp, and since when it has been so.
     seen: Option<(Stamp, Instant)>,
     /// The reader and the rows' identities as they stand at a bookmark.
-    warm: Option<Box<(Bookmark, Reading, Trail)>>,
+    warm: Option<Box<(Bookmark, Reading, PrefixState)>>,
     /// Since when there have been whole lines that could not be taken.
     held_since: Option<Instant>,
     not_before: Option<Instant>,
@@ -93,7 +93,7 @@ impl Followed {
         if mark.length == visit.stamp.size {
             let mark = Bookmark { stamp: visit.stamp, ..mark };
             if mark.length > 0 && visit.bookmarks.get(visit.key) != Some(mark) {
-                visit.store(Log::default(), &mut Trail::once(), mark)?;
+                visit.store(Log::default(), &mut PrefixState::once(), mark)?;
             }
             return Ok(true);
         }
@@ -107,20 +107,20 @@ impl Followed {
         loop {
             let from = resumed.as_ref().map(|(reading, _)| (reading, mark));
             let Some(taken) = self.take(visit, &file, from, patience)? else {
-                self.warm = resumed.map(|(reading, trail)| Box::new((mark, reading, trail)));
+                self.warm = resumed.map(|(reading, prefix)| Box::new((mark, reading, prefix)));
                 return Ok(false);
             };
             let (reading, next) = (taken.reading, taken.mark);
-            let mut trail = resumed.take().map(|(_, trail)| trail);
-            if self.deliver(visit, taken.part.log, trail.as_mut(), mark.lines, next)? {
-                self.warm = trail.map(|trail| Box::new((next, reading, trail)));
+            let mut prefix = resumed.take().map(|(_, prefix)| prefix);
+            if self.deliver(visit, taken.part.log, prefix.as_mut(), mark.lines, next)? {
+                self.warm = prefix.map(|prefix| Box::new((next, reading, prefix)));
                 return Ok(next.length == visit.stamp.size);
             }
         }
     }
 
     /// The state at a bookmark, from memory or by reading up to it, if the file can be read on from there.
-    fn resume(&mut self, visit: &Visit, file: &File, mark: Bookmark) -> Result<Option<(Reading, Trail)>> {
+    fn resume(&mut self, visit: &Visit, file: &File, mark: Bookmark) -> Result<Option<(Reading, PrefixState)>> {
         if let Some(warm) =
             self.warm.take().filter(|warm| (warm.0.length, warm.0.checksum) == (mark.length, mark.checksum))
         {
@@ -130,7 +130,7 @@ impl Followed {
             return Ok(None);
         }
         let before = visit.read(file, None, mark.length, true).ok();
-        Ok(before.map(|before| (before.reading, Trail::after(&before.part.log))))
+        Ok(before.map(|before| (before.reading, PrefixState::after(&before.part.log))))
     }
 
     /// Reads as much as is complete, after a bookmark or from the start.
@@ -175,7 +175,7 @@ impl Followed {
         &mut self,
         visit: &mut Visit,
         mut log: Log,
-        trail: Option<&mut Trail>,
+        prefix: Option<&mut PrefixState>,
         lines_read: u64,
         next: Bookmark,
     ) -> Result<bool> {
@@ -190,17 +190,17 @@ impl Followed {
         let recognised = (!self.announced).then(|| log.recognised.clone());
         // Conflicts are only known afterwards, so where there can be any, the bookmark moves once they are reported.
         let marks_later = !next.ends_in_open_row && (0..log.len()).any(|index| log.batch.id(index).is_some());
-        let mut once = Trail::once();
+        let mut once = PrefixState::once();
         let ingested = match marks_later {
-            true => visit.engine.ingest(log, trail.unwrap_or(&mut once), None, visit.seals_later)?,
-            false => visit.store(log, trail.unwrap_or(&mut once), next)?,
+            true => visit.engine.ingest(log, prefix.unwrap_or(&mut once), None, visit.seals_later)?,
+            false => visit.store(log, prefix.unwrap_or(&mut once), next)?,
         };
         let Ingested::Done(mut summary) = ingested else { return Ok(false) };
         summary.conflicts.retain(|row| row.line > lines_read);
         (self.announced, self.refused, self.reported) = (true, None, (0, 0));
         (visit.report)(Delivery { file, recognised, summary, rejected: Vec::new() })?;
         if marks_later {
-            visit.store(Log::default(), &mut Trail::once(), next)?;
+            visit.store(Log::default(), &mut PrefixState::once(), next)?;
         }
         Ok(true)
     }

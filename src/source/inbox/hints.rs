@@ -38,7 +38,7 @@ impl Tray {
 pub(super) struct Hints {
     tray: Tray,
     bell: Receiver<()>,
-    scanner: Arc<Mutex<Scanner>>,
+    scanner: Arc<Mutex<FolderScanner>>,
     /// Dropping it ends the timer's thread.
     _running: Sender<()>,
 }
@@ -49,7 +49,7 @@ impl Hints {
         let ((ring, bell), (nudge, nudged), (running, stopped)) = (bounded(1), bounded(1), bounded::<()>(0));
         let tray = Tray { paths: Arc::default(), bell: ring };
         let mut scanner =
-            Scanner { root, tray: tray.clone(), nudge, watcher: None, watched: None, stamps: HashMap::new() };
+            FolderScanner { root, tray: tray.clone(), nudge, watcher: None, watched: None, stamps: HashMap::new() };
         scanner.scan();
         let scanner = Arc::new(Mutex::new(scanner));
         let shared = scanner.clone();
@@ -83,7 +83,7 @@ impl Hints {
     }
 }
 
-struct Scanner {
+struct FolderScanner {
     root: PathBuf,
     tray: Tray,
     /// Asks for a scan ahead of the timer.
@@ -94,7 +94,7 @@ struct Scanner {
     stamps: HashMap<PathBuf, Stamp>,
 }
 
-impl Scanner {
+impl FolderScanner {
     fn scan(&mut self) {
         self.watch_root();
         let stamped = |path: PathBuf| Some((path.strip_prefix(&self.root).ok()?.to_owned(), Stamp::of(&path)?));

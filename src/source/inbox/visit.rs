@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     Engine, Error, Result,
-    engine::{Ingested, Trail},
+    engine::{Ingested, PrefixState},
     source::{
         Log, Reader, files,
         reading::{Part, Reading},
@@ -76,7 +76,7 @@ impl Visit<'_> {
     pub fn reopen_last_line(&mut self, file: &File, mark: Bookmark) -> Result<Bookmark> {
         if mark.ends_in_open_row {
             self.engine.retract_last(&self.read(file, None, mark.length, true)?.part.log)?;
-            self.store(Log::default(), &mut Trail::once(), Bookmark { ends_in_open_row: false, ..mark })?;
+            self.store(Log::default(), &mut PrefixState::once(), Bookmark { ends_in_open_row: false, ..mark })?;
         }
         Ok(Bookmark { ends_in_open_row: false, lines: mark.lines.saturating_sub(1), ..mark })
     }
@@ -110,8 +110,8 @@ impl Visit<'_> {
     }
 
     /// Applies a log, and with it moves the bookmark.
-    pub fn store(&mut self, log: Log, trail: &mut Trail, mark: Bookmark) -> Result<Ingested> {
-        let ingested = self.engine.ingest(log, trail, Some((self.key, mark.to_bytes())), self.seals_later)?;
+    pub fn store(&mut self, log: Log, prefix: &mut PrefixState, mark: Bookmark) -> Result<Ingested> {
+        let ingested = self.engine.ingest(log, prefix, Some((self.key, mark.to_bytes())), self.seals_later)?;
         if matches!(ingested, Ingested::Done(_)) {
             self.bookmarks.set(self.key, mark);
         }

@@ -31,7 +31,7 @@ pub(crate) struct Points {
 
 /// What one skill's points can tell.
 #[derive(Clone, Debug)]
-pub(super) struct Tally {
+pub(super) struct Counts {
     /// Points that are wrong, and right.
     pub outcomes: [usize; 2],
     earliest: [f64; 2],
@@ -40,7 +40,7 @@ pub(super) struct Tally {
     squares: f64,
 }
 
-impl Tally {
+impl Counts {
     const EMPTY: Self =
         Self { outcomes: [0; 2], earliest: [f64::INFINITY; 2], latest: [f64::NEG_INFINITY; 2], sum: 0.0, squares: 0.0 };
 
@@ -76,7 +76,7 @@ impl Tally {
 /// Points sorted by skill within each student, with times standardised so that no unit or origin upsets the search.
 pub(super) struct Design {
     points: Points,
-    pub tallies: Vec<Tally>,
+    pub tallies: Vec<Counts>,
     /// Each skill's prior precision; zero unless it is doubtful.
     pub precisions: Vec<f64>,
     /// Turns an intercept and slope on standardised times into those on the given times.
@@ -91,7 +91,7 @@ impl Design {
         let mean = points.all.iter().map(|point| point.time).sum::<f64>() / count;
         let variance = points.all.iter().map(|point| (point.time - mean).powi(2)).sum::<f64>() / count;
         let (centre, scale) = if times_vary { (mean, variance.sqrt()) } else { (0.0, 1.0) };
-        let mut tallies = vec![Tally::EMPTY; points.skill_count];
+        let mut tallies = vec![Counts::EMPTY; points.skill_count];
         for point in &mut points.all {
             point.time = if times_vary { (point.time - centre) / scale } else { 0.0 };
             tallies[point.skill as usize].add(point);

@@ -13,7 +13,7 @@ pub(crate) use self::design::{Point, Points};
 use self::{
     design::Design,
     objective::{Objective, unpack},
-    student::{Pair, Square},
+    student::{Matrix, Vector},
 };
 
 /// The covariance is singular if students vary by less than this many logits in some direction, on standardised times.
@@ -89,7 +89,7 @@ impl Effects {
 }
 
 /// A fitted model, with skills and students in the order of their numbers.
-pub(crate) struct Estimates {
+pub(crate) struct MixedEstimates {
     pub log_likelihood: f64,
     pub sd_intercept: f64,
     pub sd_slope: f64,
@@ -103,12 +103,12 @@ pub(crate) struct Estimates {
 }
 
 /// Fits the model to at least one point.
-pub(crate) fn estimate(points: Points) -> Estimates {
+pub(crate) fn estimate(points: Points) -> MixedEstimates {
     let design = Design::new(points);
     let mut objective = Objective::new(&design);
     let (parameters, ending) = newton::minimise(&mut objective);
     let (skills, factor) = unpack(&parameters);
-    let effects = |value: Pair, covariance: Square, (points, right), flag| {
+    let effects = |value: Vector, covariance: Matrix, (points, right), flag| {
         let (value, covariance) = (design.to_given * value, design.to_given * covariance * design.to_given.transpose());
         let se = covariance.diagonal().map(|variance| variance.max(0.0).sqrt());
         Effects { points, right, intercept: value.x, intercept_se: se.x, slope: value.y, slope_se: se.y, flag }
@@ -125,7 +125,7 @@ pub(crate) fn estimate(points: Points) -> Estimates {
     let given = design.to_given * factor;
     let (sd_intercept, sd_slope) = (given.row(0).norm(), given.row(1).norm());
     let correlation = given.row(0).dot(&given.row(1)) / (sd_intercept * sd_slope).max(f64::MIN_POSITIVE);
-    Estimates {
+    MixedEstimates {
         log_likelihood: objective.log_likelihood,
         sd_intercept,
         sd_slope,

@@ -6,8 +6,8 @@ use nalgebra::{Matrix3, Vector3};
 
 use super::{
     Ending, Stop,
-    objective::{Objective, Parameters, entries, pack, unpack},
-    student::{Pair, Square},
+    objective::{Coefficients, Objective, entries, pack, unpack},
+    student::{Matrix, Vector},
 };
 
 /// The fit has converged when a Newton step promises less log likelihood than this.
@@ -19,7 +19,7 @@ const MAX_CONJUGATE_STEPS: usize = 200;
 const MAX_MOVE: f64 = 3.0;
 
 /// Leaves `objective` evaluated at the parameters returned.
-pub(super) fn minimise(objective: &mut Objective) -> (Parameters, Ending) {
+pub(super) fn minimise(objective: &mut Objective) -> (Coefficients, Ending) {
     let mut parameters = start(objective);
     let mut ending = Ending { stop: Stop::StepLimit, steps: 0, evaluations: 2, remaining_gain: 0.0 };
     while ending.steps < MAX_STEPS {
@@ -42,15 +42,15 @@ pub(super) fn minimise(objective: &mut Objective) -> (Parameters, Ending) {
 
 /// A guess, improved by one EM update of the covariance. A part of `Λ` that the data cannot show starts at zero, where
 /// its gradient vanishes, and so stays there.
-fn start(objective: &mut Objective) -> Parameters {
+fn start(objective: &mut Objective) -> Coefficients {
     let design = objective.design;
     let repeated = f64::from(design.students().any(|points| points.len() > 1));
-    let guess = Square::new(0.8, 0.0, 0.0, 0.3 * f64::from(design.times_vary)) * repeated;
-    objective.evaluate(&pack(design.first_guess(), &guess), repeat(Pair::zeros()));
-    let effects: Vec<Pair> = objective.students.iter().map(|student| guess * student.mode).collect();
+    let guess = Matrix::new(0.8, 0.0, 0.0, 0.3 * f64::from(design.times_vary)) * repeated;
+    objective.evaluate(&pack(design.first_guess(), &guess), repeat(Vector::zeros()));
+    let effects: Vec<Vector> = objective.students.iter().map(|student| guess * student.mode).collect();
     let moments =
         objective.students.iter().zip(&effects).map(|(student, u)| student.covariance(&guess) + u * u.transpose());
-    let factor = (moments.sum::<Square>() / effects.len() as f64).cholesky().map_or(guess, |root| root.unpack());
+    let factor = (moments.sum::<Matrix>() / effects.len() as f64).cholesky().map_or(guess, |root| root.unpack());
     let parameters = pack(design.first_guess(), &factor);
     let starts = effects.iter().map(|effects| factor.solve_lower_triangular(effects).unwrap_or_default());
     objective.evaluate(&parameters, starts);
@@ -60,8 +60,8 @@ fn start(objective: &mut Objective) -> Parameters {
 /// Takes as much of `step` as lowers the objective, and says whether any did.
 fn descend(
     objective: &mut Objective,
-    parameters: &mut Parameters,
-    mut step: Parameters,
+    parameters: &mut Coefficients,
+    mut step: Coefficients,
     evaluations: &mut usize,
 ) -> bool {
     step /= step.zip_fold(parameters, 1.0, |most: f64, step, at| most.max(step.abs() / (MAX_MOVE + at.abs())));
@@ -82,9 +82,9 @@ fn descend(
 
 /// Solves `Hessian · step = −gradient`, the more closely the nearer the optimum. Where the objective curves downward,
 /// the step goes downhill that way instead.
-fn newton_step(objective: &Objective, gradient: &Parameters) -> Parameters {
+fn newton_step(objective: &Objective, gradient: &Coefficients) -> Coefficients {
     let blocks = BlockInverse::new(objective);
-    let mut step = Parameters::zeros(gradient.len());
+    let mut step = Coefficients::zeros(gradient.len());
     let mut residual = -gradient;
     let mut direction = blocks.times(&residual);
     let mut size = residual.dot(&direction);
@@ -111,14 +111,14 @@ fn newton_step(objective: &Objective, gradient: &Parameters) -> Parameters {
 
 /// The preconditioner: inverses of the Hessian's diagonal blocks, made positive definite.
 pub(super) struct BlockInverse {
-    pub skills: Vec<Square>,
+    pub skills: Vec<Matrix>,
     factor: Matrix3<f64>,
 }
 
 impl BlockInverse {
     pub fn new(objective: &Objective) -> Self {
         let invert = |value: f64| 1.0 / value.abs().max(1e-6);
-        let skill = |block: &Square| {
+        let skill = |block: &Matrix| {
             let mut eigen = block.symmetric_eigen();
             eigen.eigenvalues = eigen.eigenvalues.map(invert);
             eigen.recompose()
@@ -128,10 +128,10 @@ impl BlockInverse {
         Self { skills: objective.derivatives.skill_blocks.iter().map(skill).collect(), factor: factor.recompose() }
     }
 
-    fn times(&self, vector: &Parameters) -> Parameters {
+    fn times(&self, vector: &Coefficients) -> Coefficients {
         let (skills, factor) = unpack(vector);
         let factor: Vector3<f64> = self.factor * entries(&factor);
         let skills = self.skills.iter().zip(skills).map(|(block, skill)| block * skill);
-        pack(skills, &Square::new(factor.x, 0.0, factor.y, factor.z))
+        pack(skills, &Matrix::new(factor.x, 0.0, factor.y, factor.z))
     }
 }

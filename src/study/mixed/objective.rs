@@ -4,32 +4,32 @@ use nalgebra::{DVector, Matrix3, Vector3};
 
 use super::{
     design::Design,
-    student::{Cell, Derivatives, Link, Pair, Square, Student},
+    student::{Cell, Derivatives, Link, Matrix, StudentMode, Vector},
 };
 
 /// Each skill's intercept and slope, then the three entries of the lower triangular `Λ`.
-pub(super) type Parameters = DVector<f64>;
+pub(super) type Coefficients = DVector<f64>;
 
-pub(super) fn pack(skills: impl Iterator<Item = Pair>, factor: &Square) -> Parameters {
+pub(super) fn pack(skills: impl Iterator<Item = Vector>, factor: &Matrix) -> Coefficients {
     let mut values: Vec<f64> = skills.flat_map(|skill| [skill.x, skill.y]).collect();
     values.extend(entries(factor).iter());
     values.into()
 }
 
-pub(super) fn unpack(parameters: &Parameters) -> (Vec<Pair>, Square) {
+pub(super) fn unpack(parameters: &Coefficients) -> (Vec<Vector>, Matrix) {
     let (skills, factor) = parameters.as_slice().split_at(parameters.len() - 3);
-    (skills.chunks_exact(2).map(Pair::from_column_slice).collect(), Square::new(factor[0], 0.0, factor[1], factor[2]))
+    (skills.chunks_exact(2).map(Vector::from_column_slice).collect(), Matrix::new(factor[0], 0.0, factor[1], factor[2]))
 }
 
-pub(super) fn entries(factor: &Square) -> Vector3<f64> {
+pub(super) fn entries(factor: &Matrix) -> Vector3<f64> {
     Vector3::new(factor.m11, factor.m21, factor.m22)
 }
 
 /// The objective at the parameters last given to [`Self::evaluate`].
 pub(super) struct Objective<'a> {
     pub design: &'a Design,
-    pub factor: Square,
-    pub students: Vec<Student>,
+    pub factor: Matrix,
+    pub students: Vec<StudentMode>,
     pub derivatives: Derivatives,
     pub log_likelihood: f64,
     /// What is minimised: the priors on doubtful skills, less the log likelihood.
@@ -39,24 +39,24 @@ pub(super) struct Objective<'a> {
 impl<'a> Objective<'a> {
     pub fn new(design: &'a Design) -> Self {
         let (students, derivatives) = (Vec::with_capacity(design.students().len()), Derivatives::default());
-        Self { design, factor: Square::zeros(), students, derivatives, log_likelihood: 0.0, value: 0.0 }
+        Self { design, factor: Matrix::zeros(), students, derivatives, log_likelihood: 0.0, value: 0.0 }
     }
 
     /// `starts` are guesses at the students' modes.
-    pub fn evaluate(&mut self, parameters: &Parameters, starts: impl Iterator<Item = Pair>) {
+    pub fn evaluate(&mut self, parameters: &Coefficients, starts: impl Iterator<Item = Vector>) {
         let (skills, factor) = unpack(parameters);
         let priors = || skills.iter().zip(&self.design.precisions);
         let out = &mut self.derivatives;
         out.skill_gradients = priors().map(|(skill, &precision)| skill * precision).collect();
-        out.skill_blocks = priors().map(|(_, &precision)| Square::identity() * precision).collect();
-        out.factor_gradient = Square::zeros();
+        out.skill_blocks = priors().map(|(_, &precision)| Matrix::identity() * precision).collect();
+        out.factor_gradient = Matrix::zeros();
         out.cells.clear();
         self.students.clear();
         self.factor = factor;
         self.log_likelihood = 0.0;
         let mut chances = Vec::new();
         for (points, start) in self.design.students().zip(starts) {
-            let (student, term) = Student::solve(points, (&skills, &factor), start, &mut chances, out);
+            let (student, term) = StudentMode::solve(points, (&skills, &factor), start, &mut chances, out);
             self.students.push(student);
             self.log_likelihood -= term;
         }
@@ -64,11 +64,11 @@ impl<'a> Objective<'a> {
         self.value = penalty - self.log_likelihood;
     }
 
-    pub fn gradient(&self) -> Parameters {
+    pub fn gradient(&self) -> Coefficients {
         pack(self.derivatives.skill_gradients.iter().copied(), &self.derivatives.factor_gradient)
     }
 
-    pub fn students_with_cells(&self) -> impl Iterator<Item = (&Student, &[Cell])> {
+    pub fn students_with_cells(&self) -> impl Iterator<Item = (&StudentMode, &[Cell])> {
         self.students.iter().scan(0, |start, student| {
             let cells = &self.derivatives.cells[std::mem::replace(start, student.cells_end)..student.cells_end];
             Some((student, cells))
@@ -76,11 +76,11 @@ impl<'a> Objective<'a> {
     }
 
     /// The Hessian times `change`, in time proportional to the cells.
-    pub fn curve(&self, change: &Parameters) -> Parameters {
+    pub fn curve(&self, change: &Coefficients) -> Coefficients {
         let (d_skills, d_factor) = unpack(change);
         let blocks = self.derivatives.skill_blocks.iter();
-        let mut skills: Vec<Pair> = blocks.zip(&d_skills).map(|(block, change)| block * change).collect();
-        let mut factor = Square::zeros();
+        let mut skills: Vec<Vector> = blocks.zip(&d_skills).map(|(block, change)| block * change).collect();
+        let mut factor = Matrix::zeros();
         for (student, cells) in self.students_with_cells() {
             let reaction = student.react(&self.factor, &link(cells, &d_skills), &d_factor);
             cells.iter().for_each(|cell| skills[cell.skill as usize] += cell.pull(&reaction.link));
@@ -90,16 +90,16 @@ impl<'a> Objective<'a> {
     }
 
     /// Each student's mode, and how far `change` would move it, to first order.
-    pub fn modes_along(&self, change: &Parameters) -> Vec<(Pair, Pair)> {
+    pub fn modes_along(&self, change: &Coefficients) -> Vec<(Vector, Vector)> {
         let (d_skills, d_factor) = unpack(change);
-        let shift = |student: &Student, cells| student.react(&self.factor, &link(cells, &d_skills), &d_factor).mode;
+        let shift = |student: &StudentMode, cells| student.react(&self.factor, &link(cells, &d_skills), &d_factor).mode;
         self.students_with_cells().map(|(student, cells)| (student.mode, shift(student, cells))).collect()
     }
 
     /// The Hessian's block for `Λ`.
     pub fn factor_block(&self) -> Matrix3<f64> {
-        let units = [Square::new(1.0, 0.0, 0.0, 0.0), Square::new(0.0, 0.0, 1.0, 0.0), Square::new(0.0, 0.0, 0.0, 1.0)];
-        let column = |unit: Square| {
+        let units = [Matrix::new(1.0, 0.0, 0.0, 0.0), Matrix::new(0.0, 0.0, 1.0, 0.0), Matrix::new(0.0, 0.0, 0.0, 1.0)];
+        let column = |unit: Matrix| {
             let shares =
                 self.students.iter().map(|student| student.react(&self.factor, &Link::default(), &unit).factor);
             entries(&shares.sum())
@@ -109,7 +109,7 @@ impl<'a> Objective<'a> {
 }
 
 #[inline]
-fn link(cells: &[Cell], changes: &[Pair]) -> Link {
+fn link(cells: &[Cell], changes: &[Vector]) -> Link {
     let mut link = Link::default();
     cells.iter().for_each(|cell| cell.push(&changes[cell.skill as usize], &mut link));
     link
@@ -133,15 +133,15 @@ mod tests {
     #[test]
     fn the_gradient_and_hessian_agree_with_finite_differences() {
         let design = small_design();
-        let at = |parameters: &Parameters| {
+        let at = |parameters: &Coefficients| {
             let mut objective = Objective::new(&design);
-            objective.evaluate(parameters, std::iter::repeat(Pair::zeros()));
+            objective.evaluate(parameters, std::iter::repeat(Vector::zeros()));
             objective
         };
-        let centre = Parameters::from_vec(vec![0.3, -0.2, -0.8, 0.5, 1.1, 0.1, 1.4, -0.6, 0.9]);
+        let centre = Coefficients::from_vec(vec![0.3, -0.2, -0.8, 0.5, 1.1, 0.1, 1.4, -0.6, 0.9]);
         let here = at(&centre);
         for index in 0..centre.len() {
-            let unit = Parameters::from_fn(centre.len(), |row, _| f64::from(row == index));
+            let unit = Coefficients::from_fn(centre.len(), |row, _| f64::from(row == index));
             let (above, below) = (at(&(&centre + &unit * 1e-3)), at(&(&centre - &unit * 1e-3)));
             assert!(((above.value - below.value) / 2e-3 - here.gradient()[index]).abs() < 1e-4);
             assert!(((above.gradient() - below.gradient()) / 2e-3 - here.curve(&unit)).amax() < 1e-4);

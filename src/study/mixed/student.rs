@@ -8,8 +8,8 @@ use nalgebra::{Matrix2, Vector2};
 
 use super::design::Point;
 
-pub(super) type Pair = Vector2<f64>;
-pub(super) type Square = Matrix2<f64>;
+pub(super) type Vector = Vector2<f64>;
+pub(super) type Matrix = Matrix2<f64>;
 
 /// The search for a mode ends at this squared distance from it, in posterior sds.
 const MODE_TOLERANCE: f64 = 1e-17;
@@ -24,44 +24,44 @@ fn add_moments<const N: usize>(sums: &mut [f64; N], mut value: f64, time: f64) {
 }
 
 #[inline]
-pub(super) fn square([first, cross, second]: [f64; 3]) -> Square {
-    Square::new(first, cross, cross, second)
+pub(super) fn square([first, cross, second]: [f64; 3]) -> Matrix {
+    Matrix::new(first, cross, cross, second)
 }
 
 /// `Σ v·zz'·(z'shift)` from the moments of `v`.
 #[inline]
-fn along(moments: &[f64; 4], shift: &Pair) -> [f64; 3] {
+fn along(moments: &[f64; 4], shift: &Vector) -> [f64; 3] {
     std::array::from_fn(|power| moments[power] * shift.x + moments[power + 1] * shift.y)
 }
 
 /// `Σ v·z·(z'Fz)` from the moments of `v` and the coefficients of the polynomial `z'Fz`.
 #[inline]
-fn against(moments: &[f64; 4], form: &[f64; 3]) -> Pair {
-    Pair::from_fn(|power, _| moments[power] * form[0] + moments[power + 1] * form[1] + moments[power + 2] * form[2])
+fn against(moments: &[f64; 4], form: &[f64; 3]) -> Vector {
+    Vector::from_fn(|power, _| moments[power] * form[0] + moments[power + 1] * form[1] + moments[power + 2] * form[2])
 }
 
 #[inline]
-fn polynomial(form: &Square) -> [f64; 3] {
+fn polynomial(form: &Matrix) -> [f64; 3] {
     [form.m11, form.m12 + form.m21, form.m22]
 }
 
 /// The inverse of `M`, and its determinant, which is at least 1.
 #[inline]
-fn invert(matrix: &Square) -> (Square, f64) {
+fn invert(matrix: &Matrix) -> (Matrix, f64) {
     let determinant = (matrix.m11 * matrix.m22 - matrix.m12 * matrix.m21).max(1.0);
     (square([matrix.m22, -matrix.m12, matrix.m11]) / determinant, determinant)
 }
 
 /// A student's likelihood at one value of their effects.
-struct Pass {
+struct Likelihood {
     loss: f64,
     residual: [f64; 2],
     weight: [f64; 3],
 }
 
 /// Also leaves each point's chance of a right answer in `chances`.
-fn pass(points: &[Point], skills: &[Pair], effects: Pair, chances: &mut [f64]) -> Pass {
-    let mut sums = Pass { loss: 0.0, residual: [0.0; 2], weight: [0.0; 3] };
+fn pass(points: &[Point], skills: &[Vector], effects: Vector, chances: &mut [f64]) -> Likelihood {
+    let mut sums = Likelihood { loss: 0.0, residual: [0.0; 2], weight: [0.0; 3] };
     // One logarithm serves many points: a product of 512 factors of at most 2 cannot overflow.
     for (points, chances) in points.chunks(512).zip(chances.chunks_mut(512)) {
         for (point, logit) in points.iter().zip(chances.iter_mut()) {
@@ -85,12 +85,18 @@ fn pass(points: &[Point], skills: &[Pair], effects: Pair, chances: &mut [f64]) -
 }
 
 /// Newton's method with step halving, on a strictly convex function.
-fn find_mode(points: &[Point], skills: &[Pair], factor: &Square, start: Pair, chances: &mut [f64]) -> (Pair, Pass) {
+fn find_mode(
+    points: &[Point],
+    skills: &[Vector],
+    factor: &Matrix,
+    start: Vector,
+    chances: &mut [f64],
+) -> (Vector, Likelihood) {
     let mut mode = start;
     let mut here = pass(points, skills, factor * mode, chances);
     for _ in 0..MODE_STEPS {
-        let gradient = factor.tr_mul(&Pair::from(here.residual)) + mode;
-        let mut step = invert(&(Square::identity() + factor.tr_mul(&square(here.weight)) * factor)).0 * gradient;
+        let gradient = factor.tr_mul(&Vector::from(here.residual)) + mode;
+        let mut step = invert(&(Matrix::identity() + factor.tr_mul(&square(here.weight)) * factor)).0 * gradient;
         let distance = step.dot(&gradient);
         if distance < MODE_TOLERANCE || !distance.is_finite() {
             break;
@@ -120,9 +126,9 @@ pub(super) struct Cell {
 /// The seven sums through which a change in the skills' effects reaches a student, or the seven that come back.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Link {
-    weight: Pair,
+    weight: Vector,
     skew: [f64; 3],
-    bend: Pair,
+    bend: Vector,
 }
 
 impl Link {
@@ -134,7 +140,7 @@ impl Link {
 impl Cell {
     /// Adds what a change in the skill's effects does to the student.
     #[inline]
-    pub fn push(&self, change: &Pair, link: &mut Link) {
+    pub fn push(&self, change: &Vector, link: &mut Link) {
         link.weight += square(self.weight.map(f64::from)) * change;
         link.bend += square(self.bend.map(f64::from)) * change;
         let skew = along(&self.skew.map(f64::from), change);
@@ -143,7 +149,7 @@ impl Cell {
 
     /// The transpose of [`Self::push`].
     #[inline]
-    pub fn pull(&self, link: &Link) -> Pair {
+    pub fn pull(&self, link: &Link) -> Vector {
         square(self.weight.map(f64::from)) * link.weight
             + square(self.bend.map(f64::from)) * link.bend
             + against(&self.skew.map(f64::from), &link.skew)
@@ -153,30 +159,30 @@ impl Cell {
 /// Where a student adds their share of the derivatives.
 #[derive(Default)]
 pub(super) struct Derivatives {
-    pub skill_gradients: Vec<Pair>,
-    pub factor_gradient: Square,
+    pub skill_gradients: Vec<Vector>,
+    pub factor_gradient: Matrix,
     /// Each skill's own block of the Hessian, before the students' effects are allowed to follow.
-    pub skill_blocks: Vec<Square>,
+    pub skill_blocks: Vec<Matrix>,
     pub cells: Vec<Cell>,
 }
 
 /// A student at their mode.
-pub(super) struct Student {
+pub(super) struct StudentMode {
     /// `b`.
-    pub mode: Pair,
+    pub mode: Vector,
     /// Where their cells end.
     pub cells_end: usize,
     /// `M⁻¹`.
     inverse: [f64; 3],
     /// `Σ (p − y)·z`.
-    residual: Pair,
+    residual: Vector,
     /// Moments of `w`, and of its derivative in the logit.
     weight: [f64; 3],
     skew: [f64; 4],
     /// The Lagrange multiplier that holds `b` at the mode: `M⁻¹` times the gradient of `log det(M)/2` in `b`.
-    multiplier: Pair,
+    multiplier: Vector,
     /// Moments of the Lagrangian's first and second derivatives in each logit.
-    slope: Pair,
+    slope: Vector,
     bend: [f64; 3],
 }
 
@@ -184,23 +190,23 @@ pub(super) struct Student {
 pub(super) struct Reaction {
     /// Their share of the Hessian times that change: for the skills, to be pulled through each cell, and for `Λ`.
     pub link: Link,
-    pub factor: Square,
+    pub factor: Matrix,
     /// The change in their mode.
-    pub mode: Pair,
+    pub mode: Vector,
 }
 
-impl Student {
+impl StudentMode {
     /// Finds the mode from `start`, adds the derivatives to `out`, and returns the student with their term.
     pub fn solve(
         points: &[Point],
-        (skills, factor): (&[Pair], &Square),
-        start: Pair,
+        (skills, factor): (&[Vector], &Matrix),
+        start: Vector,
         chances: &mut Vec<f64>,
         out: &mut Derivatives,
     ) -> (Self, f64) {
         chances.resize(points.len(), 0.0);
-        let (mode, Pass { loss, residual, weight }) = find_mode(points, skills, factor, start, chances);
-        let (inverse, determinant) = invert(&(Square::identity() + factor.tr_mul(&square(weight)) * factor));
+        let (mode, Likelihood { loss, residual, weight }) = find_mode(points, skills, factor, start, chances);
+        let (inverse, determinant) = invert(&(Matrix::identity() + factor.tr_mul(&square(weight)) * factor));
         let mut skew = [0.0; 4];
         for (point, p) in points.iter().zip(chances.iter()) {
             add_moments(&mut skew, p * (1.0 - p) * (1.0 - 2.0 * p), point.time);
@@ -214,7 +220,7 @@ impl Student {
             weight,
             skew,
             multiplier: inverse * factor.tr_mul(&against(&skew, &half_variance)),
-            slope: Pair::zeros(),
+            slope: Vector::zeros(),
             bend: [0.0; 3],
         };
         student.add_cells(points, chances, (half_variance, factor * student.multiplier), out);
@@ -227,7 +233,7 @@ impl Student {
         &mut self,
         points: &[Point],
         chances: &[f64],
-        (spread, pull): ([f64; 3], Pair),
+        (spread, pull): ([f64; 3], Vector),
         out: &mut Derivatives,
     ) {
         let mut chances = chances.iter();
@@ -243,9 +249,9 @@ impl Student {
                 add_moments(&mut bend, w + fourth * spread - third * pull, time);
             }
             let skill = run[0].skill;
-            out.skill_gradients[skill as usize] += Pair::from(slope);
+            out.skill_gradients[skill as usize] += Vector::from(slope);
             out.skill_blocks[skill as usize] += square(bend);
-            self.slope += Pair::from(slope);
+            self.slope += Vector::from(slope);
             self.bend = std::array::from_fn(|power| self.bend[power] + bend[power]);
             let narrow = |sum: f64| sum as f32;
             out.cells.push(Cell { skill, weight: weight.map(narrow), skew: skew.map(narrow), bend: bend.map(narrow) });
@@ -254,13 +260,13 @@ impl Student {
     }
 
     /// The covariance of the student's effects, given the parameters.
-    pub fn covariance(&self, factor: &Square) -> Square {
+    pub fn covariance(&self, factor: &Matrix) -> Matrix {
         factor * square(self.inverse) * factor.transpose()
     }
 
     /// Follows a change in the skills (as `link`) and in `Λ` forward to the mode and `M`, then back to the gradient.
     #[inline]
-    pub fn react(&self, factor: &Square, link: &Link, d_factor: &Square) -> Reaction {
+    pub fn react(&self, factor: &Matrix, link: &Link, d_factor: &Matrix) -> Reaction {
         let (weight, inverse) = (square(self.weight), square(self.inverse));
         let weighted = weight * factor;
 

@@ -5,8 +5,8 @@ use wide::f32x4;
 
 use super::{
     newton::BlockInverse,
-    objective::{Objective, Parameters, pack, unpack},
-    student::{Link, Pair, Square},
+    objective::{Coefficients, Objective, pack, unpack},
+    student::{Link, Matrix, Vector},
 };
 
 /// With more skills than this the Hessian would take over 400 MB, and standard errors are approximate.
@@ -16,7 +16,7 @@ const PANEL: usize = 128;
 /// Stands in for a pivot that is not positive, which holds that parameter fixed.
 const HELD_FIXED: f64 = 1e30;
 
-pub(super) fn skill_covariances(objective: &Objective) -> Vec<Square> {
+pub(super) fn skill_covariances(objective: &Objective) -> Vec<Matrix> {
     let own_blocks = BlockInverse::new(objective).skills;
     if own_blocks.len() > MAX_EXACT_SKILLS {
         let shared = shared_covariance(objective);
@@ -26,17 +26,17 @@ pub(super) fn skill_covariances(objective: &Objective) -> Vec<Square> {
     hessian.factorise();
     // Only a fit that stopped short of a minimum can leave a skill held fixed.
     let checked =
-        |(full, own): (Square, Square)| if full.determinant() > 1e-12 * own.determinant() { full } else { own };
+        |(full, own): (Matrix, Matrix)| if full.determinant() > 1e-12 * own.determinant() { full } else { own };
     hessian.inverse_blocks().zip(own_blocks).map(checked).collect()
 }
 
 /// The covariance of a shift in all skills at once, which only the students' prior opposes.
-fn shared_covariance(objective: &Objective) -> Square {
+fn shared_covariance(objective: &Objective) -> Matrix {
     let count = objective.design.tallies.len();
     let column =
-        |unit: Pair| unpack(&objective.curve(&pack((0..count).map(|_| unit), &Square::zeros()))).0.iter().sum();
-    let curvature = Square::from_columns(&[column(Pair::x()), column(Pair::y())]);
-    curvature.cholesky().map_or_else(Square::zeros, |root| root.inverse())
+        |unit: Vector| unpack(&objective.curve(&pack((0..count).map(|_| unit), &Matrix::zeros()))).0.iter().sum();
+    let curvature = Matrix::from_columns(&[column(Vector::x()), column(Vector::y())]);
+    curvature.cholesky().map_or_else(Matrix::zeros, |root| root.inverse())
 }
 
 /// The lower half of a symmetric matrix, as panels of columns that each start at the diagonal. Working by panels turns
@@ -55,7 +55,7 @@ impl Panels {
         }
         hessian.add_students(objective);
         for row in size - 3..size {
-            let values = objective.curve(&Parameters::from_fn(size, |index, _| f64::from(index == row)));
+            let values = objective.curve(&Coefficients::from_fn(size, |index, _| f64::from(index == row)));
             for column in 0..=row {
                 hessian.0[column / PANEL][(row - column / PANEL * PANEL, column % PANEL)] = values[column];
             }
@@ -75,9 +75,9 @@ impl Panels {
             columns.clear();
             for cell in cells {
                 let mut links = [Link::default(); 2];
-                cell.push(&Pair::x(), &mut links[0]);
-                cell.push(&Pair::y(), &mut links[1]);
-                let back = links.map(|link| student.react(&objective.factor, &link, &Square::zeros()).link);
+                cell.push(&Vector::x(), &mut links[0]);
+                cell.push(&Vector::y(), &mut links[1]);
+                let back = links.map(|link| student.react(&objective.factor, &link, &Matrix::zeros()).link);
                 rows.push((2 * cell.skill as usize, lanes([links[0], links[1], links[0], links[1]])));
                 columns.push(lanes([back[0], back[0], back[1], back[1]]));
             }
@@ -123,7 +123,7 @@ impl Panels {
     }
 
     /// The 2×2 blocks on the diagonal of the factorised matrix's inverse.
-    fn inverse_blocks(&self) -> impl Iterator<Item = Square> {
+    fn inverse_blocks(&self) -> impl Iterator<Item = Matrix> {
         (0..self.0.len()).flat_map(|first| {
             let mut solved = DMatrix::identity(self.0[first].nrows(), self.0[first].ncols());
             for (panel, start) in self.0[first..].iter().zip((0..).step_by(PANEL)) {

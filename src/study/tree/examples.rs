@@ -64,9 +64,9 @@ pub(super) struct Case {
 
 /// The weight of each class.
 #[derive(Clone)]
-pub(super) struct Mix(pub Vec<f64>);
+pub(super) struct ClassWeights(pub Vec<f64>);
 
-impl Mix {
+impl ClassWeights {
     pub fn of(examples: &Examples, cases: &[Case]) -> Self {
         let mut mix = vec![0.0; examples.class_names.len()];
         cases.iter().for_each(|case| mix[examples.classes[case.example]] += case.weight);

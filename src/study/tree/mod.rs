@@ -8,7 +8,7 @@ mod split;
 use serde::Serialize;
 
 pub use self::examples::{Attribute, Examples};
-use self::node::Node;
+use self::node::Branch;
 
 const FOLDS: usize = 10;
 
@@ -49,7 +49,7 @@ impl Tree {
             return None;
         }
         examples.attributes.retain(|attribute| !attribute.is_identifier());
-        let root = Node::learn(&examples, 0..count);
+        let root = Branch::learn(&examples, 0..count);
         let mut nodes = Vec::new();
         describe(&examples, &root, (0, String::new(), 0), &mut nodes);
         let accuracy = (count >= FOLDS).then(|| cross_validate(&examples));
@@ -71,7 +71,7 @@ impl Tree {
 /// A node that no example reaches takes its parent's class.
 fn describe(
     examples: &Examples,
-    node: &Node,
+    node: &Branch,
     (depth, condition, inherited): (usize, String, usize),
     out: &mut Vec<TreeNode>,
 ) {
@@ -93,7 +93,7 @@ fn cross_validate(examples: &Examples) -> f64 {
     let folds = folds::stratified(&examples.classes, FOLDS);
     let right_in = |held_out: usize| {
         let training = folds[..held_out].iter().chain(&folds[held_out + 1..]).flatten();
-        let tree = Node::learn(examples, training.copied());
+        let tree = Branch::learn(examples, training.copied());
         folds[held_out].iter().filter(|&&example| tree.classify(examples, example) == examples.classes[example]).count()
     };
     (0..FOLDS).map(right_in).sum::<usize>() as f64 / examples.classes.len() as f64

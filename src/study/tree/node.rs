@@ -1,8 +1,8 @@
 //! Growing, pruning and consulting a tree.
 
 use super::{
-    examples::{Case, Examples, Mix, SMALL},
-    split::{Splitter, Test},
+    examples::{Case, ClassWeights, Examples, SMALL},
+    split::{SplitFinder, Test},
 };
 
 /// Pruning assumes an error rate that the training errors would undercut with this chance.
@@ -12,24 +12,24 @@ const DEVIATE: f64 = 0.674_489_750_196_081_7;
 /// The simpler tree wins unless it is expected to make this many more errors.
 const SIMPLICITY: f64 = 0.1 + SMALL;
 
-pub(super) struct Node {
-    pub mix: Mix,
+pub(super) struct Branch {
+    pub mix: ClassWeights,
     /// `None` for a leaf.
     pub test: Option<Test>,
-    pub branches: Vec<Node>,
+    pub branches: Vec<Branch>,
 }
 
-impl Node {
+impl Branch {
     pub fn learn(examples: &Examples, training: impl Iterator<Item = usize>) -> Self {
         let cases: Vec<Case> = training.map(|example| Case { example, weight: 1.0 }).collect();
-        let mut root = Self::grow(&Splitter::new(examples, &cases), &cases);
+        let mut root = Self::grow(&SplitFinder::new(examples, &cases), &cases);
         root.collapse();
         root.prune(examples, &cases);
         root
     }
 
-    fn grow(splitter: &Splitter, cases: &[Case]) -> Self {
-        let mix = Mix::of(splitter.examples, cases);
+    fn grow(splitter: &SplitFinder, cases: &[Case]) -> Self {
+        let mix = ClassWeights::of(splitter.examples, cases);
         let test = splitter.choose(cases, &mix);
         let parts = test.into_iter().flat_map(|test| test.divide(splitter.examples, cases));
         Self { mix, test, branches: parts.map(|part| Self::grow(splitter, &part)).collect() }
@@ -40,7 +40,7 @@ impl Node {
         self.branches.clear();
     }
 
-    fn sum_over_leaves(&self, measure: fn(&Mix) -> f64) -> f64 {
+    fn sum_over_leaves(&self, measure: fn(&ClassWeights) -> f64) -> f64 {
         match self.test {
             None => measure(&self.mix),
             Some(_) => self.branches.iter().map(|branch| branch.sum_over_leaves(measure)).sum(),
@@ -49,7 +49,7 @@ impl Node {
 
     /// Removes subtrees that do not even lower the training errors.
     fn collapse(&mut self) {
-        if self.sum_over_leaves(Mix::errors) >= self.mix.errors() - 1e-3 {
+        if self.sum_over_leaves(ClassWeights::errors) >= self.mix.errors() - 1e-3 {
             self.make_leaf();
         }
         self.branches.iter_mut().for_each(Self::collapse);
@@ -57,7 +57,7 @@ impl Node {
 
     /// From the leaves up, replaces a subtree by a leaf or by its largest branch where that promises no more errors.
     fn prune(&mut self, examples: &Examples, cases: &[Case]) {
-        self.mix = Mix::of(examples, cases);
+        self.mix = ClassWeights::of(examples, cases);
         let Some(test) = self.test else { return };
         for (branch, part) in self.branches.iter_mut().zip(test.divide(examples, cases)) {
             branch.prune(examples, &part);
@@ -76,7 +76,7 @@ impl Node {
     }
 
     fn expected_errors_on(&self, examples: &Examples, cases: &[Case]) -> f64 {
-        let Some(test) = self.test else { return expected_errors(&Mix::of(examples, cases)) };
+        let Some(test) = self.test else { return expected_errors(&ClassWeights::of(examples, cases)) };
         let parts = self.branches.iter().zip(test.divide(examples, cases));
         parts.map(|(branch, part)| branch.expected_errors_on(examples, &part)).sum()
     }
@@ -86,12 +86,12 @@ impl Node {
     }
 
     pub fn classify(&self, examples: &Examples, example: usize) -> usize {
-        let mut votes = Mix::of(examples, &[]);
+        let mut votes = ClassWeights::of(examples, &[]);
         self.vote(examples, Case { example, weight: 1.0 }, &mut votes);
         votes.majority()
     }
 
-    fn vote(&self, examples: &Examples, case: Case, votes: &mut Mix) {
+    fn vote(&self, examples: &Examples, case: Case, votes: &mut ClassWeights) {
         let share = case.weight / self.mix.total();
         match self.test.map(|test| test.branch(examples, case.example)) {
             Some(Some(branch)) if !self.branches[branch].is_empty() => {
@@ -107,7 +107,7 @@ impl Node {
     }
 }
 
-fn expected_errors(mix: &Mix) -> f64 {
+fn expected_errors(mix: &ClassWeights) -> f64 {
     if mix.total() < SMALL { 0.0 } else { upper_limit(mix.errors(), mix.total()) }
 }
 

@@ -1,6 +1,6 @@
 //! Choosing a test by gain ratio, and dividing cases by it.
 
-use super::examples::{Case, Examples, Mix, SMALL};
+use super::examples::{Case, ClassWeights, Examples, SMALL};
 
 /// At least two branches of a test must hold this weight.
 const MIN_CASES: f64 = 2.0;
@@ -47,13 +47,13 @@ fn information(weights: &[f64]) -> f64 {
     term(weights.iter().sum()) - weights.iter().copied().map(term).sum::<f64>()
 }
 
-struct Candidate {
+struct SplitCandidate {
     test: Test,
     gain: f64,
     ratio: f64,
 }
 
-impl Candidate {
+impl SplitCandidate {
     /// Missing values count as one more branch.
     fn new(test: Test, gain: f64, mut branches: Vec<f64>, total: f64) -> Self {
         branches.push(total - branches.iter().sum::<f64>());
@@ -63,7 +63,7 @@ impl Candidate {
 }
 
 /// Chooses tests for one training set.
-pub(super) struct Splitter<'a> {
+pub(super) struct SplitFinder<'a> {
     pub examples: &'a Examples,
     /// Each attribute's known training values, in order.
     sorted: Vec<Vec<f64>>,
@@ -71,7 +71,7 @@ pub(super) struct Splitter<'a> {
     averaged: Vec<bool>,
 }
 
-impl<'a> Splitter<'a> {
+impl<'a> SplitFinder<'a> {
     pub fn new(examples: &'a Examples, training: &[Case]) -> Self {
         let attributes = examples.attributes.iter();
         let sorted = attributes.clone().map(|attribute| {
@@ -88,12 +88,12 @@ impl<'a> Splitter<'a> {
     }
 
     /// The test with the best gain ratio among those with at least the average gain.
-    pub fn choose(&self, cases: &[Case], mix: &Mix) -> Option<Test> {
+    pub fn choose(&self, cases: &[Case], mix: &ClassWeights) -> Option<Test> {
         if mix.total() + SMALL < 2.0 * MIN_CASES || mix.errors() < SMALL {
             return None;
         }
         let candidate = |attribute| self.candidate(attribute, cases, mix.total());
-        let candidates: Vec<Candidate> = (0..self.averaged.len()).filter_map(candidate).collect();
+        let candidates: Vec<SplitCandidate> = (0..self.averaged.len()).filter_map(candidate).collect();
         let counted = || candidates.iter().filter(|candidate| self.averaged[candidate.test.attribute]);
         let average =
             counted().map(|candidate| candidate.gain).reduce(|sum, gain| sum + gain)? / counted().count() as f64;
@@ -106,7 +106,7 @@ impl<'a> Splitter<'a> {
         best.0
     }
 
-    fn candidate(&self, attribute: usize, cases: &[Case], total: f64) -> Option<Candidate> {
+    fn candidate(&self, attribute: usize, cases: &[Case], total: f64) -> Option<SplitCandidate> {
         let column = &self.examples.attributes[attribute];
         let mut known: Vec<(f64, Case)> =
             cases.iter().filter_map(|case| Some((column.values[case.example]?, *case))).collect();
@@ -118,22 +118,22 @@ impl<'a> Splitter<'a> {
         }
     }
 
-    fn by_label(&self, attribute: usize, values: &[f64], known: &[Case], total: f64) -> Option<Candidate> {
+    fn by_label(&self, attribute: usize, values: &[f64], known: &[Case], total: f64) -> Option<SplitCandidate> {
         let mut rest = known;
-        let mut saved = information(&Mix::of(self.examples, known).0);
+        let mut saved = information(&ClassWeights::of(self.examples, known).0);
         let mut branches = Vec::new();
         for run in values.chunk_by(|one, next| one == next) {
-            let mix = Mix::of(self.examples, rest.split_off(..run.len())?);
+            let mix = ClassWeights::of(self.examples, rest.split_off(..run.len())?);
             saved -= information(&mix.0);
             branches.push(mix.total());
         }
         let usable = branches.iter().filter(|&&weight| weight + SMALL > MIN_CASES).count() >= 2;
         let gain = if saved < SMALL { 0.0 } else { saved / total };
-        usable.then(|| Candidate::new(Test { attribute, threshold: None }, gain, branches, total))
+        usable.then(|| SplitCandidate::new(Test { attribute, threshold: None }, gain, branches, total))
     }
 
-    fn by_threshold(&self, attribute: usize, values: &[f64], known: &[Case], total: f64) -> Option<Candidate> {
-        let (mut below, mut above) = (Mix::of(self.examples, &[]), Mix::of(self.examples, known));
+    fn by_threshold(&self, attribute: usize, values: &[f64], known: &[Case], total: f64) -> Option<SplitCandidate> {
+        let (mut below, mut above) = (ClassWeights::of(self.examples, &[]), ClassWeights::of(self.examples, known));
         let least = (0.1 * above.total() / above.0.len() as f64).clamp(MIN_CASES, 25.0);
         let before = information(&above.0);
         let (mut tried, mut best_gain, mut best) = (0_u32, 0.0, None);
@@ -154,6 +154,6 @@ impl<'a> Splitter<'a> {
         let gain = best_gain - f64::from(tried).log2() / total;
         let sorted = &self.sorted[attribute];
         let threshold = Some(sorted[sorted.partition_point(|value| value - middle < SMALL) - 1]);
-        (gain >= SMALL).then(|| Candidate::new(Test { attribute, threshold }, gain, branches.into(), total))
+        (gain >= SMALL).then(|| SplitCandidate::new(Test { attribute, threshold }, gain, branches.into(), total))
     }
 }
