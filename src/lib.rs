@@ -27,8 +27,9 @@
 //! The default features are `cli`, `http` (the server) and `report` (the HTML page). An embedding backend needs none.
 
 #![warn(missing_docs)]
+// The full build shows what is unused. A smaller one keeps what only a front end calls.
+#![cfg_attr(not(all(feature = "cli", feature = "http")), allow(dead_code, unused_imports))]
 
-mod batch;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
@@ -36,44 +37,42 @@ mod config;
 mod curriculum;
 mod daemon;
 mod engine;
-mod error;
+mod evaluation;
 #[cfg(feature = "http")]
 mod http;
+mod input;
 mod model;
-mod names;
 #[cfg(feature = "report")]
 pub mod report;
-mod response;
 pub mod simulate;
 pub mod source;
 mod store;
 pub mod study;
-mod tables;
-mod time;
+mod types;
 
 pub use config::{
     Config, DaemonSettings, DateOrder, Format, HttpSettings, InputSettings, LogFormat, MasterySettings, ModelSettings,
     Preset, StoreSettings, TimeUnit,
 };
 pub use curriculum::{MAX_LEVELS, OVERALL};
-pub use daemon::{Activity, Daemon, DaemonOptions, Receipt, Sender, StatusLog};
+pub use daemon::{Daemon, DaemonOptions, Receipt, Sender, StatusLog};
 pub use engine::{
-    Change, ChangeKind, Changes, Cursor, Difference, Engine, Erasure, Export, Focus, LevelStatus, Options, Outcome,
-    PastResponse, Replay, ReplayOptions, Settings, Status, Summary, TimelinePoint, TrajectoryPoint, Verdict,
+    Change, ChangeKind, Changes, Cursor, Difference, Engine, Erasure, Export, Focus, LevelStatus, Options,
+    PastResponse, Replay, ReplayOptions, Settings, Status, TimelinePoint, TrajectoryPoint, Verdict,
 };
-pub use error::{BadRow, Error, Result};
+pub use evaluation::{CalibrationBin, EvaluationReport, Excused, HeldSwitches, PredictorReport, Scores};
 #[cfg(feature = "http")]
 pub use http::{HttpServer, Tokens};
 pub use model::{
-    Ability, Action, Advice, Blame, CalibrationBin, ClassGrid, CurvePoint, EvaluationReport, Excused, Forecast,
-    GridCell, GridRow, GridSkill, HeldSwitches, ItemPrediction, LevelChance, LevelFit, MasteryStatus, NeedsHelp, Next,
-    NextOptions, NodeMastery, ParameterRow, Parameters, PredictorReport, Profile, Reason, Reteach, Review, Reviews,
-    Scores, SkillFeedback, Suggestion, Within,
+    Ability, Action, Advice, Blame, ClassGrid, Forecast, GridCell, GridRow, GridSkill, ItemPrediction, LevelChance,
+    LevelFit, MasteryStatus, NeedsHelp, Next, NextOptions, NodeMastery, ParameterRow, Parameters, Profile, Reason,
+    Reteach, Review, Reviews, SkillFeedback, Suggestion, Within,
 };
-pub use response::{MAX_ID_BYTES, MAX_NAME_BYTES, MAX_SKILLS_PER_ITEM, Response, Tag};
 pub use store::FORMAT_VERSION;
-pub use tables::{ExamItem, SkillsRow, SkillsTable, StudentsRow, StudentsTable};
-pub use time::Time;
+pub use types::{
+    Activity, BadRow, Error, ExamItem, MAX_ID_BYTES, MAX_NAME_BYTES, MAX_SKILLS_PER_ITEM, Outcome, Response, Result,
+    SkillsRow, SkillsTable, StudentsRow, StudentsTable, Summary, Tag, Time,
+};
 
 /// Runs the manual's Rust example as a test.
 #[cfg(doctest)]

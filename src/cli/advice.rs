@@ -11,7 +11,11 @@ use super::{
     job::Operation,
     print,
 };
-use crate::{Engine, Error, Focus, NextOptions, Result, Time, Within};
+use crate::{
+    engine::{Engine, Focus},
+    model::{NextOptions, Within},
+    types::{Error, Result, Time},
+};
 
 /// A grid larger than this is no class, and would fill memory.
 const MOST_CELLS: usize = 2_000_000;

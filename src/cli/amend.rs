@@ -12,7 +12,10 @@ use super::{
     job::Operation,
     print,
 };
-use crate::{Engine, Error, Result};
+use crate::{
+    engine::Engine,
+    types::{Error, Result},
+};
 
 #[derive(clap::Args)]
 #[command(

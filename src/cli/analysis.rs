@@ -16,9 +16,11 @@ use super::{
     setup::SetupArgs,
 };
 use crate::{
-    Engine, Error, InputSettings, ModelSettings, Result, Time,
-    source::{self, Log},
+    config::{InputSettings, ModelSettings},
+    engine::{Engine, ReplayOptions},
+    source,
     study::{CsvFile, Rules, TextTable},
+    types::{Error, Log, Result, Time},
 };
 
 #[derive(clap::Args)]
@@ -61,7 +63,7 @@ impl SourceArgs {
 
 /// Replays logs whose bad rows have been dealt with, saying what did not count.
 pub(super) fn replay(engine: &Engine, logs: Vec<Log>) -> Result<()> {
-    let replay = engine.replay(logs, crate::ReplayOptions { skip_bad_rows: true, ..Default::default() })?;
+    let replay = engine.replay(logs, ReplayOptions { skip_bad_rows: true, ..Default::default() })?;
     if replay.summary.duplicates > 0 {
         log::info!("{} responses are duplicates, and count once", replay.summary.duplicates);
     }

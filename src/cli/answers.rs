@@ -4,8 +4,11 @@ use std::io::Write;
 
 use super::print;
 use crate::{
-    Advice, Blame, ClassGrid, GridCell, GridRow, ItemPrediction, MasteryStatus, Next, NodeMastery, Result, Review,
-    Reviews, Time, report::percent,
+    model::{
+        Advice, Blame, ClassGrid, GridCell, GridRow, ItemPrediction, MasteryStatus, Next, NodeMastery, Review, Reviews,
+    },
+    report::percent,
+    types::{Result, Time},
 };
 
 /// Longer lists end in a count.

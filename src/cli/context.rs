@@ -10,7 +10,12 @@ use super::{
     input::InputArgs,
     job::{Job, Operation},
 };
-use crate::{Config, Error, InputSettings, Options, Result, Settings, Time, source::Reader};
+use crate::{
+    config::{Config, InputSettings},
+    engine::{Options, Settings},
+    input::Reader,
+    types::{Error, Result, Time},
+};
 
 #[derive(clap::Args, Clone, Debug, Default)]
 pub(super) struct StateArg {

@@ -21,7 +21,10 @@ use std::{
 use serde::{Deserialize, Serialize};
 
 use super::job::Job;
-use crate::{Engine, Error, Options, Result, engine::spawn};
+use crate::{
+    engine::{Engine, Options},
+    types::{Error, Result, spawn},
+};
 
 /// Only its owner can enter the socket's own folder, so the socket is private from its first moment.
 const FOLDER: &str = "control";

@@ -10,9 +10,13 @@ use signal_hook::consts::SIGXFSZ;
 
 use super::{context::Context, control::Control, logger, print, run::stop_signals};
 use crate::{
-    Daemon, DaemonOptions, DaemonSettings, Engine, Error, Focus, HttpServer, LogFormat, NextOptions, Options, Response,
-    Result, StatusLog, Tokens,
+    config::{DaemonSettings, LogFormat},
+    daemon::{Daemon, DaemonOptions, StatusLog},
+    engine::{Engine, Focus, Options},
+    http::{HttpServer, Tokens},
+    model::NextOptions,
     simulate::{self, Learner, Learning, Simulation},
+    types::{Error, Response, Result},
 };
 
 const STEP: Duration = Duration::from_millis(50);

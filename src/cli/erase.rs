@@ -8,7 +8,10 @@ use super::{
     job::Operation,
     print,
 };
-use crate::{Engine, Erasure, Error, Result, Time};
+use crate::{
+    engine::{Engine, Erasure},
+    types::{Error, Result, Time},
+};
 
 #[derive(clap::Args)]
 #[command(after_help = "\

@@ -3,9 +3,12 @@
 use std::io::Write;
 
 use super::print::{self, figure};
-use crate::{CalibrationBin, EvaluationReport, Excused, HeldSwitches, PredictorReport, Result};
+use crate::{
+    evaluation::{CalibrationBin, EvaluationReport, Excused, HeldSwitches, PredictorReport},
+    types::Result,
+};
 
-pub(super) fn print(out: &mut dyn Write, evaluation: &EvaluationReport) -> Result<()> {
+pub(super) fn print_evaluation(out: &mut dyn Write, evaluation: &EvaluationReport) -> Result<()> {
     let EvaluationReport { blend, chosen, fixed, baseline, excused, transferred, first_tries, switches } = evaluation;
     print::line(out, "")?;
     print::line(out, "Each response was predicted before it was learned. Margins are 95%, over students.")?;

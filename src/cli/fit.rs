@@ -12,10 +12,10 @@ use super::{
     replay::tell_of_exceptions,
 };
 use crate::{
-    Engine, ModelSettings, Result, Summary,
-    engine::ResponseLog,
-    source::Log,
+    config::ModelSettings,
+    engine::{Engine, ResponseLog},
     study::{Fit, fit_history},
+    types::{Log, Result, Summary},
 };
 
 const STUDENTS_SHOWN: usize = 10;

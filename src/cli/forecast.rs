@@ -10,7 +10,11 @@ use super::{
     job::Operation,
     print,
 };
-use crate::{Engine, Error, ExamItem, Forecast, Result, Time, engine::Sheet};
+use crate::{
+    engine::Engine,
+    model::Forecast,
+    types::{Error, ExamItem, Result, Sheet, Time},
+};
 
 #[derive(clap::Args)]
 #[command(after_help = "\

@@ -3,11 +3,16 @@
 use std::io::Write;
 
 use super::{
+    answers::print_mastery,
     context::{Context, StateArg},
     job::Operation,
     print::{self, figure},
 };
-use crate::{Export, LevelStatus, Profile, Result, SkillFeedback, Status, Time};
+use crate::{
+    engine::{Export, LevelStatus, Status},
+    model::{Profile, SkillFeedback},
+    types::{Result, Time},
+};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  grainwise status --state state --json")]
@@ -105,7 +110,7 @@ pub(super) fn print_profile(out: &mut dyn Write, profile: &Profile) -> Result<()
     print::line(out, format_args!("fit      {}", fit.join(", ")))?;
     print::line(out, format_args!("ability  {:+.2} (sd {:.2})", ability.mean, ability.sd))?;
     print::line(out, format_args!("growth   {:+.3} a month (sd {:.3})", ability.growth, ability.growth_sd))?;
-    super::answers::print_mastery(out, &profile.tracked)?;
+    print_mastery(out, &profile.tracked)?;
     let weak = |skill: &SkillFeedback| {
         let why = if skill.behind { "behind the others" } else { "" };
         [skill.skill.clone(), format!("{:.2}", skill.p), format!("{:.2}", skill.p_others), why.into()]

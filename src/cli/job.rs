@@ -8,7 +8,11 @@ use super::{
     advice::Question, amend, erase, fit::FitRequest, forecast::ForecastRequest, inspect, print, rebuild,
     study::StudyRequest,
 };
-use crate::{Engine, Export, Focus, Options, Result, Time, report};
+use crate::{
+    engine::{Engine, Export, Focus, Options},
+    report,
+    types::{Result, Time},
+};
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Job {

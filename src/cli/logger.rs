@@ -4,7 +4,7 @@ use std::{io::Write, sync::OnceLock};
 
 use log::{Level, LevelFilter, Log, Metadata, Record};
 
-use crate::{StatusLog, daemon::on_one_line};
+use crate::{daemon::StatusLog, types::on_one_line};
 
 struct Logger(OnceLock<StatusLog>);
 

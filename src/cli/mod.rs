@@ -34,7 +34,10 @@ use std::{
 use clap::{CommandFactory, Parser, Subcommand};
 
 use self::context::Context;
-use crate::{Config, Error, Result, daemon::on_one_line};
+use crate::{
+    config::Config,
+    types::{Error, Result, on_one_line},
+};
 
 /// A live student model for tutoring systems, which tracks each student at the grain size that fits them
 #[derive(Parser)]

@@ -5,7 +5,7 @@ use std::{fmt::Display, io::Write};
 use comfy_table::{CellAlignment, Table, presets};
 use serde::Serialize;
 
-use crate::{Error, Result, daemon::on_one_line};
+use crate::types::{Error, Result, on_one_line};
 
 pub(super) fn failed(source: std::io::Error) -> Error {
     Error::Io { action: "cannot write the output".into(), source }
@@ -16,7 +16,7 @@ pub(super) fn line(out: &mut dyn Write, text: impl Display) -> Result<()> {
     writeln!(out, "{}", on_one_line(&text.to_string())).map_err(failed)
 }
 
-pub(super) fn json(out: &mut dyn Write, value: &impl Serialize) -> Result<()> {
+pub(crate) fn json(out: &mut dyn Write, value: &impl Serialize) -> Result<()> {
     serde_json::to_writer_pretty(&mut *out, value).map_err(|cause| failed(cause.into()))?;
     writeln!(out).map_err(failed)
 }

@@ -8,7 +8,10 @@ use super::{
     print,
     setup::SetupArgs,
 };
-use crate::{Engine, Options, Result};
+use crate::{
+    engine::{Engine, Options},
+    types::Result,
+};
 
 #[derive(clap::Args)]
 #[command(after_help = "\

@@ -11,13 +11,17 @@ use serde::Serialize;
 
 use super::{
     context::{Context, StateArg},
+    evaluation::print_evaluation,
     print,
     setup::{ParameterArgs, SetupArgs},
 };
 use crate::{
-    BadRow, Change, ChangeKind, Cursor, Engine, Error, EvaluationReport, InputSettings, Replay, ReplayOptions, Result,
-    Status, Summary,
-    source::{self, Log, Reader},
+    config::InputSettings,
+    engine::{Change, ChangeKind, Cursor, Engine, LevelStatus, Replay, ReplayOptions, Status},
+    evaluation::EvaluationReport,
+    input::Reader,
+    source,
+    types::{BadRow, Error, Log, Result, Summary},
 };
 
 const SWITCHES_SHOWN: usize = 8;
@@ -182,7 +186,7 @@ impl<'a> Report<'a> {
     fn new(replay: &'a Replay, status: &Status) -> Self {
         let summary = &replay.summary;
         let evaluation = (summary.applied > 0).then_some(&replay.evaluation);
-        let level = |(depth, level): (usize, &crate::LevelStatus)| LevelReport {
+        let level = |(depth, level): (usize, &LevelStatus)| LevelReport {
             name: level.name.clone(),
             log_loss: evaluation.and_then(|evaluation| evaluation.fixed.get(depth)).map(|fixed| fixed.scores.log_loss),
             students: level.students,
@@ -220,6 +224,6 @@ impl<'a> Report<'a> {
             print::line(out, "The last switches:")?;
             last_switches.iter().try_for_each(|switch| print::line(out, format_args!("  {switch}")))?;
         }
-        self.evaluation.map_or(Ok(()), |evaluation| super::evaluation::print(out, evaluation))
+        self.evaluation.map_or(Ok(()), |evaluation| print_evaluation(out, evaluation))
     }
 }

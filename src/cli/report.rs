@@ -8,7 +8,10 @@ use super::{
     job::Operation,
     print,
 };
-use crate::{Error, Result, report::PageOptions};
+use crate::{
+    report::PageOptions,
+    types::{Error, Result},
+};
 
 #[derive(clap::Args)]
 #[command(after_help = "\

@@ -13,7 +13,13 @@ use super::{
     logger,
     setup::{ParameterArgs, SetupArgs},
 };
-use crate::{Daemon, DaemonOptions, Error, LogFormat, Result, StatusLog, store::create_private};
+use crate::{
+    config::{Config, LogFormat},
+    daemon::{Daemon, DaemonOptions, StatusLog},
+    engine::Engine,
+    store::{StateDirectory, create_private, is_inside},
+    types::{Error, Result},
+};
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -76,15 +82,12 @@ impl RunArgs {
     }
 
     /// A skills file that broke while the daemon was down must not keep it down: the state has the last good one.
-    fn prepare(&self, context: &Context, directory: &Path) -> Result<crate::Engine> {
+    fn prepare(&self, context: &Context, directory: &Path) -> Result<Engine> {
         let start = |setup: &SetupArgs, context| setup.prepare(context, Some(directory), &self.parameters)?.start();
         let has_skills_file = self.setup.skills_path(context).is_some_and(Path::exists);
         match start(&self.setup, context) {
-            Err(error)
-                if error.is_bad_input() && has_skills_file && crate::store::StateDirectory::holds_state(directory) =>
-            {
-                let context =
-                    Context { config: crate::Config { skills: None, ..context.config.clone() }, json: context.json };
+            Err(error) if error.is_bad_input() && has_skills_file && StateDirectory::holds_state(directory) => {
+                let context = Context { config: Config { skills: None, ..context.config.clone() }, json: context.json };
                 let engine = start(&SetupArgs { skills: None, ..self.setup.clone() }, &context)?;
                 if engine.skills().rows.is_empty() {
                     return Err(error);
@@ -102,7 +105,7 @@ impl RunArgs {
         let Some(path) = self.log.as_ref().or(context.config.log.as_ref()) else {
             return Ok(StatusLog::new(std::io::stderr(), format));
         };
-        let is_under = |folder: &Path| crate::store::is_inside(path, folder);
+        let is_under = |folder: &Path| is_inside(path, folder);
         if is_under(state) || inbox.is_some_and(|inbox| is_under(inbox)) {
             return Err(Error::Input(
                 "the status log names students, so keep it outside the state and the inbox".into(),

@@ -4,10 +4,13 @@ use std::path::{Path, PathBuf};
 
 use super::{context::Context, input::InputArgs};
 use crate::{
-    Engine, Error, InputSettings, OVERALL, Options, Parameters, Preset, Result, Tag, Time,
-    curriculum::{choose_levels, tag_level_sizes},
-    source::{Log, Reader},
+    config::{InputSettings, Preset},
+    curriculum::{OVERALL, choose_levels, tag_level_sizes},
+    engine::{Engine, Options},
+    input::Reader,
+    model::{ParameterRow, Parameters},
     store::StateDirectory,
+    types::{Error, Log, Result, Tag, Time},
 };
 
 #[derive(clap::Args, Clone, Debug, Default)]
@@ -83,7 +86,7 @@ impl SetupArgs {
         let (options, reader) = self.options(context, input_before.clone(), &picked)?;
         let parameters = more.parameters.as_ref().or(context.config.parameters.as_ref());
         let parameters = parameters
-            .map(|path| reader.read_rows(path, &crate::ParameterRow::COLUMNS).map(|rows| Parameters { rows }))
+            .map(|path| reader.read_rows(path, &ParameterRow::COLUMNS).map(|rows| Parameters { rows }))
             .transpose()?;
         let (directory, freeze) = (directory.map(Into::into), more.freeze || context.config.freeze);
         Ok(Setup { options, reader, input_before, existing, directory, parameters, freeze })

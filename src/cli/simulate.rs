@@ -6,8 +6,8 @@ use serde::Serialize;
 
 use super::{context::Context, print};
 use crate::{
-    Result, Time,
     simulate::{Learning, Options, Simulation},
+    types::{Result, Time},
 };
 
 #[derive(clap::Args)]

@@ -11,8 +11,11 @@ use super::{
     print,
 };
 use crate::{
-    Engine, ModelSettings, Preset, Result, Time, report,
+    config::{ModelSettings, Preset},
+    engine::Engine,
+    report,
     study::{Study, StudyOptions},
+    types::{Result, Time},
 };
 
 /// The most lines of a tree on the terminal.

@@ -6,7 +6,7 @@ use encoding_rs::Encoding;
 use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize, de::value::StrDeserializer};
 
-use crate::{Error, Result};
+use crate::types::{Error, Result};
 
 /// The fields that [`InputSettings::columns`] can map.
 const FIELDS: [&str; 12] = [

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Result};
+use crate::types::{Error, Result};
 
 /// The `[mastery]` table of the configuration. `known` is the probability that a student knows a node.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

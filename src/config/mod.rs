@@ -1,6 +1,6 @@
 //! Every setting, as plain data.
 
-pub(crate) mod input;
+mod input;
 mod mastery;
 mod model;
 mod service;
@@ -13,14 +13,14 @@ use std::{
 
 use serde::{Deserialize, Deserializer, Serialize};
 
-pub(crate) use self::service::seconds;
+pub(crate) use self::{input::zone_named, service::seconds};
 pub use self::{
     input::{DateOrder, Format, InputSettings, TimeUnit},
     mastery::MasterySettings,
     model::{ModelSettings, Preset},
     service::{DaemonSettings, HttpSettings, LogFormat, StoreSettings},
 };
-use crate::{Error, Result};
+use crate::types::{Error, Result};
 
 const MAX_FILE_BYTES: u64 = 1 << 20;
 

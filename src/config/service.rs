@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Result};
+use crate::types::{Error, Result};
 
 /// Memory and checkpoints.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -4,11 +4,12 @@ use std::{path::Path, sync::Arc, time::Duration};
 
 use crossbeam_channel::{Receiver, Sender, TryRecvError};
 
-use super::{Counters, LogEvent};
+use super::status_log::LogEvent;
 use crate::{
-    Engine, Error, Result,
+    engine::Engine,
     source::{Delivery, Inbox},
     store::is_inside,
+    types::{Counters, Error, Result},
 };
 
 const STOP_CHECK: Duration = Duration::from_millis(100);

@@ -1,6 +1,5 @@
 //! The long-running service around an engine: a queue with group commit, the inbox, and the status log.
 
-mod activity;
 mod inbox_watcher;
 mod queue;
 mod reporter;
@@ -9,18 +8,17 @@ mod status_log;
 
 use std::{path::PathBuf, sync::Arc, thread::JoinHandle};
 
-#[cfg(feature = "http")]
 pub(crate) use self::queue::stopped;
-#[cfg(feature = "cli")]
-pub(crate) use self::status_log::on_one_line;
 pub use self::{
-    activity::Activity,
     queue::{Receipt, Sender},
     status_log::StatusLog,
 };
-use self::{activity::Counters, status_log::LogEvent};
 use self::{reporter::Reporter, skills_watcher::SkillsWatcher};
-use crate::{DaemonSettings, Engine, Error, Result, engine::spawn};
+use crate::{
+    config::DaemonSettings,
+    engine::Engine,
+    types::{Counters, Error, Result, spawn},
+};
 
 /// What a daemon watches and where it reports.
 #[derive(Default)]

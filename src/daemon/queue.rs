@@ -10,10 +10,9 @@ use std::{
 use crossbeam_channel::{Receiver, RecvTimeoutError, TrySendError, bounded};
 use parking_lot::RwLock;
 
-use super::{Activity, Counters};
 use crate::{
-    Engine, Error, Response, Result, Verdict,
-    engine::{Request, spawn},
+    engine::{Engine, Request, Verdict},
+    types::{Activity, Counters, Error, Response, Result, spawn},
 };
 
 /// A group stops growing at this many responses, so that one sync never keeps readers waiting long.

@@ -4,12 +4,15 @@ use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, RecvTimeoutError};
 
-use super::{Activity, LogEvent, Sender, StatusLog, status_log::PeriodicSummary};
+use super::{
+    queue::Sender,
+    status_log::{LogEvent, PeriodicSummary, StatusLog},
+};
 use crate::{
-    ChangeKind, Cursor, DaemonSettings, Engine,
-    MasteryStatus::{Learning, Unknown},
-    Status,
-    config::seconds,
+    config::{DaemonSettings, seconds},
+    engine::{ChangeKind, Cursor, Engine, Status},
+    model::MasteryStatus::{Learning, Unknown},
+    types::Activity,
 };
 
 const POLL: Duration = Duration::from_millis(100);

@@ -4,7 +4,7 @@ use std::{os::unix::fs::MetadataExt, path::PathBuf, time::Duration};
 
 use crossbeam_channel::{Receiver, RecvTimeoutError};
 
-use crate::{Engine, Options};
+use crate::engine::{Engine, Options};
 
 const POLL: Duration = Duration::from_millis(250);
 
@@ -15,14 +15,14 @@ pub(super) struct SkillsWatcher {
 }
 
 /// Changes whenever the file does; `None` while it is missing.
-type Stamp = Option<(u64, u64, i64, i64)>;
+type FileVersion = Option<(u64, u64, i64, i64)>;
 
 impl SkillsWatcher {
     pub fn new(path: PathBuf, engine: Engine) -> Self {
         Self { path, engine }
     }
 
-    fn stamp(&self) -> Stamp {
+    fn stamp(&self) -> FileVersion {
         self.path.metadata().ok().map(|file| (file.ino(), file.len(), file.ctime(), file.ctime_nsec()))
     }
 

@@ -5,7 +5,11 @@ use std::{fmt, io::Write, sync::Arc};
 use parking_lot::Mutex;
 use serde::Serialize;
 
-use crate::{Change, ChangeKind, LogFormat, Time};
+use crate::{
+    config::LogFormat,
+    engine::Change,
+    types::{Time, on_one_line},
+};
 
 /// Where a daemon reports: one line for each event, made for `tail -f`. Clones write to the same place.
 #[derive(Clone)]
@@ -57,19 +61,6 @@ impl log::Log for StatusLog {
     }
 
     fn flush(&self) {}
-}
-
-/// Escapes whatever could end a line or steer a terminal, in a way that JSON strings accept too.
-pub(crate) fn on_one_line(text: &str) -> String {
-    let is_unsafe = |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    text.chars().fold(String::with_capacity(text.len() + 1), |mut line, c| {
-        if is_unsafe(c) {
-            line += &format!("\\u{:04x}", u32::from(c));
-        } else {
-            line.push(c);
-        }
-        line
-    })
 }
 
 #[derive(Serialize)]
@@ -152,25 +143,6 @@ impl fmt::Display for LogEvent {
             Self::File { file, message } => write!(out, "{file:?}: {message}"),
             Self::Rejected { file, line, reason } => write!(out, "{file:?}:{line}: {reason}"),
             Self::Info { message } | Self::Warning { message } | Self::Error { message } => out.write_str(message),
-        }
-    }
-}
-
-impl fmt::Display for Change {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { student, responses, .. } = self;
-        match &self.kind {
-            ChangeKind::Switch { from, to, p_from, p_to } => {
-                write!(out, "{student:?} {from} -> {to} (p {p_to:.2} against {p_from:.2}, after {responses} responses)")
-            }
-            ChangeKind::Mastery { level, node, from, to, p, known } => {
-                write!(
-                    out,
-                    "{student:?} {level} {node:?} {} -> {} (known {known:.2}, p {p:.2})",
-                    from.as_str(),
-                    to.as_str()
-                )
-            }
         }
     }
 }

@@ -1,67 +1,38 @@
 //! The single writer: identify, journal, apply, checkpoint, answer.
 
-mod amend;
-mod apply;
-mod backup;
-mod cache;
-mod catalog;
-mod census;
-mod draft;
-mod entry;
-mod erase;
-mod export;
-mod feed;
-mod history;
-mod ingest;
-mod keeper;
-mod ledger;
-mod lookahead;
-mod observe;
-mod past;
-mod plan;
+mod identity;
+mod persist;
 mod query;
-mod rebuild;
-mod records;
-mod recover;
-mod rejects;
-mod replay;
-mod request;
-mod seen;
-mod sheet;
+mod read;
+mod rewrite;
 mod state;
-mod status;
-mod successor;
-mod trail;
-mod writer;
+mod write;
 
 use std::{
     path::Path,
     sync::{Arc, OnceLock},
-    thread::JoinHandle,
 };
 
 use parking_lot::{Condvar, Mutex, RwLock};
 
 pub use self::{
-    census::TimelinePoint,
-    erase::Erasure,
-    export::Export,
-    feed::{Change, ChangeKind, Changes, Cursor},
-    history::TrajectoryPoint,
-    ingest::Summary,
-    observe::{Outcome, Verdict},
-    plan::{Difference, Options, Settings},
+    persist::{TimelinePoint, TrajectoryPoint},
     query::Focus,
-    records::PastResponse,
-    replay::{Replay, ReplayOptions},
-    status::{LevelStatus, Status},
+    read::{Export, LevelStatus, PastResponse, Status},
+    rewrite::Erasure,
+    state::{Change, ChangeKind, Changes, Cursor, Difference, Options, Settings},
+    write::{Replay, ReplayOptions, Verdict},
 };
-pub(crate) use self::{ingest::Ingested, records::ResponseLog, request::Request, sheet::Sheet, trail::PrefixState};
-use self::{plan::StoredSettings, state::State, writer::Writer};
+pub(crate) use self::{read::ResponseLog, write::Request};
+use self::{
+    state::{State, StoredSettings, recover},
+    write::Writer,
+};
 use crate::{
-    Error, Result, StoreSettings,
-    source::Reader,
+    config::StoreSettings,
+    input::Reader,
     store::{Journal, StateDirectory},
+    types::{Error, Result},
 };
 
 /// The student model with its storage. Clones share one engine, and any thread may call any method.
@@ -229,10 +200,4 @@ impl Drop for Inner {
         // Every response is in the journal, and a failure has been logged.
         let _ = self.checkpoint();
     }
-}
-
-/// Starts a named thread.
-pub(crate) fn spawn<T: Send + 'static>(name: &str, work: impl FnOnce() -> T + Send + 'static) -> Result<JoinHandle<T>> {
-    let builder = std::thread::Builder::new().name(name.into());
-    builder.spawn(work).map_err(|source| Error::Io { action: format!("cannot start the {name} thread"), source })
 }

@@ -4,12 +4,14 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Engine, history::Student, state::State};
+use super::{Engine, persist::Student, state::State};
 use crate::{
-    Advice, Blame, ClassGrid, Error, ExamItem, Forecast, ItemPrediction, Next, NextOptions, NodeMastery, Profile,
-    Result, Reviews, SkillFeedback, Tag, Time, Within,
     curriculum::Curriculum,
-    model::{Exam, GridBuilder, Learner, SkillSet, View},
+    model::{
+        Advice, Blame, ClassGrid, Exam, Forecast, GridBuilder, ItemPrediction, Learner, Next, NextOptions, NodeMastery,
+        Profile, Reviews, SkillFeedback, SkillSet, View, Within,
+    },
+    types::{Error, ExamItem, Result, Tag, Time},
 };
 
 /// Which part of the curriculum a question is about, and which moment. The default is all of it, as of the student's

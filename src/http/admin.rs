@@ -8,11 +8,14 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 use super::{
-    AppState, Refusal,
+    AppState,
     body::{Body, JsonBody},
-    refusal::{Checked, Reply},
+    refusal::{Checked, Refusal, Reply},
 };
-use crate::{Difference, Erasure, Error, Options, Time};
+use crate::{
+    engine::{Difference, Engine, Erasure, Options},
+    types::{Error, Time},
+};
 
 /// Erase a student
 ///
@@ -64,7 +67,7 @@ pub(super) async fn replace_skills(
     Checked(Query(trial)): Checked<Query<DryRun>>,
     body: Body,
 ) -> Reply<Difference> {
-    let replace = move |engine: &crate::Engine| {
+    let replace = move |engine: &Engine| {
         let options = Options::with_skills(engine.reader().parse_skills("the body", &body.bytes)?);
         if trial.dry_run == Some(true) { engine.difference(&options) } else { engine.reconfigure(&options) }
     };

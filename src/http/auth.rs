@@ -13,10 +13,10 @@ use base64::{Engine as _, engine::general_purpose};
 use sha2::{Digest, Sha256};
 use subtle::ConstantTimeEq;
 
-use super::{AppState, Refusal, xapi};
+use super::{AppState, refusal::Refusal, xapi};
 use crate::{
-    Error, Result,
     store::{StateDirectory, random_bytes, replace_file},
+    types::{Error, Result},
 };
 
 /// The routes that are posted to, yet change nothing.

@@ -10,7 +10,7 @@ use axum::{
 use serde::de::DeserializeOwned;
 use tokio::sync::OwnedSemaphorePermit;
 
-use super::{App, Refusal};
+use super::{App, refusal::Refusal};
 use crate::config::seconds;
 
 /// A whole body. Its share of the memory for bodies is given back when it is dropped.

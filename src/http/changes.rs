@@ -11,10 +11,10 @@ use tokio::sync::watch;
 use utoipa::IntoParams;
 
 use super::{
-    AppState, Refusal,
-    refusal::{Checked, Reply},
+    AppState,
+    refusal::{Checked, Refusal, Reply},
 };
-use crate::{Changes, Cursor, Engine};
+use crate::engine::{Changes, Cursor, Engine};
 
 const MOST_CHANGES: usize = 10_000;
 const LONGEST_WAIT_SECONDS: f64 = 60.0;

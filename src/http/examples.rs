@@ -6,8 +6,13 @@ use hyper_util::service::TowerToHyperService;
 use serde_json::{Value, json};
 use tokio::sync::watch;
 
-use super::{App, Refusal, Tokens, router, xapi};
-use crate::{Cursor, Daemon, DaemonOptions, Engine, Error, HttpSettings, Options};
+use super::{App, auth::Tokens, refusal::Refusal, router, xapi};
+use crate::{
+    config::HttpSettings,
+    daemon::{Daemon, DaemonOptions},
+    engine::{Cursor, Engine, Options},
+    types::Error,
+};
 
 pub(super) struct Example {
     pub method: &'static str,

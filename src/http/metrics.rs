@@ -16,8 +16,8 @@ use prometheus_client::{
     registry::Registry,
 };
 
-use super::{AppState, Refusal};
-use crate::{Activity, Status};
+use super::{AppState, refusal::Refusal};
+use crate::{engine::Status, types::Activity};
 
 const CONTENT_TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 

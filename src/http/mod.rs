@@ -30,7 +30,12 @@ use tokio::sync::{OnceCell, Semaphore, watch};
 
 pub use self::auth::Tokens;
 use self::{metrics::Metrics, refusal::Refusal};
-use crate::{Cursor, Daemon, Engine, Error, HttpSettings, Result, Sender, engine::spawn};
+use crate::{
+    config::HttpSettings,
+    daemon::{Daemon, Sender},
+    engine::{Cursor, Engine},
+    types::{Error, Result, spawn},
+};
 
 /// Threads for queries, which may read the disk. More would only contend for the cores.
 const QUERY_THREADS: usize = 16;

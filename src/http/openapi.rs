@@ -4,7 +4,10 @@ use axum::{extract::State, http::header, response::IntoResponse};
 use serde_json::{Value, json};
 use utoipa::OpenApi;
 
-use super::{AppState, Refusal, admin, changes, examples, metrics, page, queries, responses, service, students, xapi};
+use super::{
+    AppState, admin, changes, examples, metrics, page, queries, refusal::Refusal, responses, service, students, xapi,
+};
+use crate::types::{Error, Time};
 
 #[derive(OpenApi)]
 #[openapi(
@@ -37,7 +40,7 @@ use super::{AppState, Refusal, admin, changes, examples, metrics, page, queries,
         page::page,
         document,
     ),
-    components(schemas(Refusal, crate::Time))
+    components(schemas(Refusal, Time))
 )]
 struct Api;
 
@@ -75,7 +78,7 @@ fn complete(path: &str, method: &str, operation: &mut Value) {
         "description": "Refused. 429 and 503 carry Retry-After, and are safe to retry.",
         "content": {"application/json": {
             "schema": {"$ref": "#/components/schemas/Refusal"},
-            "example": Refusal::from(crate::Error::Busy),
+            "example": Refusal::from(Error::Busy),
         }},
     });
 }

@@ -7,7 +7,10 @@ use axum::{
 use serde::Deserialize;
 use utoipa::IntoParams;
 
-use super::{AppState, Refusal, refusal::Checked};
+use super::{
+    AppState,
+    refusal::{Checked, Refusal},
+};
 use crate::report::{self, PageOptions};
 
 #[derive(Deserialize, IntoParams)]

@@ -4,10 +4,15 @@ use axum::{Json, extract::State};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{App, AppState, Refusal, body::JsonBody, refusal::Reply};
+use super::{
+    App, AppState,
+    body::JsonBody,
+    refusal::{Refusal, Reply},
+};
 use crate::{
-    Blame, ClassGrid, Engine, ExamItem, Focus, Forecast, ItemPrediction, Next, NextOptions, Result, Reviews, Tag, Time,
-    Within, model::View,
+    engine::{Engine, Focus},
+    model::{Blame, ClassGrid, Forecast, ItemPrediction, Next, NextOptions, Reviews, View, Within},
+    types::{ExamItem, Result, Tag, Time},
 };
 
 /// The most students times items or skills in one reply, and in the work behind one.

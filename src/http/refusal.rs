@@ -11,7 +11,7 @@ use axum::{
 };
 use serde::Serialize;
 
-use crate::Error;
+use crate::types::Error;
 
 pub(super) type Reply<T> = Result<Json<T>, Refusal>;
 

@@ -6,11 +6,16 @@ use axum::{Json, extract::State};
 use serde::{Serialize, de::IgnoredAny};
 use utoipa::ToSchema;
 
-use super::{App, AppState, Refusal, body::Body, refusal::Reply};
+use super::{
+    App, AppState,
+    body::Body,
+    refusal::{Refusal, Reply},
+};
 use crate::{
-    Outcome, Response, Result, Time, Verdict,
     daemon::stopped,
-    source::{Parsed, Reader},
+    engine::Verdict,
+    input::{Parsed, Reader},
+    types::{Outcome, Response, Result, Time},
 };
 
 /// Larger bodies are parsed away from the threads that serve connections.

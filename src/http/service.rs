@@ -2,8 +2,11 @@
 
 use axum::{Json, extract::State, http::StatusCode};
 
-use super::{AppState, Refusal, refusal::Reply};
-use crate::{Error, Status};
+use super::{
+    AppState,
+    refusal::{Refusal, Reply},
+};
+use crate::{engine::Status, types::Error};
 
 /// The process is alive
 #[utoipa::path(get, path = "/healthz", security(()), responses((status = 200, body = String)))]

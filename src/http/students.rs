@@ -12,7 +12,7 @@ use super::{
     body::JsonBody,
     refusal::{Checked, Reply},
 };
-use crate::{PastResponse, Profile, Time};
+use crate::{engine::PastResponse, model::Profile, types::Time};
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]

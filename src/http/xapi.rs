@@ -12,14 +12,15 @@ use utoipa::{IntoParams, ToSchema};
 use uuid::Builder;
 
 use super::{
-    App, AppState, Refusal,
+    App, AppState,
     body::Body,
-    refusal::{Checked, Reply},
+    refusal::{Checked, Refusal, Reply},
 };
 use crate::{
-    Outcome, Response, Verdict,
-    source::{Parsed, Reader},
+    engine::Verdict,
+    input::{Parsed, Reader},
     store::random_bytes,
+    types::{Outcome, Response},
 };
 
 pub(super) const VERSION_HEADER: &str = "x-experience-api-version";

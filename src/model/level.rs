@@ -1,19 +1,14 @@
 //! Choosing a student's level: their own evidence, on top of the mix of levels among students of their ability.
 
 use super::{
-    Event, Learner, Model,
-    belief::{ByLane, Normal},
-    lanes::{Lanes, ONLY_LANE, Real},
-    observe::Updatable,
-    terms::{BLEND_LEAD, STAGES_LEAD},
+    live::{Model, Updatable},
+    math::{ByLane, Lanes, Normal, ONLY_LANE, Real},
+    observation::Event,
+    student::Learner,
+    weights::{BANDS, LevelMix, imagined_students},
 };
-use crate::MAX_LEVELS;
 
-/// Weak, average and strong students, whose abilities are this far apart. One in between counts toward two bands.
-pub(super) const BANDS: usize = 3;
 const BAND_WIDTH: f32 = 0.67;
-/// Each band begins with one imagined student at the finest level, and this much of one at each other.
-const IMAGINED_COARSE: f32 = 0.08;
 /// A band leans on all the bands together as if they were this many of its students.
 const POOLED: f32 = 10.0;
 /// No level is ruled out, however many students there are.
@@ -30,30 +25,7 @@ const LONGEST_LEAD: f32 = 40.0;
 /// The blend leads only where it gains this many nats for each response.
 const BLEND_MARGIN: f32 = 0.002;
 
-/// What the population says about levels.
-#[derive(Clone, Debug, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
-pub(super) struct LevelMix {
-    /// Each level's share of a band's students, with 1 over their number in place of a variance.
-    pub bands: [ByLane; BANDS],
-    /// The log likelihood of the log under the stages, less that under the logit. Its variance is not used.
-    pub lead: Normal<f32>,
-    /// The same for the logit's blend against its finest lane, less a margin: whether the logit shows grain by itself.
-    pub blend_lead: Normal<f32>,
-}
-
 impl LevelMix {
-    pub fn new(level_count: usize) -> Self {
-        let students = imagined_students(level_count);
-        let imagined =
-            |lane| if lane + 1 == level_count { 1.0 } else { IMAGINED_COARSE * f32::from(lane < level_count) };
-        let band = ByLane::new(std::array::from_fn(|lane| imagined(lane) / students), [1.0 / students; MAX_LEVELS]);
-        Self {
-            bands: [band; BANDS],
-            lead: Normal::around_zero(STAGES_LEAD.prior),
-            blend_lead: Normal::around_zero(BLEND_LEAD.prior),
-        }
-    }
-
     #[inline(always)]
     pub fn stages_lead(&self) -> bool {
         self.lead.mean > 0.0
@@ -102,10 +74,6 @@ impl LevelMix {
 fn log_ratio(one: f32, other: f32) -> f32 {
     let gap = (one - other) / (one + other);
     gap * (2.0 + gap * gap * (2.0 / 3.0))
-}
-
-fn imagined_students(level_count: usize) -> f32 {
-    1.0 + IMAGINED_COARSE * (level_count - 1) as f32
 }
 
 fn bands(ability: f32) -> [f32; BANDS] {

@@ -1,41 +1,18 @@
 //! One response from start to end: predict, learn, choose the level, judge mastery.
 
-use std::ops::Deref;
-
 use super::{
-    Event, Learner, Model, Observation, Prediction,
-    ceilings::Tried,
-    features::Encounter,
-    knowledge::Runs,
-    lanes::{Lanes, Real, with_lanes},
-    learn::OutcomeDerivatives,
     level::choose_level,
-    mastery::{Answered, LIKELY, MasteryStatus, Rule},
-    population::Population,
+    live::{Model, Updatable},
+    logit::{Encounter, NOWHERE, NodeTerm, NodeTerms, OutcomeDerivatives, Step, judged, rare_sums},
+    mastery::Answered,
+    math::{Lanes, Real, with_lanes},
+    observation::{Event, Observation, Prediction},
     preprocess::{compensated_scaffolds, credit_or_blame, skills},
-    standing::judged,
-    step::Step,
-    sums::{NOWHERE, NodeTerm, NodeTerms, rare_sums},
+    rule::{LIKELY, Rule},
+    student::{Learner, MasteryStatus, Runs},
+    weights::{Population, Tried},
 };
 use crate::curriculum::Curriculum;
-
-/// A model that responses may update, or one that they leave as it is.
-pub(super) trait Updatable: Deref<Target = Model> {
-    fn to_update(&mut self) -> Option<&mut Population>;
-}
-
-impl Updatable for &Model {
-    fn to_update(&mut self) -> Option<&mut Population> {
-        None
-    }
-}
-
-impl Updatable for &mut Model {
-    #[inline(always)]
-    fn to_update(&mut self) -> Option<&mut Population> {
-        (!self.population.frozen).then_some(&mut self.population)
-    }
-}
 
 impl Model {
     /// Predicts a response, then learns from it. Switches and changes of mastery are added to `changes`.

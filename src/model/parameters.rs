@@ -3,18 +3,16 @@
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Model,
-    belief::{ByLane, Estimate},
-    ceilings::Tried,
-    knowledge::SkillKnowledge,
-    level::BANDS,
-    population::{HISTORIES, Population, REPEATS, SkillWeights, grown},
-    terms::{self, Amounts, Flags, Forgetting, Shape, Term},
+    live::Model,
+    math::{ByLane, Estimate},
+    weights::{
+        Amounts, BANDS, Flags, Forgetting, HISTORIES, Population, REPEATS, Shape, SkillKnowledge, SkillWeights, Term,
+        Tried, grown, terms,
+    },
 };
 use crate::{
-    Error, MAX_NAME_BYTES, Result,
     curriculum::{Curriculum, Node},
-    response::check_name,
+    types::{Error, MAX_NAME_BYTES, Result, check_name},
 };
 
 /// No mean that the model learns comes near this.

@@ -2,7 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Event, Learner, MasteryStatus, Model, View, lanes::with_lanes};
+use super::{
+    live::Model,
+    math::with_lanes,
+    observation::Event,
+    query::View,
+    student::{Learner, MasteryStatus},
+};
 use crate::curriculum::Curriculum;
 
 impl Model {

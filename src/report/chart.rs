@@ -4,7 +4,8 @@ use std::fmt::Write;
 
 use askama::Template;
 
-use crate::Time;
+use super::figures::percent;
+use crate::types::Time;
 
 const WIDTH: f64 = 360.0;
 const LEFT: f64 = 44.0;
@@ -39,7 +40,7 @@ impl Axis {
 
     /// From 0 to 1, in per cent.
     pub fn share(title: &str) -> Self {
-        let ticks = [0.0, 0.25, 0.5, 0.75, 1.0].map(|share| (share, super::percent(share))).into();
+        let ticks = [0.0, 0.25, 0.5, 0.75, 1.0].map(|share| (share, percent(share))).into();
         Self { title: title.into(), range: [0.0, 1.0], ticks }
     }
 

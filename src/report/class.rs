@@ -3,7 +3,11 @@
 use std::cmp::Reverse;
 
 use super::marks::{Square, gather, level_note};
-use crate::{ClassGrid, Engine, Focus, GridRow, NeedsHelp, Result, Reteach};
+use crate::{
+    engine::{Engine, Focus},
+    model::{ClassGrid, GridRow, NeedsHelp, Reteach},
+    types::Result,
+};
 
 /// The most students in a grid.
 pub(super) const MAX_ROWS: usize = 200;

@@ -2,9 +2,9 @@
 
 use super::{
     chart::{Axis, Chart},
-    thin,
+    figures::thin,
 };
-use crate::study::{LevelTree, Study, TextTable};
+use crate::study::{ExamError, LevelTree, Study, TextTable};
 
 /// The most students in a scatter, and the most nodes of a tree that are drawn.
 const MAX_SPECKS: usize = 1_000;
@@ -55,7 +55,7 @@ fn scatters(study: &Study) -> Vec<Chart> {
     let everyone = &study.groups[0];
     let scored: Vec<_> = everyone.forecasts.iter().filter_map(|one| Some((&one.expected, one.score?))).collect();
     let most = scored.iter().map(|&(_, score)| score).fold(study.exam_points.unwrap_or_default(), f64::max);
-    let scatter = |(model, error): (usize, &crate::study::ExamError)| {
+    let scatter = |(model, error): (usize, &ExamError)| {
         let axis = |title| Axis::over(title, [0.0, most], 0.01);
         let caption = format!("MAD {:.2}, MD {:.2}.", error.mad, error.md);
         let mut chart = Chart::new(&error.model, &caption, axis("forecast"), axis("actual score"));

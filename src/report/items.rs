@@ -2,8 +2,12 @@
 
 use hashbrown::HashMap;
 
-use super::{count, percent, thin};
-use crate::{Engine, Error, Result, study::TextTable};
+use super::figures::{count, percent, thin};
+use crate::{
+    engine::Engine,
+    study::TextTable,
+    types::{Error, Result},
+};
 
 const MAX_STUDENTS: u64 = 2_000;
 const MAX_RESPONSES: u64 = 300_000;

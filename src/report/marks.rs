@@ -1,6 +1,9 @@
 //! A student's mastery of a skill, in words and marks that need no statistics.
 
-use crate::{GridCell, GridRow, GridSkill, MasteryStatus};
+use crate::{
+    curriculum::OVERALL,
+    model::{GridCell, GridRow, GridSkill, MasteryStatus},
+};
 
 /// The looks of a cell, in the order of the legend.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -83,8 +86,7 @@ impl Square {
 
 /// A student's level, and how settled it is.
 pub(super) fn level_note(row: &GridRow) -> String {
-    let tracked =
-        if row.level == crate::OVERALL { "tracked as a whole".into() } else { format!("tracked by {}", row.level) };
+    let tracked = if row.level == OVERALL { "tracked as a whole".into() } else { format!("tracked by {}", row.level) };
     match row.level_probability {
         _ if row.responses == 0 => "no answers yet".into(),
         0.6.. => tracked,

@@ -13,30 +13,24 @@
 
 mod chart;
 mod class;
+mod figures;
 mod findings;
 mod items;
 mod marks;
+mod options;
 mod overview;
 mod student;
 
 use askama::Template;
-use serde::{Deserialize, Serialize};
 
+pub(crate) use self::figures::percent;
+pub use self::options::PageOptions;
 use self::{class::ClassSection, findings::StudySection, overview::Overview, student::StudentSection};
-use crate::{Activity, Engine, Error, Result, study::Study};
-
-/// What the page shows.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct PageOptions {
-    /// The students of the class. By default everyone, if they are few enough to be one.
-    pub class: Option<Vec<String>>,
-    /// A student to show in detail.
-    pub student: Option<String>,
-    /// A running daemon's figures.
-    pub live: Option<Activity>,
-    /// Whether the page is served, so that `?student=NAME` leads to a student.
-    pub links: bool,
-}
+use crate::{
+    engine::Engine,
+    study::Study,
+    types::{Error, Result},
+};
 
 #[derive(Default, Template)]
 #[template(path = "page.html")]
@@ -71,22 +65,4 @@ pub fn study_page(study: &Study) -> Result<String> {
 
 fn render(page: &Page) -> Result<String> {
     page.render().map_err(|cause| Error::Io { action: "cannot write the page".into(), source: cause.into_io_error() })
-}
-
-pub(crate) fn percent(share: impl Into<f64>) -> String {
-    format!("{:.0}%", 100.0 * share.into())
-}
-
-/// With commas between thousands.
-fn count(number: u64) -> String {
-    match number / 1000 {
-        0 => number.to_string(),
-        thousands => format!("{},{:03}", count(thousands), number % 1000),
-    }
-}
-
-/// At most about `most` of the values, evenly spaced, with the last among them.
-fn thin<T>(values: &[T], most: usize) -> impl Iterator<Item = &T> + Clone {
-    let step = values.len().div_ceil(most).max(1);
-    values.iter().skip(values.len().saturating_sub(1) % step).step_by(step)
 }

@@ -3,13 +3,17 @@
 use std::{cmp::Reverse, collections::HashSet};
 
 use super::{
-    PageOptions,
     chart::{Axis, Chart},
-    count, items, percent,
+    figures::{count, percent},
+    items,
+    options::PageOptions,
 };
 use crate::{
-    Activity, Change, ChangeKind, Cursor, CurvePoint, Engine, Error, Result, Scores, Status, curriculum::Curriculum,
-    model::Scorecard, study::TextTable,
+    curriculum::Curriculum,
+    engine::{Change, ChangeKind, Cursor, Engine, Status},
+    evaluation::{CurvePoint, Scorecard, Scores},
+    study::TextTable,
+    types::{Activity, Error, Result},
 };
 
 /// Learning curves are drawn for this many skills, the most practised.

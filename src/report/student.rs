@@ -2,11 +2,16 @@
 
 use super::{
     chart::{Axis, Chart},
-    count,
+    figures::{count, percent, thin},
     marks::{Square, gather},
-    percent, thin,
 };
-use crate::{ClassGrid, Engine, Focus, Profile, Result, TrajectoryPoint, study::TextTable};
+use crate::{
+    curriculum::OVERALL,
+    engine::{Engine, Focus, TrajectoryPoint},
+    model::{ClassGrid, Profile},
+    study::TextTable,
+    types::Result,
+};
 
 const MAX_POINTS: usize = 300;
 const MAX_SWITCHES: usize = 40;
@@ -71,7 +76,7 @@ fn map(grid: &ClassGrid, levels: &[String]) -> Vec<Region> {
     let columns: Vec<usize> = (0..grid.skills.len()).filter(is_shown).take(MAX_SKILLS).collect();
     let level = levels.get(1).filter(|_| by_skill).unwrap_or(&row.level);
     let region = |(node, columns): (&str, Vec<usize>)| {
-        let node = if row.level == crate::OVERALL { crate::OVERALL } else { node };
+        let node = if row.level == OVERALL { OVERALL } else { node };
         let tracked = row.tracked.iter().find(|tracked| tracked.node == node);
         let status =
             tracked.map(|tracked| format!("tracked as one: {}, {} chance", tracked.status, percent(tracked.p)));

@@ -5,8 +5,14 @@ use std::ops::Range;
 use rand::RngExt;
 use rand_pcg::Pcg64Mcg;
 
-use super::{Options, Stream, normal, random};
-use crate::{Error, ExamItem, Result, SkillsRow, SkillsTable, Tag};
+use super::{
+    options::Options,
+    random::{Stream, normal, random},
+};
+use crate::{
+    curriculum::OVERALL,
+    types::{Error, ExamItem, Result, SkillsRow, SkillsTable, Tag},
+};
 
 pub(super) const LEVELS: [&str; 3] = ["strand", "standard", "skill"];
 pub(super) const SKILLS: usize = 106;
@@ -22,7 +28,7 @@ const SCAFFOLD_EASINESS: f64 = 0.3;
 const TWO_SKILL_SHARE: f64 = 0.2;
 
 #[derive(Clone, Debug)]
-pub(super) struct CourseItem {
+pub(crate) struct CourseItem {
     pub name: String,
     pub skills: Vec<usize>,
     /// The logit of a right answer for the average student at the start of the year.
@@ -32,7 +38,7 @@ pub(super) struct CourseItem {
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct Course {
+pub(crate) struct Course {
     /// The originals, skill by skill, and then any scaffolds.
     pub items: Vec<CourseItem>,
     pub exam: Vec<CourseItem>,
@@ -130,4 +136,8 @@ impl Course {
         };
         self.exam.iter().map(exam_item).collect()
     }
+}
+
+pub(super) fn level_name(depth: usize) -> &'static str {
+    depth.checked_sub(1).map_or(OVERALL, |level| LEVELS[level])
 }

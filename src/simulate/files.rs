@@ -6,8 +6,8 @@ use std::{
     path::Path,
 };
 
-use super::{Simulation, student::ATTRIBUTES};
-use crate::{Error, Result, SkillsTable};
+use super::{simulation::Simulation, student::ATTRIBUTES};
+use crate::types::{Error, Result, SkillsTable};
 
 type Out = BufWriter<File>;
 

@@ -5,91 +5,16 @@ use rand::RngExt;
 use rand_pcg::Pcg64Mcg;
 
 use super::{
-    Simulation, Stream,
-    course::{CourseItem, MEAN_EASINESS, node_key},
-    logistic, normal, random,
-    student::SimulatedStudent,
+    course::node_key,
+    options::Learning,
+    random::{Stream, normal, random},
+    simulation::Simulation,
+    student::{LOG_SD, Practice, SimulatedStudent},
 };
-use crate::{Error, Response, Result, Time};
+use crate::types::{Response, Result, Time};
 
-/// A gradual learner knows a node from the logit of four right answers in five, and tends to the second.
-const KNOWN_LOGIT: f64 = 1.386;
-const HIGHEST_LOGIT: f64 = 3.2;
-/// Where a gradual learner begins again after a lapse.
-const LAPSED_LOGIT: f64 = -0.5;
 /// Each review that comes in time makes a memory last this much longer.
 const REVIEW_GAIN: f64 = 2.5;
-/// Of the logarithms of a pace, and of how long a memory lasts.
-const LOG_SD: f64 = 0.4;
-
-/// How simulated students learn. Each holds one state of knowledge for each node of their true level.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Learning {
-    /// The share of students whose true level may be coarser than `skill`.
-    pub transfer: f64,
-    /// The share who learn a node all at once, and not bit by bit.
-    pub sudden: f64,
-    /// The average student's logit on meeting a node: of knowing it, or for a gradual learner of a right answer.
-    pub start: f64,
-    /// A sudden learner's chance of learning at each response. A gradual one closes half this share of their gap.
-    pub pace: f64,
-    /// A sudden learner's chance of a right answer to an average item that they do not know.
-    pub guess: f64,
-    /// Their chance of a wrong answer to one that they know.
-    pub slip: f64,
-    /// The median days until a [`Learner`] forgets a node that they do not review. A log's students never do.
-    pub memory_days: Option<f64>,
-}
-
-impl Default for Learning {
-    fn default() -> Self {
-        Self { transfer: 1.0, sudden: 0.5, start: -0.5, pace: 0.2, guess: 0.25, slip: 0.08, memory_days: None }
-    }
-}
-
-impl Learning {
-    pub(super) fn check(&self) -> Result<()> {
-        let Self { transfer, sudden, start, pace, guess, slip, memory_days } = *self;
-        let are_shares = [transfer, sudden, pace, guess, slip].iter().all(|share| (0.0..=1.0).contains(share));
-        if are_shares && start.is_finite() && memory_days.is_none_or(|days| days > 0.0) {
-            return Ok(());
-        }
-        Err(Error::Input(format!("{self:?} is out of range; give shares and chances from 0 to 1, and days above 0")))
-    }
-}
-
-/// A student's work on one node.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Practice {
-    /// Since the last lapse.
-    pub responses: u32,
-    pub lapses: u32,
-}
-
-impl SimulatedStudent<'_> {
-    /// Whether the student knows a node, and their logit of a right answer to an average item of it.
-    fn knowledge(&self, learning: &Learning, node: u32, practice: Practice) -> (bool, f64) {
-        let is_sudden = self.random(Stream::Manner, 0).random_bool(learning.sudden);
-        let random = &mut self.random(Stream::Effect, node | practice.lapses << 16);
-        let (start, pace) =
-            (learning.start + self.ability(), (learning.pace * (LOG_SD * normal(random)).exp()).min(1.0));
-        let responses = f64::from(practice.responses);
-        if is_sudden {
-            let unknown_at_first = if practice.lapses > 0 { 1.0 } else { logistic(-start) };
-            let knows = !random.random_bool(unknown_at_first * (1.0 - pace).powf(responses));
-            let right = if knows { 1.0 - learning.slip } else { learning.guess };
-            (knows, (right / (1.0 - right)).ln())
-        } else {
-            let first = if practice.lapses > 0 { LAPSED_LOGIT } else { start + normal(random) };
-            let logit = first.max(HIGHEST_LOGIT + (first - HIGHEST_LOGIT) * (1.0 - pace / 2.0).powf(responses));
-            (logit >= KNOWN_LOGIT, logit)
-        }
-    }
-
-    pub(super) fn chance_after(&self, learning: &Learning, item: &CourseItem, node: u32, practice: Practice) -> f64 {
-        logistic(self.knowledge(learning, node, practice).1 + item.easiness - MEAN_EASINESS)
-    }
-}
 
 /// A simulated student for a tutor to teach: they answer whatever they are asked, and learn from it.
 pub struct Learner<'a> {
@@ -97,7 +22,7 @@ pub struct Learner<'a> {
     learning: &'a Learning,
     student: SimulatedStudent<'a>,
     name: String,
-    responses: u32,
+    pub(crate) responses: u32,
     memories: HashMap<u32, Memory>,
     luck: Pcg64Mcg,
 }

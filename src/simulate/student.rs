@@ -4,15 +4,13 @@ use rand::{RngExt, seq::SliceRandom};
 use rand_pcg::Pcg64Mcg;
 
 use super::{
-    FIRST_SITTING, Simulation, Stream,
-    course::{CourseItem, ITEMS_PER_SKILL, LEVELS, SKILLS, node_key},
-    learning::Practice,
-    level_name, logistic, normal, random,
+    course::{CourseItem, ITEMS_PER_SKILL, LEVELS, MEAN_EASINESS, SKILLS, level_name, node_key},
+    options::Learning,
+    random::{Stream, logistic, normal, random},
+    simulation::{BLOCK, FIRST_SITTING, Simulation},
 };
-use crate::{StudentsRow, Time};
+use crate::types::{StudentsRow, Time};
 
-/// Items of one skill that are practised in a row.
-pub(super) const BLOCK: u32 = 5;
 pub(super) const ATTRIBUTES: [&str; 8] =
     ["true_level", "first_level", "changed_after", "school", "gender", "free_lunch", "special_ed", "performance"];
 
@@ -26,13 +24,13 @@ const GRAIN_CORRELATION: f64 = 0.7;
 const QUARTILES: [f64; 3] = [-0.6745, 0.0, 0.6745];
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct SimulatedAnswer {
+pub(crate) struct SimulatedAnswer {
     pub student: u32,
     pub item: u32,
     pub correct: bool,
 }
 
-pub(super) struct SimulatedStudent<'a> {
+pub(crate) struct SimulatedStudent<'a> {
     simulation: &'a Simulation,
     number: u32,
     /// In standard deviations.
@@ -153,4 +151,48 @@ impl<'a> SimulatedStudent<'a> {
 fn in_order_on(skill: usize, responses: u32) -> u32 {
     let (each, all) = (ITEMS_PER_SKILL as u32, (SKILLS * ITEMS_PER_SKILL) as u32);
     responses / all * each + (responses % all).saturating_sub(skill as u32 * each).min(each)
+}
+
+/// A gradual learner knows a node from the logit of four right answers in five, and tends to the second.
+const KNOWN_LOGIT: f64 = 1.386;
+
+const HIGHEST_LOGIT: f64 = 3.2;
+
+/// Where a gradual learner begins again after a lapse.
+const LAPSED_LOGIT: f64 = -0.5;
+
+/// Of the logarithms of a pace, and of how long a memory lasts.
+pub(super) const LOG_SD: f64 = 0.4;
+
+/// A student's work on one node.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Practice {
+    /// Since the last lapse.
+    pub responses: u32,
+    pub lapses: u32,
+}
+
+impl SimulatedStudent<'_> {
+    /// Whether the student knows a node, and their logit of a right answer to an average item of it.
+    pub(super) fn knowledge(&self, learning: &Learning, node: u32, practice: Practice) -> (bool, f64) {
+        let is_sudden = self.random(Stream::Manner, 0).random_bool(learning.sudden);
+        let random = &mut self.random(Stream::Effect, node | practice.lapses << 16);
+        let (start, pace) =
+            (learning.start + self.ability(), (learning.pace * (LOG_SD * normal(random)).exp()).min(1.0));
+        let responses = f64::from(practice.responses);
+        if is_sudden {
+            let unknown_at_first = if practice.lapses > 0 { 1.0 } else { logistic(-start) };
+            let knows = !random.random_bool(unknown_at_first * (1.0 - pace).powf(responses));
+            let right = if knows { 1.0 - learning.slip } else { learning.guess };
+            (knows, (right / (1.0 - right)).ln())
+        } else {
+            let first = if practice.lapses > 0 { LAPSED_LOGIT } else { start + normal(random) };
+            let logit = first.max(HIGHEST_LOGIT + (first - HIGHEST_LOGIT) * (1.0 - pace / 2.0).powf(responses));
+            (logit >= KNOWN_LOGIT, logit)
+        }
+    }
+
+    pub(super) fn chance_after(&self, learning: &Learning, item: &CourseItem, node: u32, practice: Practice) -> f64 {
+        logistic(self.knowledge(learning, node, practice).1 + item.easiness - MEAN_EASINESS)
+    }
 }

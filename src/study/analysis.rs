@@ -2,47 +2,27 @@
 
 use std::{num::NonZero, thread};
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use super::{
-    Agreement, BestLevel, Clock, Comparison, ExamError, Fit, LevelTree, Rules, StudentForecasts, bottom_up,
-    exam::{self, Sitting},
+    bottom_up::{self, Agreement, BestLevel, LevelTree},
+    exam::{self, Comparison, ExamError, Sitting, StudentForecasts},
+    fit::Fit,
     groups::{self, Column, EVERYONE, Members},
+    options::StudyOptions,
     roll::Roll,
-    sample::Sample,
+    sample::{Clock, Sample},
 };
-use crate::{Engine, Error, ExamItem, Result, StudentsTable, Time};
+use crate::{
+    engine::Engine,
+    model::LevelFit,
+    types::{Error, Result, Time},
+};
 
 /// The model that stands beside the paper's in the exam tables.
 const LIVE: &str = "live engine";
 /// Each thread holds a whole fit in memory.
 const MAX_THREADS: usize = 4;
-
-/// What to study. The default is the paper's method, with no exam and no groups.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct StudyOptions {
-    /// How responses become data points.
-    pub rules: Rules,
-    /// Students with fewer days of use are left out. By default 6, if anybody has that many.
-    pub min_days: Option<usize>,
-    /// Exam scores and attributes.
-    pub students: Option<StudentsTable>,
-    /// The exam's questions.
-    pub exam: Option<Vec<ExamItem>>,
-    /// The exam's date; by default that of the log's last response.
-    pub at: Option<Time>,
-    /// Each is a column of the students table, or `COLUMN=CUT,CUT` for bands of it. `score` alone gives thirds.
-    pub group_by: Vec<String>,
-    /// The columns that the trees may use; by default all but `score`.
-    pub attributes: Vec<String>,
-}
-
-impl Default for StudyOptions {
-    fn default() -> Self {
-        let (min_days, students, exam, at, group_by, attributes) = Default::default();
-        Self { rules: Rules::PAPER, min_days, students, exam, at, group_by, attributes }
-    }
-}
 
 /// The paper's top-down and bottom-up analyses.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -164,7 +144,7 @@ fn columns_asked_for(options: &StudyOptions, roll: &Roll) -> Result<(Vec<Members
 /// Where levels fit alike, the student's own level wins.
 fn by_predictive_fit(engine: &Engine, student: &str, responses: usize) -> Result<BestLevel> {
     let profile = engine.student(student, None)?;
-    let rank = |level: &crate::LevelFit| (level.probability.to_bits(), level.level == profile.level);
+    let rank = |level: &LevelFit| (level.probability.to_bits(), level.level == profile.level);
     let best = profile.fit.iter().enumerate().max_by_key(|(_, level)| rank(level));
     let (by_predictive_fit, probability) = best.map_or((0, 1.0), |(index, level)| (index, level.probability));
     Ok(BestLevel { student: profile.student, responses, by_exam_error: None, by_predictive_fit, probability })

@@ -2,8 +2,11 @@
 
 use serde::Serialize;
 
-use super::{Attribute, Examples, Tree, groups::Column};
-use crate::{StudentsRow, StudentsTable};
+use super::{
+    groups::Column,
+    tree::{Attribute, Examples, Tree},
+};
+use crate::types::{StudentsRow, StudentsTable};
 
 /// The level that suits one student. Levels are indices into the study's, coarsest first.
 #[derive(Clone, Debug, PartialEq, Serialize)]

@@ -2,8 +2,12 @@
 
 use serde::Serialize;
 
-use super::{Fit, PairedTest, groups::Members, roll::Roll, sample::Sample};
-use crate::{Engine, Error, ExamItem, Result, Time, curriculum::Nodes};
+use super::{fit::Fit, groups::Members, roll::Roll, sample::Sample, significance::PairedTest};
+use crate::{
+    curriculum::Nodes,
+    engine::Engine,
+    types::{Error, ExamItem, Result, Time},
+};
 
 /// An exam with the study's students.
 pub(super) struct Sitting {

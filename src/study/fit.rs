@@ -4,9 +4,13 @@ use serde::Serialize;
 
 use super::{
     mixed::{self, Doubt, Effects, Ending, Stop},
-    sample::{Clock, Sample},
+    sample::{Clock, Rules, Sample},
 };
-use crate::curriculum::Node;
+use crate::{
+    curriculum::Node,
+    engine::{Engine, ResponseLog},
+    types::Result,
+};
 
 /// The name under which the items with no node at a level are fitted together.
 const UNTAGGED: &str = "(untagged)";
@@ -145,4 +149,15 @@ impl Fit {
         ];
         cautions.into_iter().filter_map(|(applies, caution)| applies.then_some(caution))
     }
+}
+
+/// Fits the paper's model to every response that an engine holds, at a level or else at the finest.
+pub fn fit(engine: &Engine, level: Option<&str>, rules: Rules) -> Result<Fit> {
+    fit_history(engine.history()?, level, rules)
+}
+
+pub(crate) fn fit_history(history: ResponseLog, level: Option<&str>, rules: Rules) -> Result<Fit> {
+    let depth = level.map_or(Ok(history.curriculum.finest()), |level| history.curriculum.require_level(level))?;
+    let sample = Sample::new(history, rules)?;
+    Ok(Fit::of(&sample, depth, &sample.students()))
 }

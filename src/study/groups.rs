@@ -2,7 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use crate::{Error, Result, StudentsRow, StudentsTable, source};
+use crate::{
+    input::number,
+    types::{Error, Result, StudentsRow, StudentsTable},
+};
 
 /// The column of exam scores.
 const SCORE: &str = "score";
@@ -87,7 +90,7 @@ fn rank(label: &str) -> i64 {
 /// Each cell's band, with its rank. Without `cuts`, the bands are thirds.
 fn bands(column: &str, cells: &[Option<String>], cuts: Option<&str>) -> Result<Vec<Option<(i64, String)>>> {
     let number = |text: &str| {
-        source::number(text.trim())
+        number(text.trim())
             .ok_or_else(|| Error::Input(format!("bands of {column:?} need numbers, and {text:?} is not one")))
     };
     let values = cells.iter().map(|cell| cell.as_deref().map(number).transpose()).collect::<Result<Vec<_>>>()?;

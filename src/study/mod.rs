@@ -20,36 +20,24 @@ mod exam;
 mod fit;
 mod groups;
 mod mixed;
+mod options;
 mod roll;
 mod sample;
 mod significance;
-#[cfg(feature = "report")]
 mod summary;
 mod tidy;
 mod tree;
 
-#[cfg(feature = "report")]
-pub(crate) use self::summary::TextTable;
 pub use self::{
-    analysis::{Group, Study, StudyOptions},
+    analysis::{Group, Study},
     bottom_up::{Agreement, BestLevel, LevelTree},
     exam::{Comparison, ExamError, StudentForecasts},
-    fit::{Fit, SkillEffects, StudentEffects},
+    fit::{Fit, SkillEffects, StudentEffects, fit},
     mixed::{Doubt, Effects, Ending, Stop},
+    options::StudyOptions,
     sample::{Clock, Rules},
     significance::PairedTest,
     tidy::CsvFile,
     tree::{Attribute, Examples, Tree, TreeNode},
 };
-use crate::{Engine, Result, engine::ResponseLog};
-
-/// Fits the paper's model to every response that an engine holds, at a level or else at the finest.
-pub fn fit(engine: &Engine, level: Option<&str>, rules: Rules) -> Result<Fit> {
-    fit_history(engine.history()?, level, rules)
-}
-
-pub(crate) fn fit_history(history: ResponseLog, level: Option<&str>, rules: Rules) -> Result<Fit> {
-    let depth = level.map_or(Ok(history.curriculum.finest()), |level| history.curriculum.require_level(level))?;
-    let sample = sample::Sample::new(history, rules)?;
-    Ok(Fit::of(&sample, depth, &sample.students()))
-}
+pub(crate) use self::{fit::fit_history, summary::TextTable};

@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-use super::{StudyOptions, sample::Sample};
-use crate::{Error, Result, StudentsRow};
+use super::{options::StudyOptions, sample::Sample};
+use crate::types::{Error, Result, StudentsRow};
 
 /// The paper kept students with at least this many days of use.
 const PAPER_MIN_DAYS: usize = 6;

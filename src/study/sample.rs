@@ -5,11 +5,10 @@ use serde::{Deserialize, Serialize};
 
 use super::mixed::{Point, Points};
 use crate::{
-    Error, Result, Time,
-    batch::Row,
     curriculum::{Curriculum, Node, Nodes},
     engine::ResponseLog,
-    model::preprocess::{compensated_scaffolds, credit_or_blame, skills},
+    model::{compensated_scaffolds, credit_or_blame, skills},
+    types::{Error, Result, Row, Time},
 };
 
 /// Responses in one unit of the practice clock: about a month's work, so that slopes are of a like size on both clocks.

@@ -1,6 +1,13 @@
 //! Results as tables of text, which the terminal and the page both show.
 
-use super::{Clock, Comparison, ExamError, Fit, Group, LevelTree, Study};
+use super::{
+    analysis::{Group, Study},
+    bottom_up::LevelTree,
+    exam::{Comparison, ExamError},
+    fit::Fit,
+    mixed::Effects,
+    sample::Clock,
+};
 
 /// A table for people to read.
 pub(crate) struct TextTable {
@@ -73,7 +80,7 @@ impl Fit {
 }
 
 #[cfg(feature = "cli")]
-fn effects_row(name: &str, effects: &super::Effects) -> Vec<String> {
+fn effects_row(name: &str, effects: &Effects) -> Vec<String> {
     let figures =
         [effects.intercept, effects.intercept_se, effects.slope, effects.slope_se].map(|value| format!("{value:.4}"));
     let counts = [name.into(), effects.points.to_string(), effects.right.to_string()];

@@ -3,8 +3,11 @@
 use serde::Serialize;
 use serde_json::Value;
 
-use super::{Fit, Group, Study};
-use crate::engine::Sheet;
+use super::{
+    analysis::{Group, Study},
+    fit::Fit,
+};
+use crate::types::Sheet;
 
 const EFFECTS: &str = "points,right,intercept,intercept_se,slope,slope_se,flag";
 

@@ -3,17 +3,17 @@
 use wide::{f32x4, f32x8};
 
 use super::{
+    chances::{dot, logits},
     forgetting::Curve,
-    last_stage, normalised,
-    weights::{dot, logits},
+    moves::{last_stage, normalised},
 };
 use crate::{
     curriculum::{Curriculum, Node},
     model::{
-        Learner, Model,
-        lanes::Real,
-        learner::{StudentClock, Trace},
-        terms::{Stages, TermGroup},
+        live::Model,
+        math::{Real, TermGroup},
+        student::{Learner, StudentClock, Trace},
+        weights::Stages,
     },
 };
 
@@ -22,7 +22,7 @@ const HEADWAY: Stages = Stages { unaware: 0.0, beginning: 0.3, near: 0.65, known
 
 /// A student's belief on one node.
 #[derive(Clone, Copy)]
-pub(in crate::model) struct NodeBelief {
+pub(crate) struct NodeBelief {
     stages: f32x4,
     pub known: f32,
 }
@@ -71,13 +71,7 @@ impl Model {
     }
 
     #[inline(never)]
-    pub(in crate::model) fn belief_on(
-        &self,
-        curriculum: &Curriculum,
-        learner: &Learner,
-        node: Node,
-        clock: StudentClock,
-    ) -> NodeBelief {
+    pub fn belief_on(&self, curriculum: &Curriculum, learner: &Learner, node: Node, clock: StudentClock) -> NodeBelief {
         let mut stages = f32x4::ZERO;
         self.each_source(curriculum, learner, node, |share, trace, mut belief| {
             if Curve::has_gap(trace, clock) {
@@ -100,7 +94,7 @@ impl Model {
     }
 
     /// How many right answers to typical items would bring `known` to `goal`, up to `most`.
-    pub(in crate::model) fn right_answers_to(&self, node: Node, belief: NodeBelief, goal: f32, most: u32) -> u32 {
+    pub fn right_answers_to(&self, node: Node, belief: NodeBelief, goal: f32, most: u32) -> u32 {
         let shape = self.population.shape(&[node]);
         let (right, moves) = (logits(shape).logistic(), self.population.moves(shape));
         let beliefs = std::iter::successors(Some(belief.stages), |&now| Some(moves.forward(normalised(now * right))));

@@ -4,18 +4,16 @@ use smallvec::SmallVec;
 use wide::f32x4;
 
 use super::{
-    last_stage,
-    weights::{dot, stepped},
+    chances::{dot, stepped},
+    moves::last_stage,
 };
 use crate::{
     curriculum::{Curriculum, Node},
     model::{
-        Learner, Model,
-        belief::Normal,
-        lanes::{LOGIT_LIMIT, Real, rough_log1p},
-        learner::{StudentClock, Trace},
-        population::{Population, grown},
-        terms::{self, Forgetting, Stages, TermGroup},
+        live::Model,
+        math::{LOGIT_LIMIT, Normal, Real, TermGroup, rough_log1p},
+        student::{Learner, StudentClock, Trace},
+        weights::{Forgetting, Population, Stages, grown, terms},
     },
 };
 
@@ -130,7 +128,7 @@ fn bounded(weights: f32x4) -> f32x4 {
 
 impl Model {
     /// When `known` falls under `limit`, if the student gives no more responses. None without times.
-    pub(in crate::model) fn falls_under(
+    pub fn falls_under(
         &self,
         curriculum: &Curriculum,
         learner: &Learner,

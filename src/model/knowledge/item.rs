@@ -3,23 +3,19 @@
 use wide::f32x4;
 
 use super::{
-    Moves, StoredStages,
     belief::NodeBelief,
+    chances::{dot, logits, stepped},
     forgetting::{Curve, LapseEvidence, SHORTEST_GAP, survived_days},
-    last_stage, likelihood, normalised,
-    weights::{dot, logits, stepped},
+    moves::{Moves, last_stage, likelihood, normalised},
 };
 use crate::{
-    MAX_LEVELS,
-    curriculum::{Curriculum, Node},
+    curriculum::{Curriculum, MAX_LEVELS, Node},
     model::{
-        Learner, Model,
-        lanes::{Lanes, ONLY_LANE, Real},
-        observe::Updatable,
-        pair::ByDepth,
-        population::{Population, grown},
-        sums::{NodeSums, NodeTerm},
-        terms::{ITEM_EASE, Shape},
+        live::{Model, Updatable},
+        logit::{NodeSums, NodeTerm},
+        math::{ByDepth, Lanes, ONLY_LANE, Real},
+        student::{Learner, StoredStages},
+        weights::{ITEM_EASE, Population, Shape, grown},
     },
 };
 
@@ -28,7 +24,7 @@ const EASE_INFORMATION: f32 = 0.32;
 
 /// What an item does at each stage, whoever answers it.
 #[derive(Clone, Copy)]
-pub(in crate::model) struct ItemStages<'a> {
+pub(crate) struct ItemStages<'a> {
     pub(super) skills: &'a [Node],
     shape: Shape,
     pub(super) ease: f32,
@@ -38,7 +34,7 @@ pub(in crate::model) struct ItemStages<'a> {
 
 impl Population {
     #[inline(always)]
-    pub(in crate::model) fn item_stages<'a>(&self, item: u32, skills: &'a [Node]) -> ItemStages<'a> {
+    pub fn item_stages<'a>(&self, item: u32, skills: &'a [Node]) -> ItemStages<'a> {
         let (shape, ease) = (self.shape(skills), self.ease(item, skills));
         let right = (logits(shape) + f32x4::splat(ease)).logistic();
         ItemStages { skills, shape, ease, right, moves: self.moves(shape) }
@@ -46,7 +42,7 @@ impl Population {
 }
 
 /// What a student's beliefs on an item's nodes add up to, just before their answer. Each node's own is in its term.
-pub(in crate::model) struct ItemBeliefs<'a, V> {
+pub(crate) struct ItemBeliefs<'a, V> {
     pub(super) item: ItemStages<'a>,
     /// Each stage's mean in each lane, and 1 over the lane's count of nodes. A level on which the item has none goes by
     /// the one above.
@@ -66,7 +62,7 @@ pub(in crate::model) struct ItemBeliefs<'a, V> {
 
 impl Model {
     #[inline(always)]
-    pub(in crate::model) fn item_beliefs<'a, V: Lanes>(
+    pub fn item_beliefs<'a, V: Lanes>(
         &self,
         learner: &Learner,
         item: ItemStages<'a>,
@@ -141,7 +137,7 @@ impl<V: Lanes> ItemBeliefs<'_, V> {
 
     /// Learns the answer, to which the lanes gave the likelihoods `by_lane`.
     #[inline(always)]
-    pub(in crate::model) fn update(
+    pub fn update(
         &self,
         model: &mut impl Updatable,
         learner: &mut Learner,
@@ -188,7 +184,7 @@ impl<V: Lanes> ItemBeliefs<'_, V> {
 /// Once an answer is learned: what the coarser lanes add to the belief on each of the item's skills. It takes the item's
 /// coarser nodes for the skill's own, so [`Model::belief_on`] has the last word where they differ.
 #[derive(Clone, Copy)]
-pub(in crate::model) struct CoarserPart {
+pub(crate) struct CoarserPart {
     stages: f32x4,
     own_weight: f32,
 }
@@ -208,7 +204,7 @@ impl Learner {
     /// A bit for each of an item's skills on which it is the item that they last had, although the skill has others.
     /// A right answer may then be memory of the item, and no knowledge of the skill.
     #[inline(always)]
-    pub(in crate::model) fn drilled(&self, curriculum: &Curriculum, item: u32, skills: &[NodeTerm]) -> u64 {
+    pub fn drilled(&self, curriculum: &Curriculum, item: u32, skills: &[NodeTerm]) -> u64 {
         let is_drilled = |skill: &NodeTerm| {
             self.traces[skill.place as usize].last_item == item
                 && curriculum.originals_of(skill.node).any(|other| other != item)
@@ -218,7 +214,7 @@ impl Learner {
 
     /// Takes a right answer out of the streaks of the skills that it drilled, where it counted for the item's others.
     #[cold]
-    pub(in crate::model) fn discount_drilled(&mut self, skills: &[NodeTerm], drilled: u64) {
+    pub fn discount_drilled(&mut self, skills: &[NodeTerm], drilled: u64) {
         for (_, skill) in (0..u64::BITS).zip(skills).filter(|(place, _)| drilled >> place & 1 == 1) {
             let trace = &mut self.traces[skill.place as usize];
             (trace.streak, trace.was_drilled) = (trace.streak - 1, true);

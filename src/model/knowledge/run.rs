@@ -6,25 +6,20 @@
 use wide::f32x4;
 
 use super::{
-    from_above, from_below,
+    chances::{GUESS_REACH, SLIP_REACH, START_REACH, dot, logits, stepped},
     item::ItemBeliefs,
-    likelihood, normalised,
-    weights::{GUESS_REACH, SLIP_REACH, START_REACH, dot, logits, stepped},
+    moves::{from_above, from_below, likelihood, normalised},
 };
 use crate::{
-    MAX_LEVELS,
-    curriculum::{Curriculum, Node},
+    curriculum::{Curriculum, MAX_LEVELS, Node},
     model::{
-        Learner,
-        belief::{Normal, SharedWeights},
-        lanes::{Lanes, Real},
-        observe::Updatable,
-        population::{Population, grown},
-        terms::{self, Shape, Stages, Term, TermGroup},
+        live::Updatable,
+        math::{Lanes, Normal, Real, SharedWeights, TermGroup},
+        student::{LONGEST_RUN, Learner, Run, Runs},
+        weights::{Population, Shape, Stages, Term, grown, terms},
     },
 };
 
-const LONGEST: usize = 16;
 /// A run ends after this many responses to other skills.
 const IDLE: u16 = 8;
 const EASE_STEPS: f32 = 32.0;
@@ -40,27 +35,6 @@ const EVERY_SKILL_BOUNDS: [Shape; 2] = [
     Shape { guess: 0.7, slip: 1.0, start: 7.0, rate: 7.0 },
 ];
 const LEAST_UPS: Stages = Stages { unaware: f32::MIN, beginning: f32::MIN, near: -0.8, known: f32::MIN };
-
-/// A student's open runs. Where more skills are interleaved, the others go unfollowed, which biases nothing because it
-/// does not depend on their outcomes.
-#[derive(Clone, Debug, Default, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
-pub(in crate::model) struct Runs([Run; 2]);
-
-#[derive(Clone, Copy, Debug, Default, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
-struct Run {
-    skill: u32,
-    /// 0 for a free place.
-    length: u8,
-    /// The low bits of the student's count of responses at the latest.
-    position: u16,
-    /// A bit for each answer, the first lowest.
-    outcomes: u16,
-    eases: [i8; LONGEST],
-    /// The belief at its beginning is this, from the lanes that had met their nodes, plus the others' starts by these
-    /// weights.
-    carried: [f32; 4],
-    new_lanes: [f32; MAX_LEVELS],
-}
 
 /// The gradient of a run's log likelihood, stage by stage.
 #[derive(Default)]
@@ -78,7 +52,7 @@ impl<V: Lanes> ItemBeliefs<'_, V> {
         // The skills of an item take turns.
         let skills = self.item.skills;
         let skill =
-            if let [only] = skills { *only } else { skills[learner.responses as usize / LONGEST % skills.len()] };
+            if let [only] = skills { *only } else { skills[learner.responses as usize / LONGEST_RUN % skills.len()] };
         let open = learner.runs.place_of(skill.number);
         let place = match open {
             Some(place) if self.lapse_slopes.is_none() => place,
@@ -93,7 +67,7 @@ impl<V: Lanes> ItemBeliefs<'_, V> {
         run.eases[usize::from(run.length)] = (self.item.ease * EASE_STEPS) as i8;
         run.outcomes |= u16::from(correct) << run.length;
         (run.length, run.position) = (run.length + 1, learner.responses as u16);
-        if usize::from(run.length) == LONGEST {
+        if usize::from(run.length) == LONGEST_RUN {
             look_back(model, learner, place);
         }
     }
@@ -176,7 +150,7 @@ impl Run {
     fn scores(&self, population: &Population, shape: Shape, first: f32x4) -> (RunGradient, f32x4) {
         let (logits, moves) = (logits(shape), population.moves(shape));
         let correct = |at: usize| self.outcomes >> at & 1 == 1;
-        let (mut steps, mut belief) = ([[f32x4::ZERO; 2]; LONGEST], first);
+        let (mut steps, mut belief) = ([[f32x4::ZERO; 2]; LONGEST_RUN], first);
         let steps = &mut steps[..self.length.into()];
         for (at, (step, ease)) in steps.iter_mut().zip(self.eases).enumerate() {
             let right = (logits + f32x4::splat(f32::from(ease) / EASE_STEPS)).logistic();

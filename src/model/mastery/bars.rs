@@ -2,7 +2,7 @@
 //!
 //! A tutor that asks nothing more about a skill once it is done with leaves these bars where they start.
 
-use crate::model::{Model, lanes::Real, pair::Pair, population::Population, terms::BARS};
+use crate::model::{live::Model, math::Real, weights::Population};
 
 /// How far from the logit of `mastered_at` the least `p` may lie. Both bars start at the bottom.
 const LOWEST: f32 = -1.7;
@@ -19,14 +19,6 @@ const SETTLING: f32 = 0.1;
 const LEAST_MASTERY_STEP: f32 = 0.04;
 const LEAST_EXCUSAL_STEP: f32 = 0.1;
 const EASING: f32 = 0.001;
-
-/// How strict mastery and excusal have become, each with the size of its steps in place of a variance.
-#[derive(Clone, Copy, Debug, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
-pub(in crate::model) struct Bars(pub Pair);
-
-impl Bars {
-    pub const NEW: Self = Self(Pair::prior([BARS[0].prior, BARS[1].prior]));
-}
 
 impl Model {
     /// The least logit of `p` at which a node is mastered.
@@ -49,7 +41,7 @@ impl Model {
 
 impl Population {
     /// Hears of an answer to an item whose skills were all done with, and had not faded.
-    pub(in crate::model) fn learn_bars(&mut self, mastered_at: f32, was_excused: bool, correct: bool) {
+    pub fn learn_bars(&mut self, mastered_at: f32, was_excused: bool, correct: bool) {
         let [mastery, excusal] = self.bars.0.estimates();
         let ([strictness, step], goal, [least, most], least_step) = if was_excused {
             (excusal, mastered_at + TOLERANCE, EXCUSAL_STRICTNESS, LEAST_EXCUSAL_STEP)
@@ -61,7 +53,7 @@ impl Population {
     }
 
     /// Hears that a node has been mastered. Where nothing puts mastery to the test any more, its bar sinks back.
-    pub(in crate::model) fn ease_mastery_bar(&mut self) {
+    pub fn ease_mastery_bar(&mut self) {
         let [[strictness, _], _] = self.bars.0.estimates();
         *strictness = (*strictness - EASING).at_least(0.0);
     }

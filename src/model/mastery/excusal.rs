@@ -2,14 +2,21 @@
 //!
 //! It is won only at a right answer and lost only at a wrong one, or by an operator's pin.
 
-use super::{
-    Answered,
-    MasteryStatus::{self, Excused, Unknown},
-    judge::{DONE, KEPT_UNDER_BAR},
-};
+use super::judge::{Answered, DONE};
 use crate::{
     curriculum::{Curriculum, Node},
-    model::{Event, Learner, Model, ceilings::Tried, lanes::Real, sums::NodeTerm},
+    model::{
+        live::Model,
+        logit::NodeTerm,
+        math::Real,
+        observation::Event,
+        rule::KEPT_UNDER_BAR,
+        student::{
+            Learner,
+            MasteryStatus::{self, Excused, Unknown},
+        },
+        weights::Tried,
+    },
 };
 
 /// A node with more skills than this is looked through seldom enough to cost about two of them for each response.
@@ -22,21 +29,11 @@ const SKILLS_SHOWN: usize = 3;
 const KEPT_KNOWN: f32 = 0.25;
 const KEPT_UNDER_EXCUSAL_BAR: f32 = 0.8;
 
-/// What is kept of a student's excusals besides their statuses.
-#[derive(Clone, Copy, Debug, Default, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
-pub(in crate::model) struct Excusals {
-    pub(super) count: u32,
-    /// The start of the level under which all of them were last reviewed.
-    reviewed_since: u32,
-    /// The student's count of responses at the last look through a node's skills, after a wrong and a right answer.
-    looked: [u32; 2],
-}
-
 impl Model {
     /// Whether a skill just practised stands high enough for it or others to be excused. Those that the student has not
     /// practised seldom stand higher.
     #[inline(always)]
-    pub(in crate::model) fn promises_excusal(&self, learner: &Learner, term: &NodeTerm, known: f32) -> bool {
+    pub fn promises_excusal(&self, learner: &Learner, term: &NodeTerm, known: f32) -> bool {
         let is_candidate =
             (learner.level < self.finest) & (term.node.depth == self.finest) & (known >= self.rule.due_under);
         is_candidate && {
@@ -47,7 +44,7 @@ impl Model {
 
     /// After a response. `is_news` if it switched the student's level, or won or lost them a node.
     #[inline(always)]
-    pub(in crate::model) fn review_excusals(
+    pub fn review_excusals(
         &self,
         learner: &mut Learner,
         (answered, is_news, is_promising): (Answered, bool, bool),
@@ -85,7 +82,7 @@ impl Model {
     }
 
     /// Brings every excusal into line with a level that an operator has set.
-    pub(in crate::model) fn review_every_excusal(&self, curriculum: &Curriculum, learner: &mut Learner) {
+    pub fn review_every_excusal(&self, curriculum: &Curriculum, learner: &mut Learner) {
         let time = learner.last_time(Node::ROOT);
         for correct in [false, true] {
             let answered = Answered { curriculum, nodes: &[], time, clock: learner.clock(time), correct };

@@ -1,17 +1,18 @@
 //! After an answer: the status and progress of its skills and tracked nodes.
 
-use super::MasteryStatus;
 use crate::{
-    Time,
     curriculum::{Curriculum, Node},
     model::{
-        Event, Learner, Model, knowledge::CoarserPart, lanes::Real, learner::StudentClock, standing::TypicalLogit,
-        sums::NodeTerm,
+        knowledge::CoarserPart,
+        live::Model,
+        logit::{NodeTerm, TypicalLogit},
+        math::Real,
+        observation::Event,
+        student::{Learner, MasteryStatus, StudentClock},
     },
+    types::Time,
 };
 
-/// Mastery is lost only this many logits under the bar at which it is won.
-pub(super) const KEPT_UNDER_BAR: f32 = 0.5;
 /// An answer seldom moves the logit of `p` further than this. Where it does, the status waits for the next.
 const LARGEST_RISE: f32 = 0.25;
 const LARGEST_FALL: f32 = 0.6;
@@ -21,7 +22,7 @@ pub(super) const DONE: u8 = 100;
 
 /// A response that has just been learned.
 #[derive(Clone, Copy)]
-pub(in crate::model) struct Answered<'a> {
+pub(crate) struct Answered<'a> {
     pub curriculum: &'a Curriculum,
     pub nodes: &'a [Node],
     pub time: Option<Time>,
@@ -32,7 +33,7 @@ pub(in crate::model) struct Answered<'a> {
 impl Model {
     /// Gives about the node's `known`.
     #[inline(always)]
-    pub(in crate::model) fn judge(
+    pub fn judge(
         &self,
         learner: &mut Learner,
         (term, coarser): (&NodeTerm, Option<CoarserPart>),
@@ -89,7 +90,7 @@ impl Model {
     }
 
     /// Puts a status in the place of one that was worked out again.
-    pub(in crate::model) fn restore_status(&self, learner: &mut Learner, node: u32, status: MasteryStatus) {
+    pub fn restore_status(&self, learner: &mut Learner, node: u32, status: MasteryStatus) {
         let place = self.place_of(learner, node);
         learner.set_status(
             place,

@@ -4,12 +4,6 @@ mod bars;
 mod excusal;
 mod judge;
 mod reason;
-mod status;
 
-pub(super) use self::{
-    bars::Bars,
-    excusal::Excusals,
-    judge::Answered,
-    status::{LIKELY, Rule},
-};
-pub use self::{reason::Reason, status::MasteryStatus};
+pub(crate) use self::judge::Answered;
+pub use self::reason::Reason;

@@ -4,10 +4,14 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{MasteryStatus, status::IN_A_ROW};
 use crate::{
     curriculum::Node,
-    model::{Model, knowledge::NodeBelief, learner::Trace},
+    model::{
+        knowledge::NodeBelief,
+        live::Model,
+        rule::IN_A_ROW,
+        student::{MasteryStatus, Trace},
+    },
 };
 
 /// About how much a right answer adds to the logit of `p`.
@@ -49,7 +53,7 @@ impl fmt::Display for Reason {
 }
 
 impl Reason {
-    pub(in crate::model) fn of(trace: &Trace, known: f32, is_due: bool) -> Self {
+    pub(crate) fn of(trace: &Trace, known: f32, is_due: bool) -> Self {
         match trace.status {
             _ if is_due => Self::Due,
             MasteryStatus::Mastered => Self::Mastered,
@@ -67,13 +71,7 @@ impl Reason {
 
 impl Model {
     /// About how many right answers in a row would master a node whose `p` has this logit, or end its review.
-    pub(in crate::model) fn right_answers_needed(
-        &self,
-        node: Node,
-        trace: &Trace,
-        belief: NodeBelief,
-        logit: f32,
-    ) -> u32 {
+    pub fn right_answers_needed(&self, node: Node, trace: &Trace, belief: NodeBelief, logit: f32) -> u32 {
         let (rule, streak) = (&self.rule, trace.streak.max(0) as u32);
         let most = rule.mastered_after.saturating_sub(streak).max(1);
         if trace.status.is_done() {

@@ -2,8 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{NodeMastery, SkillSet, View};
-use crate::{MasteryStatus, Reason, Time};
+use super::{mastery::NodeMastery, skill_set::SkillSet, view::View};
+use crate::{
+    model::{mastery::Reason, student::MasteryStatus},
+    types::Time,
+};
 
 /// What to do about a skill, from the most pressing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

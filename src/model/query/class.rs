@@ -2,8 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{NodeMastery, SkillSet, View};
-use crate::{MasteryStatus, Reason, Tag, Time, curriculum::Curriculum};
+use super::{mastery::NodeMastery, skill_set::SkillSet, view::View};
+use crate::{
+    curriculum::Curriculum,
+    model::{mastery::Reason, student::MasteryStatus},
+    types::{Tag, Time},
+};
 
 /// Under this `p`, a student who has practised a skill gets its items wrong about as often as right.
 const WEAK_UNDER: f32 = 0.55;

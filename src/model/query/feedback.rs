@@ -2,8 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{SkillSet, View};
-use crate::{Error, Result, Tag, Time, curriculum::Node, model::preprocess::skills};
+use super::{skill_set::SkillSet, view::View};
+use crate::{
+    curriculum::Node,
+    model::preprocess::skills,
+    types::{Error, Result, Tag, Time},
+};
 
 /// A student is behind when their `p` is this far under that of an average student with the same practice.
 const BEHIND_BY: f32 = 0.1;

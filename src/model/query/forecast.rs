@@ -2,11 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::View;
+use super::{exam_scores::PossibleScores, view::View};
 use crate::{
-    Error, ExamItem, Result, Time,
     curriculum::Curriculum,
-    model::{exam::ExamQuestion, scores::PossibleScores},
+    model::logit::ExamQuestion,
+    types::{Error, ExamItem, Result, Time},
 };
 
 /// An exam score, in points.

@@ -2,8 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{SkillSet, View};
-use crate::{MasteryStatus, Reason, Time, curriculum::Node, model::knowledge::NodeBelief};
+use super::{skill_set::SkillSet, view::View};
+use crate::{
+    curriculum::Node,
+    model::{knowledge::NodeBelief, mastery::Reason, student::MasteryStatus},
+    types::Time,
+};
 
 /// How a student stands on one node, judged at their own level.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -2,6 +2,7 @@
 
 mod advice;
 mod class;
+mod exam_scores;
 mod feedback;
 mod forecast;
 mod mastery;
@@ -9,7 +10,8 @@ mod next;
 mod predict;
 mod profile;
 mod review;
-mod scope;
+mod skill_set;
+mod view;
 
 pub use self::{
     advice::{Action, Advice, Suggestion},
@@ -21,26 +23,6 @@ pub use self::{
     predict::{ItemPrediction, LevelChance},
     profile::{LevelFit, Profile},
     review::{Review, Reviews},
-    scope::Within,
+    skill_set::Within,
 };
-pub(crate) use self::{class::GridBuilder, forecast::Exam, next::Recency, scope::SkillSet};
-use super::{Learner, Model};
-use crate::curriculum::Curriculum;
-
-/// One student, as the model sees them. Wherever `at` is `None`, answers are as of their last response.
-#[derive(Clone, Copy)]
-pub(crate) struct View<'a> {
-    pub model: &'a Model,
-    pub curriculum: &'a Curriculum,
-    pub learner: &'a Learner,
-}
-
-impl View<'_> {
-    fn level_name(&self) -> String {
-        self.curriculum.level_name(self.learner.level()).into()
-    }
-
-    fn level_probability(&self) -> f32 {
-        self.learner.fit()[usize::from(self.learner.level())]
-    }
-}
+pub(crate) use self::{class::GridBuilder, forecast::Exam, next::Recency, skill_set::SkillSet, view::View};

@@ -4,8 +4,16 @@ use hashbrown::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use super::{Advice, ItemPrediction, SkillSet, View, predict::check_target};
-use crate::{Result, Time, curriculum::Node};
+use super::{
+    advice::Advice,
+    predict::{ItemPrediction, check_target},
+    skill_set::SkillSet,
+    view::View,
+};
+use crate::{
+    curriculum::Node,
+    types::{Result, Time},
+};
 
 /// The chance of a right answer that a tutor's own candidates are ranked by, unless it gives another.
 const USUAL_TARGET: f64 = 0.7;

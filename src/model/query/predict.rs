@@ -4,8 +4,11 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::{SkillSet, View};
-use crate::{Error, Result, Tag, Time, curriculum::Node};
+use super::{skill_set::SkillSet, view::View};
+use crate::{
+    curriculum::Node,
+    types::{Error, Result, Tag, Time},
+};
 
 /// What the model expects if the student answers this item next.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

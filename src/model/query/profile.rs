@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{NodeMastery, SkillFeedback, SkillSet, View};
-use crate::{Ability, Time, curriculum::Node};
+use super::{feedback::SkillFeedback, mastery::NodeMastery, skill_set::SkillSet, view::View};
+use crate::{curriculum::Node, model::observation::Ability, types::Time};
 
 const WEAKEST_SHOWN: usize = 5;
 

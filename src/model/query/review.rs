@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{SkillSet, View};
-use crate::Time;
+use super::{skill_set::SkillSet, view::View};
+use crate::types::Time;
 
 /// One student's skills that are due for review.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

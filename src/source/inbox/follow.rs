@@ -6,17 +6,13 @@ use std::{
 };
 
 use super::{
-    Delivery,
     bookmark::{Bookmark, Stamp, after_last_newline},
     visit::{Taken, Visit},
 };
 use crate::{
-    BadRow, Error, Result,
-    engine::{Ingested, PrefixState},
-    source::{
-        Log,
-        reading::{Growth, Reading},
-    },
+    input::{Growth, Reading},
+    source::delivery::Delivery,
+    types::{BadRow, Error, Ingested, Log, PrefixState, Result},
 };
 
 /// A file that is read only as a whole must first stand still for this fraction of the quiet period.

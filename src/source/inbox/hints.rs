@@ -13,7 +13,10 @@ use notify::{Config, Event, EventKindMask, RecommendedWatcher, RecursiveMode, Wa
 use parking_lot::Mutex;
 
 use super::bookmark::{Stamp, identity};
-use crate::{Error, Result, source::files};
+use crate::{
+    input::{is_passed_over, walk},
+    types::{Error, Result},
+};
 
 const SCAN_PERIOD: Duration = Duration::from_secs(1);
 /// The timer rests at least this many times as long as a scan took, so that a huge folder costs little.
@@ -98,7 +101,7 @@ impl FolderScanner {
     fn scan(&mut self) {
         self.watch_root();
         let stamped = |path: PathBuf| Some((path.strip_prefix(&self.root).ok()?.to_owned(), Stamp::of(&path)?));
-        let stamps: HashMap<_, _> = files::walk(&self.root).flatten().filter_map(stamped).collect();
+        let stamps: HashMap<_, _> = walk(&self.root).flatten().filter_map(stamped).collect();
         let changed = stamps.iter().filter(|(path, stamp)| self.stamps.get(*path) != Some(stamp)).map(|(path, _)| path);
         let gone = self.stamps.keys().filter(|path| !stamps.contains_key(*path));
         self.tray.add(changed.chain(gone).cloned().collect());
@@ -130,7 +133,7 @@ impl FolderScanner {
 /// Notes an event's files. False if it concerns a folder, whose files only a scan can find.
 fn note_files(root: &Path, event: Event, tray: &Tray) -> bool {
     let within = |path: &PathBuf| Some(path.strip_prefix(root).ok()?.to_owned());
-    let wanted = event.paths.iter().filter_map(within).filter(|path| !path.iter().any(files::is_passed_over));
+    let wanted = event.paths.iter().filter_map(within).filter(|path| !path.iter().any(is_passed_over));
     let (folders, files): (Vec<_>, Vec<_>) = wanted.partition(|path| root.join(path).is_dir());
     tray.add(files);
     folders.is_empty()

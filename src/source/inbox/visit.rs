@@ -2,18 +2,12 @@
 
 use std::{fs::File, io, os::unix::fs::FileExt, path::Path, time::Duration};
 
-use super::{
-    Delivery,
-    bookmark::{self, Bookmark, Bookmarks, Span, Stamp},
-};
+use super::bookmark::{self, Bookmark, Bookmarks, Span, Stamp};
 use crate::{
-    Engine, Error, Result,
-    engine::{Ingested, PrefixState},
-    source::{
-        Log, Reader, files,
-        reading::{Part, Reading},
-        stream::Input,
-    },
+    engine::Engine,
+    input::{Input, Part, Reader, Reading, unreadable},
+    source::delivery::Delivery,
+    types::{Error, Ingested, Log, PrefixState, Result},
 };
 
 pub(super) struct Visit<'a> {
@@ -42,7 +36,7 @@ impl Visit<'_> {
     }
 
     pub fn unreadable(&self) -> impl Fn(io::Error) -> Error {
-        |error| files::unreadable(self.path, error)
+        |error| unreadable(self.path, error)
     }
 
     /// The bookmark that still holds for the file, or else one at its start.

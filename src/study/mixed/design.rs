@@ -1,8 +1,7 @@
 //! The data of one fit, laid out for passes over one student at a time.
 
 use nalgebra::{Matrix2, Vector2};
-
-use super::Doubt;
+use serde::Serialize;
 
 /// A skill with fewer points than this is barely seen.
 const FEW_POINTS: usize = 10;
@@ -117,4 +116,20 @@ impl Design {
         let log_odds = |[wrong, right]: [usize; 2]| ((right as f64 + 0.5) / (wrong as f64 + 0.5)).ln();
         self.tallies.iter().map(move |tally| Vector2::new(log_odds(tally.outcomes), 0.0))
     }
+}
+
+/// Why an estimate should not be taken at face value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Doubt {
+    /// A skill with fewer than 10 points.
+    BarelySeen,
+    /// A skill whose answers are all right, all wrong, or divided into right and wrong by one moment.
+    Separated,
+    /// A skill whose points lie too close in time to show a slope.
+    OneSitting,
+    /// A student with no wrong answer.
+    AlwaysRight,
+    /// A student with no right answer.
+    AlwaysWrong,
 }

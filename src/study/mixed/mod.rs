@@ -9,6 +9,7 @@ mod uncertainty;
 
 use serde::Serialize;
 
+pub use self::design::Doubt;
 pub(crate) use self::design::{Point, Points};
 use self::{
     design::Design,
@@ -20,22 +21,6 @@ use self::{
 const SINGULAR_SD: f64 = 1e-3;
 /// It has run away if they vary by more than this, as happens when most students' own answers are separated.
 const RUNAWAY_SD: f64 = 8.0;
-
-/// Why an estimate should not be taken at face value.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Doubt {
-    /// A skill with fewer than 10 points.
-    BarelySeen,
-    /// A skill whose answers are all right, all wrong, or divided into right and wrong by one moment.
-    Separated,
-    /// A skill whose points lie too close in time to show a slope.
-    OneSitting,
-    /// A student with no wrong answer.
-    AlwaysRight,
-    /// A student with no right answer.
-    AlwaysWrong,
-}
 
 /// Why the search for the best parameters stopped.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]

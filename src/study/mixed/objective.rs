@@ -4,7 +4,7 @@ use nalgebra::{DVector, Matrix3, Vector3};
 
 use super::{
     design::Design,
-    student::{Cell, Derivatives, Link, Matrix, StudentMode, Vector},
+    student::{Cell, Link, LinkDerivatives, Matrix, StudentMode, Vector},
 };
 
 /// Each skill's intercept and slope, then the three entries of the lower triangular `Λ`.
@@ -30,7 +30,7 @@ pub(super) struct Objective<'a> {
     pub design: &'a Design,
     pub factor: Matrix,
     pub students: Vec<StudentMode>,
-    pub derivatives: Derivatives,
+    pub derivatives: LinkDerivatives,
     pub log_likelihood: f64,
     /// What is minimised: the priors on doubtful skills, less the log likelihood.
     pub value: f64,
@@ -38,7 +38,7 @@ pub(super) struct Objective<'a> {
 
 impl<'a> Objective<'a> {
     pub fn new(design: &'a Design) -> Self {
-        let (students, derivatives) = (Vec::with_capacity(design.students().len()), Derivatives::default());
+        let (students, derivatives) = (Vec::with_capacity(design.students().len()), LinkDerivatives::default());
         Self { design, factor: Matrix::zeros(), students, derivatives, log_likelihood: 0.0, value: 0.0 }
     }
 
@@ -118,7 +118,7 @@ fn link(cells: &[Cell], changes: &[Vector]) -> Link {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::study::mixed::{Point, Points};
+    use crate::study::mixed::design::{Point, Points};
 
     /// Few points a student, where the log determinant matters most.
     fn small_design() -> Design {

@@ -158,7 +158,7 @@ impl Cell {
 
 /// Where a student adds their share of the derivatives.
 #[derive(Default)]
-pub(super) struct Derivatives {
+pub(super) struct LinkDerivatives {
     pub skill_gradients: Vec<Vector>,
     pub factor_gradient: Matrix,
     /// Each skill's own block of the Hessian, before the students' effects are allowed to follow.
@@ -202,7 +202,7 @@ impl StudentMode {
         (skills, factor): (&[Vector], &Matrix),
         start: Vector,
         chances: &mut Vec<f64>,
-        out: &mut Derivatives,
+        out: &mut LinkDerivatives,
     ) -> (Self, f64) {
         chances.resize(points.len(), 0.0);
         let (mode, Likelihood { loss, residual, weight }) = find_mode(points, skills, factor, start, chances);
@@ -234,7 +234,7 @@ impl StudentMode {
         points: &[Point],
         chances: &[f64],
         (spread, pull): ([f64; 3], Vector),
-        out: &mut Derivatives,
+        out: &mut LinkDerivatives,
     ) {
         let mut chances = chances.iter();
         for run in points.chunk_by(|one, next| one.skill == next.skill) {

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::source::number;
+use crate::input::number;
 
 /// Weights closer than this are equal, so that rounding never breaks a tie.
 pub(super) const SMALL: f64 = 1e-6;

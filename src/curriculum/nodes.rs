@@ -1,0 +1,308 @@
+//! Levels, nodes and items, numbered for the model.
+
+use smallvec::SmallVec;
+
+use crate::types::{Error, Names, Result, SkillsTable, Tag, TaskName};
+
+/// The name of the coarsest level, and of its only node.
+pub const OVERALL: &str = "overall";
+/// The most levels that can run at once, `overall` among them.
+pub const MAX_LEVELS: usize = 8;
+
+/// A node's number and its level's depth; `overall` has depth 0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Node {
+    pub depth: u8,
+    /// Counts the nodes of all levels together.
+    pub number: u32,
+}
+
+impl Node {
+    pub const ROOT: Self = Self { depth: 0, number: 0 };
+}
+
+/// The root first, then by depth, and by name within a depth, so that no sum depends on the order of a table's rows.
+pub(crate) type Nodes = SmallVec<[Node; 4]>;
+
+/// An item with the nodes that a response to it counts toward.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Task {
+    pub item: u32,
+    pub nodes: Nodes,
+}
+
+#[derive(Clone, Debug)]
+struct Item {
+    nodes: Nodes,
+    /// The skills table tags it, so a response's own tags are not needed.
+    listed: bool,
+    original: Option<u32>,
+    scaffolds: Vec<u32>,
+}
+
+#[derive(Clone, Debug)]
+struct Level {
+    name: String,
+    names: Names,
+    nodes: Vec<Node>,
+}
+
+#[derive(Clone, Debug)]
+struct NodeFacts {
+    node: Node,
+    number_in_level: u32,
+    ancestors: Vec<Node>,
+    /// The root, the ancestors and the node, ordered as an item's nodes are.
+    path: Nodes,
+    /// A coarser node's skills.
+    skills: Vec<Node>,
+    /// A skill's items.
+    items: Vec<u32>,
+}
+
+/// Everything known about what is taught. It only grows: numbers never change their meaning.
+#[derive(Clone, Debug)]
+pub(crate) struct Curriculum {
+    levels: Vec<Level>,
+    nodes: Vec<NodeFacts>,
+    item_names: Names,
+    items: Vec<Item>,
+}
+
+impl Curriculum {
+    /// `levels` are coarsest first, without `overall`, as [`choose_levels`] gives them.
+    pub fn new(levels: &[String], table: &SkillsTable) -> Self {
+        let names = std::iter::once(OVERALL).chain(levels.iter().map(String::as_str));
+        let levels =
+            names.map(|name| Level { name: name.into(), names: Names::default(), nodes: Vec::new() }).collect();
+        let mut curriculum = Self { levels, nodes: Vec::new(), item_names: Names::default(), items: Vec::new() };
+        curriculum.intern_node(0, OVERALL);
+        curriculum.set_table(table);
+        curriculum
+    }
+
+    /// Takes in a table's items and nodes, replacing the tags of the items that it lists.
+    pub fn set_table(&mut self, table: &SkillsTable) {
+        let depths: Vec<_> = table.levels.iter().map(|level| self.depth_of(level).filter(|&depth| depth > 0)).collect();
+        self.items.iter_mut().for_each(|item| item.listed = false);
+        for row in &table.rows {
+            let item = self.intern_item(&row.item);
+            let cells = depths.iter().zip(&row.nodes).filter(|(_, name)| !name.is_empty());
+            let mut nodes: Nodes = cells.filter_map(|(&depth, name)| Some(self.intern_node(depth?, name))).collect();
+            self.link(&nodes);
+            if !nodes.is_empty() {
+                if self.items[item as usize].listed {
+                    nodes.extend_from_slice(self.item_nodes(item));
+                }
+                self.tag(item, self.ordered(nodes));
+                self.items[item as usize].listed = true;
+            }
+            self.set_original(item, row.scaffold_of.as_deref());
+        }
+    }
+
+    /// Numbers a task's item and nodes, adding those that are new. The table's tags come before a response's own.
+    pub fn resolve(&mut self, name: &TaskName) -> Task {
+        let item = self.intern_item(name.item);
+        if !self.items[item as usize].listed {
+            let tags = name.tags.iter();
+            let nodes: Nodes =
+                tags.filter_map(|(level, node)| Some(self.intern_node(self.tag_depth(level)?, node))).collect();
+            if !nodes.is_empty() {
+                self.link(&nodes);
+                self.tag(item, self.with_ancestors(nodes));
+            }
+        }
+        self.set_original(item, name.scaffold_of);
+        Task { item, nodes: self.items[item as usize].nodes.clone() }
+    }
+
+    /// As [`Self::resolve`] for a query: nothing is added, so an unknown item has no number and unknown nodes drop out.
+    pub fn look_up(&self, item: &str, tags: &[Tag]) -> (Option<u32>, Nodes) {
+        let item = self.find_item(item);
+        let own: Nodes = tags.iter().filter_map(|tag| self.find_node(self.tag_depth(&tag.level)?, &tag.node)).collect();
+        match item.map(|item| &self.items[item as usize]) {
+            Some(known) if known.listed || own.is_empty() => (item, known.nodes.clone()),
+            _ => (item, self.with_ancestors(own)),
+        }
+    }
+
+    /// The number of levels, `overall` among them.
+    pub fn level_count(&self) -> usize {
+        self.levels.len()
+    }
+
+    pub fn finest(&self) -> u8 {
+        (self.levels.len() - 1) as u8
+    }
+
+    pub fn level_name(&self, depth: u8) -> &str {
+        &self.levels[usize::from(depth)].name
+    }
+
+    pub fn level_names(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.levels.iter().map(|level| level.name.as_str())
+    }
+
+    pub fn depth_of(&self, level: &str) -> Option<u8> {
+        self.levels.iter().position(|known| known.name.eq_ignore_ascii_case(level)).map(|depth| depth as u8)
+    }
+
+    /// As [`Self::depth_of`], with an error that lists the levels.
+    pub fn require_level(&self, level: &str) -> Result<u8> {
+        self.depth_of(level).ok_or_else(|| {
+            let known = self.level_names().collect::<Vec<_>>().join(", ");
+            Error::Input(format!("there is no level {level:?}; the levels are {known}"))
+        })
+    }
+
+    /// The depth at which a response's own tag counts, if any.
+    pub fn tag_depth(&self, level: &str) -> Option<u8> {
+        self.depth_of(level).or((level == Tag::SKILL).then(|| self.finest())).filter(|&depth| depth > 0)
+    }
+
+    pub fn node_count(&self) -> usize {
+        self.nodes.len()
+    }
+
+    pub fn node(&self, number: u32) -> Node {
+        self.nodes[number as usize].node
+    }
+
+    /// A level's nodes in order of first appearance, which for a table is its authors' order.
+    pub fn nodes_at(&self, depth: u8) -> &[Node] {
+        &self.levels[usize::from(depth)].nodes
+    }
+
+    pub fn node_name(&self, node: Node) -> &str {
+        self.levels[usize::from(node.depth)].names.get(self.nodes[node.number as usize].number_in_level)
+    }
+
+    pub fn find_node(&self, depth: u8, name: &str) -> Option<Node> {
+        let level = &self.levels[usize::from(depth)];
+        level.names.look_up(name).map(|number| level.nodes[number as usize])
+    }
+
+    /// The coarser nodes, root aside, that share a row with `node`. Where levels do not nest, a depth has several.
+    pub fn ancestors(&self, node: Node) -> &[Node] {
+        &self.nodes[node.number as usize].ancestors
+    }
+
+    /// The root, the node's ancestors, and the node.
+    pub fn path(&self, node: Node) -> &[Node] {
+        &self.nodes[node.number as usize].path
+    }
+
+    /// The skills that lie under a coarser node.
+    pub fn skills_under(&self, node: Node) -> &[Node] {
+        if node == Node::ROOT { self.nodes_at(self.finest()) } else { &self.nodes[node.number as usize].skills }
+    }
+
+    /// A skill's items, scaffolds aside. Without levels, every item is the root's.
+    pub fn originals_of(&self, skill: Node) -> impl Iterator<Item = u32> {
+        self.nodes[skill.number as usize].items.iter().copied().filter(|&item| self.original(item).is_none())
+    }
+
+    pub fn item_count(&self) -> usize {
+        self.items.len()
+    }
+
+    pub fn item_name(&self, item: u32) -> &str {
+        self.item_names.get(item)
+    }
+
+    pub fn find_item(&self, name: &str) -> Option<u32> {
+        self.item_names.look_up(name)
+    }
+
+    /// An item's nodes in the table, or else the last that responses gave it. Only the root, if it is untagged.
+    pub fn item_nodes(&self, item: u32) -> &[Node] {
+        &self.items[item as usize].nodes
+    }
+
+    pub fn original(&self, item: u32) -> Option<u32> {
+        self.items[item as usize].original
+    }
+
+    pub fn scaffolds(&self, item: u32) -> &[u32] {
+        &self.items[item as usize].scaffolds
+    }
+
+    pub fn intern_item(&mut self, name: &str) -> u32 {
+        let item = self.item_names.intern(name);
+        if item as usize == self.items.len() {
+            let nodes = Nodes::from_slice(&[Node::ROOT]);
+            self.items.push(Item { nodes, listed: false, original: None, scaffolds: Vec::new() });
+            if self.finest() == 0 {
+                self.nodes[0].items.push(item);
+            }
+        }
+        item
+    }
+
+    pub fn intern_node(&mut self, depth: u8, name: &str) -> Node {
+        let level = &mut self.levels[usize::from(depth)];
+        let number_in_level = level.names.intern(name);
+        if number_in_level as usize == level.nodes.len() {
+            let node = Node { depth, number: self.nodes.len() as u32 };
+            level.nodes.push(node);
+            let path = [Node::ROOT].into_iter().chain((depth > 0).then_some(node)).collect();
+            let (ancestors, skills, items) = Default::default();
+            self.nodes.push(NodeFacts { node, number_in_level, ancestors, path, skills, items });
+        }
+        level.nodes[number_in_level as usize]
+    }
+
+    fn set_original(&mut self, scaffold: u32, original: Option<&str>) {
+        let Some(original) = original.map(|name| self.intern_item(name)) else { return };
+        if original != scaffold && self.original(scaffold).is_none() {
+            self.items[scaffold as usize].original = Some(original);
+            self.items[original as usize].scaffolds.push(scaffold);
+        }
+    }
+
+    fn tag(&mut self, item: u32, nodes: Nodes) {
+        let (old, finest) = (std::mem::replace(&mut self.items[item as usize].nodes, nodes.clone()), self.finest());
+        for skill in old.iter().filter(|node| node.depth == finest && !nodes.contains(node)) {
+            self.nodes[skill.number as usize].items.retain(|&other| other != item);
+        }
+        for skill in nodes.iter().filter(|node| node.depth == finest && !old.contains(node)) {
+            self.nodes[skill.number as usize].items.push(item);
+        }
+    }
+
+    /// Records that nodes were named together.
+    fn link(&mut self, together: &[Node]) {
+        for &node in together {
+            for &coarser in together.iter().filter(|other| other.depth < node.depth) {
+                if !self.ancestors(node).contains(&coarser) {
+                    let path = self.ordered(self.path(node).iter().copied().chain([coarser]).collect());
+                    let facts = &mut self.nodes[node.number as usize];
+                    facts.ancestors.push(coarser);
+                    facts.path = path;
+                    if node.depth == self.finest() {
+                        self.nodes[coarser.number as usize].skills.push(node);
+                    }
+                }
+            }
+        }
+    }
+
+    /// Fills each level that `own` leaves out with the first known ancestor of each node.
+    fn with_ancestors(&self, own: Nodes) -> Nodes {
+        let mut nodes = own.clone();
+        for depth in (1..self.finest()).filter(|&depth| own.iter().all(|node| node.depth != depth)) {
+            nodes.extend(
+                own.iter().filter_map(|&node| self.ancestors(node).iter().find(|up| up.depth == depth)).copied(),
+            );
+        }
+        self.ordered(nodes)
+    }
+
+    fn ordered(&self, mut nodes: Nodes) -> Nodes {
+        nodes.push(Node::ROOT);
+        nodes.sort_by_key(|&node| (node.depth, self.node_name(node)));
+        nodes.dedup();
+        nodes
+    }
+}

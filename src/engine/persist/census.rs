@@ -1,0 +1,72 @@
+//! How many students and responses there are, now and over time.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{curriculum::MAX_LEVELS, model::Learner, types::Time};
+
+/// The timeline is thinned by half whenever it reaches this many points.
+const MOST_POINTS: usize = 256;
+
+#[derive(Clone, Default, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
+pub(crate) struct Census {
+    pub responses: u64,
+    /// Responses to items with no tags, which count at `overall` alone.
+    pub untagged: u64,
+    /// Students with a response that counts, by the depth of their level.
+    pub students: [u64; MAX_LEVELS],
+    pub latest: Option<Time>,
+    /// Responses ever applied; unlike `responses`, it never falls.
+    pub applied: u64,
+    /// The timeline has a point every 2 to the power of this many responses.
+    stride_bits: u32,
+    timeline: Vec<(u64, Option<Time>, [u64; MAX_LEVELS])>,
+}
+
+/// The students per level at one point of the history.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct TimelinePoint {
+    /// How many responses had been applied.
+    pub responses: u64,
+    /// The latest time among them.
+    pub time: Option<Time>,
+    /// The students at each level, coarsest first.
+    pub students: Vec<u64>,
+}
+
+impl Census {
+    /// Takes a student out of the count, before they change or go.
+    #[inline]
+    pub fn leave(&mut self, learner: &Learner) {
+        self.students[usize::from(learner.level())] -= u64::from(learner.responses() > 0);
+        self.responses -= learner.responses();
+    }
+
+    #[inline]
+    pub fn enter(&mut self, learner: &Learner) {
+        self.students[usize::from(learner.level())] += u64::from(learner.responses() > 0);
+        self.responses += learner.responses();
+    }
+
+    #[inline]
+    pub fn tick(&mut self, time: Option<Time>) {
+        self.applied += 1;
+        self.latest = self.latest.max(time);
+        if self.applied.trailing_zeros() >= self.stride_bits {
+            self.timeline.push((self.applied, self.latest, self.students));
+            if self.timeline.len() == MOST_POINTS {
+                self.stride_bits += 1;
+                self.timeline.retain(|(applied, ..)| applied.trailing_zeros() >= self.stride_bits);
+            }
+        }
+    }
+
+    pub fn timeline(&self, level_count: usize) -> Vec<TimelinePoint> {
+        let earlier = self.timeline.iter().copied().filter(|&(applied, ..)| applied < self.applied);
+        let point = |(responses, time, students): (u64, _, [u64; MAX_LEVELS])| TimelinePoint {
+            responses,
+            time,
+            students: students[..level_count].to_vec(),
+        };
+        earlier.chain([(self.applied, self.latest, self.students)]).map(point).collect()
+    }
+}

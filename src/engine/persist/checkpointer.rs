@@ -1,0 +1,212 @@
+//! The thread that writes estimates to the store, so that the writer never waits for sled.
+
+use std::{
+    collections::BTreeMap,
+    sync::{Arc, OnceLock},
+    thread::JoinHandle,
+};
+
+use crossbeam_channel::{Receiver, Sender, bounded};
+use rkyv::util::AlignedVec;
+
+use super::{history::Student, metadata::Manifest};
+use crate::{
+    store::{Checkpoint, Estimates, JournalFile, Position, Urgency, encode},
+    types::{Error, Result, spawn},
+};
+
+/// Jobs that may wait. With the size of a job, this bounds the memory of students on their way out.
+const QUEUE: usize = 32;
+const STUDENTS_PER_JOB: usize = 512;
+
+pub(crate) struct Outgoing {
+    pub number: u32,
+    pub student: Arc<Student>,
+    /// They have a record of an earlier generation, to be removed once this one counts.
+    pub supersedes: bool,
+}
+
+struct CheckpointJob {
+    generation: u32,
+    position: Position,
+    students: Vec<Outgoing>,
+    /// Closes the generation, and is answered once it counts.
+    commit: Option<(Box<Manifest>, Urgency, Sender<Checkpoint>)>,
+}
+
+#[derive(Clone)]
+enum CheckpointFailure {
+    Damage(String),
+    Write(String),
+}
+
+/// A checkpoint under way.
+#[derive(Clone)]
+pub(crate) struct Pending {
+    done: Receiver<Checkpoint>,
+    failure: Arc<OnceLock<CheckpointFailure>>,
+}
+
+impl Pending {
+    pub fn wait(self) -> Result<Checkpoint> {
+        self.done.recv().map_err(|_| to_error(self.failure.get()))
+    }
+}
+
+pub(crate) struct Checkpointer {
+    jobs: Option<Sender<(CheckpointJob, Arc<()>)>>,
+    thread: Option<JoinHandle<()>>,
+    /// Each unfinished job holds a clone.
+    in_hand: Arc<()>,
+    failure: Arc<OnceLock<CheckpointFailure>>,
+}
+
+impl Checkpointer {
+    pub fn start(estimates: Arc<Estimates>, journal: Arc<JournalFile>) -> Result<Self> {
+        let (jobs, queue) = bounded(QUEUE);
+        let failure = Arc::default();
+        let worker = CheckpointWorker {
+            estimates,
+            journal,
+            superseding: BTreeMap::new(),
+            buffer: AlignedVec::new(),
+            begun: false,
+        };
+        let shared = Arc::clone(&failure);
+        let thread = spawn("checkpointer", move || worker.work(&queue, &shared))?;
+        Ok(Self { jobs: Some(jobs), thread: Some(thread), in_hand: Arc::default(), failure })
+    }
+
+    /// Writes students and full pages into the open generation. Waits if the checkpointer is far behind.
+    pub fn write(&self, generation: u32, position: Position, students: Vec<Outgoing>) {
+        let mut students = students.into_iter().peekable();
+        loop {
+            self.send(CheckpointJob {
+                generation,
+                position,
+                students: students.by_ref().take(STUDENTS_PER_JOB).collect(),
+                commit: None,
+            });
+            if students.peek().is_none() {
+                return;
+            }
+        }
+    }
+
+    pub fn commit(
+        &self,
+        generation: u32,
+        position: Position,
+        students: Vec<Outgoing>,
+        manifest: Manifest,
+        urgency: Urgency,
+    ) -> Pending {
+        let (reply, done) = bounded(1);
+        self.send(CheckpointJob { generation, position, students, commit: Some((Box::new(manifest), urgency, reply)) });
+        Pending { done, failure: Arc::clone(&self.failure) }
+    }
+
+    pub fn is_idle(&self) -> bool {
+        Arc::strong_count(&self.in_hand) == 1
+    }
+
+    pub fn check(&self) -> Result<()> {
+        self.failure.get().map_or(Ok(()), |failure| Err(to_error(Some(failure))))
+    }
+
+    /// Lets the jobs in hand finish, and ends the thread.
+    pub fn stop(&mut self) {
+        self.jobs = None;
+        if let Some(thread) = self.thread.take() {
+            let _ = thread.join();
+        }
+    }
+
+    fn send(&self, job: CheckpointJob) {
+        if self.jobs.as_ref().is_none_or(|jobs| jobs.send((job, Arc::clone(&self.in_hand))).is_err()) {
+            let _ = self.failure.set(CheckpointFailure::Damage("their writer has stopped".into()));
+        }
+    }
+}
+
+impl Drop for Checkpointer {
+    fn drop(&mut self) {
+        self.stop();
+    }
+}
+
+fn to_error(failure: Option<&CheckpointFailure>) -> Error {
+    match failure.cloned() {
+        Some(CheckpointFailure::Write(cause)) => Error::Halted(cause),
+        Some(CheckpointFailure::Damage(cause)) => Error::Damaged(cause),
+        None => Error::Damaged("their writer has stopped".into()),
+    }
+}
+
+struct CheckpointWorker {
+    estimates: Arc<Estimates>,
+    journal: Arc<JournalFile>,
+    /// Students with older records, and the generation of their newest.
+    superseding: BTreeMap<u32, u32>,
+    buffer: AlignedVec,
+    begun: bool,
+}
+
+impl CheckpointWorker {
+    fn work(mut self, queue: &Receiver<(CheckpointJob, Arc<()>)>, failure: &OnceLock<CheckpointFailure>) {
+        // After a failure these are the only copies of evicted students, and reads still need them.
+        let mut unwritten = Vec::new();
+        for (mut job, in_hand) in queue {
+            let outcome = if failure.get().is_none() { self.run(&mut job, queue.is_empty()) } else { Ok(None) };
+            drop(in_hand);
+            match (outcome, &job.commit) {
+                (Ok(Some(checkpoint)), Some((.., reply))) => _ = reply.send(checkpoint),
+                (Ok(_), _) => {}
+                (Err(Error::Damaged(cause)), _) => _ = failure.set(CheckpointFailure::Damage(cause)),
+                (Err(error), _) => {
+                    log::error!("{error}; no more responses are accepted until a restart");
+                    _ = failure.set(CheckpointFailure::Write(error.to_string()));
+                }
+            }
+            unwritten.append(&mut job.students);
+        }
+    }
+
+    fn run(&mut self, job: &mut CheckpointJob, is_idle: bool) -> Result<Option<Checkpoint>> {
+        if !std::mem::replace(&mut self.begun, true) {
+            self.estimates.abandon_open_generation()?;
+        }
+        self.estimates.write_gently(is_idle && matches!(job.commit, Some((_, Urgency::Serving, _))));
+        // Each student is let go as soon as it is written, which spares the writer a copy.
+        job.students.reverse();
+        while let Some(Outgoing { number, student, supersedes }) = job.students.last() {
+            self.buffer = encode(&**student, std::mem::take(&mut self.buffer));
+            self.estimates.write_student(*number, job.generation, &self.buffer)?;
+            if *supersedes {
+                self.superseding.insert(*number, job.generation);
+            }
+            job.students.pop();
+        }
+        let Some((manifest, urgency, _)) = &job.commit else {
+            self.estimates.write_pending_pages()?;
+            // Spare time goes to the disk, so that the closing checkpoint finds little left to wait for.
+            if is_idle {
+                self.estimates.flush()?;
+                self.journal.sync_through(job.position)?;
+            }
+            return Ok(None);
+        };
+        self.journal.sync_through(job.position)?;
+        let manifest = encode(&**manifest, AlignedVec::new()).into_vec();
+        let checkpoint = Checkpoint { generation: job.generation, position: job.position, manifest };
+        self.estimates.commit(&checkpoint)?;
+        if !self.estimates.is_retained() {
+            for (student, generation) in std::mem::take(&mut self.superseding) {
+                self.estimates.remove_older(student, generation)?;
+            }
+            self.estimates.compact_if_bloated(&checkpoint)?;
+            self.estimates.shorten_next_open(*urgency)?;
+        }
+        Ok(Some(checkpoint))
+    }
+}

@@ -1,0 +1,212 @@
+//! One student's past, which serves duplicates, voids, exports and charts.
+
+use prefetch_index::prefetch_index;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    model::{Event, Learner, MasteryStatus, Model},
+    store::{Answer, Estimates, PageKey, PagedLog, Validity, append, read_all},
+    types::{Result, Time},
+};
+
+/// All that is kept of one student.
+#[derive(Clone, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
+pub(crate) struct Student {
+    pub learner: Learner,
+    pub history: History,
+}
+
+impl Student {
+    /// Has the processor fetch this record. A prefetch may lie outside its slice, so one field anchors every line.
+    #[inline(always)]
+    pub fn prefetch(&self) {
+        const LINE_WORDS: usize = 16;
+        let words = std::slice::from_ref(&self.history.length);
+        let first = (std::mem::offset_of!(Self, history.length) / size_of::<u32>()).wrapping_neg();
+        for line in 0..size_of::<Self>() / size_of::<u32>() / LINE_WORDS + 2 {
+            prefetch_index(words, first.wrapping_add(line * LINE_WORDS));
+        }
+    }
+
+    pub fn bytes(&self) -> usize {
+        const ALLOCATOR_OVERHEAD: usize = 96;
+        size_of::<Self>() + ALLOCATOR_OVERHEAD + self.learner.heap_bytes() + self.history.log.tail.capacity()
+    }
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(crate) enum HistoryRecord<'a> {
+    Answer(#[serde(borrow)] Answer<'a>),
+    Void {
+        position: u32,
+        validity: Validity,
+    },
+    /// The estimates just after the answer before, in thousandths of a logit and 255ths of probability.
+    TrajectoryPoint {
+        ability: i16,
+        ability_sd: u16,
+        level: u8,
+        fit: &'a [u8],
+    },
+    Pin(Option<u8>),
+    /// The level that the student began at or switched to, after so many responses.
+    Level {
+        level: u8,
+        since: u32,
+    },
+    Status {
+        node: u32,
+        status: MasteryStatus,
+    },
+}
+
+impl HistoryRecord<'_> {
+    pub fn level(&self) -> Option<(u8, u32)> {
+        if let Self::Level { level, since } = *self { Some((level, since)) } else { None }
+    }
+
+    pub fn status(&self) -> Option<(u32, MasteryStatus)> {
+        if let Self::Status { node, status } = *self { Some((node, status)) } else { None }
+    }
+}
+
+#[derive(Clone, Default, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
+pub(crate) struct History {
+    log: PagedLog,
+    clock: i64,
+    /// The number of answers, counted or not.
+    pub length: u32,
+    /// No answer is later, so a response after this is no duplicate.
+    pub latest: Option<Time>,
+}
+
+impl History {
+    /// Has the processor fetch the place of the next record.
+    #[inline(always)]
+    pub fn prefetch(&self) {
+        prefetch_index(&self.log.tail, self.log.tail.len());
+    }
+
+    #[inline]
+    pub fn push(&mut self, mut answer: Answer, student: u32, estimates: &Estimates) {
+        self.latest = self.latest.max(answer.when().time());
+        self.length += 1;
+        answer.make_relative(&mut self.clock);
+        append(&HistoryRecord::Answer(answer), &mut self.log.tail);
+        self.log.close_full_pages(PageKey::History(student), estimates);
+    }
+
+    pub fn void(&mut self, position: u32, validity: Validity) {
+        self.keep(HistoryRecord::Void { position, validity });
+    }
+
+    pub fn keep(&mut self, record: HistoryRecord) {
+        append(&record, &mut self.log.tail);
+    }
+
+    /// Keeps what an event decided, after the student's first `responses`.
+    pub fn keep_event(&mut self, event: Event, responses: u32) {
+        self.keep(match event {
+            Event::Switch { to, .. } => HistoryRecord::Level { level: to, since: responses },
+            Event::Mastery { node, to, .. } => HistoryRecord::Status { node, status: to },
+        });
+    }
+
+    /// Trajectory points are dense while estimates move fast, and thin out afterwards.
+    #[inline]
+    pub fn wants_trajectory_point(&self) -> bool {
+        self.length.is_multiple_of(match self.length {
+            ..32 => 4,
+            32..512 => 16,
+            _ => 64,
+        })
+    }
+
+    pub fn keep_trajectory_point(&mut self, model: &Model, learner: &Learner, level_count: usize) {
+        let (ability, level, shares) =
+            (model.ability(learner), learner.level(), learner.fit().map(|p| (p * 255.0 + 0.5) as u8));
+        let (ability, ability_sd) = ((ability.mean * 1000.0) as i16, (ability.sd * 1000.0) as u16);
+        self.keep(HistoryRecord::TrajectoryPoint { ability, ability_sd, level, fit: &shares[..level_count] });
+    }
+
+    pub fn read(&self, student: u32, estimates: &Estimates) -> Result<Past> {
+        Ok(Past(self.log.read(PageKey::History(student), estimates)?))
+    }
+}
+
+/// A student's estimates as they stood at one point of their history.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TrajectoryPoint {
+    /// How many responses the student had given.
+    pub responses: u32,
+    /// The time of the last of them.
+    pub time: Option<Time>,
+    /// Ability, in logits.
+    pub ability: f32,
+    /// Its standard deviation.
+    pub ability_sd: f32,
+    /// The student's level, as an index into the levels, coarsest first.
+    pub level: usize,
+    /// The probability of each level.
+    pub fit: Vec<f32>,
+}
+
+/// A whole history, read.
+pub(crate) struct Past(Vec<u8>);
+
+impl Past {
+    /// Every record, with each answer at its present validity.
+    pub fn records(&self) -> Result<Vec<HistoryRecord<'_>>> {
+        let (mut records, mut places, mut clock) = (Vec::<HistoryRecord>::new(), Vec::new(), 0);
+        read_all(&self.0, |mut record| {
+            match &mut record {
+                HistoryRecord::Answer(answer) => {
+                    answer.make_absolute(&mut clock);
+                    places.push(records.len());
+                }
+                HistoryRecord::Void { position, validity } => {
+                    if let HistoryRecord::Answer(answer) = &mut records[places[*position as usize]] {
+                        answer.set_validity(*validity);
+                    }
+                }
+                _ => {}
+            }
+            records.push(record);
+            Ok(())
+        })?;
+        Ok(records)
+    }
+
+    /// Every answer by position.
+    pub fn answers(&self) -> Result<Vec<Answer<'_>>> {
+        let answer = |record| if let HistoryRecord::Answer(answer) = record { Some(answer) } else { None };
+        Ok(self.records()?.into_iter().filter_map(answer).collect())
+    }
+
+    pub fn trajectory(&self) -> Result<Vec<TrajectoryPoint>> {
+        let (mut trajectory, mut clock, mut responses, mut time) = (Vec::new(), 0, 0, None);
+        read_all(&self.0, |record| {
+            match record {
+                HistoryRecord::Answer(mut answer) => {
+                    answer.make_absolute(&mut clock);
+                    responses += u32::from(answer.validity() == Validity::Counted);
+                    time = time.max(answer.when().time());
+                }
+                HistoryRecord::Void { .. } => responses -= 1,
+                HistoryRecord::TrajectoryPoint { ability, ability_sd, level, fit } => {
+                    trajectory.push(TrajectoryPoint {
+                        responses,
+                        time,
+                        ability: f32::from(ability) / 1000.0,
+                        ability_sd: f32::from(ability_sd) / 1000.0,
+                        level: level.into(),
+                        fit: fit.iter().map(|&share| f32::from(share) / 255.0).collect(),
+                    })
+                }
+                _ => {}
+            }
+            Ok(())
+        })?;
+        Ok(trajectory)
+    }
+}

@@ -1,0 +1,17 @@
+//! What is kept of students and of the whole, in memory and in checkpoints.
+
+mod cache;
+mod census;
+mod checkpointer;
+mod feed;
+mod history;
+mod metadata;
+
+pub(crate) use self::{
+    cache::Cache,
+    checkpointer::{Checkpointer, Outgoing, Pending},
+    feed::{Feed, Note},
+    history::{History, HistoryRecord, Student},
+    metadata::{Manifest, Metadata},
+};
+pub use self::{census::TimelinePoint, history::TrajectoryPoint};

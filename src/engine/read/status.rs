@@ -1,0 +1,200 @@
+//! Figures about the whole state, and the change feed.
+
+use std::time::{Duration, Instant};
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    curriculum::Curriculum,
+    engine::{
+        Engine,
+        persist::TimelinePoint,
+        state::{Changes, Cursor, Settings},
+    },
+    evaluation::Scorecard,
+    input::Reader,
+    model::Model,
+    store::FORMAT_VERSION,
+    types::{Error, Result, SkillsTable, Time},
+};
+
+/// The state of an engine in figures.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "http", derive(utoipa::ToSchema))]
+pub struct Status {
+    /// The responses that count.
+    pub responses: u64,
+    /// The students who gave them.
+    pub students: u64,
+    /// The items known from the skills table or from responses.
+    pub items: u64,
+    /// The responses to items with no tags, which count at `overall` alone.
+    pub untagged: u64,
+    /// The switches so far.
+    pub switches: u64,
+    /// How often a node has become mastered.
+    pub mastery_gained: u64,
+    /// How often a node has ceased to be.
+    pub mastery_lost: u64,
+    /// The predictions scored so far, of responses since voided or erased too.
+    pub scored: u64,
+    /// Their mean log loss, each made before its outcome was learned.
+    pub log_loss: Option<f64>,
+    /// Their AUC.
+    pub auc: Option<f64>,
+    /// The levels, coarsest first.
+    pub levels: Vec<LevelStatus>,
+    /// Item and skill parameters are not being learned.
+    pub frozen: bool,
+    /// The present end of the change feed.
+    #[cfg_attr(feature = "http", schema(value_type = String))]
+    pub cursor: Cursor,
+    /// Why responses are not being accepted, if they are not.
+    pub halted: Option<String>,
+    /// The version of the stored format.
+    pub format_version: u32,
+    /// The size of the journal.
+    pub journal_bytes: u64,
+    /// The part of it after the last checkpoint began, which a start after a crash would apply.
+    pub bytes_since_checkpoint: u64,
+    /// The size of the estimates on disk.
+    pub estimates_bytes: u64,
+    /// The size of the students in memory.
+    pub cache_bytes: u64,
+}
+
+/// One level in figures.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "http", derive(utoipa::ToSchema))]
+pub struct LevelStatus {
+    /// The level.
+    pub name: String,
+    /// Its number of nodes.
+    pub nodes: u64,
+    /// The students now at it.
+    pub students: u64,
+    /// The mean log loss, had everybody been held at it.
+    pub log_loss: Option<f64>,
+}
+
+impl Engine {
+    /// The state in figures.
+    pub fn status(&self) -> Status {
+        let state = self.inner.state.read();
+        let (curriculum, metadata) = (&state.catalog.curriculum, &state.metadata);
+        let (census, blend) = (&metadata.census, metadata.scorecard.scores());
+        let level = |depth: u8| LevelStatus {
+            name: curriculum.level_name(depth).into(),
+            nodes: curriculum.nodes_at(depth).len() as u64,
+            students: census.students[usize::from(depth)],
+            log_loss: (census.applied > 0).then(|| metadata.scorecard.loss_at(depth) / census.applied as f64),
+        };
+        let status = Status {
+            responses: census.responses,
+            students: census.students.iter().sum(),
+            items: curriculum.item_count() as u64,
+            untagged: census.untagged,
+            switches: metadata.feed.switches,
+            mastery_gained: metadata.feed.mastery_gained,
+            mastery_lost: metadata.feed.mastery_lost,
+            scored: census.applied,
+            log_loss: (census.applied > 0).then_some(blend.log_loss),
+            auc: blend.auc,
+            levels: (0..=curriculum.finest()).map(level).collect(),
+            frozen: state.model.is_frozen(),
+            cursor: state.head(),
+            halted: None,
+            format_version: FORMAT_VERSION,
+            journal_bytes: state.position.offset,
+            bytes_since_checkpoint: state.bytes_since_checkpoint(),
+            estimates_bytes: 0,
+            cache_bytes: state.cache.bytes() as u64,
+        };
+        let estimates = state.estimates.clone();
+        drop(state);
+        Status { halted: self.halted(), estimates_bytes: estimates.bytes_on_disk(), ..status }
+    }
+
+    /// Why responses are not being accepted, if they are not. It takes a restart to accept them again.
+    pub fn halted(&self) -> Option<String> {
+        self.inner.halted.get().cloned().or_else(|| match self.inner.state.read().checkpointer.check() {
+            Err(Error::Halted(cause)) => Some(cause),
+            _ => None,
+        })
+    }
+
+    /// The levels, coarsest first, `overall` among them.
+    pub fn levels(&self) -> Vec<String> {
+        self.inner.state.read().catalog.curriculum.level_names().map(Into::into).collect()
+    }
+
+    /// A reader of logs and tables under the settings in force.
+    pub fn reader(&self) -> Reader {
+        self.inner.reader.read().at(Time::now())
+    }
+
+    pub(crate) fn picked_levels(&self) -> Vec<String> {
+        self.inner.state.read().catalog.stored.picked_levels().to_vec()
+    }
+
+    /// The settings in force.
+    pub fn settings(&self) -> Settings {
+        self.inner.state.read().catalog.stored.settings.clone()
+    }
+
+    /// The skills table in force.
+    pub fn skills(&self) -> SkillsTable {
+        self.inner.state.read().catalog.stored.table.clone()
+    }
+
+    /// The students per level at up to 256 points of the history.
+    pub fn timeline(&self) -> Vec<TimelinePoint> {
+        let state = self.inner.state.read();
+        state.metadata.census.timeline(state.catalog.curriculum.level_count())
+    }
+
+    /// Reads what is known of everybody. Writers wait meanwhile.
+    pub(crate) fn with_population<T>(&self, read: impl FnOnce(&Model, &Curriculum, &Scorecard) -> T) -> T {
+        let state = self.inner.state.read();
+        read(&state.model, &state.catalog.curriculum, &state.metadata.scorecard)
+    }
+
+    /// The present end of the change feed.
+    pub fn cursor(&self) -> Cursor {
+        *self.inner.head.lock()
+    }
+
+    /// The feed's end, and the number of switches up to there.
+    pub(crate) fn feed_end(&self) -> (Cursor, u64) {
+        let state = self.inner.state.read();
+        (state.head(), state.published_switches)
+    }
+
+    pub(crate) fn item_count(&self) -> usize {
+        self.inner.state.read().catalog.curriculum.item_count()
+    }
+
+    /// Up to `limit` changes after a cursor. A cursor from before a void, erasure or rebuild gives
+    /// [`Error::StaleCursor`].
+    pub fn changes(&self, after: Cursor, limit: usize) -> Result<Changes> {
+        self.read(|state| {
+            let head = state.head();
+            if after != Cursor::default() && (after.epoch != head.epoch || after.sequence > head.sequence) {
+                return Err(Error::StaleCursor);
+            }
+            let (sequence, mut changes) = (head.sequence.min(after.sequence.saturating_add(limit as u64)), Vec::new());
+            state.metadata.feed.read(after.sequence, sequence, &state.estimates, |sequence, note| {
+                changes.push(note.describe(sequence, &state.catalog));
+            })?;
+            Ok(Changes { changes, cursor: Cursor { sequence, ..head } })
+        })
+    }
+
+    /// Waits until the feed's end is no longer `seen`, or the time is up. Returns the end.
+    pub fn wait_for_changes(&self, seen: Cursor, timeout: Duration) -> Cursor {
+        let (mut head, deadline) = (self.inner.head.lock(), Instant::now() + timeout.min(Duration::from_secs(86_400)));
+        let is_seen = |head: &mut Cursor| *head == seen || (seen == Cursor::default() && head.sequence == 0);
+        self.inner.head_moved.wait_while_until(&mut head, is_seen, deadline);
+        *head
+    }
+}

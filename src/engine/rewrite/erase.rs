@@ -1,0 +1,215 @@
+//! Erasing students from every file of a state.
+
+use std::collections::BTreeSet;
+
+use hashbrown::{HashMap, HashSet};
+use rkyv::util::AlignedVec;
+use serde::{Deserialize, Serialize};
+
+use super::journal::{Editor, JournalRewrite};
+use crate::{
+    engine::{
+        Engine,
+        persist::{Feed, Manifest, Student},
+        state::State,
+    },
+    store::{
+        Checkpoint, Commit, Entry, Estimates, Fact, Frame, PageKey, PagedLog, Urgency, append, decode, encode,
+        new_epoch,
+    },
+    types::{Error, Result, Time},
+};
+
+/// What an erasure did.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "http", derive(utoipa::ToSchema))]
+pub struct Erasure {
+    /// The students erased.
+    pub erased: u64,
+    /// Their responses.
+    pub responses: u64,
+    /// The students who had been erased before.
+    pub already_erased: u64,
+    /// Names that this state has never held. Earlier responses under them are refused from now on, too.
+    pub unknown: Vec<String>,
+}
+
+impl Engine {
+    /// Removes students from every file of the state, keeping only a salted hash and the time, by which their earlier
+    /// responses are refused if they come again. Other students' estimates stay as they are.
+    pub fn erase(&self, students: &[impl AsRef<str>]) -> Result<Erasure> {
+        let stored = |name: &str| {
+            let known = &self.inner.state.read().catalog.students;
+            known.look_up(name).map_or(name, |number| known.get(number)).to_owned()
+        };
+        let students: Vec<String> = students.iter().map(|name| stored(name.as_ref())).collect();
+        let names: BTreeSet<&str> = students.iter().map(String::as_str).collect();
+        if names.contains("") {
+            return Err(Error::Input("a student's name is empty; name the student to erase".into()));
+        }
+        self.erase_named(&names, None)
+    }
+
+    /// Erases every student whose last response is before `since`. Those with no timed response are kept.
+    pub fn erase_inactive(&self, since: Time) -> Result<Erasure> {
+        loop {
+            let inactive = self.inactive_students(since)?;
+            match self.erase_named(&inactive.iter().map(String::as_str).collect(), Some(since)) {
+                Err(Error::Busy) => {}
+                done => return done,
+            }
+        }
+    }
+
+    /// The students that [`Self::erase_inactive`] would erase.
+    pub fn inactive_students(&self, since: Time) -> Result<Vec<String>> {
+        let mut inactive = Vec::new();
+        for name in self.students() {
+            if self
+                .with_student(&name, |_, _, student| Ok(student.history.latest.is_some_and(|latest| latest < since)))?
+            {
+                inactive.push(name);
+            }
+        }
+        Ok(inactive)
+    }
+
+    /// Fails with `Busy`, having done nothing, if one of the students turns out to be active since `inactive_since`.
+    fn erase_named(&self, names: &BTreeSet<&str>, inactive_since: Option<Time>) -> Result<Erasure> {
+        let _rewriting = self.inner.rewriting.lock();
+        let mut writer = self.writer()?;
+        let mut eraser = Eraser::new(names, inactive_since);
+        if names.iter().any(|name| self.inner.state.read().catalog.students.find(name).is_some()) {
+            drop(writer);
+            let attempt = |eraser: &mut Eraser| self.rewrite(|rewrite| self.succeed_without(rewrite, eraser));
+            if let Err(error) = attempt(&mut eraser) {
+                let Error::Damaged(cause) = error else { return Err(error) };
+                self.writer()?.repair(&cause)?;
+                eraser = Eraser::new(names, inactive_since);
+                attempt(&mut eraser)?;
+            }
+        } else {
+            let mut frame = Frame::default();
+            eraser.bury(&self.inner.state.read(), &mut frame);
+            writer.commit(Commit { earlier: frame, ..Commit::default() }, |_, _| {})?;
+            drop(writer);
+        }
+        self.purge_rejects()?;
+        Ok(eraser.erasure)
+    }
+
+    /// Copies a checkpoint without the students, and then the journal after it.
+    fn succeed_without(&self, mut rewrite: JournalRewrite, eraser: &mut Eraser) -> Result<()> {
+        let (old, retention, checkpoint) = self.retained_checkpoint()?;
+        rewrite.transcribe(checkpoint.position, eraser)?;
+        let estimates = rewrite.new_estimates()?;
+        old.copy_students(&estimates, checkpoint.generation, |student| !eraser.numbers.contains_key(&student))?;
+        let manifest = encode(&eraser.edit_manifest(&checkpoint, &old, &estimates)?, AlignedVec::new()).into_vec();
+        drop((old, retention));
+
+        let checkpoint = Checkpoint { position: rewrite.journal.end(), manifest, ..checkpoint };
+        estimates.commit(&checkpoint)?;
+        estimates.shorten_next_open(Urgency::Rest)?;
+        let next = State::load(estimates, &checkpoint, rewrite.journal.file(), &self.inner.store)?;
+        rewrite.take_over(next, eraser)
+    }
+}
+
+struct Eraser<'a> {
+    names: &'a BTreeSet<&'a str>,
+    inactive_since: Option<Time>,
+    /// The erased students met so far, with the latest time among their responses.
+    numbers: HashMap<u32, (&'a str, Option<Time>)>,
+    students_met: u32,
+    ids: Vec<(&'a str, String)>,
+    /// The facts of the new journal.
+    facts: PagedLog,
+    erasure: Erasure,
+}
+
+impl<'a> Eraser<'a> {
+    fn new(names: &'a BTreeSet<&'a str>, inactive_since: Option<Time>) -> Self {
+        let (numbers, ids, facts, erasure) = Default::default();
+        Self { names, inactive_since, numbers, students_met: 0, ids, facts, erasure }
+    }
+
+    fn edit_manifest(&mut self, checkpoint: &Checkpoint, old: &Estimates, new: &Estimates) -> Result<Manifest> {
+        let mut manifest: Manifest = decode(&checkpoint.manifest)?;
+        let metadata = &mut manifest.metadata;
+        metadata.facts = std::mem::take(&mut self.facts);
+        metadata.facts.close_full_pages(PageKey::Facts, new);
+        let mut feed = Feed::default();
+        metadata.feed.read(0, metadata.feed.length, old, |_, note| {
+            if !self.numbers.contains_key(&note.student) {
+                feed.push(note, new);
+            }
+        })?;
+        metadata.feed = feed;
+        for &number in self.numbers.keys() {
+            let student: Student = old.read_student(number, checkpoint.generation, decode)?;
+            metadata.census.leave(&student.learner);
+        }
+        Ok(manifest)
+    }
+
+    /// Writes the tombstones.
+    fn bury(&mut self, old: &State, into: &mut Frame) {
+        let (catalog, now) = (&old.catalog, Time::now());
+        let latest: HashMap<&str, Option<Time>> = self.numbers.values().copied().collect();
+        for &name in self.names {
+            // A response may be dated a little ahead of the clock.
+            let at = latest.get(name).copied().flatten().map_or(now, |latest| latest.max(now));
+            match catalog.erased_at(name) {
+                _ if latest.contains_key(name) => self.erasure.erased += 1,
+                Some(_) => {
+                    self.erasure.already_erased += 1;
+                    continue;
+                }
+                None => self.erasure.unknown.push(name.into()),
+            }
+            into.push(Entry::Fact(Fact::ErasedStudent { name: catalog.digest(name, ""), at }));
+        }
+        let digests: HashSet<_> = self.ids.iter().map(|(name, id)| catalog.digest(name, id)).collect();
+        digests.into_iter().for_each(|digest| into.push(Entry::Fact(Fact::ErasedResponse(digest))));
+    }
+}
+
+impl Editor for Eraser<'_> {
+    fn edit(&mut self, mut entry: Entry, into: &mut Frame) -> Result<()> {
+        match &mut entry {
+            Entry::Fact(Fact::Student(name)) => {
+                if let Some(&erased) = self.names.get(*name) {
+                    self.numbers.insert(self.students_met, (erased, None));
+                    *name = "";
+                }
+                self.students_met += 1;
+            }
+            Entry::Response { student, answer } => {
+                if let Some((name, latest)) = self.numbers.get_mut(student) {
+                    *latest = (*latest).max(answer.when().time());
+                    if self.inactive_since.is_some_and(|since| *latest >= Some(since)) {
+                        return Err(Error::Busy);
+                    }
+                    self.ids.extend((!answer.id.is_empty()).then(|| (*name, answer.id.to_owned())));
+                    self.erasure.responses += 1;
+                    return Ok(());
+                }
+            }
+            Entry::Void { student, .. } | Entry::Pin { student, .. } if self.numbers.contains_key(student) => {
+                return Ok(());
+            }
+            _ => {}
+        }
+        if let Entry::Fact(fact) = entry {
+            append(&fact, &mut self.facts.tail);
+        }
+        into.push(entry);
+        Ok(())
+    }
+
+    fn finish(&mut self, old: &State, into: &mut Frame) -> Result<()> {
+        self.bury(old, into);
+        into.push(new_epoch()?);
+        Ok(())
+    }
+}

@@ -1,0 +1,176 @@
+//! Applying journal entries. Live responses, recovery and rebuilds all come through here, and so agree to the bit.
+
+use super::{catalog::Catalog, checkpoints::State};
+use crate::{
+    engine::persist::{History, HistoryRecord, Note, Student},
+    model::{Event, Observation, Prediction},
+    store::{Answer, Entry, Fact, PageKey, Validity, append, read_frame},
+    types::{Result, Time},
+};
+
+/// The cache is trimmed at least this often, counted in responses.
+pub(crate) const SLICE: usize = 16_384;
+
+/// A response that has just been learned.
+pub(crate) struct Applied<'a> {
+    pub student: u32,
+    pub task: u32,
+    pub time: Option<Time>,
+    pub correct: bool,
+    pub prediction: &'a Prediction,
+    /// The student's level and number of responses afterwards.
+    pub level: u8,
+    pub responses: u32,
+    /// What it changed, and the feed's number for the last of that.
+    pub events: &'a [Event],
+    pub last_sequence: u64,
+}
+
+impl State {
+    /// Applies encoded entries, a slice at a time.
+    pub fn apply_encoded(
+        &mut self,
+        bytes: &[u8],
+        wants_mastery: bool,
+        observer: &mut dyn FnMut(&Catalog, &Applied),
+    ) -> Result<()> {
+        let mut entries = Vec::new();
+        read_frame(bytes, |entry| {
+            if entries.len() == SLICE {
+                self.apply(&entries, wants_mastery, observer)?;
+                entries.clear();
+            }
+            entries.push(entry);
+            Ok(())
+        })?;
+        self.apply(&entries, wants_mastery, observer)
+    }
+
+    pub fn apply(
+        &mut self,
+        entries: &[Entry],
+        wants_mastery: bool,
+        observer: &mut dyn FnMut(&Catalog, &Applied),
+    ) -> Result<()> {
+        for slice in entries.chunks(SLICE) {
+            for (place, entry) in slice.iter().enumerate() {
+                self.look_ahead(&slice[place..]);
+                match entry {
+                    Entry::Response { student, answer } => self.respond(*student, answer, wants_mastery, observer)?,
+                    other => self.apply_rare(*other)?,
+                }
+            }
+            self.trim();
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn respond(
+        &mut self,
+        number: u32,
+        answer: &Answer,
+        wants_mastery: bool,
+        observer: &mut dyn FnMut(&Catalog, &Applied),
+    ) -> Result<()> {
+        let Self { catalog, model, metadata, estimates, events, .. } = self;
+        self.cache.update(number, estimates, |Student { learner, history }, seen| {
+            history.push(*answer, number, estimates);
+            if let Some(seen) = seen {
+                seen.insert(0, answer.id, catalog.content(answer), answer.validity());
+            }
+            if answer.validity() != Validity::Counted {
+                return;
+            }
+            let (task, time, correct) = (&catalog.tasks[answer.task as usize], answer.when().time(), answer.correct());
+            events.clear();
+            metadata.census.leave(learner);
+            let prediction =
+                model.observe(&catalog.curriculum, learner, Observation { task, time, correct, wants_mastery }, events);
+            metadata.census.enter(learner);
+            metadata.census.tick(time);
+            metadata.census.untagged += u64::from(task.nodes.len() == 1);
+            metadata.scorecard.record(task, &prediction, correct);
+
+            let (level, responses) = (learner.level(), learner.responses() as u32);
+            if responses == 1 {
+                history.keep(HistoryRecord::Level { level: prediction.level, since: 0 });
+            }
+            for &event in events.iter() {
+                history.keep_event(event, responses);
+                metadata.feed.push(Note { student: number, responses, time, event }, estimates);
+            }
+            if history.wants_trajectory_point() || level != prediction.level {
+                history.keep_trajectory_point(model, learner, catalog.curriculum.level_count());
+            }
+            let (task, prediction, last_sequence) = (answer.task, &prediction, metadata.feed.length);
+            let applied =
+                Applied { student: number, task, time, correct, prediction, level, responses, events, last_sequence };
+            observer(catalog, &applied);
+        })
+    }
+
+    fn apply_rare(&mut self, entry: Entry) -> Result<()> {
+        match entry {
+            Entry::Response { .. } => unreachable!("responses are applied by the caller"),
+            Entry::Fact(fact) => self.record(fact)?,
+            Entry::Void { student, position, validity } => self.void(student, position, validity)?,
+            Entry::Pin { student, level } => self.pin(student, level)?,
+            Entry::Freeze(frozen) => self.model.set_frozen(frozen),
+            Entry::ResetItem(name) => {
+                self.catalog.curriculum.find_item(name).into_iter().for_each(|item| self.model.reset_item(item))
+            }
+            Entry::Bookmark { file, place } => _ = self.metadata.bookmarks.insert(file, place.into()),
+            Entry::Epoch(epoch) => self.metadata.feed.epoch = epoch,
+        }
+        Ok(())
+    }
+
+    fn record(&mut self, fact: Fact) -> Result<()> {
+        self.catalog.learn(fact, &mut self.model)?;
+        append(&fact, &mut self.metadata.facts.tail);
+        self.metadata.facts.close_full_pages(PageKey::Facts, &self.estimates);
+        if let Fact::Student(name) = fact {
+            let student = || Student { learner: self.model.new_learner(), history: History::default() };
+            self.cache.push((!name.is_empty()).then(student));
+        }
+        Ok(())
+    }
+
+    /// A pin to a level that a rebuild has since removed lapses.
+    fn pin(&mut self, number: u32, level: Option<&str>) -> Result<()> {
+        let depth = level.and_then(|level| self.catalog.curriculum.depth_of(level));
+        self.revise(number, |state, student| {
+            student.history.keep(HistoryRecord::Pin(depth));
+            state.model.pin(&state.catalog.curriculum, &mut student.learner, depth);
+            Ok(())
+        })
+    }
+
+    /// Recomputes one student against the population as it is now.
+    fn void(&mut self, number: u32, position: u32, validity: Validity) -> Result<()> {
+        self.revise(number, |state, student| {
+            student.history.void(position, validity);
+            let mut learner = state.model.started_over(&student.learner);
+            let past = student.history.read(number, &state.estimates)?;
+            past.answers()?.iter().for_each(|answer| state.relearn(&mut learner, answer));
+            student.learner = learner;
+            Ok(())
+        })
+    }
+
+    /// Changes a student other than by a response, and tells the feed what that did to their level and statuses.
+    fn revise(&mut self, number: u32, change: impl FnOnce(&Self, &mut Student) -> Result<()>) -> Result<()> {
+        let before = self.cache.peek(number, &self.estimates)?.into_owned();
+        let mut after = before.clone();
+        change(self, &mut after)?;
+        self.metadata.census.leave(&before.learner);
+        self.metadata.census.enter(&after.learner);
+        for event in self.model.changes_between(&self.catalog.curriculum, &before.learner, &after.learner) {
+            let (responses, time) = (after.learner.responses() as u32, after.history.latest);
+            after.history.keep_event(event, responses);
+            self.metadata.feed.push(Note { student: number, responses, time, event }, &self.estimates);
+        }
+        self.cache.update(number, &self.estimates, |student, seen| (*student, *seen) = (after, None))
+    }
+}

@@ -1,0 +1,156 @@
+//! The estimates as of one place in the journal: loading them, and keeping them in the store.
+
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use super::{catalog::Catalog, changes::Cursor, settings::StoredSettings};
+use crate::{
+    config::StoreSettings,
+    engine::persist::{Cache, Checkpointer, Manifest, Metadata, Outgoing, Pending},
+    model::{Event, Model},
+    store::{Checkpoint, ESTIMATES_VERSION, Estimates, JournalFile, PageKey, Position, Urgency, decode, read_all},
+    types::Result,
+};
+
+/// Checkpoints come seldom enough to write at most this much a second, so that they never crowd out responses.
+const CHECKPOINT_BYTES_PER_SECOND: f64 = 20e6;
+
+pub(crate) struct State {
+    pub catalog: Catalog,
+    pub model: Model,
+    pub metadata: Metadata,
+    pub cache: Cache,
+    pub estimates: Arc<Estimates>,
+    pub journal: Arc<JournalFile>,
+    pub checkpointer: Checkpointer,
+    /// Everything before this has been applied.
+    pub position: Position,
+    /// The last change whose response is durable. Later ones are not shown yet.
+    published: u64,
+    pub published_switches: u64,
+    /// Scratch space for one response's events.
+    pub events: Vec<Event>,
+    last_checkpoint: (Position, Instant),
+    checkpoint_interval: Duration,
+}
+
+impl State {
+    /// The state before the journal's first frame.
+    pub fn empty(estimates: Estimates, journal: &Arc<JournalFile>, settings: &StoreSettings) -> Result<Self> {
+        let (catalog, model) = Catalog::begin(StoredSettings::default());
+        let estimates = Arc::new(estimates);
+        Ok(Self {
+            catalog,
+            model,
+            metadata: Metadata::default(),
+            cache: Cache::new(0, settings.cache_bytes(), 1),
+            checkpointer: Checkpointer::start(Arc::clone(&estimates), Arc::clone(journal))?,
+            estimates,
+            journal: Arc::clone(journal),
+            position: journal.start(),
+            published: 0,
+            published_switches: 0,
+            events: Vec::new(),
+            last_checkpoint: (journal.start(), Instant::now()),
+            checkpoint_interval: settings.checkpoint_interval(),
+        })
+    }
+
+    /// The state at a checkpoint of `estimates`.
+    pub fn load(
+        estimates: Estimates,
+        checkpoint: &Checkpoint,
+        journal: &Arc<JournalFile>,
+        settings: &StoreSettings,
+    ) -> Result<Self> {
+        let Manifest { metadata, population } = decode(&checkpoint.manifest)?;
+        let mut state = Self::empty(estimates, journal, settings)?;
+        let facts = metadata.facts.read(PageKey::Facts, &state.estimates)?;
+        read_all(&facts, |fact| state.catalog.learn(fact, &mut state.model))?;
+        Ok(Self {
+            model: state.model.with_population(population),
+            cache: Cache::new(state.catalog.students.len(), settings.cache_bytes(), checkpoint.generation + 1),
+            position: checkpoint.position,
+            published: metadata.feed.length,
+            published_switches: metadata.feed.switches,
+            metadata,
+            last_checkpoint: (checkpoint.position, Instant::now()),
+            ..state
+        })
+    }
+
+    /// Applies the journal from here up to `end`.
+    pub fn catch_up(&mut self, end: Position) -> Result<()> {
+        Arc::clone(&self.journal).scan(self.position, end, |frame, position| {
+            self.apply_encoded(frame, false, &mut |_, _| {})?;
+            self.position = position;
+            self.checkpoint_if_due();
+            Ok(())
+        })?;
+        self.publish();
+        Ok(())
+    }
+
+    /// Hears that everything applied is durable.
+    pub fn publish(&mut self) {
+        (self.published, self.published_switches) = (self.metadata.feed.length, self.metadata.feed.switches);
+    }
+
+    /// Brings the cache back within its budget.
+    pub fn trim(&mut self) {
+        let evicted = self.cache.evict();
+        if !evicted.is_empty() {
+            self.write_back(evicted);
+        }
+    }
+
+    /// Writes students and full pages ahead of the checkpoint that will make them count.
+    pub fn write_back(&self, students: Vec<Outgoing>) {
+        if !students.is_empty() || self.estimates.has_pending_pages() {
+            self.checkpointer.write(self.cache.generation, self.position, students);
+        }
+    }
+
+    /// The place after the last change that may be shown.
+    pub fn head(&self) -> Cursor {
+        // Another model makes other changes from the same journal, so each version has epochs of its own.
+        let epoch = self.metadata.feed.epoch.wrapping_add(ESTIMATES_VERSION - 1).max(1);
+        Cursor { epoch, sequence: self.published }
+    }
+
+    /// The bytes of journal that a start would have to apply now.
+    pub fn bytes_since_checkpoint(&self) -> u64 {
+        self.position.offset - self.last_checkpoint.0.offset
+    }
+
+    /// A checkpoint, unless the last one holds everything, has been written, and would open quickly.
+    pub fn checkpoint_if_changed(&mut self) -> Option<Pending> {
+        let is_settled = self.bytes_since_checkpoint() == 0
+            && self.checkpointer.is_idle()
+            && !self.estimates.next_open_is_long(Urgency::Rest);
+        (!is_settled).then(|| self.checkpoint(Urgency::Rest))
+    }
+
+    pub fn checkpoint_if_due(&mut self) {
+        let waited = self.last_checkpoint.1.elapsed();
+        if waited >= self.checkpoint_interval
+            && waited.as_secs_f64() * CHECKPOINT_BYTES_PER_SECOND >= self.cache.dirty_bytes() as f64
+            && self.bytes_since_checkpoint() > 0
+            && self.checkpointer.is_idle()
+        {
+            self.checkpoint(Urgency::Serving);
+        }
+    }
+
+    /// Closes the open generation. The checkpointer does the writing.
+    pub fn checkpoint(&mut self, urgency: Urgency) -> Pending {
+        let manifest = Manifest { metadata: self.metadata.clone(), population: self.model.population().clone() };
+        let pending =
+            self.checkpointer.commit(self.cache.generation, self.position, self.cache.take_dirty(), manifest, urgency);
+        self.cache.generation += 1;
+        self.last_checkpoint = (self.position, Instant::now());
+        pending
+    }
+}

@@ -1,0 +1,76 @@
+//! A student as they were at an earlier moment.
+
+use std::borrow::Cow;
+
+use super::checkpoints::State;
+use crate::{
+    engine::persist::{HistoryRecord, Student},
+    model::{Learner, Observation, Recency},
+    store::{Answer, Validity},
+    types::{Result, Time},
+};
+
+impl State {
+    /// Learns one of a student's answers again, against the population as it is now.
+    pub(super) fn relearn(&self, learner: &mut Learner, answer: &Answer) {
+        if answer.validity() == Validity::Counted {
+            let task = &self.catalog.tasks[answer.task as usize];
+            let observation =
+                Observation { task, time: answer.when().time(), correct: answer.correct(), wants_mastery: false };
+            self.model.relearn(&self.catalog.curriculum, learner, observation, &mut Vec::new());
+        }
+    }
+
+    /// The student without the responses after `at`.
+    ///
+    /// They are learned again, and items are better known now than they were. So that no status or level differs from
+    /// what was said at the time, those are then taken from the history, unless a void has outdated it.
+    pub fn learner_at<'a>(&self, number: u32, student: &'a Student, at: Option<Time>) -> Result<Cow<'a, Learner>> {
+        if at.is_none() || at >= student.history.latest {
+            return Ok(Cow::Borrowed(&student.learner));
+        }
+        let past = student.history.read(number, &self.estimates)?;
+        let records = past.records()?;
+        let is_later =
+            |record: &HistoryRecord| matches!(record, HistoryRecord::Answer(answer) if answer.when().time() > at);
+        let (before, after) = records.split_at(records.iter().position(is_later).unwrap_or(records.len()));
+
+        let mut learner = self.model.new_learner();
+        for record in before {
+            match *record {
+                HistoryRecord::Answer(answer) => self.relearn(&mut learner, &answer),
+                HistoryRecord::Pin(level) => self.model.pin(&self.catalog.curriculum, &mut learner, level),
+                _ => {}
+            }
+        }
+        if !records.iter().any(|record| matches!(record, HistoryRecord::Void { .. })) {
+            let statuses = before.iter().filter_map(HistoryRecord::status);
+            self.model.restore(&mut learner, before.iter().filter_map(HistoryRecord::level), statuses);
+        }
+        for record in after {
+            if let HistoryRecord::Answer(late) = record
+                && is_up_to(late, at, false)
+            {
+                self.relearn(&mut learner, late);
+            }
+        }
+        Ok(Cow::Owned(learner))
+    }
+
+    /// How long before `at` the student answered each item.
+    pub fn recency(&self, number: u32, student: &Student, at: Option<Time>) -> Result<Recency> {
+        let (past, mut is_before) = (student.history.read(number, &self.estimates)?, true);
+        let mut answers = past.answers()?;
+        answers.retain(|answer| {
+            is_before &= is_up_to(answer, at, true);
+            answer.validity() == Validity::Counted && is_up_to(answer, at, is_before)
+        });
+        let items = answers.iter().map(|answer| self.catalog.tasks[answer.task as usize].item);
+        Ok(items.zip((0..answers.len() as u32).rev()).collect())
+    }
+}
+
+/// An answer without a time was given by `at` if nothing later came before it.
+fn is_up_to(answer: &Answer, at: Option<Time>, if_untimed: bool) -> bool {
+    at.is_none_or(|at| answer.when().time().map_or(if_untimed, |time| time <= at))
+}

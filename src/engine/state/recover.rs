@@ -1,0 +1,86 @@
+//! Bringing a journal and its estimates to the same place, at the start or after damage.
+
+use std::fs;
+
+use super::{checkpoints::State, settings::StoredSettings};
+use crate::{
+    config::StoreSettings,
+    store::{Entry, Estimates, Fact, Frame, Journal, StateDirectory, new_epoch, random_bytes},
+    types::{Error, Result},
+};
+
+/// A new state, whose journal begins with the settings and then the salt.
+pub(crate) fn create(
+    directory: Option<&StateDirectory>,
+    stored: &StoredSettings,
+    settings: &StoreSettings,
+) -> Result<(Journal, State)> {
+    let mut journal = Journal::create(directory.map(StateDirectory::next_journal).as_deref())?;
+    let (stored, salt) = (stored.to_bytes(), random_bytes()?);
+    journal.append(
+        &Frame::of([Entry::Fact(Fact::Settings(&stored)), Entry::Fact(Fact::Salt(salt)), new_epoch()?]).bytes,
+    )?;
+    if let Some(directory) = directory {
+        journal.install(&directory.next_journal(), &directory.journal())?;
+    }
+    let state = from_journal(directory, &mut journal, settings)?;
+    remove_leftovers(directory, &state.estimates)?;
+    Ok((journal, state))
+}
+
+pub(crate) fn open(directory: &StateDirectory, settings: &StoreSettings) -> Result<(Journal, State)> {
+    let mut journal = Journal::open(&directory.journal())?;
+    let state = match from_checkpoint(directory, &mut journal, settings) {
+        Err(Error::Damaged(cause)) => {
+            journal.find_end(journal.file().start())?;
+            log::warn!("the stored estimates cannot be used ({cause}); rebuilding them from the journal");
+            Estimates::remove_others(&directory.estimates(), None)?;
+            from_journal(Some(directory), &mut journal, settings)?
+        }
+        other => other?,
+    };
+    remove_leftovers(Some(directory), &state.estimates)?;
+    Ok((journal, state))
+}
+
+fn from_checkpoint(directory: &StateDirectory, journal: &mut Journal, settings: &StoreSettings) -> Result<State> {
+    let (estimates, checkpoint) = Estimates::open(&directory.estimates(), journal.file())?;
+    journal.find_end(checkpoint.position)?;
+    let mut state = State::load(estimates, &checkpoint, journal.file(), settings)?;
+    let applied_before = state.metadata.census.applied;
+    state.catch_up(journal.end())?;
+    if let caught_up @ 1.. = state.metadata.census.applied - applied_before {
+        log::info!("recovered {caught_up} responses from the journal, after the last checkpoint");
+    }
+    Ok(state)
+}
+
+/// Makes new estimates from the whole journal.
+pub(crate) fn from_journal(
+    directory: Option<&StateDirectory>,
+    journal: &mut Journal,
+    settings: &StoreSettings,
+) -> Result<State> {
+    let estimates = Estimates::create(directory.map(StateDirectory::estimates).as_deref())?;
+    let mut state = State::empty(estimates, journal.file(), settings)?;
+    journal.sync()?;
+    state.catch_up(journal.end())?;
+    if state.catalog.has_erased() {
+        // The lost estimates had learned from students who are no longer in the journal, so the feed may differ.
+        journal.append(&Frame::of([new_epoch()?]).bytes)?;
+        journal.sync()?;
+        state.catch_up(journal.end())?;
+    }
+    Ok(state)
+}
+
+/// Deletes the estimates other than those in use.
+pub(crate) fn remove_leftovers(directory: Option<&StateDirectory>, in_use: &Estimates) -> Result<()> {
+    directory.map_or(Ok(()), |directory| Estimates::remove_others(&directory.estimates(), Some(in_use)))
+}
+
+/// Deletes what an interrupted rewrite left of a journal.
+pub(crate) fn remove_unfinished_journal(directory: &StateDirectory) -> Result<()> {
+    let path = directory.next_journal();
+    if path.exists() { fs::remove_file(&path).map_err(Error::io("remove", &path)) } else { Ok(()) }
+}

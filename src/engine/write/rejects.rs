@@ -1,0 +1,82 @@
+//! `rejected.jsonl`: the bad rows that the daemon has passed over, kept so that they can be mended.
+
+use std::{
+    fs::File,
+    io::{BufRead, BufReader, Write},
+    os::unix::fs::FileExt,
+};
+
+use crate::{
+    engine::Engine,
+    store::{create_private, replace_file},
+    types::{BadRow, Error, Result},
+};
+
+/// A name is looked for in any run of up to this many words or fields.
+const LONGEST_NAME_IN_PIECES: usize = 12;
+
+impl Engine {
+    /// Appends rows durably, except those of erased students.
+    pub(crate) fn keep_rejects(&self, rows: &[BadRow]) -> Result<()> {
+        let Some(path) =
+            self.inner.directory.as_ref().map(|directory| directory.rejected()).filter(|_| !rows.is_empty())
+        else {
+            return Ok(());
+        };
+        let _rejects = self.inner.rejects.lock();
+        let lines: String = rows.iter().filter(|row| !self.names_the_erased(row)).map(line_of).collect();
+        let append = || {
+            let mut file = create_private().append(true).open(&path)?;
+            // A write cut short by a crash must not swallow the next row.
+            let mut last = [b'\n'];
+            file.read_at(&mut last, file.metadata()?.len().saturating_sub(1))?;
+            file.write_all(if last == [b'\n'] { b"" } else { b"\n" })?;
+            file.write_all(lines.as_bytes())?;
+            file.sync_data()
+        };
+        append().map_err(Error::io("write", &path))
+    }
+
+    /// Drops every row that names an erased student, and any line that a crash cut short.
+    pub(crate) fn purge_rejects(&self) -> Result<()> {
+        let _rejects = self.inner.rejects.lock();
+        let Some(path) =
+            self.inner.directory.as_ref().map(|directory| directory.rejected()).filter(|path| path.exists())
+        else {
+            return Ok(());
+        };
+        let mut kept = String::new();
+        for line in BufReader::new(File::open(&path).map_err(Error::io("read", &path))?).split(b'\n') {
+            let row = serde_json::from_slice(&line.map_err(Error::io("read", &path))?);
+            kept.extend(row.ok().filter(|row| !self.names_the_erased(row)).as_ref().map(line_of));
+        }
+        replace_file(&path, kept.as_bytes())
+    }
+
+    /// A bad row may not parse, so any field or word of it might be the student. In doubt, the row goes.
+    fn names_the_erased(&self, row: &BadRow) -> bool {
+        let catalog = &self.inner.state.read().catalog;
+        let is_erased = |text: &str| {
+            let unquoted = text.contains('"').then(|| text.replace("\"\"", "\""));
+            let unescaped = text.contains('\\').then(|| serde_json::from_str::<String>(&format!("\"{text}\"")).ok());
+            let spellings = [Some(text), unquoted.as_deref(), unescaped.as_ref().and_then(Option::as_deref)];
+            spellings.into_iter().flatten().any(|name| catalog.erased_at(name).is_some())
+        };
+        let in_field = |c: char| c.is_whitespace() || ",;|\"'{}[]:=".contains(c);
+        catalog.has_erased()
+            && (runs(&row.row, in_field).any(is_erased) || runs(&row.file, |c| !c.is_alphanumeric()).any(is_erased))
+    }
+}
+
+fn line_of(row: &BadRow) -> String {
+    serde_json::json!(row).to_string() + "\n"
+}
+
+/// Every stretch of `text` that begins and ends at a separator or an end.
+fn runs(text: &str, separates: impl Fn(char) -> bool) -> impl Iterator<Item = &str> {
+    let separators = text.char_indices().filter(|&(_, c)| separates(c)).map(|(at, c)| (at, at + c.len_utf8()));
+    let cuts: Vec<(usize, usize)> = [(0, 0)].into_iter().chain(separators).chain([(text.len(), text.len())]).collect();
+    let pairs =
+        (0..cuts.len()).flat_map(|first| (1..=LONGEST_NAME_IN_PIECES).map(move |length| (first, first + length)));
+    pairs.filter_map(move |(first, last)| Some(&text[cuts[first].1..cuts.get(last)?.0])).filter(|run| !run.is_empty())
+}

@@ -1,0 +1,131 @@
+//! Replaying whole logs, with an evaluation of the predictions made on the way.
+
+use std::io::Write;
+
+use crossbeam_channel::{Sender, bounded};
+
+use super::files::Follower;
+use crate::{
+    engine::{
+        Engine,
+        state::{Applied, Catalog},
+    },
+    evaluation::{Evaluation, EvaluationReport},
+    model::Prediction,
+    types::{BadRow, Error, Ingested, Log, PrefixState, Result, Sheet, Summary, TaskName, probability, spawn},
+};
+
+/// How to replay.
+#[derive(Default)]
+pub struct ReplayOptions<'a> {
+    /// Pass over bad rows, instead of refusing the logs whole.
+    pub skip_bad_rows: bool,
+    /// Takes a CSV row for each applied response, with the predictions made before its outcome was learned.
+    pub predictions: Option<&'a mut dyn Write>,
+    /// Is told, now and then, how many more rows are done.
+    pub progress: Option<&'a dyn Fn(u64)>,
+}
+
+/// What a replay did.
+#[derive(Clone, Debug)]
+pub struct Replay {
+    /// What became of the rows.
+    pub summary: Summary,
+    /// The bad rows that were passed over.
+    pub rejected: Vec<BadRow>,
+    /// The switches that it brought about.
+    pub switches: u64,
+    /// How good its predictions were.
+    pub evaluation: EvaluationReport,
+}
+
+impl Engine {
+    /// Applies logs in the order given, each in time order, and returns once they are durable.
+    /// Responses that are known already count once, so an interrupted replay can simply be run again.
+    pub fn replay(&self, mut logs: Vec<Log>, options: ReplayOptions) -> Result<Replay> {
+        let rejected: Vec<BadRow> = logs.iter_mut().flat_map(|log| std::mem::take(&mut log.rejected)).collect();
+        if !rejected.is_empty() && !options.skip_bad_rows {
+            return Err(Error::BadRows(rejected));
+        }
+        self.adopt_levels(logs.iter().flat_map(|log| log.batch.tasks.iter()))?;
+        let (to_score, queue) = bounded::<Vec<Scored>>(16);
+        let scoring = spawn("evaluation", move || {
+            let mut evaluation = Evaluation::default();
+            for (student, item, prediction, correct) in queue.into_iter().flatten() {
+                evaluation.record(student, item, &prediction, correct);
+            }
+            evaluation
+        })?;
+        let mut scorer = Scorer { to_score, unscored: Vec::new(), sheet: Sheet::default(), options };
+        scorer.sheet.texts(["student", "item", "time", "correct", "p_correct", "level", "mastery", "mastered"]);
+        scorer.sheet.texts(self.levels().iter().map(|level| format!("p_at_{level}"))).texts(["known", "excused"]).end();
+        let switches = || self.inner.state.read().metadata.feed.switches;
+        let (mut summary, switches_before) = (Summary::default(), switches());
+        for log in logs {
+            if let Ingested::Done(part) =
+                self.ingest_followed(log, &mut PrefixState::once(), None, false, &mut scorer)?
+            {
+                summary.add(part);
+            }
+        }
+        scorer.passed(0)?;
+        scorer.hand_over();
+        drop(scorer);
+        let evaluation = scoring
+            .join()
+            .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            .finish(self.levels().iter().map(String::as_str));
+        Ok(Replay { summary, rejected, switches: switches().saturating_sub(switches_before), evaluation })
+    }
+}
+
+/// The student, the item, the prediction and the outcome.
+type Scored = (u32, u32, Prediction, bool);
+
+/// Predictions are scored on another thread, in lots small enough to stay in the processor's cache.
+const LOT: usize = 2048;
+
+struct Scorer<'a> {
+    to_score: Sender<Vec<Scored>>,
+    unscored: Vec<Scored>,
+    sheet: Sheet,
+    options: ReplayOptions<'a>,
+}
+
+impl Scorer<'_> {
+    fn hand_over(&mut self) {
+        // It fails only if the scorer has panicked, which joining it reports.
+        let _ = self.to_score.send(std::mem::replace(&mut self.unscored, Vec::with_capacity(LOT)));
+    }
+}
+
+impl Follower for Scorer<'_> {
+    #[inline]
+    fn applied(&mut self, catalog: &Catalog, applied: &Applied) {
+        let &Applied { student, task, prediction, correct, .. } = applied;
+        self.unscored.push((student, catalog.tasks[task as usize].item, *prediction, correct));
+        if self.unscored.len() == LOT {
+            self.hand_over();
+        }
+        if self.options.predictions.is_some() {
+            let (sheet, curriculum) = (&mut self.sheet, &catalog.curriculum);
+            sheet.texts([catalog.students.get(student), TaskName::item_of(catalog.task_keys.get(task))]);
+            sheet.optional(applied.time).flag(correct).raw(probability(prediction.p_correct));
+            sheet
+                .text(curriculum.level_name(prediction.level))
+                .raw(probability(prediction.mastery))
+                .flag(prediction.mastered);
+            prediction.p_at[..curriculum.level_count()].iter().for_each(|&p| _ = sheet.raw(probability(p)));
+            sheet.raw(probability(prediction.known)).flag(prediction.excused).end();
+        }
+    }
+
+    fn wants_mastery(&self) -> bool {
+        self.options.predictions.is_some()
+    }
+
+    fn passed(&mut self, rows: usize) -> Result<()> {
+        self.options.progress.iter().for_each(|progress| progress(rows as u64));
+        self.options.predictions.as_mut().map_or(Ok(()), |out| self.sheet.drain(out))
+    }
+}

@@ -1,0 +1,215 @@
+//! What one replay says about the model: scores with intervals over students, a baseline, and practice excused.
+
+use serde::{Deserialize, Serialize};
+use statrs::distribution::{ContinuousCDF, StudentsT};
+
+use super::{
+    switch_trials::{HeldSwitches, SwitchTrials},
+    tally::{FourTallies, Scores, Tally},
+};
+use crate::model::Prediction;
+
+/// Students are dealt into this many groups. Leaving out one at a time gives intervals in constant memory.
+const GROUPS: usize = 20;
+/// The baseline starts each item at the overall success rate, with the weight of this many responses.
+const BASELINE_WEIGHT: f32 = 4.0;
+
+/// The accuracy of the predictions of one run, each made before its outcome was learned.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct EvaluationReport {
+    /// `p_correct`: the levels weighted by how each has predicted the student.
+    pub blend: PredictorReport,
+    /// Each student's level at the time.
+    pub chosen: PredictorReport,
+    /// Each level for everybody, coarsest first.
+    pub fixed: Vec<PredictorReport>,
+    /// Each item's success rate so far, whoever the student.
+    pub baseline: PredictorReport,
+    /// The practice that mastery would have excused.
+    pub excused: Excused,
+    /// The part of it that only transfer excused, which is what the switches saved.
+    pub transferred: Excused,
+    /// Of that, the first tries of a skill.
+    pub first_tries: Excused,
+    /// How well the switches held up.
+    pub switches: HeldSwitches,
+}
+
+/// One predictor's scores, with 95% intervals over students. An interval needs two students or more.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct PredictorReport {
+    /// `blend`, `chosen`, `baseline` or a level's name.
+    pub name: String,
+    /// The scores over all responses.
+    pub scores: Scores,
+    /// The interval of the log loss.
+    pub log_loss_interval: Option<[f64; 2]>,
+    /// The interval of its log loss minus the blend's, on the same students: above 0, the blend is reliably better.
+    pub loss_over_blend_interval: Option<[f64; 2]>,
+    /// The interval of the AUC.
+    pub auc_interval: Option<[f64; 2]>,
+    /// The interval of the RMSE.
+    pub rmse_interval: Option<[f64; 2]>,
+    /// The interval of the calibration error.
+    pub calibration_error_interval: Option<[f64; 2]>,
+}
+
+/// Responses to items whose skills the student had already mastered, or been excused.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Excused {
+    /// How many there were.
+    pub responses: u64,
+    /// Their share of all responses.
+    pub share: f64,
+    /// The share of them that was wrong, if there were any.
+    pub wrong_share: Option<f64>,
+}
+
+/// Which prediction to score.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Predictor {
+    /// `p_correct`: the levels weighted by how each has predicted the student.
+    Blend,
+    /// Each student's level at the time.
+    Chosen,
+    /// Each item's success rate so far.
+    Baseline,
+    /// One level for everybody, by depth.
+    Fixed(u8),
+}
+
+/// A tally for each [`Predictor`].
+#[derive(Clone, Debug, Default)]
+struct Tallies(Vec<FourTallies>);
+
+impl Tallies {
+    #[inline(always)]
+    fn record(&mut self, prediction: &Prediction, baseline: f32, correct: bool) {
+        if self.0.is_empty() {
+            let levels = usize::from(prediction.level_count);
+            let counts = [3, levels.min(4), levels.saturating_sub(4)];
+            self.0 = counts.into_iter().filter(|&count| count > 0).map(FourTallies::new).collect();
+        }
+        let chosen = prediction.p_at[usize::from(prediction.level)];
+        self.0[0].record([prediction.p_correct, chosen, baseline, 0.5], correct);
+        for (four, &p) in self.0[1..].iter_mut().zip(prediction.p_at.as_chunks().0) {
+            four.record(p, correct);
+        }
+    }
+
+    fn get(&self, predictor: Predictor) -> Option<Tally> {
+        let place = match predictor {
+            Predictor::Blend => 0,
+            Predictor::Chosen => 1,
+            Predictor::Baseline => 2,
+            Predictor::Fixed(depth) => 4 + usize::from(depth),
+        };
+        self.0.get(place / 4)?.get(place % 4)
+    }
+}
+
+/// Scores a run as it goes.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Evaluation {
+    groups: Vec<Tallies>,
+    /// Right answers and responses, by item.
+    items: Vec<[u32; 2]>,
+    /// Wrong and right answers: all, and those of each kind of [`Excused`].
+    outcomes: [i64; 2],
+    excused: [u64; 2],
+    transferred: [u64; 2],
+    first_tries: [u64; 2],
+    switches: SwitchTrials,
+}
+
+impl Evaluation {
+    #[inline]
+    pub fn record(&mut self, student: u32, item: u32, prediction: &Prediction, correct: bool) {
+        let baseline = self.predict_and_learn_baseline(item as usize, correct);
+        let group = student as usize % GROUPS;
+        if self.groups.len() <= group {
+            self.groups.resize_with(group + 1, Tallies::default);
+        }
+        self.groups[group].record(prediction, baseline, correct);
+        self.excused[usize::from(correct)] += u64::from(prediction.mastered);
+        self.transferred[usize::from(correct)] += u64::from(prediction.excused);
+        self.first_tries[usize::from(correct)] += u64::from(prediction.excused & (prediction.practice == [0; 8]));
+        self.switches.record(student, prediction, correct);
+    }
+
+    #[inline]
+    fn predict_and_learn_baseline(&mut self, item: usize, correct: bool) -> f32 {
+        if self.items.len() <= item {
+            self.items.resize(item + 1, [0; 2]);
+        }
+        let [all_wrong, all_right] = self.outcomes.map(|count| count as f32 + 1.0);
+        let [right, responses] = self.items[item];
+        self.items[item] = [right + u32::from(correct), responses + 1];
+        self.outcomes[usize::from(correct)] += 1;
+        let p = (right as f32 + BASELINE_WEIGHT * all_right / (all_right + all_wrong))
+            / (responses as f32 + BASELINE_WEIGHT);
+        p.clamp(0.001, 0.999)
+    }
+
+    /// `level_names` are coarsest first, `overall` among them.
+    pub fn finish<'a>(&self, level_names: impl IntoIterator<Item = &'a str>) -> EvaluationReport {
+        let resample = |predictor| self.jackknife(predictor);
+        let blend = resample(Predictor::Blend);
+        let fixed = |(name, depth)| resample(Predictor::Fixed(depth)).report(name, &blend);
+        let excused = |[wrong, right]: [u64; 2]| Excused {
+            responses: wrong + right,
+            share: (wrong + right) as f64 / blend.all.responses.max(1) as f64,
+            wrong_share: (wrong + right > 0).then(|| wrong as f64 / (wrong + right) as f64),
+        };
+        EvaluationReport {
+            blend: blend.report("blend", &blend),
+            chosen: resample(Predictor::Chosen).report("chosen", &blend),
+            fixed: level_names.into_iter().zip(0..).map(fixed).collect(),
+            baseline: resample(Predictor::Baseline).report("baseline", &blend),
+            excused: excused(self.excused),
+            transferred: excused(self.transferred),
+            first_tries: excused(self.first_tries),
+            switches: self.switches.finish(),
+        }
+    }
+
+    fn jackknife(&self, predictor: Predictor) -> Jackknife {
+        let parts: Vec<Tally> = self.groups.iter().filter_map(|group| group.get(predictor)).collect();
+        let all = Tally::sum(parts.iter());
+        Jackknife { all: all.scores(), without: parts.iter().map(|part| all.without(part).scores()).collect() }
+    }
+}
+
+/// A predictor's scores on all students, and without each group in turn.
+struct Jackknife {
+    all: Scores,
+    without: Vec<Scores>,
+}
+
+impl Jackknife {
+    fn report(&self, name: &str, blend: &Self) -> PredictorReport {
+        let of = |score: fn(&Scores) -> Option<f64>, most: f64| {
+            let replicates: Option<Vec<f64>> = self.without.iter().map(score).collect();
+            Some(interval(score(&self.all)?, &replicates?)?.map(|end| end.clamp(0.0, most)))
+        };
+        let over_blend = |(own, blend): (&Scores, &Scores)| own.log_loss - blend.log_loss;
+        let differences: Vec<f64> = self.without.iter().zip(&blend.without).map(over_blend).collect();
+        PredictorReport {
+            name: name.into(),
+            scores: self.all.clone(),
+            log_loss_interval: of(|scores| Some(scores.log_loss), f64::MAX),
+            loss_over_blend_interval: interval(over_blend((&self.all, &blend.all)), &differences),
+            auc_interval: of(|scores| scores.auc, 1.0),
+            rmse_interval: of(|scores| Some(scores.rmse), 1.0),
+            calibration_error_interval: of(|scores| Some(scores.calibration_error), 1.0),
+        }
+    }
+}
+
+fn interval(estimate: f64, replicates: &[f64]) -> Option<[f64; 2]> {
+    let count = replicates.len() as f64;
+    let quantile = StudentsT::new(0.0, 1.0, count - 1.0).ok()?.inverse_cdf(0.975);
+    let mean = replicates.iter().sum::<f64>() / count;
+    let variance = replicates.iter().map(|value| (value - mean).powi(2)).sum::<f64>() * (count - 1.0) / count;
+    Some([estimate - quantile * variance.sqrt(), estimate + quantile * variance.sqrt()])
+}

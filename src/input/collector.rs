@@ -1,0 +1,244 @@
+//! Checks what a format found in a row, and gathers it into a [`Log`].
+
+use std::borrow::Cow;
+
+use hashbrown::HashSet;
+
+use super::{
+    delimited::Place,
+    reader::Reader,
+    times::{Times, Unread},
+    values::{self, NODE_SEPARATOR, check_text},
+};
+use crate::{
+    config::DateOrder,
+    types::{BadRow, Log, MAX_ID_BYTES, MAX_NAME_BYTES, Names, Result, Row, TaskName, When, refusal, task_key, tidy},
+};
+
+/// A response as a row gives it. Empty text stands for no value.
+#[derive(Default)]
+pub(super) struct RawResponse<'a> {
+    pub student: &'a str,
+    pub item: &'a str,
+    pub correct: bool,
+    pub time: &'a str,
+    pub zone: &'a str,
+    pub id: &'a str,
+    pub scaffold_of: &'a str,
+    /// Each level with a cell of its nodes.
+    pub tags: &'a [(&'a str, &'a str)],
+    /// What the format arranges its rows by, once all are read.
+    pub key: Option<u64>,
+}
+
+/// Why a row gave no response.
+pub(super) enum Miss {
+    /// A rule of the format leaves it out.
+    Skip(&'static str),
+    /// It is wrong; the cause and the remedy.
+    Bad(String),
+}
+
+impl From<String> for Miss {
+    fn from(reason: String) -> Self {
+        Self::Bad(reason)
+    }
+}
+
+/// A row whose time reads two ways.
+struct Undecided {
+    index: usize,
+    line: u64,
+    row: String,
+    time: String,
+    zone: String,
+}
+
+pub(super) struct Collector<'a> {
+    pub reader: &'a Reader,
+    pub log: Log,
+    /// Each row's [`RawResponse::key`], in a format that has them.
+    pub keys: Vec<u64>,
+    /// Some bytes of the file were not valid text.
+    pub damaged: bool,
+    /// Names are the product's own output, to be taken letter for letter.
+    pub verbatim: bool,
+    /// Not a request, so a later row may settle an ambiguous time.
+    pub is_file: bool,
+    pub times: &'a mut Times,
+    undecided: Vec<Undecided>,
+    /// Tasks as rows spell them, so that each spelling is checked and put in order only once.
+    spellings: Names,
+    spelled_tasks: Vec<u32>,
+    spelling: String,
+    rejected_bytes: usize,
+}
+
+impl<'a> Collector<'a> {
+    pub fn new(reader: &'a Reader, name: &str, times: &'a mut Times) -> Self {
+        Self {
+            reader,
+            log: Log { name: name.to_owned(), ..Log::default() },
+            keys: Vec::new(),
+            damaged: false,
+            verbatim: false,
+            is_file: true,
+            times,
+            undecided: Vec::new(),
+            spellings: Names::default(),
+            spelled_tasks: Vec::new(),
+            spelling: String::new(),
+            rejected_bytes: 0,
+        }
+    }
+
+    /// Adds a response, or leaves no trace of it.
+    #[inline(always)]
+    pub fn add(&mut self, entry: &RawResponse, place: Place) -> Result<(), Miss> {
+        let student = self.log.batch.students.find(entry.student);
+        if student.is_none() {
+            check_text("student", entry.student, MAX_ID_BYTES, self.damaged)?;
+        }
+        let has_id = !entry.id.is_empty() && (self.verbatim || !values::is_missing(entry.id));
+        if has_id {
+            check_text("id", entry.id, MAX_ID_BYTES, self.damaged)?;
+        }
+        let when = if entry.time.is_empty() { Some(When::Unknown) } else { self.when(entry)? };
+        let task = self.task(entry)?;
+        let student = student.unwrap_or_else(|| {
+            let name = self.stored(entry.student);
+            self.log.batch.students.intern(&name)
+        });
+        if when.is_none() {
+            let (row, time, zone) = (place.text.into(), entry.time.into(), entry.zone.into());
+            self.undecided.push(Undecided { index: self.log.len(), line: place.line, row, time, zone });
+        }
+        if let Some(key) = entry.key {
+            self.keys.push(key);
+        }
+        let row = Row::new(student, task, when.unwrap_or(When::Unknown), entry.correct);
+        self.log.batch.push(row, has_id.then_some(entry.id), place.line);
+        Ok(())
+    }
+
+    /// Accounts for a row that gave no response.
+    pub fn miss(&mut self, miss: Miss, place: Place) -> Result<()> {
+        let reason = match miss {
+            Miss::Skip(reason) => {
+                self.log.skip(reason, 1);
+                return Ok(());
+            }
+            Miss::Bad(reason) => reason,
+        };
+        let settings = &self.reader.settings;
+        let kept = if place.text.len() > settings.max_line_bytes {
+            place.text.floor_char_boundary(1024)
+        } else {
+            place.text.len()
+        };
+        let file = self.log.name.clone();
+        self.rejected_bytes += size_of::<BadRow>() + file.len() + reason.len() + kept;
+        self.log.rejected.push(BadRow { file, line: place.line, reason, row: place.text[..kept].to_owned() });
+        if self.rejected_bytes <= settings.max_rejected_bytes {
+            return Ok(());
+        }
+        let (first, more) = (&self.log.rejected[0], self.log.rejected.len() - 1);
+        let stop = format!("reading stopped after {more} more bad rows (to read on, raise --max-rejected-bytes)");
+        Err(refusal(&first.file, Some(first.line), format!("{}; {stop}", first.reason)))
+    }
+
+    /// Takes the month to come first if all times lie in one day, since that changes no order and no gap.
+    pub fn assume_month_first_within_a_day(&mut self) -> bool {
+        let mut days = self.undecided.iter().map(|row| row.time.split(' ').next());
+        let applies = !self.times.any_read && days.next().is_some_and(|first| days.all(|day| day == first));
+        if applies {
+            self.times.order = Some(DateOrder::MonthFirst);
+        }
+        applies
+    }
+
+    /// Reads the ambiguous times again in the light of the whole file. Returns the rows that turn out bad.
+    pub fn settle_times(&mut self) -> Result<HashSet<usize>> {
+        let mut dropped = HashSet::new();
+        for Undecided { index, line, row, time, zone } in std::mem::take(&mut self.undecided) {
+            let reason = match self.times.read(&time, &zone, self.reader.now) {
+                Ok(when) => {
+                    let row = &mut self.log.batch.rows[index];
+                    *row = Row::new(row.student, row.task, when, row.correct());
+                    continue;
+                }
+                Err(Unread::Ambiguous(reason)) if self.times.any_read => reason(&time),
+                Err(Unread::Ambiguous(reason)) => return Err(refusal(&self.log.name, Some(line), reason(&time))),
+                Err(Unread::Bad(reason)) => reason,
+            };
+            self.miss(Miss::Bad(reason), Place { line, text: &row })?;
+            dropped.insert(index);
+        }
+        self.log.rejected.sort_by_key(|row| row.line);
+        Ok(dropped)
+    }
+
+    /// `None` while the time is ambiguous.
+    #[inline]
+    fn when(&mut self, entry: &RawResponse) -> Result<Option<When>, String> {
+        match self.times.read(entry.time, entry.zone, self.reader.now) {
+            Ok(when) => Ok(Some(when)),
+            Err(Unread::Ambiguous(_)) if self.is_file => Ok(None),
+            Err(Unread::Ambiguous(reason)) => Err(reason(entry.time)),
+            Err(Unread::Bad(reason)) => Err(reason),
+        }
+    }
+
+    #[inline(always)]
+    fn task(&mut self, entry: &RawResponse) -> Result<u32, String> {
+        if entry.tags.is_empty() && entry.scaffold_of.is_empty() {
+            return self.untagged_task(entry.item).map_or_else(|| self.new_task(entry), Ok);
+        }
+        self.tagged_task(entry)
+    }
+
+    /// The known task of an item alone. One with a NUL in it must not pass for the key of a tagged task.
+    #[inline(always)]
+    fn untagged_task(&self, item: &str) -> Option<u32> {
+        self.log.batch.tasks.find(item).filter(|_| self.spelled_tasks.is_empty() || !item.contains('\0'))
+    }
+
+    fn tagged_task(&mut self, entry: &RawResponse) -> Result<u32, String> {
+        self.spelling.clear();
+        self.spelling.extend([entry.item, "\0", entry.scaffold_of]);
+        for (level, cell) in entry.tags.iter().filter(|(_, cell)| !cell.is_empty()) {
+            self.spelling.extend(["\0", level, "\0", cell]);
+        }
+        if let Some(known) = self.spellings.find(&self.spelling) {
+            return Ok(self.spelled_tasks[known as usize]);
+        }
+        let task = self.new_task(entry)?;
+        self.spellings.push(&self.spelling);
+        self.spelled_tasks.push(task);
+        Ok(task)
+    }
+
+    fn new_task(&mut self, entry: &RawResponse) -> Result<u32, String> {
+        let name = |field, text| check_text(field, text, MAX_NAME_BYTES, self.damaged).map(|()| self.stored(text));
+        let item = name("item", entry.item)?;
+        let has_original = !entry.scaffold_of.is_empty() && (self.verbatim || !values::is_missing(entry.scaffold_of));
+        let original = has_original.then(|| name("scaffold_of", entry.scaffold_of)).transpose()?;
+        let mut tags = Vec::new();
+        for &(level, cell) in entry.tags {
+            let nodes: Vec<&str> = match self.verbatim {
+                true => cell.split(NODE_SEPARATOR).filter(|node| !node.is_empty()).collect(),
+                false => values::nodes(cell).collect(),
+            };
+            for node in nodes {
+                tags.push((name("level", level)?, name(level, node)?));
+            }
+        }
+        let tags = tags.iter().map(|(level, node)| (&**level, &**node)).collect();
+        let key = task_key(TaskName { item: &item, tags, scaffold_of: original.as_deref() })?;
+        Ok(self.log.batch.tasks.intern(&key))
+    }
+
+    fn stored<'t>(&self, name: &'t str) -> Cow<'t, str> {
+        if self.verbatim { name.into() } else { tidy(name) }
+    }
+}

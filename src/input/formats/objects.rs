@@ -1,0 +1,125 @@
+//! JSON records: the product's own responses, or xAPI statements.
+
+use std::borrow::Cow;
+
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use super::{
+    native::{Native, TAG_PREFIX},
+    xapi::Statement,
+};
+use crate::{
+    config::Format,
+    input::{
+        collector::{Collector, Miss},
+        delimited::{Cells, Place},
+        header::Header,
+        json::{self, Pairs},
+    },
+};
+
+/// Senders use few sets of keys; one that keeps inventing them must not fill the memory.
+const REMEMBERED_KEY_SETS: usize = 32;
+
+/// How objects with one sequence of keys are read.
+#[derive(Clone)]
+struct KeySet {
+    keys: Vec<String>,
+    native: Native,
+    /// For each key in use, whether its value may be a list.
+    uses: Vec<Option<bool>>,
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Objects {
+    /// Unknown until the settings or the first good record tell.
+    are_statements: Option<bool>,
+    key_sets: Vec<KeySet>,
+    account: String,
+    text: String,
+    ends: Vec<usize>,
+}
+
+impl Objects {
+    pub fn new(format: Option<Format>) -> Self {
+        Self { are_statements: format.map(|format| format == Format::Xapi), ..Self::default() }
+    }
+
+    /// What the records were found to be, to follow the format's name.
+    pub fn account(&self) -> &str {
+        if self.are_statements == Some(true) { " of xAPI statements" } else { &self.account }
+    }
+
+    pub fn read(&mut self, place: Place, out: &mut Collector) -> Result<(), Miss> {
+        let reader = out.reader;
+        if self.are_statements == Some(true) {
+            return Statement::parse(place, out)?.read(place, out);
+        }
+        let mut pairs: Pairs = json::parse(place.text, &reader.settings)?;
+        if self.are_statements.is_none()
+            && ["actor", "verb"].iter().all(|wanted| pairs.0.iter().any(|(key, _)| key == wanted))
+        {
+            self.are_statements = Some(true);
+            return self.read(place, out);
+        }
+        spread_tags(&mut pairs);
+        let known = self.key_sets.iter().position(|set| set.keys.iter().eq(pairs.0.iter().map(|(key, _)| key)));
+        let number = known.map_or_else(|| self.learn_keys(&pairs, out), Ok)?;
+        let keys = &self.key_sets[number];
+        self.text.clear();
+        self.ends.clear();
+        for (column, (key, value)) in pairs.0.iter().enumerate() {
+            if let Some(may_be_list) = keys.uses[column] {
+                json::write_cell(key, value, may_be_list, &mut self.text)?;
+            }
+            self.ends.push(self.text.len());
+        }
+        let cells = Cells::joined(&self.text, &self.ends);
+        // An item with a NUL in it must not pass for the key of a tagged task.
+        let plain = keys.native.plain().filter(|_| memchr::memchr(0, self.text.as_bytes()).is_none());
+        let Some(row) = plain.and_then(|plain| plain.row(cells, &out.log.batch, out.times, reader)) else {
+            return keys.native.read(cells, place, out);
+        };
+        out.log.batch.rows.push(row);
+        Ok(())
+    }
+
+    fn learn_keys(&mut self, pairs: &Pairs, out: &Collector) -> Result<usize, String> {
+        if pairs.0.len() > json::MAX_KEYS {
+            return Err(format!("the record is over the limit of {} keys and tags; send fewer", json::MAX_KEYS));
+        }
+        let mut header = Header::new(pairs.0.iter().map(|(key, _)| key.trim()), &out.reader.settings);
+        let native = Native::new(&mut header, out.reader)?;
+        if self.account.is_empty() && out.is_file {
+            self.account = format!(" of responses, {}", header.account());
+        }
+        self.are_statements = Some(false);
+        self.key_sets.truncate(REMEMBERED_KEY_SETS - 1);
+        let keys = pairs.0.iter().map(|(key, _)| key.to_string()).collect();
+        let uses = (0..pairs.0.len()).map(|column| header.is_used(column).then(|| native.is_tag(column))).collect();
+        self.key_sets.insert(0, KeySet { keys, native, uses });
+        Ok(0)
+    }
+}
+
+/// Turns `"tags": {"unit": "u1"}` or `"tags": [{"level": "unit", "node": "u1"}]` into the key `tag:unit`.
+fn spread_tags(pairs: &mut Pairs) {
+    #[derive(Deserialize)]
+    struct Listed<'a> {
+        level: Cow<'a, str>,
+        #[serde(borrow)]
+        node: &'a RawValue,
+    }
+
+    let Some(place) = pairs.0.iter().position(|(key, _)| key.eq_ignore_ascii_case("tags")) else { return };
+    let text = pairs.0[place].1.get();
+    let listed = |_| {
+        serde_json::from_str::<Vec<Listed>>(text)
+            .map(|tags| tags.into_iter().map(|tag| (tag.level, tag.node)).collect())
+    };
+    if let Ok(tags) = serde_json::from_str::<Pairs>(text).map(|tags| tags.0).or_else(listed) {
+        pairs.0.remove(place);
+        pairs.0.extend(tags.into_iter().map(|(level, node)| (format!("{TAG_PREFIX}{level}").into(), node)));
+    }
+}

@@ -1,0 +1,26 @@
+//! Logs, tables and request bodies into batches. It knows no engine.
+
+mod arrange;
+mod collector;
+mod delimited;
+mod fast_path;
+mod files;
+mod formats;
+mod header;
+mod json;
+mod reader;
+mod reading;
+mod request;
+mod sheet;
+mod stream;
+mod tables;
+mod times;
+mod values;
+
+pub use self::{files::expand, reader::Reader, request::Parsed};
+pub(crate) use self::{
+    files::{is_passed_over, sort_by_name, unreadable, walk},
+    reading::{Growth, Part, Reading},
+    stream::Input,
+    values::number,
+};

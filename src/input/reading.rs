@@ -1,0 +1,227 @@
+//! One pass through a log file, which can be taken up again when the file grows.
+
+use std::{io::Read, path::Path};
+
+use encoding_rs::{Encoding, UTF_8};
+
+use super::{
+    arrange::{Keys, arrange},
+    collector::{Collector, Miss},
+    delimited::{Place, Splitter, first_line},
+    fast_path::FastPath,
+    files,
+    formats::{self, Layout, Objects},
+    header::TableShape,
+    json::{self, Framing},
+    reader::Reader,
+    stream::{self, Block, Input},
+    times::Times,
+};
+use crate::{
+    config::Format,
+    types::{Log, Result, refusal},
+};
+
+const SHORTEST_ROW: usize = "s,q,1\n".len();
+
+#[derive(Clone)]
+enum FileShape {
+    Empty,
+    TableShape(TableShape, Layout),
+    Json(Framing, Objects),
+}
+
+/// What is known of a file from its beginning, and how far it has been read.
+#[derive(Clone)]
+pub(crate) struct Reading {
+    shape: FileShape,
+    encoding: &'static Encoding,
+    compressed: bool,
+    recognised: String,
+    /// The next line's number.
+    line: u64,
+    times: Times,
+}
+
+/// How a file can be read while it is being written.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Growth {
+    /// Added lines can be read by themselves.
+    ByLine,
+    /// Only from its start, and only time tells whether it is finished.
+    Whole,
+    /// Only from its start, and reading fails until it is finished.
+    SelfDelimited,
+}
+
+/// The outcome of reading some of a file.
+pub(crate) struct Part {
+    pub log: Log,
+    /// The text of a record that has begun and not ended.
+    pub unread: String,
+    /// The log's last response came from a last line without a line end, which may yet grow.
+    pub ends_in_open_row: bool,
+}
+
+impl Reading {
+    /// Recognises a file by its beginning.
+    pub fn begin(reader: &Reader, input: &Input) -> Result<Self> {
+        let (shape, recognised) = recognise(reader, input.name, &input.head())?;
+        let own_encoding = if let FileShape::TableShape(_, layout) = &shape { layout.encoding() } else { UTF_8 };
+        let (encoding, times) = (input.encoding.unwrap_or(own_encoding), Times::new(&reader.settings)?);
+        Ok(Self { shape, encoding, compressed: input.compressed, recognised, line: 1, times })
+    }
+
+    pub fn growth(&self) -> Growth {
+        match &self.shape {
+            _ if self.compressed => Growth::SelfDelimited,
+            FileShape::Json(framing, _) if !framing.is_by_line() => Growth::SelfDelimited,
+            _ if !self.encoding.is_ascii_compatible() => Growth::Whole,
+            FileShape::Json(..) => Growth::ByLine,
+            FileShape::TableShape(_, layout) if layout.can_continue() => Growth::ByLine,
+            FileShape::TableShape(..) | FileShape::Empty => Growth::Whole,
+        }
+    }
+
+    pub fn lines_read(&self) -> u64 {
+        self.line - 1
+    }
+
+    /// Reads on from where the last call stopped. Unless the file `is_complete`, an unfinished record is left.
+    pub fn read(&mut self, reader: &Reader, input: Input, is_complete: bool) -> Result<Part> {
+        let Self { shape, line, times, .. } = self;
+        let (name, mut size) = (input.name, input.size);
+        let mut out = Collector::new(reader, name, times);
+        let mut rows = TableProgress::default();
+        let unread = input.feed(self.encoding, &reader.settings, is_complete, line, |block, line| {
+            out.damaged = block.damaged;
+            let room = out.log.batch.rows.try_reserve(block.text.len() / SHORTEST_ROW);
+            room.map_err(|_| refusal(name, Some(*line), "there is no memory for more rows; split the file"))?;
+            let used = match shape {
+                FileShape::Empty => block.text.len(),
+                FileShape::TableShape(table, layout) => rows.read(table, layout, &block, line, &mut out)?,
+                FileShape::Json(framing, objects) => framing.split(name, &block, line, &mut |place| {
+                    objects.read(place, &mut out).or_else(|miss| out.miss(miss, place))
+                })?,
+            };
+            // Room for all the rows at the first block's density spares copying them as they grow.
+            let blocks_left = (std::mem::take(&mut size) as f64 / block.text.len().max(1) as f64 - 1.0).max(0.0);
+            let expected = (out.log.len() as f64 * blocks_left * 1.25) as usize;
+            out.log.batch.rows.try_reserve_exact(expected).ok();
+            Ok(used)
+        })?;
+        out.log.recognised.clone_from(&self.recognised);
+        let mut rule = Keys::Unused;
+        match shape {
+            FileShape::Empty => {}
+            FileShape::TableShape(_, layout) => rule = layout.finish(&mut out),
+            FileShape::Json(_, objects) => out.log.recognised += objects.account(),
+        }
+        let dropped = out.settle_times()?;
+        let ends_in_open_row = arrange(&mut out.log, rule, &out.keys, dropped)? && rows.ends_in_open_row;
+        Ok(Part { log: out.log, unread, ends_in_open_row })
+    }
+}
+
+fn recognise(reader: &Reader, name: &str, head: &str) -> Result<(FileShape, String)> {
+    let json = || {
+        let framing = Framing::of(head);
+        let description = if framing.is_by_line() { "JSON Lines" } else { "JSON" };
+        (FileShape::Json(framing, Objects::new(reader.settings.format)), description.to_owned())
+    };
+    match reader.settings.format {
+        _ if head.trim().is_empty() && head.len() < 4096 => return Ok((FileShape::Empty, "an empty file".into())),
+        Some(Format::Json | Format::Xapi) => return Ok(json()),
+        None if json::begins(head) => return Ok(json()),
+        _ => {}
+    }
+    match TableShape::find(head, &reader.settings, |header| formats::recognise(header, reader)) {
+        Ok((mut table, header, layout)) => {
+            layout.adjust(&mut table);
+            let (kind, separator) = (layout.name(), table.separator_name());
+            let start =
+                if table.header_line > 1 { format!(" below line {}", table.header_line) } else { String::new() };
+            Ok((
+                FileShape::TableShape(table, layout),
+                format!("{separator}-separated {kind}{start}, {}", header.account()),
+            ))
+        }
+        Err(_) if reader.settings.format.is_none() && json::is_within(head) => Ok(json()),
+        Err((line, reason)) => Err(refusal(name, Some(line), reason)),
+    }
+}
+
+/// What lasts from one block of a table to the next.
+#[derive(Default)]
+struct TableProgress {
+    familiar: FastPath,
+    ends_in_open_row: bool,
+}
+
+impl TableProgress {
+    /// Reads a block's whole rows, and returns their length.
+    fn read(
+        &mut self,
+        table: &TableShape,
+        layout: &mut Layout,
+        block: &Block,
+        line: &mut u64,
+        out: &mut Collector,
+    ) -> Result<usize> {
+        let (settings, plain) = (&*out.reader.settings, layout.plain());
+        let mut used = skip_header(table, block, line);
+        let mut splitter = Splitter::new(table.dialect, settings.max_line_bytes);
+        out.verbatim = layout.is_verbatim();
+        if let Some(plain) = plain {
+            self.familiar.look_ahead(plain, &splitter, block.text, out);
+        }
+        loop {
+            if let Some(plain) = plain {
+                let before = out.log.len();
+                used = self.familiar.read(plain, &mut splitter, block.text, used, out);
+                *line += (out.log.len() - before) as u64;
+            }
+            let Some(record) = splitter.first(&block.text[used..], block.is_last) else { return Ok(used) };
+            let place = Place { line: *line, text: record.text };
+            match table.check(&record, settings).map_err(Miss::Bad).and_then(|()| layout.read(record.cells, place, out))
+            {
+                Ok(()) => self.ends_in_open_row = record.length == record.text.len(),
+                Err(_) if table.is_filler(&record) => {}
+                Err(miss) => out.miss(miss, place)?,
+            }
+            used += record.length;
+            *line += record.lines;
+        }
+    }
+}
+
+/// Passes over whatever of the title rows and the header is in this block, and returns its length.
+pub(super) fn skip_header(table: &TableShape, block: &Block, line: &mut u64) -> usize {
+    let mut used = 0;
+    while *line <= table.header_line
+        && let Some((_, length)) = first_line(&block.text[used..], block.is_last)
+    {
+        used += length;
+        *line += 1;
+    }
+    used
+}
+
+impl Reader {
+    /// Reads a log in any known format; `-` is standard input. Bad rows are listed in the result, not an error.
+    pub fn read_log(&self, path: &Path) -> Result<Log> {
+        let (name, file, size) = files::open(path)?;
+        let advance = |bytes| self.progress.iter().for_each(|advance| advance(bytes));
+        self.log_from(&name, stream::Counted { inner: file, advance }, size)
+    }
+
+    /// As [`Self::read_log`], for a file's content.
+    pub fn parse_log(&self, name: &str, bytes: &[u8]) -> Result<Log> {
+        self.log_from(name, bytes, bytes.len() as u64)
+    }
+
+    fn log_from(&self, name: &str, bytes: impl Read, size: u64) -> Result<Log> {
+        let input = Input::open(self, name, bytes, size)?;
+        Ok(Reading::begin(self, &input)?.read(self, input, true)?.log)
+    }
+}

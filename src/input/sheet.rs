@@ -1,0 +1,144 @@
+//! A small table, from separated text or JSON, read whole or not at all.
+
+use std::io::Read;
+
+use encoding_rs::UTF_8;
+
+use super::{
+    collector::{Collector, Miss},
+    delimited::{Cells, Place, Record, Splitter},
+    header::{Header, TableShape},
+    json::{self, Framing, Pairs},
+    reader::Reader,
+    reading::skip_header,
+    stream::Input,
+    times::Times,
+    values::UNDECODABLE,
+};
+use crate::{
+    config::InputSettings,
+    types::{Error, Names, Result, refusal, shown},
+};
+
+const MAX_ROWS: u64 = 5_000_000;
+
+/// Reads a table's rows with `take`, once `interpret` has found its columns. Any bad row refuses the table.
+pub(super) fn read<'a, T>(
+    reader: &'a Reader,
+    (name, bytes, size): (&str, impl Read, u64),
+    interpret: impl Fn(&mut Header<'a>) -> Result<T, String>,
+    mut take: impl FnMut(&T, Cells) -> Result<(), String>,
+) -> Result<T> {
+    let input = Input::open(reader, name, bytes, size)?;
+    let mut times = Times::new(&reader.settings)?;
+    let mut out = Collector::new(reader, name, &mut times);
+    let mut take_text = |meaning: &T, header: &Header, cells: Cells, damaged: bool| {
+        let is_lost = |&column: &usize| header.is_used(column) && cells.exact(column).contains('\u{fffd}');
+        match (0..if damaged { header.names.len() } else { 0 }).find(is_lost) {
+            Some(column) => Err(format!("{} {UNDECODABLE}", shown(cells.get(column)))),
+            None => take(meaning, cells),
+        }
+    };
+    let read_rows = if json::begins(&input.head()) { read_objects } else { read_separated };
+    let meaning = read_rows(input, &mut out, reader, &interpret, &mut take_text)?;
+    if out.log.rejected.is_empty() { Ok(meaning) } else { Err(Error::BadRows(out.log.rejected)) }
+}
+
+type Interpret<'f, 'a, T> = &'f dyn Fn(&mut Header<'a>) -> Result<T, String>;
+type Take<'f, T> = &'f mut dyn FnMut(&T, &Header, Cells, bool) -> Result<(), String>;
+
+fn read_separated<'a, T>(
+    input: Input,
+    out: &mut Collector,
+    reader: &'a Reader,
+    interpret: Interpret<'_, 'a, T>,
+    take: Take<T>,
+) -> Result<T> {
+    let settings = &*reader.settings;
+    let found = TableShape::find(&input.head(), settings, interpret);
+    let (mut table, header, meaning) = found.map_err(|(line, reason)| refusal(input.name, Some(line), reason))?;
+    // People who type a table leave off its empty last cells.
+    table.reach = 1;
+    let mut splitter = Splitter::new(table.dialect, settings.max_line_bytes);
+    let (name, encoding) = (input.name, input.encoding.unwrap_or(UTF_8));
+    input.feed(encoding, settings, true, &mut 1, |block, line| {
+        let mut used = skip_header(&table, &block, line);
+        while let Some(record) = splitter.first(&block.text[used..], block.is_last) {
+            if !table.is_filler(&record) {
+                let taken = check_row(&table, &record, settings)
+                    .and_then(|()| take(&meaning, &header, record.cells, block.damaged));
+                taken.or_else(|reason| out.miss(Miss::Bad(reason), Place { line: *line, text: record.text }))?;
+            }
+            (used, *line) = (used + record.length, *line + record.lines);
+        }
+        check_length(name, *line).map(|()| used)
+    })?;
+    Ok(meaning)
+}
+
+fn check_length(name: &str, rows: u64) -> Result<()> {
+    if rows <= MAX_ROWS {
+        return Ok(());
+    }
+    Err(refusal(name, None, format!("the table is over the limit of {MAX_ROWS} rows; leave out those not in use")))
+}
+
+/// A lone cell in a table of several columns is a note, or was written with another separator.
+fn check_row(table: &TableShape, record: &Record, settings: &InputSettings) -> Result<(), String> {
+    let is_lone = record.cells.len() == 1 && table.names.len() > 1;
+    if is_lone && record.text.contains([',', ';', '\t', '|', ' ', '`', '#']) {
+        return Err(format!(
+            "the row has one cell and the header {}; part its cells with {}s, or remove it",
+            table.names.len(),
+            table.separator_name()
+        ));
+    }
+    table.check(record, settings)
+}
+
+/// The columns are all the keys that any object has.
+fn read_objects<'a, T>(
+    input: Input,
+    out: &mut Collector,
+    reader: &'a Reader,
+    interpret: Interpret<'_, 'a, T>,
+    take: Take<T>,
+) -> Result<T> {
+    let (name, settings, encoding) = (input.name, &*reader.settings, input.encoding.unwrap_or(UTF_8));
+    let (mut framing, mut damaged) = (Framing::of(&input.head()), false);
+    let (mut keys, mut objects) = (Names::default(), Vec::new());
+    input.feed(encoding, settings, true, &mut 1, |block, line| {
+        damaged = block.damaged;
+        framing.split(name, &block, line, &mut |place| match json::parse::<Pairs>(place.text, settings) {
+            Ok(pairs) => {
+                pairs.0.iter().filter(|(key, _)| !key.is_empty()).for_each(|(key, _)| _ = keys.intern(key));
+                objects.push((place.line, place.text.to_owned()));
+                check_length(name, objects.len() as u64)
+            }
+            Err(reason) => out.miss(Miss::Bad(reason), place),
+        })
+    })?;
+    if keys.len() > json::MAX_KEYS {
+        return Err(refusal(
+            name,
+            None,
+            format!("the objects have over {} different keys; give each the same few", json::MAX_KEYS),
+        ));
+    }
+    let mut header = Header::new(keys.iter().map(str::trim), settings);
+    let meaning = interpret(&mut header).map_err(|reason| refusal(name, None, reason))?;
+    for (line, text) in &objects {
+        let taken = json::parse::<Pairs>(text, settings).and_then(|pairs| {
+            let (mut cells, mut ends) = (String::new(), Vec::new());
+            for (column, wanted) in keys.iter().enumerate() {
+                if let Some((key, value)) = pairs.0.iter().find(|(key, _)| key == wanted && header.is_used(column)) {
+                    json::write_cell(key, value, true, &mut cells)?;
+                }
+                ends.push(cells.len());
+            }
+            take(&meaning, &header, Cells::joined(&cells, &ends), damaged)
+        });
+        taken.or_else(|reason| out.miss(Miss::Bad(reason), Place { line: *line, text }))?;
+    }
+    Ok(meaning)
+}

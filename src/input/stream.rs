@@ -1,0 +1,166 @@
+//! From a file's bytes to blocks of text.
+
+use std::{
+    borrow::Cow,
+    cell::Cell,
+    io::{self, Cursor, Read},
+    rc::Rc,
+};
+
+use encoding_rs::{Encoding, UTF_8};
+
+use super::reader::Reader;
+use crate::{
+    config::InputSettings,
+    types::{Error, Result, refusal},
+};
+
+/// Enough to hold any title rows and header, and small enough to stay in the processor's cache.
+const BLOCK_BYTES: usize = 256 << 10;
+/// A record is searched for its end over this many times the line limit, so that the rows after it can go on.
+const SEARCHED_LINE_LIMITS: usize = 2;
+
+/// Reports the bytes that pass through a reader.
+pub(super) struct Counted<R, F> {
+    pub inner: R,
+    pub advance: F,
+}
+
+impl<R: Read, F: FnMut(u64)> Read for Counted<R, F> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.inner.read(buffer).inspect(|&bytes| (self.advance)(bytes as u64))
+    }
+}
+
+/// Decompressed bytes, the first of which can be looked at before all are read.
+pub(crate) struct Input<'a> {
+    pub name: &'a str,
+    /// The size of a plain file, or 0.
+    pub size: u64,
+    pub compressed: bool,
+    /// The encoding that a byte-order mark or the settings give.
+    pub encoding: Option<&'static Encoding>,
+    block: Vec<u8>,
+    rest: Box<dyn Read + 'a>,
+}
+
+/// Some text that begins where a record does.
+pub(crate) struct Block<'a> {
+    pub text: &'a str,
+    /// Nothing follows, so a last record needs no line end.
+    pub is_last: bool,
+    /// Some bytes so far were not valid in the encoding, and stand as U+FFFD.
+    pub damaged: bool,
+}
+
+impl<'a> Input<'a> {
+    /// Opens a file from its start.
+    pub fn open(reader: &Reader, name: &'a str, mut bytes: impl Read + 'a, size: u64) -> Result<Self> {
+        let mut magic = Vec::new();
+        bytes.by_ref().take(4).read_to_end(&mut magic).map_err(|error| failure(name, &error))?;
+        let taken = Rc::new(Cell::new(0));
+        let counter = taken.clone();
+        let advance = move |bytes| counter.set(counter.get() + bytes);
+        let bytes = Counted { inner: Cursor::new(magic.clone()).chain(bytes), advance };
+        let unpacked: Box<dyn Read> = match magic[..] {
+            [0x1f, 0x8b, ..] => Box::new(flate2::read::MultiGzDecoder::new(bytes)),
+            [0x28, 0xb5, 0x2f, 0xfd] => Box::new(zstd::Decoder::new(bytes).map_err(|error| failure(name, &error))?),
+            [b'P', b'K', 3, 4] | [0xd0, 0xcf, 0x11, 0xe0] => {
+                return Err(refusal(name, None, "this is a workbook or a zip archive; save it as CSV, or unpack it"));
+            }
+            _ => return Self::plain(reader, name, bytes, size),
+        };
+        let bounded = Bounded { unpacked, taken, given: 0, settings: InputSettings::clone(&reader.settings) };
+        Ok(Self { compressed: true, ..Self::plain(reader, name, bounded, 0)? })
+    }
+
+    /// Opens bytes that are not compressed.
+    pub fn plain(reader: &Reader, name: &'a str, bytes: impl Read + 'a, size: u64) -> Result<Self> {
+        let mut input =
+            Self { name, size, compressed: false, encoding: None, block: Vec::new(), rest: Box::new(bytes) };
+        input.fill(BLOCK_BYTES)?;
+        input.encoding = Encoding::for_bom(&input.block).map(|(found, _)| found).or(reader.settings.text_encoding()?);
+        Ok(input)
+    }
+
+    /// The beginning of the text.
+    pub fn head(&self) -> Cow<'_, str> {
+        self.encoding.unwrap_or(UTF_8).decode(&self.block).0
+    }
+
+    /// Hands the text to `take`, which counts lines and returns how much of a block it used; the rest begins the next.
+    /// Returns what is left over, which is nothing if the file `is_complete`.
+    pub fn feed(
+        mut self,
+        encoding: &'static Encoding,
+        settings: &InputSettings,
+        is_complete: bool,
+        line: &mut u64,
+        mut take: impl FnMut(Block, &mut u64) -> Result<usize>,
+    ) -> Result<String> {
+        let mut decoder = encoding.new_decoder();
+        let (mut text, mut damaged) = (String::new(), false);
+        loop {
+            let ended = self.block.is_empty();
+            let is_last = ended && is_complete;
+            text.reserve(decoder.max_utf8_buffer_length(self.block.len()).unwrap_or_default());
+            damaged |= decoder.decode_to_string(&self.block, &mut text, is_last).2;
+            let used = take(Block { text: &text, is_last, damaged }, line)?;
+            text.drain(..used);
+            if ended {
+                return Ok(text);
+            }
+            if text.len() / SEARCHED_LINE_LIMITS > settings.max_line_bytes {
+                return Err(refusal(self.name, Some(*line), too_long(settings)));
+            }
+            // Reading as much again as was left over keeps the cost of a long record linear.
+            self.fill(BLOCK_BYTES.max(text.len()))?;
+        }
+    }
+
+    fn fill(&mut self, bytes: usize) -> Result<()> {
+        self.block.clear();
+        self.block.reserve(if self.size == 0 { 0 } else { bytes.min(self.size as usize + 1) });
+        let read = self.rest.by_ref().take(bytes as u64).read_to_end(&mut self.block);
+        read.map(drop).map_err(|error| failure(self.name, &error))
+    }
+}
+
+pub(super) fn too_long(settings: &InputSettings) -> String {
+    format!(
+        "a row is over the limit of {} bytes; mend its line ends, or raise --max-line-bytes",
+        settings.max_line_bytes
+    )
+}
+
+fn failure(name: &str, error: &io::Error) -> Error {
+    match error.kind() {
+        io::ErrorKind::FileTooLarge => refusal(name, None, error),
+        _ => refusal(name, None, format!("cannot be read: {error}; check that it is a whole, undamaged file")),
+    }
+}
+
+/// Stops a compressed file that expands past the limits.
+struct Bounded<'a> {
+    unpacked: Box<dyn Read + 'a>,
+    taken: Rc<Cell<u64>>,
+    given: u64,
+    settings: InputSettings,
+}
+
+impl Read for Bounded<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        const ALWAYS_ALLOWED: u64 = 16 << 20;
+        let bytes = self.unpacked.read(buffer)?;
+        self.given += bytes as u64;
+        let InputSettings { max_decompressed_bytes, max_expansion, .. } = self.settings;
+        let excess = if self.given > max_decompressed_bytes {
+            format!("{max_decompressed_bytes} bytes; split it, or raise --max-decompressed-bytes")
+        } else if self.given > ALWAYS_ALLOWED.max(self.taken.get().saturating_mul(max_expansion)) {
+            format!("{max_expansion} times its size; unpack it first, or raise --max-expansion")
+        } else {
+            return Ok(bytes);
+        };
+        Err(io::Error::new(io::ErrorKind::FileTooLarge, format!("it expands past the limit of {excess}")))
+    }
+}

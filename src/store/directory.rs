@@ -1,0 +1,148 @@
+//! The state directory: its layout, its lock, and files that only their owner can read.
+
+use std::{
+    fs::{self, DirBuilder, File, OpenOptions, Permissions, TryLockError},
+    io::Write,
+    os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt},
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use crate::types::{Error, Result};
+
+/// A state directory, locked for as long as this lives.
+#[derive(Debug)]
+pub(crate) struct StateDirectory {
+    path: PathBuf,
+    _lock: File,
+}
+
+impl StateDirectory {
+    /// Makes the directory if need be, and takes its lock.
+    pub fn lock(path: &Path) -> Result<Self> {
+        if path.is_file() {
+            return Err(Error::Input(format!("{} is a file; the state needs a directory", path.display())));
+        }
+        if !path.exists() {
+            DirBuilder::new().recursive(true).mode(0o700).create(path).map_err(Error::io("create", path))?;
+            sync_parent(path)?;
+        }
+        let lock_path = path.join("lock");
+        let lock = create_private().open(&lock_path).map_err(Error::io("open", &lock_path))?;
+        // A process that was just killed may hold the lock a moment longer.
+        for _ in 0..20 {
+            match lock.try_lock() {
+                Ok(()) => return Ok(Self { path: path.into(), _lock: lock }),
+                Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(10)),
+                Err(TryLockError::Error(cause)) => return Err(Error::io("lock", &lock_path)(cause)),
+            }
+        }
+        Err(Error::Locked(path.display().to_string()))
+    }
+
+    pub fn holds_state(path: &Path) -> bool {
+        path.join("journal").is_file()
+    }
+
+    /// The journal of a directory that must hold a state.
+    pub fn require_state(path: &Path) -> Result<PathBuf> {
+        Self::holds_state(path).then(|| path.join("journal")).ok_or_else(|| {
+            Error::Input(format!(
+                "{} holds no grainwise state; check the path, or make one with `grainwise replay` or `grainwise run`",
+                path.display()
+            ))
+        })
+    }
+
+    /// Refuses to begin anew over estimates, which would hide the loss of their journal.
+    pub fn check_unused(&self) -> Result<()> {
+        if fs::read_dir(self.estimates()).is_ok_and(|mut entries| entries.next().is_some()) {
+            return Err(Error::Storage(format!(
+                "{} has estimates but no journal; restore a backup, or remove the directory to begin anew",
+                self.path.display()
+            )));
+        }
+        Ok(())
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub fn journal(&self) -> PathBuf {
+        self.path.join("journal")
+    }
+
+    /// Where a rewritten journal grows until it replaces the current one.
+    pub fn next_journal(&self) -> PathBuf {
+        self.path.join("journal.next")
+    }
+
+    pub fn rejected(&self) -> PathBuf {
+        self.path.join("rejected.jsonl")
+    }
+
+    /// The files of the tokens that write and that only read.
+    pub fn tokens(directory: &Path) -> [PathBuf; 2] {
+        [directory.join("token"), directory.join("read-token")]
+    }
+
+    /// What a backup copies as it is.
+    pub fn side_files(&self) -> [PathBuf; 3] {
+        let [token, read_token] = Self::tokens(&self.path);
+        [self.rejected(), token, read_token]
+    }
+
+    /// Holds numbered sled directories: the current one, and for a while its successor.
+    pub fn estimates(&self) -> PathBuf {
+        self.path.join("estimates")
+    }
+}
+
+/// Opens a file to read and write, creating it for its owner alone.
+pub(crate) fn create_private() -> OpenOptions {
+    let mut options = OpenOptions::new();
+    options.read(true).write(true).create(true).truncate(false).mode(0o600);
+    options
+}
+
+pub(super) fn create_private_directory(path: &Path) -> Result<()> {
+    DirBuilder::new().recursive(true).mode(0o700).create(path).map_err(Error::io("create", path))
+}
+
+/// Closes to others what sled made under the process's umask. Its directory is private already.
+pub(super) fn make_private(directory: &Path) {
+    for entry in walkdir::WalkDir::new(directory).into_iter().flatten() {
+        let mode = if entry.file_type().is_dir() { 0o700 } else { 0o600 };
+        // sled may have removed a file since it was listed.
+        let _ = fs::set_permissions(entry.path(), Permissions::from_mode(mode));
+    }
+}
+
+/// Makes a new name or a rename durable.
+pub(super) fn sync_parent(path: &Path) -> Result<()> {
+    let parent = path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    File::open(parent).and_then(|directory| directory.sync_all()).map_err(Error::io("sync", parent))
+}
+
+/// Gives a private file new contents, durably and all at once.
+pub(crate) fn replace_file(path: &Path, contents: &[u8]) -> Result<()> {
+    let next = path.with_extension("next");
+    let write = || {
+        let mut file = create_private().truncate(true).open(&next)?;
+        file.write_all(contents)?;
+        file.sync_data()?;
+        fs::rename(&next, path)
+    };
+    write().map_err(Error::io("write", path))?;
+    sync_parent(path)
+}
+
+/// Whether `path`, which need not exist yet, is `folder` or lies under it.
+pub(crate) fn is_inside(path: &Path, folder: &Path) -> bool {
+    let resolve = |path: &Path| {
+        let path = std::path::absolute(path).ok()?;
+        path.ancestors().find_map(|known| Some(known.canonicalize().ok()?.join(path.strip_prefix(known).ok()?)))
+    };
+    resolve(path).zip(resolve(folder)).is_some_and(|(path, folder)| path.starts_with(folder))
+}

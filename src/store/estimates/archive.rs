@@ -1,0 +1,44 @@
+//! Values as rkyv archives.
+
+use rkyv::{
+    Archive, Deserialize, Serialize,
+    api::high::{HighDeserializer, HighSerializer, HighValidator},
+    bytecheck::CheckBytes,
+    rancor,
+    ser::allocator::ArenaHandle,
+    util::AlignedVec,
+};
+
+use crate::types::Error;
+
+/// Archives `value` into `buffer`, reusing its memory.
+pub(crate) fn encode<T>(value: &T, mut buffer: AlignedVec) -> AlignedVec
+where
+    T: for<'a> Serialize<HighSerializer<AlignedVec, ArenaHandle<'a>, rancor::Panic>>,
+{
+    buffer.clear();
+    let Ok(bytes) = rkyv::api::high::to_bytes_in::<_, rancor::Panic>(value, buffer);
+    bytes
+}
+
+pub(crate) fn decode<T>(bytes: &[u8]) -> Result<T, Damage>
+where
+    T: Archive,
+    T::Archived: for<'a> CheckBytes<HighValidator<'a, rancor::Error>> + Deserialize<T, HighDeserializer<rancor::Error>>,
+{
+    // sled does not align its values.
+    let mut aligned = AlignedVec::<16>::with_capacity(bytes.len());
+    aligned.extend_from_slice(bytes);
+    rkyv::from_bytes(&aligned).map_err(|cause: rancor::Error| Damage(format!("a record cannot be read: {cause}")))
+}
+
+/// The estimates cannot be trusted, and must be rebuilt from the journal.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub(crate) struct Damage(pub String);
+
+impl From<Damage> for Error {
+    fn from(damage: Damage) -> Self {
+        Self::Damaged(damage.0)
+    }
+}

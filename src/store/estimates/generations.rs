@@ -1,0 +1,387 @@
+//! Students, pages and checkpoints in one sled tree.
+//!
+//! A student's record is keyed by generation. Records of the open generation count once its checkpoint's head is
+//! written; sled loses only the latest writes, so a head that survives implies everything written before it.
+
+use std::{
+    fs,
+    ops::{ControlFlow, RangeInclusive},
+    path::Path,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, AtomicI64, AtomicU64, Ordering::Relaxed},
+    },
+};
+
+use hashbrown::HashMap;
+use parking_lot::{Mutex, RwLock};
+use rkyv::util::AlignedVec;
+
+use super::{
+    archive::{Damage, decode, encode},
+    key_values::{Key, KeyValues, key, key_parts, numbered_directories},
+};
+use crate::{
+    store::{
+        directory::{make_private, sync_parent},
+        journal::{JournalFile, Position},
+    },
+    types::{Error, Result},
+};
+
+/// Raised whenever the model or the layout of a record changes. Estimates of another version are made again from the
+/// journal, whose own version need not move.
+pub(crate) const ESTIMATES_VERSION: u32 = 2;
+
+const CHANGES: u8 = b'c';
+const FACTS: u8 = b'f';
+const HISTORY: u8 = b'h';
+const MANIFEST: u8 = b'm';
+const STUDENT: u8 = b's';
+const HEAD: Key = [0; 9];
+
+/// Compact once the files are this many times their contents, plus the slack.
+const BLOAT_FACTOR: u64 = 5;
+const BLOAT_SLACK_BYTES: u64 = 16 << 20;
+/// Gentle writing goes to the disk after this much.
+const GENTLE_BYTES: u64 = 256 << 10;
+/// sled writes a leaf again as it fills and splits.
+const LOG_BYTES_PER_BYTE: u64 = 4;
+
+/// Everything but the students, as of one place in the journal.
+pub(crate) struct Checkpoint {
+    pub generation: u32,
+    pub position: Position,
+    pub manifest: Vec<u8>,
+}
+
+/// Whether anybody would be kept waiting by a pause in the store.
+#[derive(Clone, Copy)]
+pub(crate) enum Urgency {
+    Serving,
+    Rest,
+}
+
+#[derive(rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
+struct Head {
+    version: u32,
+    generation: u32,
+    position: Position,
+    manifest_pages: u32,
+    abandoned: Vec<u32>,
+    content_bytes: i64,
+}
+
+/// While this lives, nothing that the last checkpoint needs is removed.
+pub(crate) struct Retention(#[expect(dead_code, reason = "only counted")] Arc<()>);
+
+/// Any thread may read; one thread writes.
+pub(crate) struct Estimates {
+    table: RwLock<KeyValues>,
+    /// Full pages on their way to the table.
+    pending_pages: Mutex<HashMap<Key, Arc<[u8]>>>,
+    /// Generations that were open when a process ended, whose records never count.
+    abandoned: Vec<u32>,
+    content_bytes: AtomicI64,
+    /// Since sled was opened.
+    written_bytes: AtomicU64,
+    is_gentle: AtomicBool,
+    retentions: Arc<()>,
+    /// Held while the directory in use may change.
+    compacting: Mutex<()>,
+}
+
+impl Estimates {
+    /// Empty estimates in a new directory under `parent`, or in memory.
+    pub fn create(parent: Option<&Path>) -> Result<Self> {
+        Ok(Self::over(KeyValues::create(parent)?, Vec::new(), 0))
+    }
+
+    fn over(table: KeyValues, abandoned: Vec<u32>, content_bytes: i64) -> Self {
+        let (table, content_bytes) = (RwLock::new(table), content_bytes.into());
+        Self {
+            table,
+            pending_pages: Mutex::default(),
+            abandoned,
+            content_bytes,
+            written_bytes: 0.into(),
+            is_gentle: true.into(),
+            retentions: Arc::default(),
+            compacting: Mutex::default(),
+        }
+    }
+
+    /// The newest estimates under `parent` that belong to `journal`. The checkpoint bears the number of the generation
+    /// that was left open, which [`Self::abandon_open_generation`] then closes empty.
+    pub fn open(parent: &Path, journal: &JournalFile) -> Result<(Self, Checkpoint), Damage> {
+        let mut opened = Err(Damage("there are none".into()));
+        for (_, path) in numbered_directories(parent) {
+            opened = Self::open_one(&path, journal);
+            if opened.is_ok() {
+                break;
+            }
+        }
+        opened
+    }
+
+    fn open_one(path: &Path, journal: &JournalFile) -> Result<(Self, Checkpoint), Damage> {
+        let table = KeyValues::open(path)?;
+        let mut head = read_head(&table).map_err(|_| Damage("they hold no checkpoint".into()))?;
+        if head.version != ESTIMATES_VERSION {
+            return Err(Damage(format!("they are of version {}", head.version)));
+        }
+        if !journal.holds(head.position) {
+            return Err(Damage("they do not match the journal".into()));
+        }
+        let manifest = read_manifest(&table, &head)?;
+        head.abandoned.push(head.generation + 1);
+        let checkpoint = Checkpoint { generation: head.generation + 1, position: head.position, manifest };
+        Ok((Self::over(table, head.abandoned, head.content_bytes), checkpoint))
+    }
+
+    /// Records that the generation left open by the last process is dead. It comes before any other write.
+    pub fn abandon_open_generation(&self) -> Result<()> {
+        let table = self.table.read();
+        let Some(&generation) = self.abandoned.last() else { return Ok(()) };
+        let head = read_head(&table)?;
+        let manifest = read_manifest(&table, &head)?;
+        self.write_checkpoint(&table, &Checkpoint { generation, position: head.position, manifest })
+    }
+
+    /// Deletes every directory under `parent` but the one of `kept`.
+    pub fn remove_others(parent: &Path, kept: Option<&Self>) -> Result<()> {
+        let _settled = kept.map(|kept| kept.compacting.lock());
+        let kept = kept.and_then(|kept| kept.table.read().path().map(Path::to_owned));
+        for (_, path) in numbered_directories(parent).iter().filter(|(_, path)| Some(path) != kept.as_ref()) {
+            fs::remove_dir_all(path).map_err(Error::io("remove", path))?;
+            sync_parent(path)?;
+        }
+        Ok(())
+    }
+
+    /// Decodes a student's newest record up to `generation`, which must exist.
+    pub fn read_student<T>(
+        &self,
+        student: u32,
+        generation: u32,
+        read: impl Fn(&[u8]) -> Result<T, Damage>,
+    ) -> Result<T, Damage> {
+        let newest = self.table.read().scan(student_keys(student, generation), |key, bytes| {
+            if self.abandoned.contains(&generation_of(key)) {
+                ControlFlow::Continue(())
+            } else {
+                ControlFlow::Break(read(bytes))
+            }
+        })?;
+        newest.unwrap_or_else(|| Err(Damage("a student's record is missing".into())))
+    }
+
+    pub fn write_student(&self, student: u32, generation: u32, record: &[u8]) -> Result<()> {
+        self.insert(&self.table.read(), key(STUDENT, student, !generation), record)
+    }
+
+    /// Removes a student's records from before `generation`, in which they were written and checkpointed.
+    pub fn remove_older(&self, student: u32, generation: u32) -> Result<()> {
+        self.remove(&self.table.read(), student_keys(student, generation - 1))
+    }
+
+    /// Takes a full page, readable at once and stored by [`Self::write_pending_pages`].
+    pub fn add_page(&self, owner: PageKey, page: u32, bytes: &[u8]) {
+        self.pending_pages.lock().insert(page_key(owner, page), bytes.into());
+    }
+
+    pub fn has_pending_pages(&self) -> bool {
+        !self.pending_pages.lock().is_empty()
+    }
+
+    pub fn write_pending_pages(&self) -> Result<()> {
+        let mut pages: Vec<_> =
+            self.pending_pages.lock().iter().map(|(&key, bytes)| (key, Arc::clone(bytes))).collect();
+        pages.sort_unstable_by_key(|&(key, _)| key);
+        for (key, bytes) in pages {
+            self.insert(&self.table.read(), key, &bytes)?;
+            self.pending_pages.lock().remove(&key);
+        }
+        Ok(())
+    }
+
+    pub fn read_page(&self, owner: PageKey, page: u32, into: &mut Vec<u8>) -> Result<(), Damage> {
+        let key = page_key(owner, page);
+        if let Some(bytes) = self.pending_pages.lock().get(&key) {
+            into.extend_from_slice(bytes);
+            return Ok(());
+        }
+        self.table.read().read(key, into)
+    }
+
+    /// Makes a generation count. Its students have been written, and the journal is durable up to its position.
+    pub fn commit(&self, checkpoint: &Checkpoint) -> Result<()> {
+        self.write_pending_pages()?;
+        self.write_checkpoint(&self.table.read(), checkpoint)?;
+        self.flush()?;
+        self.table.read().path().into_iter().for_each(make_private);
+        Ok(())
+    }
+
+    pub fn flush(&self) -> Result<()> {
+        self.table.read().flush()
+    }
+
+    fn write_checkpoint(&self, table: &KeyValues, checkpoint: &Checkpoint) -> Result<()> {
+        let &Checkpoint { generation, position, .. } = checkpoint;
+        let pages = checkpoint.manifest.chunks(PAGE_BYTES);
+        let manifest_pages = pages.len() as u32;
+        pages.zip(0..).try_for_each(|(bytes, page)| self.insert(table, key(MANIFEST, generation, page), bytes))?;
+        let (abandoned, content_bytes) = (self.abandoned.clone(), self.content_bytes.load(Relaxed));
+        let head = Head { version: ESTIMATES_VERSION, generation, position, manifest_pages, abandoned, content_bytes };
+        self.insert(table, HEAD, &encode(&head, AlignedVec::new()))?;
+        self.remove(table, key(MANIFEST, 0, 0)..=key(MANIFEST, generation - 1, u32::MAX))
+    }
+
+    /// Whether to write in small steps, which is slower but never leaves the journal's syncs behind a pile of our bytes.
+    /// It does so at first.
+    pub fn write_gently(&self, gently: bool) {
+        self.is_gentle.store(gently, Relaxed);
+    }
+
+    pub fn retain(&self) -> Retention {
+        Retention(Arc::clone(&self.retentions))
+    }
+
+    pub fn is_retained(&self) -> bool {
+        Arc::strong_count(&self.retentions) > 1
+    }
+
+    /// Copies the kept students, as of `generation`, with their histories.
+    pub fn copy_students(&self, into: &Self, generation: u32, keep: impl Fn(u32) -> bool) -> Result<()> {
+        let mut copied = None;
+        self.copy(into, key(HISTORY, 0, 0)..=key(HISTORY, u32::MAX, u32::MAX), |key| keep(key_parts(key).1))?;
+        self.copy(into, key(STUDENT, 0, 0)..=key(STUDENT, u32::MAX, u32::MAX), |key| {
+            let (student, written_in) = (key_parts(key).1, generation_of(key));
+            let counts = written_in <= generation && !self.abandoned.contains(&written_in);
+            counts && keep(student) && copied.replace(student) != Some(student)
+        })
+    }
+
+    /// Copies all that `checkpoint` needs, and commits it there.
+    pub fn copy_all(&self, into: &Self, checkpoint: &Checkpoint) -> Result<()> {
+        self.copy(into, key(CHANGES, 0, 0)..=key(FACTS, u32::MAX, u32::MAX), |_| true)?;
+        self.copy_students(into, checkpoint.generation, |_| true)?;
+        into.commit(checkpoint)
+    }
+
+    fn copy(&self, into: &Self, keys: RangeInclusive<Key>, mut wanted: impl FnMut(&Key) -> bool) -> Result<()> {
+        let target = into.table.read();
+        let failure = self.table.read().scan(keys, |key, bytes| {
+            match wanted(key).then(|| into.insert(&target, *key, bytes)) {
+                Some(Err(error)) => ControlFlow::Break(error),
+                _ => ControlFlow::Continue(()),
+            }
+        })?;
+        failure.map_or(Ok(()), Err)
+    }
+
+    /// Moves to a fresh directory if dead bytes have piled up, since sled's files never shrink.
+    /// `checkpoint` is the last thing written, and nothing is retained.
+    pub fn compact_if_bloated(&self, checkpoint: &Checkpoint) -> Result<()> {
+        let Some(old_path) = self.table.read().path().map(Path::to_owned) else { return Ok(()) };
+        if self.bytes_on_disk() <= BLOAT_FACTOR * self.content_bytes.load(Relaxed).max(0) as u64 + BLOAT_SLACK_BYTES {
+            return Ok(());
+        }
+        let _compacting = self.compacting.lock();
+        let fresh = Self::create(old_path.parent())?;
+        self.copy_all(&fresh, checkpoint)?;
+        self.written_bytes.store(fresh.written_bytes.into_inner(), Relaxed);
+        self.content_bytes.store(fresh.content_bytes.into_inner(), Relaxed);
+        let old = std::mem::replace(&mut *self.table.write(), fresh.table.into_inner());
+        drop(old);
+        fs::remove_dir_all(&old_path).map_err(Error::io("remove", &old_path))
+    }
+
+    /// sled opens by reading its whole log since it was last opened, so once that is long, this opens it again.
+    /// Students who are not in memory cannot be read meanwhile.
+    pub fn shorten_next_open(&self, urgency: Urgency) -> Result<()> {
+        if self.next_open_is_long(urgency) {
+            let _compacting = self.compacting.lock();
+            self.table.write().reopen()?;
+            self.written_bytes.store(0, Relaxed);
+        }
+        Ok(())
+    }
+
+    pub fn next_open_is_long(&self, urgency: Urgency) -> bool {
+        let tolerated = match urgency {
+            Urgency::Serving => 3 << 30,
+            Urgency::Rest => 1 << 29,
+        };
+        self.written_bytes.load(Relaxed) * LOG_BYTES_PER_BYTE > tolerated && self.bytes_on_disk() > tolerated
+    }
+
+    pub fn bytes_on_disk(&self) -> u64 {
+        self.table.read().bytes_on_disk()
+    }
+
+    fn insert(&self, table: &KeyValues, key: Key, value: &[u8]) -> Result<()> {
+        let before = self.written_bytes.fetch_add(value.len() as u64, Relaxed);
+        if self.is_gentle.load(Relaxed) && before % GENTLE_BYTES + value.len() as u64 >= GENTLE_BYTES {
+            table.flush()?;
+        }
+        self.content_bytes.fetch_add(table.insert(key, value)?, Relaxed);
+        Ok(())
+    }
+
+    fn remove(&self, table: &KeyValues, keys: RangeInclusive<Key>) -> Result<()> {
+        let mut found = Vec::new();
+        table.scan(keys, |key, _| {
+            found.push(*key);
+            ControlFlow::<()>::Continue(())
+        })?;
+        for key in found {
+            self.content_bytes.fetch_add(table.remove(key)?, Relaxed);
+        }
+        Ok(())
+    }
+}
+
+fn read_head(table: &KeyValues) -> Result<Head, Damage> {
+    let mut bytes = Vec::new();
+    table.read(HEAD, &mut bytes)?;
+    decode(&bytes)
+}
+
+fn read_manifest(table: &KeyValues, head: &Head) -> Result<Vec<u8>, Damage> {
+    let mut manifest = Vec::new();
+    (0..head.manifest_pages).try_for_each(|page| table.read(key(MANIFEST, head.generation, page), &mut manifest))?;
+    Ok(manifest)
+}
+
+/// Generations are stored inverted, so a student's newest record comes first.
+fn student_keys(student: u32, newest: u32) -> RangeInclusive<Key> {
+    key(STUDENT, student, !newest)..=key(STUDENT, student, u32::MAX)
+}
+
+fn generation_of(student_key: &Key) -> u32 {
+    !key_parts(student_key).2
+}
+
+fn page_key(owner: PageKey, page: u32) -> Key {
+    match owner {
+        PageKey::History(student) => key(HISTORY, student, page),
+        PageKey::Facts => key(FACTS, 0, page),
+        PageKey::Changes => key(CHANGES, 0, page),
+    }
+}
+
+/// Small enough that a full sled leaf stays out of its blob files, which sled never syncs.
+pub(super) const PAGE_BYTES: usize = 4096;
+
+/// Whose pages these are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum PageKey {
+    /// One student's past responses.
+    History(u32),
+    /// The journal's names, tables and other lasting facts.
+    Facts,
+    /// The change feed.
+    Changes,
+}

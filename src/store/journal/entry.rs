@@ -1,0 +1,210 @@
+//! What the journal's frames hold. The order of variants and fields is the stored format.
+
+use serde::{Deserialize, Serialize, Serializer};
+
+use crate::{
+    store::{
+        codec::{append, read_all},
+        random::random_bytes,
+    },
+    types::{Result, Time, When},
+};
+
+/// A salted hash that stands in for something erased.
+pub(crate) type SaltedHash = [u8; 16];
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) enum Entry<'a> {
+    Response {
+        student: u32,
+        #[serde(borrow)]
+        answer: Answer<'a>,
+    },
+    Fact(#[serde(borrow)] Fact<'a>),
+    /// Takes back the student's response at this position of their history.
+    Void {
+        student: u32,
+        position: u32,
+        validity: Validity,
+    },
+    Pin {
+        student: u32,
+        level: Option<&'a str>,
+    },
+    Freeze(bool),
+    ResetItem(&'a str),
+    /// How far the inbox has read one file.
+    Bookmark {
+        file: u64,
+        place: &'a [u8],
+    },
+    Epoch(u32),
+}
+
+/// What is never estimated or overwritten, and so is kept beside the estimates just as it was journaled.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) enum Fact<'a> {
+    /// Numbers the next student. The name of an erased one is empty.
+    Student(&'a str),
+    /// Numbers the next task.
+    Task(&'a str),
+    Salt([u8; 16]),
+    Settings(#[serde(serialize_with = "in_one_copy")] &'a [u8]),
+    Parameters(#[serde(serialize_with = "in_one_copy")] &'a [u8]),
+    /// Replaces a known file's marks from `from` on.
+    Marks {
+        file: u32,
+        head: u64,
+        from: u64,
+        #[serde(serialize_with = "in_one_copy")]
+        marks: &'a [u8],
+    },
+    ErasedStudent {
+        name: SaltedHash,
+        at: Time,
+    },
+    ErasedResponse(SaltedHash),
+    /// An id that is void whichever student it comes with, and whenever.
+    VoidId(SaltedHash),
+}
+
+fn in_one_copy<S: Serializer>(bytes: &[u8], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_bytes(bytes)
+}
+
+/// Whether a response counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Validity {
+    Counted,
+    /// It does not count, but is remembered so that a retry does not bring it back.
+    Voided,
+    /// It was read from a line that turned out to be unfinished, and is as if never sent.
+    Retracted,
+}
+
+/// One response, without its student.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct Answer<'a> {
+    pub task: u32,
+    /// From the lowest bit: the outcome, two bits for the kind of time, two for the validity.
+    flags: u8,
+    /// Stored as the difference from the answer before, which is short.
+    milliseconds: i64,
+    /// Empty for none.
+    pub id: &'a str,
+}
+
+impl<'a> Answer<'a> {
+    #[inline]
+    pub fn new(task: u32, when: When, correct: bool, id: &'a str) -> Self {
+        let (kind, milliseconds) = when.to_parts();
+        Self { task, flags: u8::from(correct) | kind << 1, milliseconds, id }
+    }
+
+    #[inline]
+    pub fn correct(&self) -> bool {
+        self.flags & 1 == 1
+    }
+
+    #[inline]
+    pub fn when(&self) -> When {
+        When::from_parts(self.flags >> 1, self.milliseconds)
+    }
+
+    #[inline]
+    pub fn validity(&self) -> Validity {
+        match self.flags >> 3 {
+            0 => Validity::Counted,
+            1 => Validity::Voided,
+            _ => Validity::Retracted,
+        }
+    }
+
+    pub fn set_validity(&mut self, validity: Validity) {
+        self.flags = self.flags & 0b111 | (validity as u8) << 3;
+    }
+
+    /// To the stored form, moving `clock` on.
+    #[inline]
+    pub fn make_relative(&mut self, clock: &mut i64) {
+        self.milliseconds -= std::mem::replace(clock, self.milliseconds);
+    }
+
+    /// From the stored form, moving `clock` on.
+    #[inline]
+    pub fn make_absolute(&mut self, clock: &mut i64) {
+        *clock += self.milliseconds;
+        self.milliseconds = *clock;
+    }
+}
+
+/// Entries on their way into one frame of the journal.
+#[derive(Default)]
+pub(crate) struct Frame {
+    pub bytes: Vec<u8>,
+    clock: i64,
+}
+
+impl Frame {
+    pub fn of<'a>(entries: impl IntoIterator<Item = Entry<'a>>) -> Self {
+        let mut frame = Self::default();
+        frame.extend(entries);
+        frame
+    }
+
+    pub fn extend<'a>(&mut self, entries: impl IntoIterator<Item = Entry<'a>>) {
+        entries.into_iter().for_each(|entry| self.push(entry));
+    }
+
+    #[inline]
+    pub fn push(&mut self, mut entry: Entry) {
+        if let Entry::Response { answer, .. } = &mut entry {
+            answer.make_relative(&mut self.clock);
+        }
+        append(&entry, &mut self.bytes);
+    }
+}
+
+/// A frame that is to be applied as soon as it is journaled.
+#[derive(Default)]
+pub(crate) struct Commit<'a> {
+    /// The latest entries stay as they are until then, which spares decoding them. Only a huge frame has earlier ones.
+    pub earlier: Frame,
+    pub latest: Vec<Entry<'a>>,
+    /// Whoever observes its responses wants their predictions' `mastery`, which takes time.
+    pub wants_mastery: bool,
+}
+
+impl<'a> Commit<'a> {
+    const MOST_KEPT: usize = 1 << 16;
+
+    #[inline(always)]
+    pub fn push(&mut self, entry: Entry<'a>) {
+        if self.latest.len() == Self::MOST_KEPT {
+            self.encode_latest();
+        }
+        self.latest.push(entry);
+    }
+
+    #[cold]
+    fn encode_latest(&mut self) {
+        self.earlier.extend(self.latest.drain(..));
+    }
+}
+
+/// Visits the entries of one frame.
+#[inline]
+pub(crate) fn read_frame<'a>(bytes: &'a [u8], mut visit: impl FnMut(Entry<'a>) -> Result<()>) -> Result<()> {
+    let mut clock = 0;
+    read_all(bytes, |mut entry: Entry| {
+        if let Entry::Response { answer, .. } = &mut entry {
+            answer.make_absolute(&mut clock);
+        }
+        visit(entry)
+    })
+}
+
+/// Epochs are random, so that two histories that part ways never share one.
+pub(crate) fn new_epoch() -> Result<Entry<'static>> {
+    Ok(Entry::Epoch(u32::from_le_bytes(random_bytes()?).max(1)))
+}

@@ -1,0 +1,108 @@
+//! What was read from one file.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::{
+    batch::{Batch, TaskName, When},
+    error::BadRow,
+    response::{Response, Tag},
+};
+
+/// The responses of one file, with an account of every row that is not among them.
+#[derive(Clone, Debug, Default)]
+pub struct Log {
+    /// The file's name, for messages.
+    pub name: String,
+    pub(crate) batch: Batch,
+    /// How many rows a rule of the format left out, by reason.
+    pub skipped: BTreeMap<String, u64>,
+    /// The rows that could not be read.
+    pub rejected: Vec<BadRow>,
+    /// The format, and the columns used and ignored.
+    pub recognised: String,
+    /// The ids of xAPI statements to take back.
+    pub(crate) voids: Vec<String>,
+}
+
+impl Log {
+    /// The number of responses.
+    pub fn len(&self) -> usize {
+        self.batch.rows.len()
+    }
+
+    /// Whether there is no response.
+    pub fn is_empty(&self) -> bool {
+        self.batch.rows.is_empty()
+    }
+
+    /// The responses in the file's order, or in the format's own where it has one.
+    pub fn responses(&self) -> impl ExactSizeIterator<Item = Response> {
+        (0..self.len()).map(|index| self.response(index))
+    }
+
+    /// The original question of each response's item, where the file says that the item is a scaffold.
+    pub fn originals(&self) -> impl ExactSizeIterator<Item = Option<&str>> {
+        self.batch.rows.iter().map(|row| TaskName::from_key(self.batch.tasks.get(row.task)).scaffold_of)
+    }
+
+    /// The ids of the xAPI statements that the file takes back.
+    pub fn voided(&self) -> &[String] {
+        &self.voids
+    }
+
+    pub(crate) fn response(&self, index: usize) -> Response {
+        let row = self.batch.rows[index];
+        let task = TaskName::from_key(self.batch.tasks.get(row.task));
+        let mut response = Response::new(self.batch.students.get(row.student), task.item, row.correct());
+        response.time = row.when().time();
+        response.date_only = matches!(row.when(), When::Day(_));
+        response.id = self.batch.id(index).map(str::to_owned);
+        response.tags = task.tags.iter().map(|&(level, node)| Tag { level: level.into(), node: node.into() }).collect();
+        response
+    }
+
+    pub(crate) fn skip(&mut self, reason: &str, rows: u64) {
+        match self.skipped.get_mut(reason) {
+            Some(count) => *count += rows,
+            None if rows > 0 => drop(self.skipped.insert(reason.to_owned(), rows)),
+            None => {}
+        }
+    }
+}
+
+/// What became of a file's rows.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Summary {
+    /// Rows that were new.
+    pub applied: u64,
+    /// Rows that were known already.
+    pub duplicates: u64,
+    /// Rows that do not count, by reason.
+    pub skipped: BTreeMap<String, u64>,
+    /// Rows whose id is known with other content.
+    pub conflicts: Vec<BadRow>,
+    /// Applied rows whose item has no tags, and which count at `overall` alone.
+    pub untagged: u64,
+    /// Earlier responses that the file took back.
+    pub voided: u64,
+}
+
+impl Summary {
+    /// Adds another file's rows.
+    pub fn add(&mut self, other: Self) {
+        self.applied += other.applied;
+        self.duplicates += other.duplicates;
+        other.skipped.into_iter().for_each(|(reason, count)| *self.skipped.entry(reason).or_default() += count);
+        self.conflicts.extend(other.conflicts);
+        self.untagged += other.untagged;
+        self.voided += other.voided;
+    }
+}
+
+pub(crate) enum Ingested {
+    Done(Summary),
+    /// Nothing was done: the file's earlier part was taken for another file's. Read it from its start.
+    Reread,
+}

@@ -1,0 +1,39 @@
+//! Plain data that every layer shares: responses, batches, names, times, tables and errors.
+
+mod activity;
+mod batch;
+mod csv;
+mod error;
+mod fingerprint;
+mod log;
+mod names;
+mod prefix;
+mod response;
+pub mod spreadsheet;
+mod tables;
+mod text;
+mod thread;
+mod time;
+
+pub use self::{
+    activity::Activity,
+    error::{BadRow, Error, Result},
+    log::{Log, Summary},
+    response::{MAX_ID_BYTES, MAX_NAME_BYTES, MAX_SKILLS_PER_ITEM, Outcome, Response, Tag},
+    spreadsheet::unguard,
+    tables::{ExamItem, SkillsRow, SkillsTable, StudentsRow, StudentsTable},
+    time::Time,
+};
+pub(crate) use self::{
+    activity::Counters,
+    batch::{Batch, Row, TaskName, When, task_key},
+    csv::{Sheet, probability},
+    error::refusal,
+    fingerprint::{Content, Hashes, item_hash, mix},
+    log::Ingested,
+    names::{Names, tidy},
+    prefix::{Mark, Marks, PrefixState, is_anonymous, is_known_by_time},
+    response::{check_name, check_time},
+    text::{on_one_line, printable, shown},
+    thread::spawn,
+};
