@@ -2,23 +2,22 @@
 
 use smallvec::SmallVec;
 
-use crate::types::{Error, Names, Result, SkillsTable, Tag, TaskName};
+use crate::types::{Error, Id, ItemId, Names, NodeId, Result, SkillsTable, Tag, TaskName};
 
 /// The name of the coarsest level, and of its only node.
 pub const OVERALL: &str = "overall";
 /// The most levels that can run at once, `overall` among them.
 pub const MAX_LEVELS: usize = 8;
 
-/// A node's number and its level's depth; `overall` has depth 0.
+/// A node's id and its level's depth; `overall` has depth 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Node {
     pub depth: u8,
-    /// Counts the nodes of all levels together.
-    pub number: u32,
+    pub id: NodeId,
 }
 
 impl Node {
-    pub const ROOT: Self = Self { depth: 0, number: 0 };
+    pub const ROOT: Self = Self { depth: 0, id: NodeId(0) };
 }
 
 /// The root first, then by depth, and by name within a depth, so that no sum depends on the order of a table's rows.
@@ -27,7 +26,7 @@ pub(crate) type Nodes = SmallVec<[Node; 4]>;
 /// An item with the nodes that a response to it counts toward.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Task {
-    pub item: u32,
+    pub item: ItemId,
     pub nodes: Nodes,
 }
 
@@ -36,8 +35,8 @@ struct Item {
     nodes: Nodes,
     /// The skills table tags it, so a response's own tags are not needed.
     listed: bool,
-    original: Option<u32>,
-    scaffolds: Vec<u32>,
+    original: Option<ItemId>,
+    scaffolds: Vec<ItemId>,
 }
 
 #[derive(Clone, Debug)]
@@ -50,14 +49,14 @@ struct Level {
 #[derive(Clone, Debug)]
 struct NodeFacts {
     node: Node,
-    number_in_level: u32,
+    number_in_level: usize,
     ancestors: Vec<Node>,
     /// The root, the ancestors and the node, ordered as an item's nodes are.
     path: Nodes,
     /// A coarser node's skills.
     skills: Vec<Node>,
     /// A skill's items.
-    items: Vec<u32>,
+    items: Vec<ItemId>,
 }
 
 /// Everything known about what is taught. It only grows: numbers never change their meaning.
@@ -65,7 +64,7 @@ struct NodeFacts {
 pub(crate) struct Curriculum {
     levels: Vec<Level>,
     nodes: Vec<NodeFacts>,
-    item_names: Names,
+    item_names: Names<ItemId>,
     items: Vec<Item>,
 }
 
@@ -91,11 +90,11 @@ impl Curriculum {
             let mut nodes: Nodes = cells.filter_map(|(&depth, name)| Some(self.intern_node(depth?, name))).collect();
             self.link(&nodes);
             if !nodes.is_empty() {
-                if self.items[item as usize].listed {
+                if self.items[item].listed {
                     nodes.extend_from_slice(self.item_nodes(item));
                 }
                 self.tag(item, self.ordered(nodes));
-                self.items[item as usize].listed = true;
+                self.items[item].listed = true;
             }
             self.set_original(item, row.scaffold_of.as_deref());
         }
@@ -104,7 +103,7 @@ impl Curriculum {
     /// Numbers a task's item and nodes, adding those that are new. The table's tags come before a response's own.
     pub fn resolve(&mut self, name: &TaskName) -> Task {
         let item = self.intern_item(name.item);
-        if !self.items[item as usize].listed {
+        if !self.items[item].listed {
             let tags = name.tags.iter();
             let nodes: Nodes =
                 tags.filter_map(|(level, node)| Some(self.intern_node(self.tag_depth(level)?, node))).collect();
@@ -114,14 +113,14 @@ impl Curriculum {
             }
         }
         self.set_original(item, name.scaffold_of);
-        Task { item, nodes: self.items[item as usize].nodes.clone() }
+        Task { item, nodes: self.items[item].nodes.clone() }
     }
 
     /// As [`Self::resolve`] for a query: nothing is added, so an unknown item has no number and unknown nodes drop out.
-    pub fn look_up(&self, item: &str, tags: &[Tag]) -> (Option<u32>, Nodes) {
+    pub fn look_up(&self, item: &str, tags: &[Tag]) -> (Option<ItemId>, Nodes) {
         let item = self.find_item(item);
         let own: Nodes = tags.iter().filter_map(|tag| self.find_node(self.tag_depth(&tag.level)?, &tag.node)).collect();
-        match item.map(|item| &self.items[item as usize]) {
+        match item.map(|item| &self.items[item]) {
             Some(known) if known.listed || own.is_empty() => (item, known.nodes.clone()),
             _ => (item, self.with_ancestors(own)),
         }
@@ -165,8 +164,8 @@ impl Curriculum {
         self.nodes.len()
     }
 
-    pub fn node(&self, number: u32) -> Node {
-        self.nodes[number as usize].node
+    pub fn node(&self, id: NodeId) -> Node {
+        self.nodes[id].node
     }
 
     /// A level's nodes in order of first appearance, which for a table is its authors' order.
@@ -175,62 +174,62 @@ impl Curriculum {
     }
 
     pub fn node_name(&self, node: Node) -> &str {
-        self.levels[usize::from(node.depth)].names.get(self.nodes[node.number as usize].number_in_level)
+        self.levels[usize::from(node.depth)].names.get(self.nodes[node.id].number_in_level)
     }
 
     pub fn find_node(&self, depth: u8, name: &str) -> Option<Node> {
         let level = &self.levels[usize::from(depth)];
-        level.names.look_up(name).map(|number| level.nodes[number as usize])
+        level.names.look_up(name).map(|number| level.nodes[number])
     }
 
     /// The coarser nodes, root aside, that share a row with `node`. Where levels do not nest, a depth has several.
     pub fn ancestors(&self, node: Node) -> &[Node] {
-        &self.nodes[node.number as usize].ancestors
+        &self.nodes[node.id].ancestors
     }
 
     /// The root, the node's ancestors, and the node.
     pub fn path(&self, node: Node) -> &[Node] {
-        &self.nodes[node.number as usize].path
+        &self.nodes[node.id].path
     }
 
     /// The skills that lie under a coarser node.
     pub fn skills_under(&self, node: Node) -> &[Node] {
-        if node == Node::ROOT { self.nodes_at(self.finest()) } else { &self.nodes[node.number as usize].skills }
+        if node == Node::ROOT { self.nodes_at(self.finest()) } else { &self.nodes[node.id].skills }
     }
 
     /// A skill's items, scaffolds aside. Without levels, every item is the root's.
-    pub fn originals_of(&self, skill: Node) -> impl Iterator<Item = u32> {
-        self.nodes[skill.number as usize].items.iter().copied().filter(|&item| self.original(item).is_none())
+    pub fn originals_of(&self, skill: Node) -> impl Iterator<Item = ItemId> {
+        self.nodes[skill.id].items.iter().copied().filter(|&item| self.original(item).is_none())
     }
 
     pub fn item_count(&self) -> usize {
         self.items.len()
     }
 
-    pub fn item_name(&self, item: u32) -> &str {
+    pub fn item_name(&self, item: ItemId) -> &str {
         self.item_names.get(item)
     }
 
-    pub fn find_item(&self, name: &str) -> Option<u32> {
+    pub fn find_item(&self, name: &str) -> Option<ItemId> {
         self.item_names.look_up(name)
     }
 
     /// An item's nodes in the table, or else the last that responses gave it. Only the root, if it is untagged.
-    pub fn item_nodes(&self, item: u32) -> &[Node] {
-        &self.items[item as usize].nodes
+    pub fn item_nodes(&self, item: ItemId) -> &[Node] {
+        &self.items[item].nodes
     }
 
-    pub fn original(&self, item: u32) -> Option<u32> {
-        self.items[item as usize].original
+    pub fn original(&self, item: ItemId) -> Option<ItemId> {
+        self.items[item].original
     }
 
-    pub fn scaffolds(&self, item: u32) -> &[u32] {
-        &self.items[item as usize].scaffolds
+    pub fn scaffolds(&self, item: ItemId) -> &[ItemId] {
+        &self.items[item].scaffolds
     }
 
-    pub fn intern_item(&mut self, name: &str) -> u32 {
+    pub fn intern_item(&mut self, name: &str) -> ItemId {
         let item = self.item_names.intern(name);
-        if item as usize == self.items.len() {
+        if item.index() == self.items.len() {
             let nodes = Nodes::from_slice(&[Node::ROOT]);
             self.items.push(Item { nodes, listed: false, original: None, scaffolds: Vec::new() });
             if self.finest() == 0 {
@@ -243,31 +242,31 @@ impl Curriculum {
     pub fn intern_node(&mut self, depth: u8, name: &str) -> Node {
         let level = &mut self.levels[usize::from(depth)];
         let number_in_level = level.names.intern(name);
-        if number_in_level as usize == level.nodes.len() {
-            let node = Node { depth, number: self.nodes.len() as u32 };
+        if number_in_level == level.nodes.len() {
+            let node = Node { depth, id: NodeId::at(self.nodes.len()) };
             level.nodes.push(node);
             let path = [Node::ROOT].into_iter().chain((depth > 0).then_some(node)).collect();
             let (ancestors, skills, items) = Default::default();
             self.nodes.push(NodeFacts { node, number_in_level, ancestors, path, skills, items });
         }
-        level.nodes[number_in_level as usize]
+        level.nodes[number_in_level]
     }
 
-    fn set_original(&mut self, scaffold: u32, original: Option<&str>) {
+    fn set_original(&mut self, scaffold: ItemId, original: Option<&str>) {
         let Some(original) = original.map(|name| self.intern_item(name)) else { return };
         if original != scaffold && self.original(scaffold).is_none() {
-            self.items[scaffold as usize].original = Some(original);
-            self.items[original as usize].scaffolds.push(scaffold);
+            self.items[scaffold].original = Some(original);
+            self.items[original].scaffolds.push(scaffold);
         }
     }
 
-    fn tag(&mut self, item: u32, nodes: Nodes) {
-        let (old, finest) = (std::mem::replace(&mut self.items[item as usize].nodes, nodes.clone()), self.finest());
+    fn tag(&mut self, item: ItemId, nodes: Nodes) {
+        let (old, finest) = (std::mem::replace(&mut self.items[item].nodes, nodes.clone()), self.finest());
         for skill in old.iter().filter(|node| node.depth == finest && !nodes.contains(node)) {
-            self.nodes[skill.number as usize].items.retain(|&other| other != item);
+            self.nodes[skill.id].items.retain(|&other| other != item);
         }
         for skill in nodes.iter().filter(|node| node.depth == finest && !old.contains(node)) {
-            self.nodes[skill.number as usize].items.push(item);
+            self.nodes[skill.id].items.push(item);
         }
     }
 
@@ -277,11 +276,11 @@ impl Curriculum {
             for &coarser in together.iter().filter(|other| other.depth < node.depth) {
                 if !self.ancestors(node).contains(&coarser) {
                     let path = self.ordered(self.path(node).iter().copied().chain([coarser]).collect());
-                    let facts = &mut self.nodes[node.number as usize];
+                    let facts = &mut self.nodes[node.id];
                     facts.ancestors.push(coarser);
                     facts.path = path;
                     if node.depth == self.finest() {
-                        self.nodes[coarser.number as usize].skills.push(node);
+                        self.nodes[coarser.id].skills.push(node);
                     }
                 }
             }

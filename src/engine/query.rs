@@ -11,7 +11,7 @@ use crate::{
         Advice, Blame, ClassGrid, Exam, Forecast, GridBuilder, ItemPrediction, Learner, Next, NextOptions, NodeMastery,
         Profile, Reviews, SkillFeedback, SkillSet, View, Within,
     },
-    types::{Error, ExamItem, Result, Tag, Time},
+    types::{Error, ExamItem, Result, StudentId, Tag, Time},
 };
 
 /// Which part of the curriculum a question is about, and which moment. The default is all of it, as of the student's
@@ -31,7 +31,7 @@ impl Focus {
 }
 
 impl State {
-    pub(super) fn require_student(&self, name: &str) -> Result<u32> {
+    pub(super) fn require_student(&self, name: &str) -> Result<StudentId> {
         self.catalog.students.look_up(name).ok_or_else(|| Error::NotFound(format!("there is no student {name:?}")))
     }
 
@@ -220,7 +220,7 @@ impl Engine {
     pub(super) fn with_student<T>(
         &self,
         name: &str,
-        mut read: impl FnMut(&State, u32, &Student) -> Result<T>,
+        mut read: impl FnMut(&State, StudentId, &Student) -> Result<T>,
     ) -> Result<T> {
         self.read(|state| {
             let number = state.require_student(name)?;

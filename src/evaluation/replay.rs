@@ -7,7 +7,10 @@ use super::{
     switch_trials::{HeldSwitches, SwitchTrials},
     tally::{FourTallies, Scores, Tally},
 };
-use crate::model::Prediction;
+use crate::{
+    model::Prediction,
+    types::{Id, ItemId, StudentId},
+};
 
 /// Students are dealt into this many groups. Leaving out one at a time gives intervals in constant memory.
 const GROUPS: usize = 20;
@@ -124,9 +127,9 @@ pub(crate) struct Evaluation {
 
 impl Evaluation {
     #[inline]
-    pub fn record(&mut self, student: u32, item: u32, prediction: &Prediction, correct: bool) {
-        let baseline = self.predict_and_learn_baseline(item as usize, correct);
-        let group = student as usize % GROUPS;
+    pub fn record(&mut self, student: StudentId, item: ItemId, prediction: &Prediction, correct: bool) {
+        let baseline = self.predict_and_learn_baseline(item.index(), correct);
+        let group = student.index() % GROUPS;
         if self.groups.len() <= group {
             self.groups.resize_with(group + 1, Tallies::default);
         }

@@ -4,6 +4,7 @@ use super::tally::{Loss, Scores, Tally};
 use crate::{
     curriculum::{MAX_LEVELS, Node, Task},
     model::{Prediction, skills},
+    types::Id,
 };
 
 /// Learning curves cover a student's first responses to a skill, up to this many.
@@ -38,7 +39,7 @@ impl Scorecard {
             loss.add(if correct { p } else { 1.0 - p });
         }
         for (skill, &practice) in skills(&task.nodes).iter().zip(&prediction.practice) {
-            let (number, practice) = (skill.number as usize, usize::from(practice));
+            let (number, practice) = (skill.id.index(), usize::from(practice));
             if practice < CURVE_LENGTH {
                 if self.curves.len() <= number {
                     self.curves.resize(number + 1, Default::default());
@@ -60,7 +61,7 @@ impl Scorecard {
 
     /// A skill's learning curve, as far as any student has practised it.
     pub fn curve(&self, skill: Node) -> Vec<CurvePoint> {
-        let counts = self.curves.get(skill.number as usize).into_iter().flatten();
+        let counts = self.curves.get(skill.id.index()).into_iter().flatten();
         let point = |(&[wrong, right], opportunity): (&[u32; 2], _)| CurvePoint {
             opportunity,
             responses: wrong + right,

@@ -2,7 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::Prediction;
+use crate::{
+    model::Prediction,
+    types::{Id, StudentId},
+};
 
 /// The switches of one run, each judged on the responses after it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -45,13 +48,12 @@ impl SwitchTrials {
     }
 
     #[inline]
-    pub fn record(&mut self, student: u32, prediction: &Prediction, correct: bool) {
-        if self.by_student.len() <= student as usize {
-            self.by_student.resize(student as usize + 1, None);
+    pub fn record(&mut self, student: StudentId, prediction: &Prediction, correct: bool) {
+        if self.by_student.len() <= student.index() {
+            self.by_student.resize(student.index() + 1, None);
         }
         let level = prediction.level;
-        let trial =
-            self.by_student[student as usize].get_or_insert(Trial { from: level, level, left: 0, odds: [1.0; 2] });
+        let trial = self.by_student[student].get_or_insert(Trial { from: level, level, left: 0, odds: [1.0; 2] });
         if trial.level != level {
             if trial.left > 0 {
                 self.held.judge(trial.odds);

@@ -2,7 +2,7 @@
 
 use hashbrown::{HashMap, HashSet};
 
-use crate::types::{Batch, Log, Names, Result, Row, TaskName, When, refusal, task_key};
+use crate::types::{Batch, ItemId, Log, Names, Result, Row, TaskName, When, refusal, task_key};
 
 /// What a format does with its rows' keys.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -60,18 +60,15 @@ fn unite_skills(batch: &mut Batch, dropped: &HashSet<usize>) -> Result<Vec<usize
         return Ok(Vec::new());
     }
     let mut items = Names::default();
-    let item_of: Vec<u32> = batch.tasks.iter().map(|key| items.intern(TaskName::item_of(key))).collect();
+    let item_of: Vec<ItemId> = batch.tasks.iter().map(|key| items.intern(TaskName::item_of(key))).collect();
     let mut taggings = vec![0_u32; items.len()];
-    item_of.iter().for_each(|&item| taggings[item as usize] += 1);
+    item_of.iter().for_each(|&item| taggings[item] += 1);
 
     let mut firsts = HashMap::new();
     let (mut further, mut repeats) = (Vec::new(), Vec::new());
     for (index, row) in batch.rows.iter().enumerate() {
-        let (item, id) = (item_of[row.task as usize], || batch.id(index));
-        if taggings[item as usize] < 2
-            || dropped.contains(&index)
-            || (id().is_none() && !matches!(row.when(), When::Exact(_)))
-        {
+        let (item, id) = (item_of[row.task], || batch.id(index));
+        if taggings[item] < 2 || dropped.contains(&index) || (id().is_none() && !matches!(row.when(), When::Exact(_))) {
             continue;
         }
         let first = *firsts.entry((row.student, item, row.when().to_parts(), row.correct(), id())).or_insert(index);
@@ -109,9 +106,9 @@ fn select(batch: &Batch, order: &[usize]) -> Batch {
     let (mut students, mut tasks) = (vec![None; batch.students.len()], vec![None; batch.tasks.len()]);
     for &index in order {
         let row = batch.rows[index];
-        let student = *students[row.student as usize]
-            .get_or_insert_with(|| chosen.students.push(batch.students.get(row.student)));
-        let task = *tasks[row.task as usize].get_or_insert_with(|| chosen.tasks.push(batch.tasks.get(row.task)));
+        let student =
+            *students[row.student].get_or_insert_with(|| chosen.students.push(batch.students.get(row.student)));
+        let task = *tasks[row.task].get_or_insert_with(|| chosen.tasks.push(batch.tasks.get(row.task)));
         chosen.push(Row::new(student, task, row.when(), row.correct()), batch.id(index), batch.line(index));
     }
     chosen

@@ -12,7 +12,9 @@ use super::{
 };
 use crate::{
     config::DateOrder,
-    types::{BadRow, Log, MAX_ID_BYTES, MAX_NAME_BYTES, Names, Result, Row, TaskName, When, refusal, task_key, tidy},
+    types::{
+        BadRow, Log, MAX_ID_BYTES, MAX_NAME_BYTES, Names, Result, Row, TaskId, TaskName, When, refusal, task_key, tidy,
+    },
 };
 
 /// A response as a row gives it. Empty text stands for no value.
@@ -69,7 +71,7 @@ pub(super) struct Collector<'a> {
     undecided: Vec<Undecided>,
     /// Tasks as rows spell them, so that each spelling is checked and put in order only once.
     spellings: Names,
-    spelled_tasks: Vec<u32>,
+    spelled_tasks: Vec<TaskId>,
     spelling: String,
     rejected_bytes: usize,
 }
@@ -190,7 +192,7 @@ impl<'a> Collector<'a> {
     }
 
     #[inline(always)]
-    fn task(&mut self, entry: &RawResponse) -> Result<u32, String> {
+    fn task(&mut self, entry: &RawResponse) -> Result<TaskId, String> {
         if entry.tags.is_empty() && entry.scaffold_of.is_empty() {
             return self.untagged_task(entry.item).map_or_else(|| self.new_task(entry), Ok);
         }
@@ -199,11 +201,11 @@ impl<'a> Collector<'a> {
 
     /// The known task of an item alone. One with a NUL in it must not pass for the key of a tagged task.
     #[inline(always)]
-    fn untagged_task(&self, item: &str) -> Option<u32> {
+    fn untagged_task(&self, item: &str) -> Option<TaskId> {
         self.log.batch.tasks.find(item).filter(|_| self.spelled_tasks.is_empty() || !item.contains('\0'))
     }
 
-    fn tagged_task(&mut self, entry: &RawResponse) -> Result<u32, String> {
+    fn tagged_task(&mut self, entry: &RawResponse) -> Result<TaskId, String> {
         self.spelling.clear();
         self.spelling.extend([entry.item, "\0", entry.scaffold_of]);
         for (level, cell) in entry.tags.iter().filter(|(_, cell)| !cell.is_empty()) {
@@ -218,7 +220,7 @@ impl<'a> Collector<'a> {
         Ok(task)
     }
 
-    fn new_task(&mut self, entry: &RawResponse) -> Result<u32, String> {
+    fn new_task(&mut self, entry: &RawResponse) -> Result<TaskId, String> {
         let name = |field, text| check_text(field, text, MAX_NAME_BYTES, self.damaged).map(|()| self.stored(text));
         let item = name("item", entry.item)?;
         let has_original = !entry.scaffold_of.is_empty() && (self.verbatim || !values::is_missing(entry.scaffold_of));

@@ -106,7 +106,7 @@ fn read_objects<'a, T>(
 ) -> Result<T> {
     let (name, settings, encoding) = (input.name, &*reader.settings, input.encoding.unwrap_or(UTF_8));
     let (mut framing, mut damaged) = (Framing::of(&input.head()), false);
-    let (mut keys, mut objects) = (Names::default(), Vec::new());
+    let (mut keys, mut objects) = (<Names>::default(), Vec::new());
     input.feed(encoding, settings, true, &mut 1, |block, line| {
         damaged = block.damaged;
         framing.split(name, &block, line, &mut |place| match json::parse::<Pairs>(place.text, settings) {

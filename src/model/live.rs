@@ -11,6 +11,7 @@ use super::{
 use crate::{
     config::{MasterySettings, ModelSettings},
     curriculum::MAX_LEVELS,
+    types::{Id, ItemId, NodeId},
 };
 
 /// The settings, and all that has been learned about the population.
@@ -42,7 +43,7 @@ impl Model {
             priors,
             rule: Rule::new(mastery),
             finest: (level_count - 1) as u8,
-            new_trace: Trace::new(0, Pair::prior([priors.node.lasting, priors.node.passing])),
+            new_trace: Trace::new(NodeId(0), Pair::prior([priors.node.lasting, priors.node.passing])),
             even_fit: even_fit(level_count),
             ageing: [priors.node.kept_per_response, 0.0].map(|kept| Ageing::new(&priors.node, kept)),
         }
@@ -66,8 +67,8 @@ impl Model {
     }
 
     /// Forgets what was learned about an item.
-    pub fn reset_item(&mut self, item: u32) {
-        if let Some(weights) = self.population.items.get_mut(item as usize) {
+    pub fn reset_item(&mut self, item: ItemId) {
+        if let Some(weights) = self.population.items.get_mut(item.index()) {
             *weights = self.population.new_item;
         }
     }
@@ -80,7 +81,7 @@ impl Model {
 }
 
 /// A model that responses may update, or one that they leave as it is.
-pub(super) trait Updatable: Deref<Target = Model> {
+pub(crate) trait Updatable: Deref<Target = Model> {
     fn to_update(&mut self) -> Option<&mut Population>;
 }
 

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::student::MasteryStatus;
 use crate::{
     curriculum::{MAX_LEVELS, Task},
-    types::Time,
+    types::{NodeId, Time},
 };
 
 /// One response, numbered.
@@ -52,7 +52,7 @@ pub(crate) enum Event {
         p_to: f32,
     },
     Mastery {
-        node: u32,
+        node: NodeId,
         from: MasteryStatus,
         to: MasteryStatus,
         p: f32,

@@ -12,7 +12,7 @@ use super::{
     student::{Learner, MasteryStatus, Runs},
     weights::{Population, Tried},
 };
-use crate::curriculum::Curriculum;
+use crate::{curriculum::Curriculum, types::ItemId};
 
 impl Model {
     /// Predicts a response, then learns from it. Switches and changes of mastery are added to `changes`.
@@ -63,7 +63,7 @@ fn observe<V: Lanes>(
     let mut prediction = Prediction { known: beliefs.known, ..model.prediction(learner, &terms[first_skill..], p) };
     // Most responses need no node's `p`: they are far from mastery, and from a ceiling.
     let calibrates = model.calibrates_on(learner);
-    let is_unsolved = |term: &mut NodeTerm| model.population.node(term.node.number).tried != Tried::Solved;
+    let is_unsolved = |term: &mut NodeTerm| model.population.node(term.node.id).tried != Tried::Solved;
     let needs_p = calibrates | (beliefs.known >= LIKELY) || judged(terms, learner.level).any(is_unsolved);
     let weakest = (needs_p | wants_mastery).then(|| model.rate(learner, &sums, terms));
     if let Some(weakest) = weakest.filter(|_| wants_mastery) {
@@ -120,7 +120,7 @@ fn observe<V: Lanes>(
         if let Some(population) = model.to_update() {
             population.learn_typical(term.node, &step, &by_outcome, correct);
         }
-        let is_hopeless = (model.population.node(term.node.number).tried == Tried::OnlyFailed) & !correct;
+        let is_hopeless = (model.population.node(term.node.id).tried == Tried::OnlyFailed) & !correct;
         learner.ceilings.set(term.node, term.before.filter(|_| is_hopeless));
         if term.place != NOWHERE && (term.node.depth == prediction.level || term.node.depth == model.finest) {
             let known = model.judge(learner, (term, coarser), answered, changes);
@@ -150,7 +150,7 @@ fn update<V: Lanes>(
     learner: &mut Learner,
     (step, terms): (&Step<V>, &mut [NodeTerm]),
     by_outcome: &OutcomeDerivatives<V>,
-    item: u32,
+    item: ItemId,
     counted: Option<bool>,
 ) {
     let shape = (model.finest, model.priors.like_the_paper);
@@ -191,7 +191,7 @@ fn blame<V: Lanes>(
     let nodes = credit_or_blame(curriculum, encounter.nodes, false, record);
     update_as::<V>(model, learner, Encounter { nodes: &nodes, ..encounter }, false, true);
     for term in terms {
-        let place = learner.find(term.node.number).filter(|_| nodes.contains(&term.node));
+        let place = learner.find(term.node.id).filter(|_| nodes.contains(&term.node));
         term.place = place.map_or(NOWHERE, |place| place as u32);
     }
 }

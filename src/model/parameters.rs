@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     curriculum::{Curriculum, Node},
-    types::{Error, MAX_NAME_BYTES, Result, check_name},
+    types::{Error, Id, ItemId, MAX_NAME_BYTES, Result, check_name},
 };
 
 /// No mean that the model learns comes near this.
@@ -56,7 +56,7 @@ enum Owner {
     History { lane: u8, bits: usize },
     Band { lane: u8, band: usize },
     Node(Node),
-    Item(u32),
+    Item(ItemId),
 }
 
 /// Estimates by the names of their terms.
@@ -118,7 +118,7 @@ impl Population {
                 .with([terms::ROOT_HISTORY], self.root_histories.get_mut(bits).and_then(|all| in_lane(all, lane)))
                 .with([terms::SKILL_HISTORY], self.skill_histories.get_mut(bits).and_then(|all| in_lane(all, lane))),
             Owner::Node(node) => {
-                let weights = grown(&mut self.nodes, node.number, &self.new_node);
+                let weights = grown(&mut self.nodes, node.id, &self.new_node);
                 let typical = weights.typical.mean.slots_mut().into_iter().zip(weights.typical.rate.slots_mut());
                 listing
                     .with(terms::TREND, weights.trend.estimates())
@@ -141,7 +141,7 @@ impl Population {
 
 impl Owner {
     const ONE_OF_EACH_KIND: [Self; 7] = [
-        Self::Item(0),
+        Self::Item(ItemId(0)),
         Self::Node(Node::ROOT),
         Self::Everybody,
         Self::Repeat(0),
@@ -161,7 +161,7 @@ impl Owner {
         };
         let mut nodes: Vec<Node> = depths().flat_map(|depth| curriculum.nodes_at(depth)).copied().collect();
         nodes.sort_unstable_by_key(|&node| (node.depth, curriculum.node_name(node)));
-        let mut items: Vec<u32> = (0..curriculum.item_count() as u32).collect();
+        let mut items: Vec<ItemId> = ItemId::all(curriculum.item_count()).collect();
         items.sort_unstable_by_key(|&item| curriculum.item_name(item));
         [Self::Everybody]
             .into_iter()
@@ -262,7 +262,7 @@ fn set(
     // Learning is stable only from the prior's variance down.
     (*mean, *variance) = (row.mean, row.variance.min(widest));
     if let Owner::Node(node) = owner {
-        population.nodes[node.number as usize].tried = Tried::Solved;
+        population.nodes[node.id].tried = Tried::Solved;
     }
     Ok(())
 }

@@ -1,11 +1,14 @@
 //! The paper's two preprocessing rules, shared by the live model and the batch study.
 
-use crate::curriculum::{Curriculum, Node, Nodes};
+use crate::{
+    curriculum::{Curriculum, Node, Nodes},
+    types::ItemId,
+};
 
 /// Scaffolding compensation: the items that also count as answered correctly, given this answer to `item`.
 ///
 /// Scaffolds are shown only after a wrong answer to their original, so without this only weak students meet them.
-pub(crate) fn compensated_scaffolds(curriculum: &Curriculum, item: u32, correct: bool) -> &[u32] {
+pub(crate) fn compensated_scaffolds(curriculum: &Curriculum, item: ItemId, correct: bool) -> &[ItemId] {
     if correct { curriculum.scaffolds(item) } else { &[] }
 }
 

@@ -9,7 +9,7 @@ use super::{
     query::View,
     student::{Learner, MasteryStatus},
 };
-use crate::curriculum::Curriculum;
+use crate::{curriculum::Curriculum, types::NodeId};
 
 impl Model {
     /// Fixes a student's level, or frees it. Their excusals follow at once.
@@ -33,12 +33,12 @@ impl Model {
         &self,
         learner: &mut Learner,
         levels: impl Iterator<Item = (u8, u32)>,
-        statuses: impl Iterator<Item = (u32, MasteryStatus)>,
+        statuses: impl Iterator<Item = (NodeId, MasteryStatus)>,
     ) {
         if let Some(last) = levels.last() {
             (learner.level, learner.level_since) = last;
         }
-        let mut latest: BTreeMap<u32, MasteryStatus> =
+        let mut latest: BTreeMap<NodeId, MasteryStatus> =
             learner.nodes().map(|node| (node, MasteryStatus::Unknown)).collect();
         latest.extend(statuses);
         latest.into_iter().for_each(|(node, status)| self.restore_status(learner, node, status));
@@ -50,7 +50,7 @@ impl Model {
         let (p_from, p_to) = (fit[usize::from(from)], fit[usize::from(to)]);
         let switch = (from != to).then_some(Event::Switch { from, to, p_from, p_to });
         let view = View { model: self, curriculum, learner: after };
-        let numbers: BTreeSet<u32> = before.nodes().chain(after.nodes()).collect();
+        let numbers: BTreeSet<NodeId> = before.nodes().chain(after.nodes()).collect();
         let statuses = numbers.into_iter().filter_map(|number| {
             let node = curriculum.node(number);
             let (from, to) = (before.record(node).status, after.record(node).status);

@@ -16,7 +16,7 @@ use super::{
 use crate::{
     engine::Engine,
     model::LevelFit,
-    types::{Error, Result, Time},
+    types::{Error, Result, StudentId, Time},
 };
 
 /// The model that stands beside the paper's in the exam tables.
@@ -84,7 +84,8 @@ impl Study {
             options.exam.as_ref().map(|items| Sitting::new(engine, &sample, &roll, (items, options.at))).transpose()?;
         notes.extend(exam::notes(exam.as_ref()));
 
-        let best_level = |&student: &u32| by_predictive_fit(engine, sample.name(student), sample.rows(student).len());
+        let best_level =
+            |&student: &StudentId| by_predictive_fit(engine, sample.name(student), sample.rows(student).len());
         let mut students = roll.students.iter().map(best_level).collect::<Result<Vec<_>>>()?;
         let fits = fit_all(&sample, &roll, &members);
         let group = |(members, fits)| Group::new(members, fits, &students, exam.as_ref());
@@ -160,7 +161,7 @@ fn fit_all(sample: &Sample, roll: &Roll, groups: &[Members]) -> Vec<Vec<Fit>> {
     let done = parking_lot::Mutex::new(Vec::new());
     let work = || {
         for (group, depth) in &waiting {
-            let students: Vec<u32> = groups[group].indices.iter().map(|&index| roll.students[index]).collect();
+            let students: Vec<StudentId> = groups[group].indices.iter().map(|&index| roll.students[index]).collect();
             let fit = Fit::of(sample, depth, &students);
             done.lock().push((group, depth, fit));
         }

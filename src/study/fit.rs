@@ -9,7 +9,7 @@ use super::{
 use crate::{
     curriculum::Node,
     engine::{Engine, ResponseLog},
-    types::Result,
+    types::{Result, StudentId},
 };
 
 /// The name under which the items with no node at a level are fitted together.
@@ -82,7 +82,7 @@ pub struct StudentEffects {
 
 impl Fit {
     /// `students` all have responses, and are at least one.
-    pub(super) fn of(sample: &Sample, depth: u8, students: &[u32]) -> Self {
+    pub(super) fn of(sample: &Sample, depth: u8, students: &[StudentId]) -> Self {
         let (curriculum, cut) = (sample.curriculum(), sample.cut(depth, students));
         let (points, parameters) = (cut.points.all.len(), 2 * cut.nodes.len() + 3);
         let estimates = mixed::estimate(cut.points);

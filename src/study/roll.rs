@@ -3,14 +3,14 @@
 use std::collections::HashMap;
 
 use super::{options::StudyOptions, sample::Sample};
-use crate::types::{Error, Result, StudentsRow};
+use crate::types::{Error, Result, StudentId, StudentsRow};
 
 /// The paper kept students with at least this many days of use.
 const PAPER_MIN_DAYS: usize = 6;
 
 /// A study's students, by name.
 pub(super) struct Roll<'a> {
-    pub students: Vec<u32>,
+    pub students: Vec<StudentId>,
     /// Each one's row of the students table.
     pub rows: Vec<Option<&'a StudentsRow>>,
 }
@@ -40,13 +40,13 @@ impl<'a> Roll<'a> {
 }
 
 /// The students with enough days of use. Unless a minimum was asked for, a short log keeps everyone.
-fn regulars(sample: &Sample, asked: Option<usize>, notes: &mut Vec<String>) -> Result<Vec<u32>> {
+fn regulars(sample: &Sample, asked: Option<usize>, notes: &mut Vec<String>) -> Result<Vec<StudentId>> {
     let (everyone, least) = (sample.students(), asked.unwrap_or(PAPER_MIN_DAYS));
     if !sample.is_timed() {
         notes.push("Without times there are no days of use to count, so every student is kept.".into());
         return Ok(everyone);
     }
-    let kept: Vec<u32> = everyone.iter().copied().filter(|&student| sample.days(student) >= least).collect();
+    let kept: Vec<StudentId> = everyone.iter().copied().filter(|&student| sample.days(student) >= least).collect();
     match (kept.len(), asked) {
         (0, Some(_)) => Err(Error::Input(format!("no student has {least} days of use; lower --min-days"))),
         (0, None) => {

@@ -8,7 +8,7 @@ use crate::{
     curriculum::{Curriculum, Node, Nodes},
     engine::ResponseLog,
     model::{compensated_scaffolds, credit_or_blame, skills},
-    types::{Error, Result, Row, Time},
+    types::{Error, Id, Result, Row, StudentId, Time},
 };
 
 /// Responses in one unit of the practice clock: about a month's work, so that slopes are of a like size on both clocks.
@@ -87,24 +87,24 @@ impl Sample {
         self.clock != Clock::HundredResponses
     }
 
-    pub fn name(&self, student: u32) -> &str {
+    pub fn name(&self, student: StudentId) -> &str {
         self.history.students.get(student)
     }
 
-    pub fn rows(&self, student: u32) -> &[Row] {
-        &self.history.rows[self.starts[student as usize]..self.starts[student as usize + 1]]
+    pub fn rows(&self, student: StudentId) -> &[Row] {
+        &self.history.rows[self.starts[student]..self.starts[student.index() + 1]]
     }
 
     /// The students who have responses, by name.
-    pub fn students(&self) -> Vec<u32> {
-        let mut students: Vec<u32> =
-            (0..self.starts.len() as u32 - 1).filter(|&one| !self.rows(one).is_empty()).collect();
+    pub fn students(&self) -> Vec<StudentId> {
+        let mut students: Vec<StudentId> =
+            StudentId::all(self.starts.len() - 1).filter(|&one| !self.rows(one).is_empty()).collect();
         students.sort_unstable_by_key(|&student| self.name(student));
         students
     }
 
     /// The dates, in UTC, on which a student answered.
-    pub fn days(&self, student: u32) -> usize {
+    pub fn days(&self, student: StudentId) -> usize {
         let times = self.rows(student).iter().filter_map(|row| row.when().time());
         let mut days: Vec<i64> = times.map(|time| time.0.div_euclid(Time::DAY)).collect();
         days.sort_unstable();
@@ -136,7 +136,7 @@ impl Sample {
     }
 
     /// A point for each node of the level that each of these students' answers counts toward.
-    pub fn cut(&self, depth: u8, students: &[u32]) -> Cut {
+    pub fn cut(&self, depth: u8, students: &[StudentId]) -> Cut {
         let all = Vec::with_capacity(students.iter().map(|&student| self.rows(student).len()).sum());
         let mut cut = Cut { points: Points { all, ..Points::default() }, nodes: Vec::new() };
         let mut numbers = vec![None; self.curriculum().node_count()];
@@ -145,7 +145,7 @@ impl Sample {
                 let at_level = &nodes[nodes.partition_point(|node| node.depth < depth)
                     ..nodes.partition_point(|node| node.depth <= depth)];
                 for &node in if at_level.is_empty() { &[Node::ROOT] } else { at_level } {
-                    let skill = *numbers[node.number as usize].get_or_insert_with(|| {
+                    let skill = *numbers[node.id].get_or_insert_with(|| {
                         cut.nodes.push(node);
                         cut.nodes.len() as u32 - 1
                     });
@@ -159,7 +159,7 @@ impl Sample {
     }
 
     /// Visits a student's answers, real and compensated, each with the clock's reading and the nodes it counts toward.
-    fn answers(&self, student: u32, mut visit: impl FnMut(f64, &[Node], bool)) {
+    fn answers(&self, student: StudentId, mut visit: impl FnMut(f64, &[Node], bool)) {
         let (curriculum, rows) = (self.curriculum(), self.rows(student));
         let mut records = HashMap::<Node, (u32, u32)>::new();
         let mut count = |time: f64, nodes: &[Node], correct: bool| {
@@ -177,7 +177,7 @@ impl Sample {
         let mut last_time = rows.iter().find_map(|row| row.when().time()).or(self.span.map(|(first, _)| first));
         for (earlier, row) in rows.iter().enumerate() {
             last_time = row.when().time().or(last_time);
-            let (task, time) = (&self.history.tasks[row.task as usize], self.reading(last_time, earlier));
+            let (task, time) = (&self.history.tasks[row.task], self.reading(last_time, earlier));
             count(time, &task.nodes, row.correct());
             if self.rules.scaffold_compensation {
                 for &scaffold in compensated_scaffolds(curriculum, task.item, row.correct()) {
@@ -191,12 +191,12 @@ impl Sample {
 /// A counting sort. Returns where each student's rows start, and their number.
 fn sort_by_student(history: &mut ResponseLog) -> Vec<usize> {
     let mut starts = vec![0; history.students.len() + 1];
-    history.rows.iter().for_each(|row| starts[row.student as usize] += 1);
+    history.rows.iter().for_each(|row| starts[row.student] += 1);
     (1..starts.len()).for_each(|student| starts[student] += starts[student - 1]);
     let mut sorted = history.rows.clone();
     for row in history.rows.iter().rev() {
-        starts[row.student as usize] -= 1;
-        sorted[starts[row.student as usize]] = *row;
+        starts[row.student] -= 1;
+        sorted[starts[row.student]] = *row;
     }
     history.rows = sorted;
     starts

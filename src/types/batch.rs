@@ -1,6 +1,7 @@
 //! Many responses in compact form: what every input format yields and the engine takes.
 
 use super::{
+    ids::{StudentId, TaskId},
     names::{Names, Texts},
     response::MAX_SKILLS_PER_ITEM,
     text::shown,
@@ -10,9 +11,9 @@ use super::{
 /// Responses in the order read, with each name stored once.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Batch {
-    pub students: Names,
+    pub students: Names<StudentId>,
     /// The keys of [`TaskName`]s.
-    pub tasks: Names,
+    pub tasks: Names<TaskId>,
     pub rows: Vec<Row>,
     /// Each row's id, empty for none. Rows past its end have none, so a log without ids pays nothing.
     ids: Texts,
@@ -38,7 +39,7 @@ impl Batch {
 
     #[inline]
     pub fn id(&self, index: usize) -> Option<&str> {
-        (index < self.ids.len()).then(|| self.ids.get(index as u32)).filter(|id| !id.is_empty())
+        (index < self.ids.len()).then(|| self.ids.get(index)).filter(|id| !id.is_empty())
     }
 
     pub fn has_ids(&self) -> bool {
@@ -113,15 +114,15 @@ impl When {
 /// One response in 16 bytes; `student` and `task` number the batch's names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Row {
-    pub student: u32,
-    pub task: u32,
+    pub student: StudentId,
+    pub task: TaskId,
     /// Milliseconds, then two bits for the kind of time, then the outcome.
     packed: i64,
 }
 
 impl Row {
     #[inline]
-    pub fn new(student: u32, task: u32, when: When, correct: bool) -> Self {
+    pub fn new(student: StudentId, task: TaskId, when: When, correct: bool) -> Self {
         let (kind, milliseconds) = when.to_parts();
         Self { student, task, packed: milliseconds << 3 | i64::from(kind) << 1 | i64::from(correct) }
     }

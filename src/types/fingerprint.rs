@@ -50,7 +50,7 @@ impl Hashes {
 
     #[inline]
     pub fn content(&self, row: Row) -> Content {
-        Content { item_hash: self.items[row.task as usize], when: row.when(), correct: row.correct() }
+        Content { item_hash: self.items[row.task], when: row.when(), correct: row.correct() }
     }
 
     #[inline]
@@ -60,6 +60,6 @@ impl Hashes {
 
     #[inline]
     pub fn student(&self, row: Row) -> u64 {
-        self.students[row.student as usize]
+        self.students[row.student]
     }
 }

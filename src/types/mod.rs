@@ -5,6 +5,7 @@ mod batch;
 mod csv;
 mod error;
 mod fingerprint;
+mod ids;
 mod log;
 mod names;
 mod prefix;
@@ -30,6 +31,7 @@ pub(crate) use self::{
     csv::{Sheet, probability},
     error::refusal,
     fingerprint::{Content, Hashes, item_hash, mix},
+    ids::{Id, ItemId, NodeId, StudentId, TaskId},
     log::Ingested,
     names::{Names, tidy},
     prefix::{Mark, Marks, PrefixState, is_anonymous, is_known_by_time},

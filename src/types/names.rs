@@ -1,10 +1,12 @@
 //! Text numbered in order of first appearance.
 
-use std::{borrow::Cow, hash::BuildHasher};
+use std::{borrow::Cow, hash::BuildHasher, marker::PhantomData};
 
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 use unicode_normalization::{UnicodeNormalization, is_nfc};
+
+use super::ids::Id;
 
 /// A name as files and requests store it, so that spellings which look the same are the same: without padding, with
 /// accents composed (macOS writes them apart) and with plain spaces for no-break ones.
@@ -28,20 +30,19 @@ impl Texts {
         self.ends.len()
     }
 
-    pub fn push(&mut self, text: &str) -> u32 {
+    pub fn push(&mut self, text: &str) {
         self.text.push_str(text);
         self.ends.push(self.text.len() as u64);
-        (self.ends.len() - 1) as u32
     }
 
     #[inline]
-    pub fn get(&self, number: u32) -> &str {
-        let start = number.checked_sub(1).map_or(0, |before| self.ends[before as usize]);
-        &self.text[start as usize..self.ends[number as usize] as usize]
+    pub fn get(&self, number: usize) -> &str {
+        let start = number.checked_sub(1).map_or(0, |before| self.ends[before]);
+        &self.text[start as usize..self.ends[number] as usize]
     }
 
     pub fn iter(&self) -> impl ExactSizeIterator<Item = &str> {
-        (0..self.len() as u32).map(|number| self.get(number))
+        (0..self.len()).map(|number| self.get(number))
     }
 }
 
@@ -58,20 +59,21 @@ const SHORT: usize = 7;
 
 /// Distinct texts that can be found by number or by name.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Names {
+pub(crate) struct Names<I = usize> {
     texts: Texts,
     numbers: HashTable<NameSlot>,
     hasher: RandomState,
+    id: PhantomData<I>,
 }
 
-impl Names {
+impl<I: Id> Names<I> {
     pub fn len(&self) -> usize {
         self.texts.len()
     }
 
     #[inline]
-    pub fn get(&self, number: u32) -> &str {
-        self.texts.get(number)
+    pub fn get(&self, id: I) -> &str {
+        self.texts.get(id.index())
     }
 
     pub fn iter(&self) -> impl ExactSizeIterator<Item = &str> {
@@ -79,19 +81,19 @@ impl Names {
     }
 
     #[inline(always)]
-    pub fn find(&self, name: &str) -> Option<u32> {
+    pub fn find(&self, name: &str) -> Option<I> {
         let key = self.key(name)?;
         let hash = self.hasher.hash_one(key);
         let slot = if name.len() <= SHORT {
             self.numbers.find(hash, |slot| slot.key == key)
         } else {
-            self.numbers.find(hash, |slot| slot.key == key && self.texts.get(slot.number) == name)
+            self.numbers.find(hash, |slot| slot.key == key && self.texts.get(slot.number as usize) == name)
         };
-        slot.map(|slot| slot.number)
+        slot.map(|slot| I::at(slot.number as usize))
     }
 
     /// As [`Self::find`] for a name in a query, which may have been stored [`tidy`].
-    pub fn look_up(&self, name: &str) -> Option<u32> {
+    pub fn look_up(&self, name: &str) -> Option<I> {
         self.find(name).or_else(|| self.find(&tidy(name)))
     }
 
@@ -107,17 +109,18 @@ impl Names {
 
     /// The number of `name`, which is the next free one if the name is new.
     #[inline]
-    pub fn intern(&mut self, name: &str) -> u32 {
+    pub fn intern(&mut self, name: &str) -> I {
         self.find(name).unwrap_or_else(|| self.push(name))
     }
 
     /// Numbers a name known to be new. An empty name takes a number but cannot be found.
-    pub fn push(&mut self, name: &str) -> u32 {
-        let number = self.texts.push(name);
+    pub fn push(&mut self, name: &str) -> I {
+        let number = self.texts.len() as u32;
+        self.texts.push(name);
         if let Some(key) = self.key(name) {
             let Self { numbers, hasher, .. } = self;
             numbers.insert_unique(hasher.hash_one(key), NameSlot { key, number }, |slot| hasher.hash_one(slot.key));
         }
-        number
+        I::at(number as usize)
     }
 }

@@ -4,12 +4,11 @@ use super::duplicates::{DuplicateIndex, Match};
 use crate::{
     engine::state::State,
     store::{Answer, Commit, Entry, Fact, Validity},
-    types::{Batch, Content, Hashes, Names, Result, Time, When},
+    types::{Batch, Content, Hashes, Id, Names, Result, StudentId, TaskId, Time, When},
 };
 
 pub(super) const ERASED: &str = "from before the student's erasure";
 const VOIDED: &str = "voided before it arrived";
-const UNNUMBERED: u32 = u32::MAX;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Admission {
@@ -30,23 +29,18 @@ pub(crate) fn conflict_reason(student: &str, id: &str) -> String {
 pub(crate) struct Numbering<'a> {
     batch: &'a Batch,
     hashes: &'a Hashes,
-    students: Vec<u32>,
-    tasks: Vec<u32>,
+    students: Vec<Option<StudentId>>,
+    tasks: Vec<Option<TaskId>>,
 }
 
 impl<'a> Numbering<'a> {
     pub fn new(batch: &'a Batch, hashes: &'a Hashes) -> Self {
-        Self {
-            batch,
-            hashes,
-            students: vec![UNNUMBERED; batch.students.len()],
-            tasks: vec![UNNUMBERED; batch.tasks.len()],
-        }
+        Self { batch, hashes, students: vec![None; batch.students.len()], tasks: vec![None; batch.tasks.len()] }
     }
 
     /// The number of one of the batch's students, if a row of theirs has been looked at.
-    pub fn student(&self, student: u32) -> Option<u32> {
-        Some(self.students[student as usize]).filter(|&number| number != UNNUMBERED)
+    pub fn student(&self, student: StudentId) -> Option<StudentId> {
+        self.students[student]
     }
 
     /// Brings in all that admitting and applying a row will read, so that any damage shows beforehand.
@@ -64,16 +58,11 @@ impl<'a> Numbering<'a> {
 
     /// The number of one of the batch's students, now resident, if the state knows them.
     #[inline]
-    fn load_student(&mut self, state: &mut State, student: u32) -> Result<Option<u32>> {
-        let number = &mut self.students[student as usize];
-        if *number == UNNUMBERED {
-            *number = state.catalog.students.find(self.batch.students.get(student)).unwrap_or(UNNUMBERED);
-        }
-        if *number as usize >= state.catalog.students.len() {
-            return Ok(None);
-        }
-        state.cache.load(*number, &state.estimates)?;
-        Ok(Some(*number))
+    fn load_student(&mut self, state: &mut State, student: StudentId) -> Result<Option<StudentId>> {
+        let number = &mut self.students[student];
+        *number = number.or_else(|| state.catalog.students.find(self.batch.students.get(student)));
+        let stored = number.filter(|number| number.index() < state.catalog.students.len());
+        stored.map(|number| state.cache.load(number, &state.estimates).map(|()| number)).transpose()
     }
 }
 
@@ -81,8 +70,8 @@ impl<'a> Numbering<'a> {
 pub(crate) struct FrameBuilder<'a> {
     pub commit: Commit<'a>,
     /// What the frame holds that the state does not know yet.
-    new_students: Names,
-    new_tasks: Names,
+    new_students: Names<StudentId>,
+    new_tasks: Names<TaskId>,
     fresh: DuplicateIndex,
     /// The frame joins several requests, which may repeat each other even without ids.
     is_joint: bool,
@@ -126,24 +115,33 @@ impl<'a> FrameBuilder<'a> {
                 self.fresh.insert(owner, id, content, Validity::Counted);
             }
         }
-        let (student, task) = (&mut numbering.students[row.student as usize], &mut numbering.tasks[row.task as usize]);
-        if *student == UNNUMBERED {
-            let name = batch.students.get(row.student);
-            *student = number(name, &state.catalog.students, &mut self.new_students, Fact::Student, &mut self.commit);
-        }
-        if *task == UNNUMBERED {
-            let key = batch.tasks.get(row.task);
-            *task = number(key, &state.catalog.task_keys, &mut self.new_tasks, Fact::Task, &mut self.commit);
-        }
-        self.commit
-            .push(Entry::Response { student: *student, answer: Answer::new(*task, row.when(), row.correct(), id) });
+        let (student, task) = (&mut numbering.students[row.student], &mut numbering.tasks[row.task]);
+        let student = *student.get_or_insert_with(|| {
+            number(
+                batch.students.get(row.student),
+                &state.catalog.students,
+                &mut self.new_students,
+                Fact::Student,
+                &mut self.commit,
+            )
+        });
+        let task = *task.get_or_insert_with(|| {
+            number(
+                batch.tasks.get(row.task),
+                &state.catalog.task_keys,
+                &mut self.new_tasks,
+                Fact::Task,
+                &mut self.commit,
+            )
+        });
+        self.commit.push(Entry::Response { student, answer: Answer::new(task, row.when(), row.correct(), id) });
         Ok(Admission::New)
     }
 
     fn match_id(
         &self,
         state: &mut State,
-        stored: Option<u32>,
+        stored: Option<StudentId>,
         owner: u64,
         id: &str,
         content: Content,
@@ -157,19 +155,19 @@ impl<'a> FrameBuilder<'a> {
 }
 
 /// A name's number, which the frame gives it if it has none.
-fn number<'n>(
+fn number<'n, I: Id>(
     name: &'n str,
-    known: &Names,
-    new: &mut Names,
+    known: &Names<I>,
+    new: &mut Names<I>,
     fact: fn(&'n str) -> Fact<'n>,
     commit: &mut Commit<'n>,
-) -> u32 {
+) -> I {
     known.find(name).unwrap_or_else(|| {
         let among_new = new.find(name).unwrap_or_else(|| {
             commit.push(Entry::Fact(fact(name)));
             new.push(name)
         });
-        known.len() as u32 + among_new
+        I::at(known.len() + among_new.index())
     })
 }
 
@@ -182,14 +180,14 @@ fn was_erased(state: &State, student: &str, id: &str, when: When) -> bool {
 }
 
 #[inline]
-fn stored_copies(state: &mut State, number: u32, time: Time, content: Content) -> Result<u32> {
+fn stored_copies(state: &mut State, number: StudentId, time: Time, content: Content) -> Result<u32> {
     if Some(time) > state.cache.peek(number, &state.estimates)?.history.latest {
         return Ok(0);
     }
     Ok(seen(state, number)?.copies(0, content))
 }
 
-fn seen(state: &mut State, number: u32) -> Result<&DuplicateIndex> {
+fn seen(state: &mut State, number: StudentId) -> Result<&DuplicateIndex> {
     state.cache.seen(number, |student| {
         let mut seen = DuplicateIndex::default();
         for answer in student.history.read(number, &state.estimates)?.answers()? {

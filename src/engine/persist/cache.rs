@@ -10,7 +10,7 @@ use super::{checkpointer::Outgoing, history::Student};
 use crate::{
     engine::identity::DuplicateIndex,
     store::{Estimates, decode},
-    types::Result,
+    types::{Id, Result, StudentId},
 };
 
 #[derive(Default)]
@@ -50,10 +50,10 @@ struct Slot {
 pub(crate) struct Cache {
     slots: Vec<Slot>,
     /// The resident students, in the order in which eviction considers them.
-    residents: VecDeque<u32>,
-    leaving: VecDeque<u32>,
+    residents: VecDeque<StudentId>,
+    leaving: VecDeque<StudentId>,
     /// Every dirty student, and some that have been written since.
-    changed: Vec<u32>,
+    changed: Vec<StudentId>,
     dirty_count: usize,
     bytes: usize,
     budget: usize,
@@ -80,7 +80,7 @@ impl Cache {
 
     /// Takes the next number, for a new student or for the hole that an erased one left.
     pub fn push(&mut self, student: Option<Student>) {
-        let number = self.slots.len() as u32;
+        let number = StudentId::at(self.slots.len());
         self.slots.push(Slot::default());
         if let Some(student) = student {
             self.admit(number, student);
@@ -89,8 +89,8 @@ impl Cache {
     }
 
     /// Reads a student without changing what is cached, so that any number of threads can.
-    pub fn peek(&self, number: u32, estimates: &Estimates) -> Result<Cow<'_, Student>> {
-        let held = &self.slots[number as usize].held;
+    pub fn peek(&self, number: StudentId, estimates: &Estimates) -> Result<Cow<'_, Student>> {
+        let held = &self.slots[number].held;
         Ok(match (held.resident(), held) {
             (Some(student), _) => Cow::Borrowed(student),
             (_, Held::Leaving(student)) if let Some(student) = student.upgrade() => {
@@ -101,13 +101,13 @@ impl Cache {
     }
 
     #[inline(always)]
-    pub fn resident(&self, number: u32) -> Option<&Student> {
-        self.slots.get(number as usize)?.held.resident()
+    pub fn resident(&self, number: StudentId) -> Option<&Student> {
+        self.slots.get(number.index())?.held.resident()
     }
 
     /// Makes a student resident until the next [`Self::evict`].
     #[inline]
-    pub fn load(&mut self, number: u32, estimates: &Estimates) -> Result<()> {
+    pub fn load(&mut self, number: StudentId, estimates: &Estimates) -> Result<()> {
         if self.resident(number).is_none() {
             self.fetch(number, estimates)?;
         }
@@ -115,7 +115,7 @@ impl Cache {
     }
 
     #[cold]
-    fn fetch(&mut self, number: u32, estimates: &Estimates) -> Result<()> {
+    fn fetch(&mut self, number: StudentId, estimates: &Estimates) -> Result<()> {
         let student = self.peek(number, estimates)?.into_owned();
         self.admit(number, student);
         Ok(())
@@ -125,15 +125,15 @@ impl Cache {
     #[inline]
     pub fn update<T>(
         &mut self,
-        number: u32,
+        number: StudentId,
         estimates: &Estimates,
         change: impl FnOnce(&mut Student, &mut Option<Box<DuplicateIndex>>) -> T,
     ) -> Result<T> {
-        if !matches!(self.slots[number as usize].held, Held::Dirty(_)) {
+        if !matches!(self.slots[number].held, Held::Dirty(_)) {
             self.load(number, estimates)?;
             self.mark_dirty(number);
         }
-        let slot = &mut self.slots[number as usize];
+        let slot = &mut self.slots[number];
         let Held::Dirty(student) = &mut slot.held else { unreachable!("the student was just loaded") };
         let result = change(student, &mut slot.seen);
         self.weigh(number);
@@ -144,15 +144,15 @@ impl Cache {
     #[inline]
     pub fn seen(
         &mut self,
-        number: u32,
+        number: StudentId,
         build: impl FnOnce(&Student) -> Result<DuplicateIndex>,
     ) -> Result<&DuplicateIndex> {
-        let slot = &mut self.slots[number as usize];
+        let slot = &mut self.slots[number];
         if let (None, Some(student)) = (&slot.seen, slot.held.resident()) {
             slot.seen = Some(Box::new(build(student)?));
             self.weigh(number);
         }
-        Ok(self.slots[number as usize].seen.as_deref().expect("the student is resident"))
+        Ok(self.slots[number].seen.as_deref().expect("the student is resident"))
     }
 
     /// Every changed student, now counted as written.
@@ -163,8 +163,8 @@ impl Cache {
     }
 
     /// Hears that a student will not be needed soon, and returns them if they have to be written.
-    pub fn release(&mut self, number: u32) -> Option<Outgoing> {
-        self.slots[number as usize].recently_used = false;
+    pub fn release(&mut self, number: StudentId) -> Option<Outgoing> {
+        self.slots[number].recently_used = false;
         self.clean(number)
     }
 
@@ -175,12 +175,12 @@ impl Cache {
         while self.bytes > self.budget
             && let Some(number) = self.residents.pop_front()
         {
-            if std::mem::take(&mut self.slots[number as usize].recently_used) {
+            if std::mem::take(&mut self.slots[number].recently_used) {
                 self.residents.push_back(number);
                 continue;
             }
             outgoing.extend(self.clean(number));
-            let slot = &mut self.slots[number as usize];
+            let slot = &mut self.slots[number];
             if let Held::Clean(student) = &slot.held {
                 slot.held = Held::Leaving(Arc::downgrade(student));
             }
@@ -195,7 +195,7 @@ impl Cache {
     /// A weak pointer keeps its allocation, so drop those whose students are in the store.
     fn forget_departed(&mut self) {
         while let Some(&number) = self.leaving.front() {
-            let held = &mut self.slots[number as usize].held;
+            let held = &mut self.slots[number].held;
             match held {
                 Held::Leaving(student) if student.strong_count() > 0 => break,
                 Held::Leaving(_) => *held = Held::Stored,
@@ -205,14 +205,14 @@ impl Cache {
         }
     }
 
-    fn admit(&mut self, number: u32, student: Student) {
-        self.slots[number as usize].held = Held::Clean(Arc::new(student));
+    fn admit(&mut self, number: StudentId, student: Student) {
+        self.slots[number].held = Held::Clean(Arc::new(student));
         self.residents.push_back(number);
         self.weigh(number);
     }
 
-    fn mark_dirty(&mut self, number: u32) {
-        let held = &mut self.slots[number as usize].held;
+    fn mark_dirty(&mut self, number: StudentId) {
+        let held = &mut self.slots[number].held;
         *held = match std::mem::take(held) {
             Held::Clean(student) => {
                 self.changed.push(number);
@@ -224,16 +224,16 @@ impl Cache {
     }
 
     #[inline]
-    fn weigh(&mut self, number: u32) {
-        let slot = &mut self.slots[number as usize];
+    fn weigh(&mut self, number: StudentId) {
+        let slot = &mut self.slots[number];
         let Some(student) = slot.held.resident() else { return };
         let bytes = student.bytes() + slot.seen.as_ref().map_or(0, |seen| seen.bytes());
         self.bytes = self.bytes + bytes - slot.bytes as usize;
         (slot.bytes, slot.recently_used) = (bytes as u32, true);
     }
 
-    fn clean(&mut self, number: u32) -> Option<Outgoing> {
-        let slot = &mut self.slots[number as usize];
+    fn clean(&mut self, number: StudentId) -> Option<Outgoing> {
+        let slot = &mut self.slots[number];
         let student = match std::mem::take(&mut slot.held) {
             Held::Dirty(student) => Arc::from(student),
             other => {

@@ -12,7 +12,7 @@ use rkyv::util::AlignedVec;
 use super::{history::Student, metadata::Manifest};
 use crate::{
     store::{Checkpoint, Estimates, JournalFile, Position, Urgency, encode},
-    types::{Error, Result, spawn},
+    types::{Error, Result, StudentId, spawn},
 };
 
 /// Jobs that may wait. With the size of a job, this bounds the memory of students on their way out.
@@ -20,7 +20,7 @@ const QUEUE: usize = 32;
 const STUDENTS_PER_JOB: usize = 512;
 
 pub(crate) struct Outgoing {
-    pub number: u32,
+    pub number: StudentId,
     pub student: Arc<Student>,
     /// They have a record of an earlier generation, to be removed once this one counts.
     pub supersedes: bool,
@@ -147,7 +147,7 @@ struct CheckpointWorker {
     estimates: Arc<Estimates>,
     journal: Arc<JournalFile>,
     /// Students with older records, and the generation of their newest.
-    superseding: BTreeMap<u32, u32>,
+    superseding: BTreeMap<StudentId, u32>,
     buffer: AlignedVec,
     begun: bool,
 }

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     model::{Event, MasteryStatus},
     store::{Estimates, PageKey, PagedLog, append, read_all},
-    types::{Result, Time},
+    types::{Result, StudentId, Time},
 };
 
 const NOTES_PER_PAGE: u64 = 200;
@@ -13,7 +13,7 @@ const NOTES_PER_PAGE: u64 = 200;
 /// A change as stored.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct Note {
-    pub student: u32,
+    pub student: StudentId,
     pub responses: u32,
     pub time: Option<Time>,
     pub event: Event,

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     model::{Event, Learner, MasteryStatus, Model},
     store::{Answer, Estimates, PageKey, PagedLog, Validity, append, read_all},
-    types::{Result, Time},
+    types::{NodeId, Result, StudentId, Time},
 };
 
 /// All that is kept of one student.
@@ -55,7 +55,7 @@ pub(crate) enum HistoryRecord<'a> {
         since: u32,
     },
     Status {
-        node: u32,
+        node: NodeId,
         status: MasteryStatus,
     },
 }
@@ -65,7 +65,7 @@ impl HistoryRecord<'_> {
         if let Self::Level { level, since } = *self { Some((level, since)) } else { None }
     }
 
-    pub fn status(&self) -> Option<(u32, MasteryStatus)> {
+    pub fn status(&self) -> Option<(NodeId, MasteryStatus)> {
         if let Self::Status { node, status } = *self { Some((node, status)) } else { None }
     }
 }
@@ -88,7 +88,7 @@ impl History {
     }
 
     #[inline]
-    pub fn push(&mut self, mut answer: Answer, student: u32, estimates: &Estimates) {
+    pub fn push(&mut self, mut answer: Answer, student: StudentId, estimates: &Estimates) {
         self.latest = self.latest.max(answer.when().time());
         self.length += 1;
         answer.make_relative(&mut self.clock);
@@ -129,7 +129,7 @@ impl History {
         self.keep(HistoryRecord::TrajectoryPoint { ability, ability_sd, level, fit: &shares[..level_count] });
     }
 
-    pub fn read(&self, student: u32, estimates: &Estimates) -> Result<Past> {
+    pub fn read(&self, student: StudentId, estimates: &Estimates) -> Result<Past> {
         Ok(Past(self.log.read(PageKey::History(student), estimates)?))
     }
 }

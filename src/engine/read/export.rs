@@ -11,7 +11,7 @@ use crate::{
     },
     model::{Learner, ParameterRow},
     store::scan_counted,
-    types::{Error, Result, Sheet, TaskName, Time, When, probability},
+    types::{Error, Result, Sheet, StudentId, TaskName, Time, When, probability},
 };
 
 /// What to export.
@@ -175,7 +175,7 @@ impl Exporter<'_> {
         Ok(())
     }
 
-    fn responses(&mut self, only: Option<u32>) -> Result<()> {
+    fn responses(&mut self, only: Option<StudentId>) -> Result<()> {
         let state = self.engine.inner.state.read();
         let (journal, end) = (state.journal.clone(), state.position);
         let (students, keys) = (state.catalog.students.clone(), state.catalog.task_keys.clone());
@@ -189,7 +189,7 @@ impl Exporter<'_> {
             if only.is_some_and(|only| only != student) {
                 return Ok(());
             }
-            let (task, sheet) = (&tasks[answer.task as usize], &mut self.sheet);
+            let (task, sheet) = (&tasks[answer.task], &mut self.sheet);
             order += 1;
             sheet.texts([students.get(student), task.item]);
             match answer.when() {

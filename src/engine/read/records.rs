@@ -8,7 +8,7 @@ use crate::{
     curriculum::{Curriculum, Task},
     engine::{Engine, persist::TrajectoryPoint},
     store::{Answer, JournalFile, Position, Validity, scan_counted},
-    types::{Batch, Names, Result, Row, Tag, TaskName, Time},
+    types::{Batch, Names, Result, Row, StudentId, Tag, TaskName, Time},
 };
 
 /// One response of a student's history.
@@ -33,7 +33,7 @@ pub struct PastResponse {
 pub(crate) struct ResponseLog {
     pub curriculum: Curriculum,
     /// An erased student's name is empty.
-    pub students: Names,
+    pub students: Names<StudentId>,
     pub tasks: Vec<Task>,
     pub rows: Vec<Row>,
 }

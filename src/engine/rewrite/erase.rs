@@ -17,7 +17,7 @@ use crate::{
         Checkpoint, Commit, Entry, Estimates, Fact, Frame, PageKey, PagedLog, Urgency, append, decode, encode,
         new_epoch,
     },
-    types::{Error, Result, Time},
+    types::{Error, Result, StudentId, Time},
 };
 
 /// What an erasure did.
@@ -119,7 +119,7 @@ struct Eraser<'a> {
     names: &'a BTreeSet<&'a str>,
     inactive_since: Option<Time>,
     /// The erased students met so far, with the latest time among their responses.
-    numbers: HashMap<u32, (&'a str, Option<Time>)>,
+    numbers: HashMap<StudentId, (&'a str, Option<Time>)>,
     students_met: u32,
     ids: Vec<(&'a str, String)>,
     /// The facts of the new journal.
@@ -179,7 +179,7 @@ impl Editor for Eraser<'_> {
         match &mut entry {
             Entry::Fact(Fact::Student(name)) => {
                 if let Some(&erased) = self.names.get(*name) {
-                    self.numbers.insert(self.students_met, (erased, None));
+                    self.numbers.insert(StudentId(self.students_met), (erased, None));
                     *name = "";
                 }
                 self.students_met += 1;

@@ -5,7 +5,7 @@ use crate::{
     engine::persist::{History, HistoryRecord, Note, Student},
     model::{Event, Observation, Prediction},
     store::{Answer, Entry, Fact, PageKey, Validity, append, read_frame},
-    types::{Result, Time},
+    types::{Result, StudentId, TaskId, Time},
 };
 
 /// The cache is trimmed at least this often, counted in responses.
@@ -13,8 +13,8 @@ pub(crate) const SLICE: usize = 16_384;
 
 /// A response that has just been learned.
 pub(crate) struct Applied<'a> {
-    pub student: u32,
-    pub task: u32,
+    pub student: StudentId,
+    pub task: TaskId,
     pub time: Option<Time>,
     pub correct: bool,
     pub prediction: &'a Prediction,
@@ -68,7 +68,7 @@ impl State {
     #[inline]
     fn respond(
         &mut self,
-        number: u32,
+        number: StudentId,
         answer: &Answer,
         wants_mastery: bool,
         observer: &mut dyn FnMut(&Catalog, &Applied),
@@ -82,7 +82,7 @@ impl State {
             if answer.validity() != Validity::Counted {
                 return;
             }
-            let (task, time, correct) = (&catalog.tasks[answer.task as usize], answer.when().time(), answer.correct());
+            let (task, time, correct) = (&catalog.tasks[answer.task], answer.when().time(), answer.correct());
             events.clear();
             metadata.census.leave(learner);
             let prediction =
@@ -138,7 +138,7 @@ impl State {
     }
 
     /// A pin to a level that a rebuild has since removed lapses.
-    fn pin(&mut self, number: u32, level: Option<&str>) -> Result<()> {
+    fn pin(&mut self, number: StudentId, level: Option<&str>) -> Result<()> {
         let depth = level.and_then(|level| self.catalog.curriculum.depth_of(level));
         self.revise(number, |state, student| {
             student.history.keep(HistoryRecord::Pin(depth));
@@ -148,7 +148,7 @@ impl State {
     }
 
     /// Recomputes one student against the population as it is now.
-    fn void(&mut self, number: u32, position: u32, validity: Validity) -> Result<()> {
+    fn void(&mut self, number: StudentId, position: u32, validity: Validity) -> Result<()> {
         self.revise(number, |state, student| {
             student.history.void(position, validity);
             let mut learner = state.model.started_over(&student.learner);
@@ -160,7 +160,7 @@ impl State {
     }
 
     /// Changes a student other than by a response, and tells the feed what that did to their level and statuses.
-    fn revise(&mut self, number: u32, change: impl FnOnce(&Self, &mut Student) -> Result<()>) -> Result<()> {
+    fn revise(&mut self, number: StudentId, change: impl FnOnce(&Self, &mut Student) -> Result<()>) -> Result<()> {
         let before = self.cache.peek(number, &self.estimates)?.into_owned();
         let mut after = before.clone();
         change(self, &mut after)?;

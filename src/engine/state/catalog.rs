@@ -11,15 +11,15 @@ use crate::{
     input::Reader,
     model::Model,
     store::{Answer, Fact, SaltedHash, from_bytes},
-    types::{Content, Names, Result, TaskName, Time, item_hash},
+    types::{Content, Names, Result, StudentId, TaskId, TaskName, Time, item_hash},
 };
 
 pub(crate) struct Catalog {
     pub stored: StoredSettings,
     pub reader: Reader,
     pub curriculum: Curriculum,
-    pub students: Names,
-    pub task_keys: Names,
+    pub students: Names<StudentId>,
+    pub task_keys: Names<TaskId>,
     pub tasks: Vec<Task>,
     item_hashes: Vec<u64>,
     pub prefixes: PrefixIndex,
@@ -90,7 +90,7 @@ impl Catalog {
 
     #[inline]
     pub fn content(&self, answer: &Answer) -> Content {
-        Content { item_hash: self.item_hashes[answer.task as usize], when: answer.when(), correct: answer.correct() }
+        Content { item_hash: self.item_hashes[answer.task], when: answer.when(), correct: answer.correct() }
     }
 
     /// A salted hash of a student's name and a response's id; either may be empty.

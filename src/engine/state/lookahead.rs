@@ -1,7 +1,7 @@
 //! Having the processor fetch the next few responses' students from memory, while it learns this one.
 
 use super::checkpoints::State;
-use crate::store::Entry;
+use crate::{store::Entry, types::Id};
 
 /// Students that take less than this stay in the processor's cache by themselves.
 const CACHED_BYTES: usize = 1 << 20;
@@ -15,7 +15,7 @@ impl State {
         }
         let response = |place: usize| match coming.get(place)? {
             Entry::Response { student, answer } => {
-                Some((self.cache.resident(*student)?, &self.catalog.tasks.get(answer.task as usize)?.nodes))
+                Some((self.cache.resident(*student)?, &self.catalog.tasks.get(answer.task.index())?.nodes))
             }
             _ => None,
         };

@@ -7,14 +7,14 @@ use crate::{
     engine::persist::{HistoryRecord, Student},
     model::{Learner, Observation, Recency},
     store::{Answer, Validity},
-    types::{Result, Time},
+    types::{Result, StudentId, Time},
 };
 
 impl State {
     /// Learns one of a student's answers again, against the population as it is now.
     pub(super) fn relearn(&self, learner: &mut Learner, answer: &Answer) {
         if answer.validity() == Validity::Counted {
-            let task = &self.catalog.tasks[answer.task as usize];
+            let task = &self.catalog.tasks[answer.task];
             let observation =
                 Observation { task, time: answer.when().time(), correct: answer.correct(), wants_mastery: false };
             self.model.relearn(&self.catalog.curriculum, learner, observation, &mut Vec::new());
@@ -25,7 +25,12 @@ impl State {
     ///
     /// They are learned again, and items are better known now than they were. So that no status or level differs from
     /// what was said at the time, those are then taken from the history, unless a void has outdated it.
-    pub fn learner_at<'a>(&self, number: u32, student: &'a Student, at: Option<Time>) -> Result<Cow<'a, Learner>> {
+    pub fn learner_at<'a>(
+        &self,
+        number: StudentId,
+        student: &'a Student,
+        at: Option<Time>,
+    ) -> Result<Cow<'a, Learner>> {
         if at.is_none() || at >= student.history.latest {
             return Ok(Cow::Borrowed(&student.learner));
         }
@@ -58,14 +63,14 @@ impl State {
     }
 
     /// How long before `at` the student answered each item.
-    pub fn recency(&self, number: u32, student: &Student, at: Option<Time>) -> Result<Recency> {
+    pub fn recency(&self, number: StudentId, student: &Student, at: Option<Time>) -> Result<Recency> {
         let (past, mut is_before) = (student.history.read(number, &self.estimates)?, true);
         let mut answers = past.answers()?;
         answers.retain(|answer| {
             is_before &= is_up_to(answer, at, true);
             answer.validity() == Validity::Counted && is_up_to(answer, at, is_before)
         });
-        let items = answers.iter().map(|answer| self.catalog.tasks[answer.task as usize].item);
+        let items = answers.iter().map(|answer| self.catalog.tasks[answer.task].item);
         Ok(items.zip((0..answers.len() as u32).rev()).collect())
     }
 }

@@ -8,8 +8,8 @@ use crate::{
     },
     store::{Commit, Entry},
     types::{
-        BadRow, Batch, Error, Hashes, Ingested, Log, Marks, PrefixState, Result, Summary, TaskName, is_anonymous,
-        is_known_by_time,
+        BadRow, Batch, Error, Hashes, Ingested, Log, Marks, PrefixState, Result, StudentId, Summary, TaskName,
+        is_anonymous, is_known_by_time,
     },
 };
 
@@ -87,7 +87,7 @@ impl Engine {
                 commit.push(Entry::Bookmark { file: *file, place });
             }
             let observer = |catalog: &Catalog, applied: &Applied| {
-                pass.summary.untagged += u64::from(catalog.tasks[applied.task as usize].nodes.len() == 1);
+                pass.summary.untagged += u64::from(catalog.tasks[applied.task].nodes.len() == 1);
                 follower.applied(catalog, applied);
             };
             if rows <= slice && seals_later {
@@ -133,7 +133,7 @@ struct FileWalk<'a> {
     /// Anonymous rows before this index of the batch have been read before.
     known_below: usize,
     /// The batch's students by the slice that holds their last row.
-    finishing: Vec<Vec<u32>>,
+    finishing: Vec<Vec<StudentId>>,
     numbering: Numbering<'a>,
     summary: Summary,
 }
@@ -174,12 +174,15 @@ impl<'a> FileWalk<'a> {
         if self.marking.marks.marks.is_empty() || anonymous.is_sorted() { SLICE } else { self.batch().rows.len() }
     }
 
-    fn students_by_last_slice(&self) -> Vec<Vec<u32>> {
+    fn students_by_last_slice(&self) -> Vec<Vec<StudentId>> {
         let rows = &self.batch().rows;
         let mut last_slice = vec![0; self.batch().students.len()];
-        (0..rows.len()).for_each(|step| last_slice[rows[self.index(step)].student as usize] = (step / SLICE) as u32);
+        (0..rows.len()).for_each(|step| last_slice[rows[self.index(step)].student] = (step / SLICE) as u32);
         let mut finishing = vec![Vec::new(); rows.len().div_ceil(SLICE)];
-        last_slice.into_iter().zip(0..).for_each(|(slice, student)| finishing[slice as usize].push(student));
+        last_slice
+            .into_iter()
+            .zip((0..).map(StudentId))
+            .for_each(|(slice, student)| finishing[slice as usize].push(student));
         finishing
     }
 

@@ -12,7 +12,10 @@ use crate::{
     },
     evaluation::{Evaluation, EvaluationReport},
     model::Prediction,
-    types::{BadRow, Error, Ingested, Log, PrefixState, Result, Sheet, Summary, TaskName, probability, spawn},
+    types::{
+        BadRow, Error, Ingested, ItemId, Log, PrefixState, Result, Sheet, StudentId, Summary, TaskName, probability,
+        spawn,
+    },
 };
 
 /// How to replay.
@@ -80,7 +83,7 @@ impl Engine {
 }
 
 /// The student, the item, the prediction and the outcome.
-type Scored = (u32, u32, Prediction, bool);
+type Scored = (StudentId, ItemId, Prediction, bool);
 
 /// Predictions are scored on another thread, in lots small enough to stay in the processor's cache.
 const LOT: usize = 2048;
@@ -103,7 +106,7 @@ impl Follower for Scorer<'_> {
     #[inline]
     fn applied(&mut self, catalog: &Catalog, applied: &Applied) {
         let &Applied { student, task, prediction, correct, .. } = applied;
-        self.unscored.push((student, catalog.tasks[task as usize].item, *prediction, correct));
+        self.unscored.push((student, catalog.tasks[task].item, *prediction, correct));
         if self.unscored.len() == LOT {
             self.hand_over();
         }

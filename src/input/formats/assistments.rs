@@ -11,7 +11,7 @@ use crate::{
         header::Header,
         values::{self, is_missing},
     },
-    types::{Batch, Names, Tag, TaskName},
+    types::{Batch, Names, Tag, TaskId, TaskName},
 };
 
 /// What each release calls a response's number.
@@ -92,8 +92,8 @@ impl Assistments {
                 task.scaffold_of.and_then(|assistment| self.originals.get(assistment)).map(String::as_str);
             tasks.intern(&TaskName { scaffold_of, ..task }.key())
         };
-        let numbers: Vec<u32> = batch.tasks.iter().map(renumber).collect();
-        batch.rows.iter_mut().for_each(|row| row.task = numbers[row.task as usize]);
+        let numbers: Vec<TaskId> = batch.tasks.iter().map(renumber).collect();
+        batch.rows.iter_mut().for_each(|row| row.task = numbers[row.task]);
         batch.tasks = tasks;
         if self.time.is_none() { Keys::Order } else { Keys::Unused }
     }

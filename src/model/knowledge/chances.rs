@@ -9,6 +9,7 @@ use crate::{
         math::{LOGIT_LIMIT, Lanes, Normal, Real, SharedWeights, TermGroup},
         weights::{Population, Shape, SkillKnowledge, Stages, terms},
     },
+    types::ItemId,
 };
 
 /// The logit of a right answer to a typical item. The last is what it means to know a skill: were it free, it would
@@ -36,7 +37,7 @@ impl Population {
         skills: &[Node],
         group: impl Fn(&SkillKnowledge) -> &SharedWeights<G>,
     ) -> G {
-        let own = |skill: &Node| group(&self.node(skill.number).knowledge).get().mean;
+        let own = |skill: &Node| group(&self.node(skill.id).knowledge).get().mean;
         let sum = skills.iter().map(own).fold(f32x4::ZERO, |sum, own| sum + own);
         G::of(sum.times(1.0 / skills.len() as f32) + group(&self.knowledge.every_skill).get().mean)
     }
@@ -48,8 +49,8 @@ impl Population {
 
     /// How much easier an item is than a typical one of its skills.
     #[inline(always)]
-    pub(super) fn ease(&self, item: u32, skills: &[Node]) -> f32 {
-        let centres: f32 = skills.iter().map(|skill| self.node(skill.number).centre.mean).sum();
+    pub(super) fn ease(&self, item: ItemId, skills: &[Node]) -> f32 {
+        let centres: f32 = skills.iter().map(|skill| self.node(skill.id).centre.mean).sum();
         self.item(Some(item)).ease.mean - centres / skills.len() as f32
     }
 
@@ -70,7 +71,7 @@ impl Population {
     /// `known`, from a belief's share on the last stage.
     #[inline(always)]
     pub(super) fn cautious(&self, skill: Node, share: f32) -> f32 {
-        let unlearned = self.node(skill.number).knowledge.shape.var().slip / terms::EACH_SKILL_KNOWLEDGE.0.slip.prior;
+        let unlearned = self.node(skill.id).knowledge.shape.var().slip / terms::EACH_SKILL_KNOWLEDGE.0.slip.prior;
         share / (1.0 + CAUTION * unlearned * (1.0 - share))
     }
 }

@@ -116,7 +116,7 @@ impl Population {
         let Normal { mean, var } = learn(every.get(), terms::EVERY_SKILL_KNOWLEDGE.1);
         every.set(Normal { mean: bounded(FIRST_CURVE.vector() + mean) - FIRST_CURVE.vector(), var });
         for skill in skills {
-            let own = &mut grown(&mut self.nodes, skill.number, &self.new_node).knowledge.forgetting;
+            let own = &mut grown(&mut self.nodes, skill.id, &self.new_node).knowledge.forgetting;
             own.set(learn(own.get(), terms::EACH_SKILL_KNOWLEDGE.1));
         }
     }

@@ -17,6 +17,7 @@ use crate::{
         student::{Learner, StoredStages},
         weights::{ITEM_EASE, Population, Shape, grown},
     },
+    types::ItemId,
 };
 
 /// An answer tells less of an item's ease than it would were the stage certain.
@@ -34,7 +35,7 @@ pub(crate) struct ItemStages<'a> {
 
 impl Population {
     #[inline(always)]
-    pub fn item_stages<'a>(&self, item: u32, skills: &'a [Node]) -> ItemStages<'a> {
+    pub fn item_stages<'a>(&self, item: ItemId, skills: &'a [Node]) -> ItemStages<'a> {
         let (shape, ease) = (self.shape(skills), self.ease(item, skills));
         let right = (logits(shape) + f32x4::splat(ease)).logistic();
         ItemStages { skills, shape, ease, right, moves: self.moves(shape) }
@@ -141,7 +142,7 @@ impl<V: Lanes> ItemBeliefs<'_, V> {
         &self,
         model: &mut impl Updatable,
         learner: &mut Learner,
-        (item, terms): (u32, &mut [NodeTerm]),
+        (item, terms): (ItemId, &mut [NodeTerm]),
         (correct, by_lane): (bool, V),
     ) -> Option<CoarserPart> {
         let ItemStages { skills, right, moves, .. } = self.item;
@@ -204,7 +205,7 @@ impl Learner {
     /// A bit for each of an item's skills on which it is the item that they last had, although the skill has others.
     /// A right answer may then be memory of the item, and no knowledge of the skill.
     #[inline(always)]
-    pub fn drilled(&self, curriculum: &Curriculum, item: u32, skills: &[NodeTerm]) -> u64 {
+    pub fn drilled(&self, curriculum: &Curriculum, item: ItemId, skills: &[NodeTerm]) -> u64 {
         let is_drilled = |skill: &NodeTerm| {
             self.traces[skill.place as usize].last_item == item
                 && curriculum.originals_of(skill.node).any(|other| other != item)
@@ -224,13 +225,13 @@ impl Learner {
 
 impl Population {
     #[inline(always)]
-    fn learn_ease(&mut self, item: u32, skills: &[Node], belief: f32x4, right: f32x4, correct: bool) {
+    fn learn_ease(&mut self, item: ItemId, skills: &[Node], belief: f32x4, right: f32x4, correct: bool) {
         let ease = &mut grown(&mut self.items, item, &self.new_item).ease;
         let (before, gradient) = (*ease, f32::from(correct) - dot(belief, right));
         let curvature = EASE_INFORMATION * (gradient * gradient + dot(belief, right * (f32x4::ONE - right)));
         *ease = stepped(before, ITEM_EASE.prior, gradient, curvature);
         for skill in skills {
-            let centre = &mut grown(&mut self.nodes, skill.number, &self.new_node).centre;
+            let centre = &mut grown(&mut self.nodes, skill.id, &self.new_node).centre;
             centre.follow(ease.mean - before.mean, before.var == ITEM_EASE.prior);
         }
     }

@@ -18,6 +18,7 @@ use crate::{
         student::{LONGEST_RUN, Learner, Run, Runs},
         weights::{Population, Shape, Stages, Term, grown, terms},
     },
+    types::NodeId,
 };
 
 /// A run ends after this many responses to other skills.
@@ -53,7 +54,7 @@ impl<V: Lanes> ItemBeliefs<'_, V> {
         let skills = self.item.skills;
         let skill =
             if let [only] = skills { *only } else { skills[learner.responses as usize / LONGEST_RUN % skills.len()] };
-        let open = learner.runs.place_of(skill.number);
+        let open = learner.runs.place_of(skill.id);
         let place = match open {
             Some(place) if self.lapse_slopes.is_none() => place,
             _ => {
@@ -74,7 +75,7 @@ impl<V: Lanes> ItemBeliefs<'_, V> {
 
     fn begin(&self, skill: Node) -> Run {
         let carried = (self.blend - self.starts).at_least(f32x4::ZERO).to_array();
-        let mut run = Run { skill: skill.number, carried, ..Run::default() };
+        let mut run = Run { skill: skill.id, carried, ..Run::default() };
         self.new_shares.store(&mut run.new_lanes);
         run
     }
@@ -83,7 +84,7 @@ impl<V: Lanes> ItemBeliefs<'_, V> {
 impl Runs {
     /// The place of a skill's open run.
     #[inline(always)]
-    fn place_of(&self, skill: u32) -> Option<usize> {
+    fn place_of(&self, skill: NodeId) -> Option<usize> {
         self.0.iter().position(|run| run.length > 0 && run.skill == skill)
     }
 
@@ -93,7 +94,7 @@ impl Runs {
     pub fn end_interrupted(model: &mut impl Updatable, curriculum: &Curriculum, learner: &mut Learner, nodes: &[Node]) {
         for place in 0..learner.runs.0.len() {
             let Run { skill, length, position, .. } = learner.runs.0[place];
-            if length == 0 || nodes.iter().any(|node| node.number == skill) {
+            if length == 0 || nodes.iter().any(|node| node.id == skill) {
                 continue;
             }
             let shares_tracked = || {
@@ -109,7 +110,7 @@ impl Runs {
     }
 
     /// Ends a skill's run, since a tutor will now leave it.
-    pub fn end(model: &mut impl Updatable, learner: &mut Learner, skill: u32) {
+    pub fn end(model: &mut impl Updatable, learner: &mut Learner, skill: NodeId) {
         if let Some(place) = learner.runs.place_of(skill) {
             look_back(model, learner, place);
         }
@@ -121,7 +122,7 @@ fn look_back(model: &mut impl Updatable, learner: &mut Learner, place: usize) {
     let run = learner.runs.0[place];
     learner.runs.0[place].length = 0;
     let population = &model.population;
-    let shape = population.shape(&[Node { number: run.skill, depth: model.finest }]);
+    let shape = population.shape(&[Node { id: run.skill, depth: model.finest }]);
     let new_lanes = || (0..).zip(run.new_lanes).filter(|&(_, weight)| weight > 0.0);
     let (mut starts, mut first) = ([f32x4::ZERO; MAX_LEVELS], f32x4::from_array(run.carried));
     for (depth, weight) in new_lanes() {
@@ -174,7 +175,7 @@ impl Run {
 
 impl Population {
     #[inline(always)]
-    fn learn_run(&mut self, skill: u32, scores: &RunGradient) {
+    fn learn_run(&mut self, skill: NodeId, scores: &RunGradient) {
         const FREE: [f32x4; 2] = [f32x4::splat(f32::MIN), f32x4::splat(f32::MAX)];
         let prior = |terms: Stages<Term>| terms.map(|term| term.prior);
         let shared = &mut self.knowledge;

@@ -16,13 +16,13 @@ use crate::{
         student::Learner,
         weights::{Flags, Typical},
     },
-    types::Time,
+    types::{ItemId, Time},
 };
 
 /// One question of an exam, numbered.
 #[derive(Clone, Debug)]
 pub(crate) struct ExamQuestion {
-    pub item: Option<u32>,
+    pub item: Option<ItemId>,
     pub nodes: Nodes,
     pub points: f64,
 }
@@ -90,7 +90,7 @@ impl Model {
         let skills = skills(&question.nodes);
         let typical = skills
             .iter()
-            .map(|skill| self.population.node(skill.number).typical.mean.vector())
+            .map(|skill| self.population.node(skill.id).typical.mean.vector())
             .fold(f32x4::ZERO, |sum, means| sum + means);
         let Typical { easiness, context, finer, spacing } = Typical::of(typical.times(1.0 / skills.len() as f32));
         let weights = self.population.item(question.item);

@@ -10,7 +10,7 @@ use crate::{
         student::{Learner, StudentClock, Trace},
         weights::{Amounts, Flags},
     },
-    types::Time,
+    types::{ItemId, Time},
 };
 
 /// A holiday is not growth, and a trend is not extrapolated for years.
@@ -24,7 +24,7 @@ const SECONDS_PER_MONTH: f32 = (Time::MONTH / 1000) as f32;
 #[derive(Clone, Copy)]
 pub(crate) struct Encounter<'a> {
     /// None for an item of which nothing is known.
-    pub item: Option<u32>,
+    pub item: Option<ItemId>,
     /// The root first, then by depth.
     pub nodes: &'a [Node],
     pub time: Option<Time>,

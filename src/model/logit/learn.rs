@@ -17,6 +17,7 @@ use crate::{
             Typical, grown,
         },
     },
+    types::ItemId,
 };
 
 /// Keeps an item's easiness open to change, so that an edited item is relearned: a share of its prior variance.
@@ -58,7 +59,7 @@ impl Learner {
         step: &Step<V>,
         terms: &mut [NodeTerm],
         by_outcome: &OutcomeDerivatives<V>,
-        counted: Option<(u32, bool)>,
+        counted: Option<(ItemId, bool)>,
         new_trace: &Trace,
     ) {
         let (nodes, gain) = (&step.nodes, step.gain);
@@ -78,7 +79,7 @@ impl Learner {
             derivatives_by_depth([nodes.gains.lasting * reach, nodes.gains.passing * reach], by_outcome.lanes);
         for term in terms {
             if term.place as usize >= self.traces.len() {
-                term.place = self.insert(term.node.number, new_trace);
+                term.place = self.insert(term.node.id, new_trace);
             }
             let trace = &mut self.traces[term.place as usize];
             trace.effects = Pair::updated(term.effects, by_depth[usize::from(term.node.depth) % V::WIDTH]);
@@ -95,7 +96,7 @@ impl Population {
     #[inline(always)]
     pub fn learn<V: Lanes>(
         &mut self,
-        item: u32,
+        item: ItemId,
         step: &Step<V>,
         terms: &[NodeTerm],
         by_outcome: &OutcomeDerivatives<V>,
@@ -108,7 +109,7 @@ impl Population {
         // A gain's feature is what it multiplies.
         let own = (nodes.own.mean * by_outcome.blend).sum();
         for term in terms {
-            let weights = grown(&mut self.nodes, term.node.number, &self.new_node);
+            let weights = grown(&mut self.nodes, term.node.id, &self.new_node);
             weights.trend = Pair::updated(weights.trend.get(), by_depth[usize::from(term.node.depth) % V::WIDTH]);
             if term.node.depth == finest && finest > 0 {
                 weights.skill.learn(term.features, own, step.skill_weight, shared);
@@ -136,7 +137,7 @@ impl Population {
     }
 
     #[inline(always)]
-    fn learn_item<V: Lanes>(&mut self, item: u32, step: &Step<V>, own: f32, by_outcome: &OutcomeDerivatives<V>) {
+    fn learn_item<V: Lanes>(&mut self, item: ItemId, step: &Step<V>, own: f32, by_outcome: &OutcomeDerivatives<V>) {
         let (weights, shared) = (grown(&mut self.items, item, &self.new_item), by_outcome.shared.in_every_lane());
         let mut main = weights.main.get().updated(step.item_main, shared);
         main.var = main.var.at_least(
@@ -175,7 +176,7 @@ impl Population {
         let spacing = (fleeting.amounts * (f32x4::ONE - Features::is_lasting().amounts)
             + fleeting.flags * (f32x4::ONE - Features::is_lasting().flags))
             .sum();
-        let NodeWeights { typical, tried, .. } = grown(&mut self.nodes, node.number, &self.new_node);
+        let NodeWeights { typical, tried, .. } = grown(&mut self.nodes, node.id, &self.new_node);
         *tried = tried.after(correct);
         let now = Typical { easiness: step.easiness, context: by_outcome.context, finer, spacing };
         let Running { mean, rate } =

@@ -14,7 +14,7 @@ use crate::{
         preprocess::skills,
         student::Learner,
     },
-    types::Time,
+    types::{ItemId, Time},
 };
 
 /// Standard deviations from the mean to the ends of a 90% interval.
@@ -46,7 +46,7 @@ impl Model {
     pub fn predict(
         &self,
         learner: &Learner,
-        item: Option<u32>,
+        item: Option<ItemId>,
         nodes: &[Node],
         at: Option<Time>,
     ) -> (Prediction, [f32; 2]) {
@@ -90,7 +90,7 @@ impl Learner {
     }
 
     /// A query's occasion: without a date, as of the last response.
-    pub(super) fn encounter<'a>(&self, item: Option<u32>, nodes: &'a [Node], at: Option<Time>) -> Encounter<'a> {
+    pub(super) fn encounter<'a>(&self, item: Option<ItemId>, nodes: &'a [Node], at: Option<Time>) -> Encounter<'a> {
         Encounter { item, nodes, time: self.asked_at(at), is_exam: false }
     }
 }

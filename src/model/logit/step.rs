@@ -3,11 +3,14 @@
 use wide::f32x4;
 
 use super::{features::last_outcome, sums::NodeSums};
-use crate::model::{
-    live::Model,
-    math::{Lanes, Normal, Real, TermGroup},
-    student::Learner,
-    weights::{Amounts, Flags, HISTORIES, ItemContext, ItemTerms, LEAST_GAIN, Traits},
+use crate::{
+    model::{
+        live::Model,
+        math::{Lanes, Normal, Real, TermGroup},
+        student::Learner,
+        weights::{Amounts, Flags, HISTORIES, ItemContext, ItemTerms, LEAST_GAIN, Traits},
+    },
+    types::ItemId,
 };
 
 /// A response's whole logit, with the features of the weights that are no node's.
@@ -29,7 +32,7 @@ pub(crate) struct Step<'a, V> {
 
 impl Model {
     #[inline(always)]
-    pub fn step<'a, V: Lanes>(&self, learner: &Learner, number: Option<u32>, nodes: &'a NodeSums<V>) -> Step<'a, V> {
+    pub fn step<'a, V: Lanes>(&self, learner: &Learner, number: Option<ItemId>, nodes: &'a NodeSums<V>) -> Step<'a, V> {
         let population = &self.population;
         let (item, skill_weight) = (population.item(number), nodes.weights.lane(self.finest));
         let flags = Flags::of(nodes.skills.features.flags.times(skill_weight));

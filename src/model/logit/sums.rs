@@ -119,7 +119,7 @@ impl Model {
             features = features.lasting();
         }
         let (spacing, history) = (self.population.root_amounts.get().times(features.amounts), trace.history);
-        let shared = self.population.node(0).trend.get() * moment.by_month() + as_pair(spacing.sum());
+        let shared = self.population.node(Node::ROOT.id).trend.get() * moment.by_month() + as_pair(spacing.sum());
         (
             RootNow { effects, amounts: features.amounts, parts: spacing.mean, history },
             NodeTerm {
@@ -145,8 +145,8 @@ impl Model {
         moment: Moment,
         is_exam: bool,
     ) -> NodeTerm {
-        let place = learner.find(node.number).map_or(NOWHERE, |place| place as u32);
-        let weights = self.population.node(node.number);
+        let place = learner.find(node.id).map_or(NOWHERE, |place| place as u32);
+        let weights = self.population.node(node.id);
         let trace = learner.traces.get(place as usize).unwrap_or(&self.new_trace);
         let effects = self.ageing[usize::from(is_exam)].apply(trace.effects.get());
         let (mut shared, mut features) = (weights.trend.get() * moment.by_month(), Features::default());

@@ -55,7 +55,7 @@ impl Model {
                 sums.by_level.times(V::coarser_than(if is_paper { depth.min(1) } else { depth })).sum() + of_node
             }
         };
-        let weights = self.population.node(term.node.number);
+        let weights = self.population.node(term.node.id);
         let Typical { easiness, context, finer, .. } = weights.typical.mean;
         let own = own.times((1.0 + weights.skill.flags.mean().gain).at_least(LEAST_GAIN));
         TypicalLogit { others: Normal { mean: shared.mean + easiness + context + finer, ..shared }, own }

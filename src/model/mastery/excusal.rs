@@ -119,8 +119,8 @@ impl Model {
             }
             _ => return,
         };
-        changes.push(Event::Mastery { node: skill.number, from: trace.status, to, p: logit.logistic(), known });
-        let place = self.place_of(learner, skill.number);
+        changes.push(Event::Mastery { node: skill.id, from: trace.status, to, p: logit.logistic(), known });
+        let place = self.place_of(learner, skill.id);
         learner.set_status(place, to, if to == Excused { DONE } else { 0 });
     }
 
@@ -134,7 +134,7 @@ impl Model {
             let is_mastered_skill = |status: MasteryStatus, node| {
                 status == MasteryStatus::Mastered && curriculum.node(node).depth == self.finest
             };
-            self.population.node(skill.number).tried == Tried::Solved
+            self.population.node(skill.id).tried == Tried::Solved
                 && learner
                     .traces
                     .iter()

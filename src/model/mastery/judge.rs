@@ -10,7 +10,7 @@ use crate::{
         observation::Event,
         student::{Learner, MasteryStatus, StudentClock},
     },
-    types::Time,
+    types::{NodeId, Time},
 };
 
 /// An answer seldom moves the logit of `p` further than this. Where it does, the status waits for the next.
@@ -84,13 +84,13 @@ impl Model {
         let clears = |under_bar: f32| logit >= self.mastery_bar() - under_bar;
         let (from, to) = (trace.status, self.rule.status(trace, answered.correct, known, clears));
         if from != to {
-            changes.push(Event::Mastery { node: term.node.number, from, to, p: logit.logistic(), known });
+            changes.push(Event::Mastery { node: term.node.id, from, to, p: logit.logistic(), known });
         }
         to
     }
 
     /// Puts a status in the place of one that was worked out again.
-    pub fn restore_status(&self, learner: &mut Learner, node: u32, status: MasteryStatus) {
+    pub fn restore_status(&self, learner: &mut Learner, node: NodeId, status: MasteryStatus) {
         let place = self.place_of(learner, node);
         learner.set_status(
             place,
@@ -100,7 +100,7 @@ impl Model {
     }
 
     /// The place of a student's trace on a node, which is made if they have none.
-    pub(super) fn place_of(&self, learner: &mut Learner, node: u32) -> usize {
+    pub(super) fn place_of(&self, learner: &mut Learner, node: NodeId) -> usize {
         learner.find(node).unwrap_or_else(|| learner.insert(node, &self.new_trace) as usize)
     }
 

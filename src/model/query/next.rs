@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     curriculum::Node,
-    types::{Result, Time},
+    types::{ItemId, Result, Time},
 };
 
 /// The chance of a right answer that a tutor's own candidates are ranked by, unless it gives another.
@@ -60,7 +60,7 @@ pub struct Next {
 }
 
 /// By item: how many responses the student has given since they last answered it.
-pub(crate) type Recency = HashMap<u32, u32>;
+pub(crate) type Recency = HashMap<ItemId, u32>;
 
 struct Chooser<'a> {
     view: &'a View<'a>,
@@ -112,7 +112,7 @@ enum Readiness {
 }
 
 impl<'a> Chooser<'a> {
-    fn pool(&self, skill: Node) -> impl Iterator<Item = (u32, &'a str)> {
+    fn pool(&self, skill: Node) -> impl Iterator<Item = (ItemId, &'a str)> {
         let curriculum = self.view.curriculum;
         let named = curriculum.originals_of(skill).map(|item| (item, curriculum.item_name(item)));
         named.filter(|(_, name)| !self.excluded.contains(name))
@@ -154,11 +154,11 @@ impl<'a> Chooser<'a> {
     /// Unseen items by `key`, then seen ones by `key`, then those seen within `soon` responses from the earliest.
     fn ordered(
         &self,
-        items: impl Iterator<Item = (Option<u32>, &'a str)>,
+        items: impl Iterator<Item = (Option<ItemId>, &'a str)>,
         soon: u32,
         key: impl Fn(&str) -> f64,
     ) -> Vec<&'a str> {
-        let place = |(item, name): (Option<u32>, &'a str)| match item.and_then(|item| self.recency.get(&item)) {
+        let place = |(item, name): (Option<ItemId>, &'a str)| match item.and_then(|item| self.recency.get(&item)) {
             None => (0, key(name), name),
             Some(&since) if since >= soon => (1, key(name), name),
             Some(&since) => (2, -f64::from(since), name),

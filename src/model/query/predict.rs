@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::{skill_set::SkillSet, view::View};
 use crate::{
     curriculum::Node,
-    types::{Error, Result, Tag, Time},
+    types::{Error, ItemId, Result, Tag, Time},
 };
 
 /// What the model expects if the student answers this item next.
@@ -103,7 +103,7 @@ impl View<'_> {
             let mastery = self.mastery(skill, at);
             !mastery.mastered || mastery.due_for_review
         };
-        let items: BTreeSet<u32> =
+        let items: BTreeSet<ItemId> =
             scope.skills.iter().filter(needs_work).flat_map(|&skill| self.curriculum.originals_of(skill)).collect();
         items.into_iter().map(|item| self.curriculum.item_name(item)).collect()
     }

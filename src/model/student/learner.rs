@@ -15,7 +15,7 @@ use crate::{
         math::{Lanes, Normal, Pair, SharedWeights, with_lanes},
         weights::{FORGETFULNESS, HEAD_START, HISTORY_LENGTH, Priors, TRAITS, Traits},
     },
-    types::Time,
+    types::{Id, ItemId, NodeId, Time},
 };
 
 /// An item counts as repeated within this many of the student's responses.
@@ -46,7 +46,7 @@ impl StudentClock {
 pub(crate) struct Trace {
     /// The root's are by lane, and kept apart.
     pub effects: Pair,
-    pub node: u32,
+    pub node: NodeId,
     pub responses: u32,
     pub right: u32,
     pub time: StudentClock,
@@ -56,7 +56,7 @@ pub(crate) struct Trace {
     pub history: u8,
     pub status: MasteryStatus,
     pub stages: StoredStages,
-    pub last_item: u32,
+    pub last_item: ItemId,
     /// Right answers in a row, or minus the wrong ones. A drilled item adds nothing.
     pub streak: i16,
     pub was_drilled: bool,
@@ -68,7 +68,7 @@ pub(crate) struct Trace {
 
 impl Trace {
     /// Before any response.
-    pub const fn new(node: u32, effects: Pair) -> Self {
+    pub const fn new(node: NodeId, effects: Pair) -> Self {
         Self {
             effects,
             node,
@@ -79,7 +79,7 @@ impl Trace {
             history: 1,
             status: MasteryStatus::Unknown,
             stages: StoredStages::UNMET,
-            last_item: u32::MAX,
+            last_item: ItemId(u32::MAX),
             streak: 0,
             was_drilled: false,
             survived_days: 0,
@@ -212,7 +212,7 @@ impl Learner {
     }
 
     /// The numbers of the nodes that the student has practised, or been excused.
-    pub fn nodes(&self) -> impl Iterator<Item = u32> {
+    pub fn nodes(&self) -> impl Iterator<Item = NodeId> {
         self.traces
             .iter()
             .filter(|trace| trace.responses > 0 || trace.status != MasteryStatus::Unknown)
@@ -222,8 +222,8 @@ impl Learner {
     /// What the student has done on a node, which may be nothing.
     #[inline(always)]
     pub fn record(&self, node: Node) -> &Trace {
-        const NOTHING: &Trace = &Trace::new(0, Pair([0.0; 4]));
-        self.find(node.number).map_or(NOTHING, |place| &self.traces[place])
+        const NOTHING: &Trace = &Trace::new(NodeId(0), Pair([0.0; 4]));
+        self.find(node.id).map_or(NOTHING, |place| &self.traces[place])
     }
 
     /// When a node was last practised, to the second.
@@ -245,8 +245,8 @@ impl Learner {
     }
 
     #[inline(always)]
-    pub fn find(&self, node: u32) -> Option<usize> {
-        let mut slot = node as usize;
+    pub fn find(&self, node: NodeId) -> Option<usize> {
+        let mut slot = node.index();
         loop {
             let place = self.index.get(slot & self.index.len().wrapping_sub(1))?.checked_sub(1)? as usize;
             if self.traces[place].node == node {
@@ -259,19 +259,15 @@ impl Learner {
     /// Has the processor fetch what [`Self::prefetch_traces`] will read.
     #[inline(always)]
     pub fn prefetch_index(&self, nodes: &[Node]) {
-        nodes
-            .iter()
-            .for_each(|node| prefetch_index(&self.index, node.number as usize & self.index.len().wrapping_sub(1)));
+        nodes.iter().for_each(|node| prefetch_index(&self.index, node.id.index() & self.index.len().wrapping_sub(1)));
     }
 
     /// Has it fetch the traces of these nodes, where their first slots hold them.
     #[inline(always)]
     pub fn prefetch_traces(&self, nodes: &[Node]) {
         for node in nodes {
-            let place = self
-                .index
-                .get(node.number as usize & self.index.len().wrapping_sub(1))
-                .map_or(0, |&next| next as usize);
+            let place =
+                self.index.get(node.id.index() & self.index.len().wrapping_sub(1)).map_or(0, |&next| next as usize);
             // A trace may end in the line in which the next begins.
             prefetch_index(&self.traces, place.wrapping_sub(1));
             prefetch_index(&self.traces, place);
@@ -280,7 +276,7 @@ impl Learner {
 
     /// Adds the trace of a new node, and gives its place.
     #[inline(never)]
-    pub fn insert(&mut self, node: u32, new: &Trace) -> u32 {
+    pub fn insert(&mut self, node: NodeId, new: &Trace) -> u32 {
         let place = self.traces.len();
         if place == self.traces.capacity() {
             self.traces.reserve_exact(8 + place / 4);
@@ -292,7 +288,7 @@ impl Learner {
         }
         let mask = self.index.len() - 1;
         for unlisted in if is_crowded { 0 } else { place }..=place {
-            let mut slot = self.traces[unlisted].node as usize & mask;
+            let mut slot = self.traces[unlisted].node.index() & mask;
             while self.index[slot] != 0 {
                 slot = (slot + 1) & mask;
             }
@@ -303,8 +299,8 @@ impl Learner {
 
     /// 0 if the item is not a repeat; otherwise a number for how long ago it was answered, and how.
     #[inline(always)]
-    pub fn repeat_kind(&self, item: u32) -> usize {
-        let matches = |&four: &[u32; 4]| u32x4::from_array(four).simd_eq(u32x4::splat(item + 1)).to_bitmask();
+    pub fn repeat_kind(&self, item: ItemId) -> usize {
+        let matches = |&four: &[u32; 4]| u32x4::from_array(four).simd_eq(u32x4::splat(item.0 + 1)).to_bitmask();
         let places = self.recent_items.as_chunks().0.iter().rev().fold(0_u32, |bits, four| bits << 4 | matches(four));
         let next = (self.responses % RECENT as u64) as u32;
         let between = places.rotate_right(next).leading_zeros();
@@ -313,9 +309,9 @@ impl Learner {
     }
 
     #[inline(always)]
-    pub fn count(&mut self, item: u32, correct: bool) {
+    pub fn count(&mut self, item: ItemId, correct: bool) {
         let place = (self.responses % RECENT as u64) as usize;
-        self.recent_items[place] = item + 1;
+        self.recent_items[place] = item.0 + 1;
         self.recent_outcomes = self.recent_outcomes & !(1 << place) | u32::from(correct) << place;
         self.responses += 1;
     }

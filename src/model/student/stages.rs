@@ -2,7 +2,7 @@
 
 use wide::{f32x4, i16x8, i32x4, i32x8};
 
-use crate::{curriculum::MAX_LEVELS, model::math::Real};
+use crate::{curriculum::MAX_LEVELS, model::math::Real, types::NodeId};
 
 /// A belief over the stages as a student's record keeps it. All zeros is a node that they have not met.
 #[derive(Clone, Copy, Debug, Default, PartialEq, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
@@ -36,7 +36,7 @@ pub(crate) struct Runs(pub [Run; 2]);
 
 #[derive(Clone, Copy, Debug, Default, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
 pub(crate) struct Run {
-    pub skill: u32,
+    pub skill: NodeId,
     /// 0 for a free place.
     pub length: u8,
     /// The low bits of the student's count of responses at the latest.

@@ -9,6 +9,7 @@ use super::{
 use crate::{
     curriculum::MAX_LEVELS,
     model::math::{ByLane, Normal, Pair, Running, SharedWeights},
+    types::{Id, ItemId, NodeId},
 };
 
 /// A history is a 1 followed by a bit for each of the latest outcomes, up to this many.
@@ -120,27 +121,27 @@ impl Population {
     }
 
     #[inline(always)]
-    pub fn item(&self, item: Option<u32>) -> &ItemWeights {
-        item.and_then(|item| self.items.get(item as usize)).unwrap_or(&self.new_item)
+    pub fn item(&self, item: Option<ItemId>) -> &ItemWeights {
+        item.and_then(|item| self.items.get(item.index())).unwrap_or(&self.new_item)
     }
 
     #[inline(always)]
-    pub fn node(&self, number: u32) -> &NodeWeights {
-        self.nodes.get(number as usize).unwrap_or(&self.new_node)
+    pub fn node(&self, id: NodeId) -> &NodeWeights {
+        self.nodes.get(id.index()).unwrap_or(&self.new_node)
     }
 }
 
-/// The entry at `number`, once the table has been filled that far with `prior`.
+/// The entry at `id`, once the table has been filled that far with `prior`.
 #[inline(always)]
-pub(crate) fn grown<'a, T: Clone>(table: &'a mut Vec<T>, number: u32, prior: &T) -> &'a mut T {
+pub(crate) fn grown<'a, T: Clone>(table: &'a mut Vec<T>, id: impl Id, prior: &T) -> &'a mut T {
     #[cold]
     fn grow<T: Clone>(table: &mut Vec<T>, length: usize, prior: &T) {
         table.resize(length, prior.clone());
     }
-    if table.len() <= number as usize {
-        grow(table, number as usize + 1, prior);
+    if table.len() <= id.index() {
+        grow(table, id.index() + 1, prior);
     }
-    &mut table[number as usize]
+    &mut table[id.index()]
 }
 
 /// How strict mastery and excusal have become, each with the size of its steps in place of a variance.

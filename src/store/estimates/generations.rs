@@ -26,7 +26,7 @@ use crate::{
         directory::{make_private, sync_parent},
         journal::{JournalFile, Position},
     },
-    types::{Error, Result},
+    types::{Error, Result, StudentId},
 };
 
 /// Raised whenever the model or the layout of a record changes. Estimates of another version are made again from the
@@ -162,7 +162,7 @@ impl Estimates {
     /// Decodes a student's newest record up to `generation`, which must exist.
     pub fn read_student<T>(
         &self,
-        student: u32,
+        student: StudentId,
         generation: u32,
         read: impl Fn(&[u8]) -> Result<T, Damage>,
     ) -> Result<T, Damage> {
@@ -176,12 +176,12 @@ impl Estimates {
         newest.unwrap_or_else(|| Err(Damage("a student's record is missing".into())))
     }
 
-    pub fn write_student(&self, student: u32, generation: u32, record: &[u8]) -> Result<()> {
-        self.insert(&self.table.read(), key(STUDENT, student, !generation), record)
+    pub fn write_student(&self, student: StudentId, generation: u32, record: &[u8]) -> Result<()> {
+        self.insert(&self.table.read(), key(STUDENT, student.0, !generation), record)
     }
 
     /// Removes a student's records from before `generation`, in which they were written and checkpointed.
-    pub fn remove_older(&self, student: u32, generation: u32) -> Result<()> {
+    pub fn remove_older(&self, student: StudentId, generation: u32) -> Result<()> {
         self.remove(&self.table.read(), student_keys(student, generation - 1))
     }
 
@@ -253,11 +253,13 @@ impl Estimates {
     }
 
     /// Copies the kept students, as of `generation`, with their histories.
-    pub fn copy_students(&self, into: &Self, generation: u32, keep: impl Fn(u32) -> bool) -> Result<()> {
+    pub fn copy_students(&self, into: &Self, generation: u32, keep: impl Fn(StudentId) -> bool) -> Result<()> {
         let mut copied = None;
-        self.copy(into, key(HISTORY, 0, 0)..=key(HISTORY, u32::MAX, u32::MAX), |key| keep(key_parts(key).1))?;
+        self.copy(into, key(HISTORY, 0, 0)..=key(HISTORY, u32::MAX, u32::MAX), |key| {
+            keep(StudentId(key_parts(key).1))
+        })?;
         self.copy(into, key(STUDENT, 0, 0)..=key(STUDENT, u32::MAX, u32::MAX), |key| {
-            let (student, written_in) = (key_parts(key).1, generation_of(key));
+            let (student, written_in) = (StudentId(key_parts(key).1), generation_of(key));
             let counts = written_in <= generation && !self.abandoned.contains(&written_in);
             counts && keep(student) && copied.replace(student) != Some(student)
         })
@@ -356,8 +358,8 @@ fn read_manifest(table: &KeyValues, head: &Head) -> Result<Vec<u8>, Damage> {
 }
 
 /// Generations are stored inverted, so a student's newest record comes first.
-fn student_keys(student: u32, newest: u32) -> RangeInclusive<Key> {
-    key(STUDENT, student, !newest)..=key(STUDENT, student, u32::MAX)
+fn student_keys(student: StudentId, newest: u32) -> RangeInclusive<Key> {
+    key(STUDENT, student.0, !newest)..=key(STUDENT, student.0, u32::MAX)
 }
 
 fn generation_of(student_key: &Key) -> u32 {
@@ -366,7 +368,7 @@ fn generation_of(student_key: &Key) -> u32 {
 
 fn page_key(owner: PageKey, page: u32) -> Key {
     match owner {
-        PageKey::History(student) => key(HISTORY, student, page),
+        PageKey::History(student) => key(HISTORY, student.0, page),
         PageKey::Facts => key(FACTS, 0, page),
         PageKey::Changes => key(CHANGES, 0, page),
     }
@@ -379,7 +381,7 @@ pub(super) const PAGE_BYTES: usize = 4096;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum PageKey {
     /// One student's past responses.
-    History(u32),
+    History(StudentId),
     /// The journal's names, tables and other lasting facts.
     Facts,
     /// The change feed.

@@ -7,7 +7,7 @@ use crate::{
         codec::{append, read_all},
         random::random_bytes,
     },
-    types::{Result, Time, When},
+    types::{Result, StudentId, TaskId, Time, When},
 };
 
 /// A salted hash that stands in for something erased.
@@ -16,19 +16,19 @@ pub(crate) type SaltedHash = [u8; 16];
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) enum Entry<'a> {
     Response {
-        student: u32,
+        student: StudentId,
         #[serde(borrow)]
         answer: Answer<'a>,
     },
     Fact(#[serde(borrow)] Fact<'a>),
     /// Takes back the student's response at this position of their history.
     Void {
-        student: u32,
+        student: StudentId,
         position: u32,
         validity: Validity,
     },
     Pin {
-        student: u32,
+        student: StudentId,
         level: Option<&'a str>,
     },
     Freeze(bool),
@@ -85,7 +85,7 @@ pub(crate) enum Validity {
 /// One response, without its student.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct Answer<'a> {
-    pub task: u32,
+    pub task: TaskId,
     /// From the lowest bit: the outcome, two bits for the kind of time, two for the validity.
     flags: u8,
     /// Stored as the difference from the answer before, which is short.
@@ -96,7 +96,7 @@ pub(crate) struct Answer<'a> {
 
 impl<'a> Answer<'a> {
     #[inline]
-    pub fn new(task: u32, when: When, correct: bool, id: &'a str) -> Self {
+    pub fn new(task: TaskId, when: When, correct: bool, id: &'a str) -> Self {
         let (kind, milliseconds) = when.to_parts();
         Self { task, flags: u8::from(correct) | kind << 1, milliseconds, id }
     }

@@ -6,13 +6,13 @@ use super::{
     entry::{Answer, Entry, Validity, read_frame},
     file::{JournalFile, Position},
 };
-use crate::types::Result;
+use crate::types::{Result, StudentId};
 
 /// Visits each response up to `end` that still counts there.
 pub(crate) fn scan_counted(
     journal: &JournalFile,
     end: Position,
-    mut visit: impl FnMut(u32, &Answer) -> Result<()>,
+    mut visit: impl FnMut(StudentId, &Answer) -> Result<()>,
 ) -> Result<()> {
     let mut voids = Voids::find(journal, end)?;
     journal.scan(journal.start(), end, |frame, _| {
@@ -27,9 +27,9 @@ pub(crate) fn scan_counted(
 /// A journal's voids, to be matched with their responses on a second pass.
 #[derive(Default)]
 pub(crate) struct Voids {
-    validities: HashMap<(u32, u32), Validity>,
+    validities: HashMap<(StudentId, u32), Validity>,
     /// For each student with a void, how many of their responses the pass has met.
-    met: HashMap<u32, u32>,
+    met: HashMap<StudentId, u32>,
 }
 
 impl Voids {
@@ -47,13 +47,13 @@ impl Voids {
         Ok(voids)
     }
 
-    pub fn contains(&self, student: u32, position: u32) -> bool {
+    pub fn contains(&self, student: StudentId, position: u32) -> bool {
         self.validities.contains_key(&(student, position))
     }
 
     /// Gives the student's next answer its final validity.
     #[inline]
-    pub fn mark_next(&mut self, student: u32, answer: &mut Answer) {
+    pub fn mark_next(&mut self, student: StudentId, answer: &mut Answer) {
         if let Some(position) = self.met.get_mut(&student) {
             self.validities.get(&(student, *position)).into_iter().for_each(|&validity| answer.set_validity(validity));
             *position += 1;
