@@ -70,8 +70,8 @@ pub use model::{
 };
 pub use store::FORMAT_VERSION;
 pub use types::{
-    Activity, BadRow, Error, ExamItem, MAX_ID_BYTES, MAX_NAME_BYTES, MAX_SKILLS_PER_ITEM, Outcome, Response, Result,
-    SkillsRow, SkillsTable, StudentsRow, StudentsTable, Summary, Tag, Time,
+    Activity, BadRow, Detail, Error, ExamItem, Invalid, MAX_ID_BYTES, MAX_NAME_BYTES, MAX_SKILLS_PER_ITEM, Missing,
+    Outcome, Response, Result, SkillsRow, SkillsTable, StudentsRow, StudentsTable, Summary, Tag, Time, Unreadable,
 };
 
 /// Runs the manual's Rust example as a test.

@@ -14,7 +14,7 @@ use super::{
 use crate::{
     engine::{Engine, Focus},
     model::{NextOptions, Within},
-    types::{Error, Result, Time},
+    types::{Invalid, Result, Time},
 };
 
 /// A grid larger than this is no class, and would fill memory.
@@ -235,7 +235,8 @@ impl Question {
 
 fn check_size(students: &[String], skills: usize, flags: &str) -> Result<()> {
     if students.len() * skills.max(1) > MOST_CELLS {
-        return Err(Error::Input(format!("the grid would have over {MOST_CELLS} cells; narrow it with {flags}")));
+        return Err(Invalid::OverLimit { count: students.len() * skills, limit: MOST_CELLS }
+            .error(format!("the grid would have over {MOST_CELLS} cells; narrow it with {flags}")));
     }
     Ok(())
 }

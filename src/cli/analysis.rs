@@ -20,7 +20,7 @@ use crate::{
     engine::{Engine, ReplayOptions},
     source,
     study::{CsvFile, Rules, TextTable},
-    types::{Error, Log, Result, Time},
+    types::{Error, Invalid, Log, Result, Time, Unreadable},
 };
 
 #[derive(clap::Args)]
@@ -49,15 +49,15 @@ impl SourceArgs {
     /// Runs an action that answers with [`Results::send`].
     pub fn ask_state(&self, context: &Context, action: Operation) -> Result<Results> {
         if context.state(&self.state).is_none() {
-            return Err(Error::Input("name the logs to read, or a state directory with --state DIR".into()));
+            return Err(Invalid::Argument.error("name the logs to read, or a state directory with --state DIR"));
         }
         if self.setup.skills.is_some() || !self.setup.levels.is_empty() || self.setup.preset.is_some() {
-            return Err(Error::Input("a state has its own skills, levels and preset; leave those flags out".into()));
+            return Err(Invalid::Argument.error("a state has its own skills, levels and preset; leave those flags out"));
         }
         let mut bytes = Vec::new();
         context.act(&self.state, action, &mut bytes)?;
         postcard::from_bytes(&bytes)
-            .map_err(|cause| Error::Storage(format!("the daemon is of another release ({cause})")))
+            .map_err(|cause| Unreadable::OtherRelease.error(format!("the daemon is of another release ({cause})")))
     }
 }
 

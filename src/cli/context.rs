@@ -14,7 +14,7 @@ use crate::{
     config::{Config, InputSettings},
     engine::{Options, Settings},
     input::Reader,
-    types::{Error, Result, Time},
+    types::{Invalid, Result, Time, Unreadable},
 };
 
 #[derive(clap::Args, Clone, Debug, Default)]
@@ -40,7 +40,7 @@ impl Context {
     }
 
     pub fn require_state<'a>(&'a self, arg: &'a StateArg) -> Result<&'a Path> {
-        self.state(arg).ok_or_else(|| Error::Input("name the state directory with --state DIR".into()))
+        self.state(arg).ok_or_else(|| Invalid::Argument.error("name the state directory with --state DIR"))
     }
 
     /// Runs an action on the state: in the daemon if one holds it, or else here. The state keeps its own settings.
@@ -54,7 +54,7 @@ impl Context {
         let mut json = Vec::new();
         self.act(arg, Operation::Settings, &mut json)?;
         serde_json::from_slice(&json)
-            .map_err(|cause| Error::Storage(format!("the daemon is of another release ({cause})")))
+            .map_err(|cause| Unreadable::OtherRelease.error(format!("the daemon is of another release ({cause})")))
     }
 
     /// The configuration's input settings, or else `remembered`, under the flags.

@@ -18,12 +18,10 @@ use std::{
     time::{Duration, Instant},
 };
 
-use serde::{Deserialize, Serialize};
-
 use super::job::Job;
 use crate::{
     engine::{Engine, Options},
-    types::{Error, Result, spawn},
+    types::{Error, Result, Unreadable, spawn},
 };
 
 /// Only its owner can enter the socket's own folder, so the socket is private from its first moment.
@@ -31,12 +29,6 @@ const FOLDER: &str = "control";
 const SOCKET: &str = "socket";
 /// How long a command waits for a state that is held by a starting daemon or by another command.
 const PATIENCE: Duration = Duration::from_secs(30);
-
-#[derive(Serialize, Deserialize)]
-struct Failure {
-    message: String,
-    is_bad_input: bool,
-}
 
 /// Runs a job on a state directory: in the daemon if one holds it, or else here.
 pub(super) fn run_on_state(directory: &Path, options: &Options, job: Job, out: &mut dyn Write) -> Result<()> {
@@ -101,12 +93,14 @@ fn answer(engine: &Engine, mut stream: &UnixStream) -> io::Result<()> {
     let mut out = BufWriter::with_capacity(1 << 16, Chunks(stream));
     let outcome = match serde_json::from_reader::<_, Job>(BufReader::new(stream)) {
         Ok(job) => job.run(engine, &mut out),
-        Err(cause) => Err(Error::Storage(format!("the daemon is of another release ({cause}); restart it"))),
+        Err(cause) => {
+            Err(Unreadable::OtherRelease.error(format!("the daemon is of another release ({cause}); restart it")))
+        }
     };
     out.flush()?;
     stream.write_all(&0_u32.to_le_bytes())?;
-    let failure = outcome.err().map(|error| Failure { message: error.to_string(), is_bad_input: error.is_bad_input() });
-    stream.write_all(&serde_json::to_vec(&failure)?)
+
+    stream.write_all(&serde_json::to_vec(&outcome)?)
 }
 
 struct Chunks<'a>(&'a UnixStream);
@@ -126,7 +120,7 @@ impl Write for Chunks<'_> {
 }
 
 fn call(mut stream: UnixStream, job: &Job, out: &mut dyn Write) -> Result<()> {
-    let mut exchange = || -> io::Result<Option<Failure>> {
+    let mut exchange = || -> io::Result<Result<()>> {
         stream.write_all(&serde_json::to_vec(job)?)?;
         stream.shutdown(Shutdown::Write)?;
         loop {
@@ -138,9 +132,5 @@ fn call(mut stream: UnixStream, job: &Job, out: &mut dyn Write) -> Result<()> {
             };
         }
     };
-    match exchange().map_err(|source| Error::Io { action: "cannot get the daemon's whole answer".into(), source })? {
-        None => Ok(()),
-        Some(Failure { message, is_bad_input: true }) => Err(Error::Input(message)),
-        Some(Failure { message, .. }) => Err(Error::Storage(message)),
-    }
+    exchange().map_err(Error::cannot("get the daemon's whole answer"))?
 }

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     engine::{Engine, Erasure},
-    types::{Error, Result, Time},
+    types::{Missing, Result, Time},
 };
 
 #[derive(clap::Args)]
@@ -78,6 +78,7 @@ pub(super) fn erase(
     match erasure.unknown.as_slice() {
         [] => Ok(()),
         // A misspelled name must not pass for an erasure.
-        unknown => Err(Error::NotFound(format!("the state held no student named {unknown:?}; check the spelling"))),
+        unknown => Err(Missing::Student(unknown[0].clone())
+            .error(format!("the state held no student named {unknown:?}; check the spelling"))),
     }
 }

@@ -13,7 +13,7 @@ use super::{
 use crate::{
     engine::Engine,
     model::Forecast,
-    types::{Error, ExamItem, Result, Sheet, Time},
+    types::{ExamItem, Result, Sheet, Time, Unreadable},
 };
 
 #[derive(clap::Args)]
@@ -55,7 +55,7 @@ impl ForecastArgs {
         let mut answer = Vec::new();
         context.act(&self.state, Operation::Forecast(request), &mut answer)?;
         let forecasts: Vec<(&str, Forecast)> = postcard::from_bytes(&answer)
-            .map_err(|cause| Error::Storage(format!("the daemon is of another release ({cause})")))?;
+            .map_err(|cause| Unreadable::OtherRelease.error(format!("the daemon is of another release ({cause})")))?;
         if let Some((_, Forecast { unknown_items: unknown @ 1.., .. })) = forecasts.first() {
             log::warn!(
                 "{}: {unknown} items are not known and have no known tag, so they are forecast from ability alone",

@@ -8,7 +8,7 @@ use serde::Serialize;
 use crate::types::{Error, Result, on_one_line};
 
 pub(super) fn failed(source: std::io::Error) -> Error {
-    Error::Io { action: "cannot write the output".into(), source }
+    Error::cannot("write the output")(source)
 }
 
 /// One line. Any line break in it is spelled out.

@@ -21,7 +21,7 @@ use crate::{
     evaluation::EvaluationReport,
     input::Reader,
     source,
-    types::{BadRow, Error, Log, Result, Summary},
+    types::{BadRow, Error, Invalid, Log, Result, Summary},
 };
 
 const SWITCHES_SHOWN: usize = 8;
@@ -91,10 +91,8 @@ impl ReplayArgs {
     fn check_predictions_path<'a>(&self, mut inputs: impl Iterator<Item = &'a Path>) -> Result<()> {
         let Some(output) = self.predictions.as_ref().and_then(|path| path.canonicalize().ok()) else { return Ok(()) };
         if inputs.any(|input| input.canonicalize().is_ok_and(|input| input == output)) {
-            return Err(Error::Input(format!(
-                "--predictions would overwrite the input {}; name another file",
-                output.display()
-            )));
+            return Err(Invalid::path(&output)
+                .error(format!("--predictions would overwrite the input {}; name another file", output.display())));
         }
         Ok(())
     }
@@ -117,7 +115,8 @@ pub(super) fn read_logs(reader: &Reader, files: &[PathBuf]) -> Result<Vec<Log>> 
 pub(super) fn refuse_bad_rows(logs: &[Log], skip: bool) -> Result<()> {
     if !skip && logs.iter().any(|log| !log.rejected.is_empty()) {
         let listing = Error::BadRows(logs.iter().flat_map(|log| log.rejected.iter().cloned()).collect());
-        return Err(Error::Input(format!("{listing}\nnothing was applied; mend these rows, or pass --skip-bad-rows")));
+        return Err(Invalid::Argument
+            .error(format!("{listing}\nnothing was applied; mend these rows, or pass --skip-bad-rows")));
     }
     Ok(())
 }

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     report::PageOptions,
-    types::{Error, Result},
+    types::{Error, Invalid, Result},
 };
 
 #[derive(clap::Args)]
@@ -39,7 +39,7 @@ impl ReportArgs {
     pub fn run(self, context: &Context, out: &mut dyn Write) -> Result<()> {
         let resolved = |path: &Option<PathBuf>| path.as_ref()?.canonicalize().ok();
         if resolved(&self.out).is_some_and(|page| Some(page) == resolved(&self.students)) {
-            return Err(Error::Input("--out would overwrite the students table; name another file".into()));
+            return Err(Invalid::Argument.error("--out would overwrite the students table; name another file"));
         }
         let table = self.students.map(|path| context.reader(&self.input)?.read_students(&path)).transpose()?;
         let class = table.map(|table| table.rows.into_iter().map(|row| row.student).collect());

@@ -18,7 +18,7 @@ use crate::{
     daemon::{Daemon, DaemonOptions, StatusLog},
     engine::Engine,
     store::{StateDirectory, create_private, is_inside},
-    types::{Error, Result},
+    types::{Error, Invalid, Result},
 };
 
 #[derive(clap::Args)]
@@ -107,9 +107,9 @@ impl RunArgs {
         };
         let is_under = |folder: &Path| is_inside(path, folder);
         if is_under(state) || inbox.is_some_and(|inbox| is_under(inbox)) {
-            return Err(Error::Input(
-                "the status log names students, so keep it outside the state and the inbox".into(),
-            ));
+            return Err(
+                Invalid::path(path).error("the status log names students, so keep it outside the state and the inbox")
+            );
         }
         Ok(StatusLog::new(create_private().append(true).open(path).map_err(Error::io("open", path))?, format))
     }
@@ -117,8 +117,7 @@ impl RunArgs {
 
 /// The signals that stop a daemon, and two that would otherwise kill it: a closed terminal, and a limit on file size.
 pub(super) fn stop_signals() -> Result<Signals> {
-    Signals::new([SIGTERM, SIGINT, SIGHUP, SIGXFSZ])
-        .map_err(|source| Error::Io { action: "cannot catch signals".into(), source })
+    Signals::new([SIGTERM, SIGINT, SIGHUP, SIGXFSZ]).map_err(Error::cannot("catch signals"))
 }
 
 #[cfg(feature = "http")]
@@ -144,7 +143,7 @@ mod serving {
     pub enum Never {}
 
     pub fn bind(_: &str, _: &std::path::Path) -> Result<Never> {
-        Err(Error::Input("this build has no HTTP server; build it with the `http` feature".into()))
+        Err(Invalid::setting("listen").error("this build has no HTTP server; build it with the `http` feature"))
     }
 
     pub fn start(_: &Daemon, never: Never, _: &Config) -> Result<Box<Never>> {

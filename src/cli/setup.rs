@@ -10,7 +10,7 @@ use crate::{
     input::Reader,
     model::{ParameterRow, Parameters},
     store::StateDirectory,
-    types::{Error, Log, Result, Tag, Time},
+    types::{Invalid, Log, Result, Tag, Time},
 };
 
 #[derive(clap::Args, Clone, Debug, Default)]
@@ -106,9 +106,8 @@ impl Setup {
         }
         let offered = tag_level_sizes(logs.iter().flat_map(|log| log.batch.tasks.iter()));
         if offered.is_empty() && asked.iter().any(|level| !level.eq_ignore_ascii_case(OVERALL)) {
-            return Err(Error::Input(
-                "no log has a column that --levels names; check the names, or give --skills".into(),
-            ));
+            return Err(Invalid::setting("levels")
+                .error("no log has a column that --levels names; check the names, or give --skills"));
         }
         // A `skill` column stands for the finest level, whatever that is called.
         let has_skill = offered.iter().any(|(level, _)| level == Tag::SKILL);

@@ -6,7 +6,7 @@ use encoding_rs::Encoding;
 use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize, de::value::StrDeserializer};
 
-use crate::types::{Error, Result};
+use crate::types::{Error, Invalid, Result};
 
 /// The fields that [`InputSettings::columns`] can map.
 const FIELDS: [&str; 12] = [
@@ -79,7 +79,7 @@ impl Default for InputSettings {
 impl InputSettings {
     /// Refuses settings that cannot work.
     pub fn check(&self) -> Result<()> {
-        let refuse = |message: String| Err(Error::Input(message));
+        let refuse = |message: String| Err(Invalid::setting("input").error(message));
         if let Some(field) = self.columns.keys().find(|key| !FIELDS.iter().any(|known| known.eq_ignore_ascii_case(key)))
         {
             return refuse(format!(
@@ -106,14 +106,20 @@ impl InputSettings {
 
     pub(crate) fn zone(&self) -> Result<Option<TimeZone>> {
         let unknown = |name| format!("there is no time zone {name:?}; name one like America/New_York, UTC or +01:00");
-        self.time_zone.as_ref().map(|name| zone_named(name).ok_or_else(|| Error::Input(unknown(name)))).transpose()
+        self.time_zone
+            .as_ref()
+            .map(|name| zone_named(name).ok_or_else(|| Invalid::setting("input.time_zone").error(unknown(name))))
+            .transpose()
     }
 
     pub(crate) fn text_encoding(&self) -> Result<Option<&'static Encoding>> {
         let unknown =
             |name| format!("there is no encoding {name:?}; name one like windows-1252, utf-16le or shift_jis");
         let find = |name: &String| Encoding::for_label_no_replacement(name.as_bytes());
-        self.encoding.as_ref().map(|name| find(name).ok_or_else(|| Error::Input(unknown(name)))).transpose()
+        self.encoding
+            .as_ref()
+            .map(|name| find(name).ok_or_else(|| Invalid::setting("input.encoding").error(unknown(name))))
+            .transpose()
     }
 }
 
@@ -183,7 +189,7 @@ macro_rules! from_setting_name {
 
             fn from_str(name: &str) -> Result<Self> {
                 Self::deserialize(StrDeserializer::new(&name.to_lowercase()))
-                    .map_err(|error: serde::de::value::Error| Error::Input(error.to_string()))
+                    .map_err(|error: serde::de::value::Error| Invalid::Argument.error(error.to_string()))
             }
         }
     )*};

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::types::{Error, Result};
+use crate::types::{Invalid, Result};
 
 /// The `[mastery]` table of the configuration. `known` is the probability that a student knows a node.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -46,28 +46,29 @@ impl MasterySettings {
     pub fn check(&self) -> Result<()> {
         let Self { confidence, mastered_at, lost_under, due_under, struggling_under, .. } = *self;
         if !([0.0, struggling_under, lost_under].is_sorted() && lost_under < 1.0) {
-            return Err(Error::Input(format!(
+            return Err(Invalid::setting("mastery.lost_under").error(format!(
                 "mastery has struggling_under = {struggling_under} and lost_under = {lost_under}; they are chances, so \
                  set them in that rising order, from 0 to less than 1"
             )));
         }
         if !([0.0, due_under, confidence].is_sorted() && confidence < 1.0) {
-            return Err(Error::Input(format!(
+            return Err(Invalid::setting("mastery.confidence").error(format!(
                 "mastery has due_under = {due_under} and confidence = {confidence}; they are chances, so set them in \
                  that rising order, from 0 to less than 1"
             )));
         }
         if !(0.0..1.0).contains(&mastered_at) {
-            return Err(Error::Input(format!("mastery.mastered_at is {mastered_at}; set it from 0 to less than 1")));
+            return Err(Invalid::setting("mastery.mastered_at")
+                .error(format!("mastery.mastered_at is {mastered_at}; set it from 0 to less than 1")));
         }
         if self.min_responses == 0 {
-            return Err(Error::Input("mastery.min_responses is 0; set it to 1 or more".into()));
+            return Err(
+                Invalid::setting("mastery.min_responses").error("mastery.min_responses is 0; set it to 1 or more")
+            );
         }
         if !(2..=1000).contains(&self.mastered_after) {
-            return Err(Error::Input(format!(
-                "mastery.mastered_after is {}; set it from 2 to 1000",
-                self.mastered_after
-            )));
+            return Err(Invalid::setting("mastery.mastered_after")
+                .error(format!("mastery.mastered_after is {}; set it from 2 to 1000", self.mastered_after)));
         }
         Ok(())
     }

@@ -20,7 +20,7 @@ pub use self::{
     model::{ModelSettings, Preset},
     service::{DaemonSettings, HttpSettings, LogFormat, StoreSettings},
 };
-use crate::types::{Error, Result};
+use crate::types::{Result, refusal};
 
 const MAX_FILE_BYTES: u64 = 1 << 20;
 
@@ -65,9 +65,8 @@ impl Config {
 
     /// Reads a TOML file. The paths in it are taken from the file's own folder.
     pub fn read(path: &Path) -> Result<Self> {
-        let refuse = |cause: &dyn std::fmt::Display| {
-            Error::Input(format!("{}: {}", path.display(), cause.to_string().trim_end()))
-        };
+        let refuse =
+            |cause: &dyn std::fmt::Display| refusal(&path.to_string_lossy(), None, cause.to_string().trim_end());
         let mut bytes = Vec::new();
         File::open(path)
             .and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes))

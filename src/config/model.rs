@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Deserializer, Serialize, de::Error as _};
 
-use crate::types::{Error, Result, Time};
+use crate::types::{Invalid, Result, Time};
 
 /// A named set of priors.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -63,10 +63,13 @@ impl ModelSettings {
     pub fn check(&self) -> Result<()> {
         let Self { switch_odds, hazard, .. } = *self;
         if !(1.0..=1e6).contains(&switch_odds) {
-            return Err(Error::Input(format!("model.switch_odds is {switch_odds}; set it from 1 to 1000000")));
+            return Err(Invalid::setting("model.switch_odds")
+                .error(format!("model.switch_odds is {switch_odds}; set it from 1 to 1000000")));
         }
         if !(1e-9..=0.5).contains(&hazard) {
-            return Err(Error::Input(format!("model.hazard is {hazard}; set it from 1e-9 to 0.5")));
+            return Err(
+                Invalid::setting("model.hazard").error(format!("model.hazard is {hazard}; set it from 1e-9 to 0.5"))
+            );
         }
         Ok(())
     }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::types::{Error, Result};
+use crate::types::{Invalid, Result};
 
 /// Memory and checkpoints.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -122,7 +122,9 @@ pub(crate) fn seconds(setting: f64) -> Duration {
 
 fn at_least<const N: usize>(least: f64, settings: [(&str, f64); N]) -> Result<()> {
     match settings.iter().find(|(_, value)| value.is_nan() || *value < least) {
-        Some((name, value)) => Err(Error::Input(format!("`{name}` is {value}; make it {least} or more"))),
+        Some((name, value)) => {
+            Err(Invalid::setting(name).error(format!("`{name}` is {value}; make it {least} or more")))
+        }
         None => Ok(()),
     }
 }

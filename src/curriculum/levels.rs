@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use super::nodes::{MAX_LEVELS, OVERALL};
-use crate::types::{Error, MAX_NAME_BYTES, MAX_SKILLS_PER_ITEM, Result, SkillsTable, TaskName, check_name};
+use crate::types::{Invalid, MAX_NAME_BYTES, MAX_SKILLS_PER_ITEM, Result, SkillsTable, TaskName, check_name};
 
 /// The levels that tasks' own tags speak of, with their numbers of nodes.
 pub(crate) fn tag_level_sizes<'a>(task_keys: impl Iterator<Item = &'a str>) -> Vec<(String, usize)> {
@@ -25,10 +25,13 @@ pub(crate) fn choose_levels(mut offered: Vec<(String, usize)>, wanted: &[String]
         let level = match offered.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)) {
             Some((known, _)) => known,
             None if offered.is_empty() => name,
-            None => return Err(Error::Input(format!("there is no level {name:?}; choose among {}", listing()))),
+            None => {
+                return Err(Invalid::UnknownLevel(name.clone())
+                    .error(format!("there is no level {name:?}; choose among {}", listing())));
+            }
         };
         if levels.contains(level) {
-            return Err(Error::Input(format!("the level {name:?} is named twice; name each once")));
+            return Err(Invalid::setting("levels").error(format!("the level {name:?} is named twice; name each once")));
         }
         levels.push(level.clone());
     }
@@ -37,7 +40,8 @@ pub(crate) fn choose_levels(mut offered: Vec<(String, usize)>, wanted: &[String]
     }
     if levels.len() >= MAX_LEVELS {
         let (most, found) = (MAX_LEVELS - 1, listing());
-        return Err(Error::Input(format!("at most {most} levels can run; choose with --levels among {found}")));
+        return Err(Invalid::setting("levels")
+            .error(format!("at most {most} levels can run; choose with --levels among {found}")));
     }
     Ok(levels)
 }
@@ -47,13 +51,13 @@ pub(crate) fn check_table(table: &SkillsTable) -> Result<()> {
     let mut nodes = hashbrown::HashSet::new();
     let mut counts = hashbrown::HashMap::<_, usize>::new();
     for row in &table.rows {
-        check_name("item", &row.item, MAX_NAME_BYTES).map_err(Error::Input)?;
+        check_name("item", &row.item, MAX_NAME_BYTES).map_err(|reason| Invalid::SkillsTable.error(reason))?;
         for (level, node) in table.levels.iter().zip(&row.nodes).filter(|(_, node)| !node.is_empty()) {
-            check_name(level, node, MAX_NAME_BYTES).map_err(Error::Input)?;
+            check_name(level, node, MAX_NAME_BYTES).map_err(|reason| Invalid::SkillsTable.error(reason))?;
             let count = counts.entry((&row.item, level)).or_default();
             *count += usize::from(nodes.insert((&row.item, level, node)));
             if *count > MAX_SKILLS_PER_ITEM {
-                return Err(Error::Input(format!(
+                return Err(Invalid::SkillsTable.error(format!(
                     "item {:?} has more than {MAX_SKILLS_PER_ITEM} nodes of {level:?}; tag it with fewer",
                     row.item
                 )));

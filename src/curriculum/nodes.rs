@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use crate::types::{Error, Id, ItemId, Names, NodeId, Result, SkillsTable, Tag, TaskName};
+use crate::types::{Id, Invalid, ItemId, Names, NodeId, Result, SkillsTable, Tag, TaskName};
 
 /// The name of the coarsest level, and of its only node.
 pub const OVERALL: &str = "overall";
@@ -151,7 +151,7 @@ impl Curriculum {
     pub fn require_level(&self, level: &str) -> Result<u8> {
         self.depth_of(level).ok_or_else(|| {
             let known = self.level_names().collect::<Vec<_>>().join(", ");
-            Error::Input(format!("there is no level {level:?}; the levels are {known}"))
+            Invalid::UnknownLevel(level.into()).error(format!("there is no level {level:?}; the levels are {known}"))
         })
     }
 

@@ -9,7 +9,7 @@ use crate::{
     engine::Engine,
     source::{Delivery, Inbox},
     store::is_inside,
-    types::{Counters, Error, Result},
+    types::{Counters, Invalid, Result},
 };
 
 const STOP_CHECK: Duration = Duration::from_millis(100);
@@ -27,7 +27,9 @@ pub(super) struct InboxWatcher {
 impl InboxWatcher {
     pub fn open(path: &Path, engine: &Engine, counters: &Arc<Counters>, events: Sender<LogEvent>) -> Result<Self> {
         if engine.directory().is_some_and(|state| is_inside(state, path) || is_inside(path, state)) {
-            return Err(Error::Input("the inbox and the state directory overlap; keep each outside the other".into()));
+            return Err(
+                Invalid::path(path).error("the inbox and the state directory overlap; keep each outside the other")
+            );
         }
         let shared = Arc::clone(counters);
         Ok(Self {

@@ -164,7 +164,6 @@ fn commit(engine: &Engine, (requests, replies): (Vec<Request>, Vec<OnVerdicts>),
     }
     match outcome {
         Ok(verdicts) => replies.into_iter().zip(verdicts).for_each(|(reply, verdicts)| reply(Ok(verdicts))),
-        Err(Error::Halted(cause)) => replies.into_iter().for_each(|reply| reply(Err(Error::Halted(cause.clone())))),
-        Err(other) => replies.into_iter().for_each(|reply| reply(Err(Error::Storage(other.to_string())))),
+        Err(error) => replies.into_iter().for_each(|reply| reply(Err(error.clone()))),
     }
 }

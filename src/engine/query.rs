@@ -11,7 +11,7 @@ use crate::{
         Advice, Blame, ClassGrid, Exam, Forecast, GridBuilder, ItemPrediction, Learner, Next, NextOptions, NodeMastery,
         Profile, Reviews, SkillFeedback, SkillSet, View, Within,
     },
-    types::{Error, ExamItem, Result, StudentId, Tag, Time},
+    types::{ExamItem, Missing, Result, StudentId, Tag, Time},
 };
 
 /// Which part of the curriculum a question is about, and which moment. The default is all of it, as of the student's
@@ -32,7 +32,7 @@ impl Focus {
 
 impl State {
     pub(super) fn require_student(&self, name: &str) -> Result<StudentId> {
-        self.catalog.students.look_up(name).ok_or_else(|| Error::NotFound(format!("there is no student {name:?}")))
+        self.catalog.students.look_up(name).ok_or_else(|| Missing::student(name))
     }
 
     pub(super) fn view<'a>(&'a self, learner: &'a Learner) -> View<'a> {

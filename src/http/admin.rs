@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     engine::{Difference, Engine, Erasure, Options},
-    types::{Error, Time},
+    types::{Missing, Time},
 };
 
 /// Erase a student
@@ -24,7 +24,7 @@ use crate::{
 pub(super) async fn erase_one(State(app): AppState, Checked(Path(student)): Checked<Path<String>>) -> Reply<Erasure> {
     let erasure = app.rewrite(move |engine| engine.erase(&[student])).await?;
     match erasure.unknown.first() {
-        Some(student) => Err(Error::NotFound(format!("there is no student {student:?}")).into()),
+        Some(student) => Err(Missing::student(student).into()),
         None => Ok(Json(erasure)),
     }
 }

@@ -16,7 +16,7 @@ use subtle::ConstantTimeEq;
 use super::{AppState, refusal::Refusal, xapi};
 use crate::{
     store::{StateDirectory, random_bytes, replace_file},
-    types::{Error, Result},
+    types::{Error, Invalid, Result},
 };
 
 /// The routes that are posted to, yet change nothing.
@@ -39,7 +39,7 @@ impl Tokens {
     /// Two different tokens, neither of them empty.
     pub fn new(write: &str, read: &str) -> Result<Self> {
         if write.is_empty() || read.is_empty() || write == read {
-            return Err(Error::Input("the token and the read token must differ, and neither may be empty".into()));
+            return Err(Invalid::Argument.error("the token and the read token must differ, and neither may be empty"));
         }
         Ok(Self { write: Sha256::digest(write).into(), read: Sha256::digest(read).into() })
     }

@@ -77,7 +77,7 @@ pub(super) async fn play() -> Result<Vec<Example>, Refusal> {
     let mut examples = Vec::new();
     for (method, route, path, request) in script() {
         let failed =
-            |cause: &dyn std::fmt::Display| Error::Storage(format!("the example of {method} {route} failed: {cause}"));
+            |cause: &dyn std::fmt::Display| Error::Internal(format!("the example of {method} {route} failed: {cause}"));
         let call = Request::builder()
             .method(method.to_uppercase().as_str())
             .uri(path.unwrap_or(route))

@@ -34,7 +34,7 @@ use crate::{
     config::HttpSettings,
     daemon::{Daemon, Sender},
     engine::{Cursor, Engine},
-    types::{Error, Result, spawn},
+    types::{Error, Invalid, Result, spawn},
 };
 
 /// Threads for queries, which may read the disk. More would only contend for the cores.
@@ -53,23 +53,22 @@ impl HttpServer {
         let port = address.trim_start_matches(':').parse::<u16>();
         let bound = port.map_or_else(|_| TcpListener::bind(address), |port| TcpListener::bind(("127.0.0.1", port)));
         bound.map_err(|source| match source.kind() {
-            std::io::ErrorKind::InvalidInput => {
-                Error::Input(format!("{address:?} is not an address to listen on; write a port, or HOST:PORT"))
-            }
-            _ => Error::Io { action: format!("cannot listen on {address}"), source },
+            std::io::ErrorKind::InvalidInput => Invalid::setting("listen")
+                .error(format!("{address:?} is not an address to listen on; write a port, or HOST:PORT")),
+            _ => Error::cannot(format_args!("listen on {address}"))(source),
         })
     }
 
     /// Serves a daemon on a bound socket, from threads of its own.
     pub fn start(daemon: &Daemon, listener: TcpListener, tokens: Tokens, settings: &HttpSettings) -> Result<Self> {
         settings.check()?;
-        let failed = |source| Error::Io { action: "cannot start the HTTP server".into(), source };
-        let address = listener.local_addr().map_err(failed)?;
+        let failed = Error::cannot("start the HTTP server");
+        let address = listener.local_addr().map_err(&failed)?;
         let workers = std::thread::available_parallelism().map_or(1, |cores| cores.get().min(8));
         let mut runtime = tokio::runtime::Builder::new_multi_thread();
         runtime.worker_threads(workers).max_blocking_threads(QUERY_THREADS).thread_name("http").enable_all();
-        let runtime = runtime.build().map_err(failed)?;
-        let listener = runtime.block_on(async { connections::listen(listener) }).map_err(failed)?;
+        let runtime = runtime.build().map_err(&failed)?;
+        let listener = runtime.block_on(async { connections::listen(listener) }).map_err(&failed)?;
 
         let (stop, stopping) = watch::channel(false);
         let (head, follower) = watch::channel(daemon.engine().cursor());
@@ -144,7 +143,8 @@ impl App {
     ) -> Result<T, Refusal> {
         let engine = self.engine.clone();
         let outcome = tokio::task::spawn_blocking(move || work(&engine)).await;
-        Ok(outcome.map_err(|_| Error::Storage("the request met a fault in grainwise; see the status log".into()))??)
+        Ok(outcome
+            .map_err(|_| Error::Internal("the request met a fault in grainwise; see the status log".into()))??)
     }
 
     /// As [`Self::run`], for work that may rewrite the journal.

@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     curriculum::{Curriculum, Node},
-    types::{Error, Id, ItemId, MAX_NAME_BYTES, Result, check_name},
+    types::{Id, Invalid, ItemId, MAX_NAME_BYTES, Result, check_name},
 };
 
 /// No mean that the model learns comes near this.
@@ -189,10 +189,15 @@ impl Owner {
     /// Numbers the row's item or node, adding it to the curriculum if it is new.
     fn of(row: &ParameterRow, prior: &mut Population, curriculum: &mut Curriculum) -> Result<Self> {
         let kind = Self::ONE_OF_EACH_KIND.into_iter().find(|&owner| prior.listing(owner).find(&row.term).is_some());
-        let name = || check_name("name", &row.name, MAX_NAME_BYTES).map(|()| row.name.as_str()).map_err(Error::Input);
-        let number = || row.name.parse().map_err(|_| Error::Input(format!("{:?} is not a number", row.name)));
+        let name = || {
+            check_name("name", &row.name, MAX_NAME_BYTES)
+                .map(|()| row.name.as_str())
+                .map_err(|reason| Invalid::Parameters.error(reason))
+        };
+        let number =
+            || row.name.parse().map_err(|_| Invalid::Parameters.error(format!("{:?} is not a number", row.name)));
         let lane = || curriculum.require_level(&row.lane);
-        Ok(match kind.ok_or_else(|| Error::Input("there is no such term".into()))? {
+        Ok(match kind.ok_or_else(|| Invalid::Parameters.error("there is no such term"))? {
             Self::Everybody => Self::Everybody,
             Self::Repeat(_) => Self::Repeat(number()?),
             Self::Lane(_) => Self::Lane(lane()?),
@@ -235,7 +240,7 @@ impl Model {
         let mut prior = Population::new(&self.priors, self.level_count);
         for (row, number) in parameters.rows.iter().zip(1..) {
             set(&mut population, &mut prior, &mut curriculum, row).map_err(|cause| {
-                Error::Input(format!(
+                Invalid::Parameters.error(format!(
                     "row {number} of the parameters ({:?}): {cause}; export them from a state with the same levels \
                      and preset, and leave them as they are",
                     row.term
@@ -253,12 +258,14 @@ fn set(
     row: &ParameterRow,
 ) -> Result<()> {
     if !(row.mean.abs() <= LARGEST && row.variance > 0.0) {
-        return Err(Error::Input(format!("mean {} with variance {} is out of range", row.mean, row.variance)));
+        return Err(
+            Invalid::Parameters.error(format!("mean {} with variance {} is out of range", row.mean, row.variance))
+        );
     }
     let owner = Owner::of(row, prior, curriculum)?;
     let widest = prior.listing(owner).find(&row.term).map_or(0.0, |[_, variance]| *variance);
     let estimate = population.listing(owner).find(&row.term).filter(|_| widest > 0.0);
-    let [mean, variance] = estimate.ok_or_else(|| Error::Input("this model has no such estimate".into()))?;
+    let [mean, variance] = estimate.ok_or_else(|| Invalid::Parameters.error("this model has no such estimate"))?;
     // Learning is stable only from the prior's variance down.
     (*mean, *variance) = (row.mean, row.variance.min(widest));
     if let Owner::Node(node) = owner {

@@ -64,5 +64,5 @@ pub fn study_page(study: &Study) -> Result<String> {
 }
 
 fn render(page: &Page) -> Result<String> {
-    page.render().map_err(|cause| Error::Io { action: "cannot write the page".into(), source: cause.into_io_error() })
+    page.render().map_err(|cause| Error::cannot("write the page")(cause.into_io_error()))
 }

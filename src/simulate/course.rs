@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     curriculum::OVERALL,
-    types::{Error, ExamItem, Result, SkillsRow, SkillsTable, Tag},
+    types::{ExamItem, Missing, Result, SkillsRow, SkillsTable, Tag},
 };
 
 pub(super) const LEVELS: [&str; 3] = ["strand", "standard", "skill"];
@@ -101,7 +101,7 @@ impl Course {
 
     pub fn skill(&self, name: &str) -> Result<usize> {
         let found = self.skill_names.iter().position(|known| known == name);
-        found.ok_or_else(|| Error::NotFound(format!("the simulated course has no skill {name:?}")))
+        found.ok_or_else(|| Missing::Skill(name.into()).error(format!("the simulated course has no skill {name:?}")))
     }
 
     /// An original, whose names are in order.
@@ -109,7 +109,7 @@ impl Course {
         let found = self.items[..SKILLS * ITEMS_PER_SKILL].binary_search_by(|item| item.name.as_str().cmp(name));
         found
             .map(|number| &self.items[number])
-            .map_err(|_| Error::NotFound(format!("the simulated course has no item {name:?}")))
+            .map_err(|_| Missing::Item(name.into()).error(format!("the simulated course has no item {name:?}")))
     }
 
     pub fn table(&self) -> SkillsTable {

@@ -7,7 +7,7 @@ use std::{
 };
 
 use super::{simulation::Simulation, student::ATTRIBUTES};
-use crate::types::{Error, Result, SkillsTable};
+use crate::types::{Error, Invalid, Result, SkillsTable};
 
 type Out = BufWriter<File>;
 
@@ -56,7 +56,7 @@ fn refuse_real_data(folder: &Path) -> Result<()> {
     let is_simulated = read.is_ok() && start == students_header().as_bytes();
     let mut paths = ["events.csv", "skills.csv", "students.csv", "exam.csv"].into_iter().map(|name| folder.join(name));
     match paths.find(|path| path.exists()) {
-        Some(path) if !is_simulated => Err(Error::Input(format!(
+        Some(path) if !is_simulated => Err(Invalid::path(&path).error(format!(
             "{} is not from an earlier simulation, and would be overwritten; choose another folder",
             path.display()
         ))),

@@ -1,6 +1,6 @@
 //! What to simulate.
 
-use crate::types::{Error, Result};
+use crate::types::{Invalid, Result};
 
 /// What to simulate.
 #[derive(Clone, Debug, PartialEq)]
@@ -57,6 +57,7 @@ impl Learning {
         if are_shares && start.is_finite() && memory_days.is_none_or(|days| days > 0.0) {
             return Ok(());
         }
-        Err(Error::Input(format!("{self:?} is out of range; give shares and chances from 0 to 1, and days above 0")))
+        Err(Invalid::Argument
+            .error(format!("{self:?} is out of range; give shares and chances from 0 to 1, and days above 0")))
     }
 }

@@ -4,7 +4,7 @@ use super::{
     course::Course,
     options::{Learning, Options},
 };
-use crate::types::{Error, ExamItem, Result, SkillsTable, Time};
+use crate::types::{ExamItem, Invalid, Result, SkillsTable, Time};
 
 /// 2024-09-02T08:00:00Z.
 pub(super) const FIRST_SITTING: i64 = 1_725_264_000_000;
@@ -37,15 +37,17 @@ impl Simulation {
     /// Draws the course. Fails if an option is out of range.
     pub fn new(options: &Options) -> Result<Self> {
         if !(1..=MOST_STUDENTS).contains(&options.students) || options.responses == 0 {
-            return Err(Error::Input(format!("simulate 1 to {MOST_STUDENTS} students, with 1 response or more each")));
+            return Err(Invalid::Argument
+                .error(format!("simulate 1 to {MOST_STUDENTS} students, with 1 response or more each")));
         }
         if !(0.0..=1.0).contains(&options.changing) {
-            return Err(Error::Input(format!("the changing share is {}; set it from 0 to 1", options.changing)));
+            return Err(
+                Invalid::Argument.error(format!("the changing share is {}; set it from 0 to 1", options.changing))
+            );
         }
         if options.paper_shaped && options.learning.is_some() {
-            return Err(Error::Input(
-                "the paper's students do not learn by practice; simulate one kind or the other".into(),
-            ));
+            return Err(Invalid::Argument
+                .error("the paper's students do not learn by practice; simulate one kind or the other"));
         }
         options.learning.iter().try_for_each(Learning::check)?;
         let sitting = (options.responses / 4 / BLOCK * BLOCK).clamp(BLOCK, LONGEST_SITTING);

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::types::{Error, Result};
+use crate::types::{Error, Result, Unreadable};
 
 #[inline]
 pub(crate) fn append(value: &impl Serialize, bytes: &mut Vec<u8>) {
@@ -62,5 +62,6 @@ pub(crate) fn read_all<'a, T: Deserialize<'a>>(
 }
 
 pub(crate) fn undecodable(cause: impl std::fmt::Display) -> Error {
-    Error::Storage(format!("a stored entry cannot be read ({cause}); open the state with the release that wrote it"))
+    Unreadable::OtherRelease
+        .error(format!("a stored entry cannot be read ({cause}); open the state with the release that wrote it"))
 }

@@ -8,7 +8,7 @@ use std::{
     time::Duration,
 };
 
-use crate::types::{Error, Result};
+use crate::types::{Error, Invalid, Result, Unreadable};
 
 /// A state directory, locked for as long as this lives.
 #[derive(Debug)]
@@ -21,7 +21,7 @@ impl StateDirectory {
     /// Makes the directory if need be, and takes its lock.
     pub fn lock(path: &Path) -> Result<Self> {
         if path.is_file() {
-            return Err(Error::Input(format!("{} is a file; the state needs a directory", path.display())));
+            return Err(Invalid::path(path).error(format!("{} is a file; the state needs a directory", path.display())));
         }
         if !path.exists() {
             DirBuilder::new().recursive(true).mode(0o700).create(path).map_err(Error::io("create", path))?;
@@ -47,7 +47,7 @@ impl StateDirectory {
     /// The journal of a directory that must hold a state.
     pub fn require_state(path: &Path) -> Result<PathBuf> {
         Self::holds_state(path).then(|| path.join("journal")).ok_or_else(|| {
-            Error::Input(format!(
+            Invalid::NoState(path.display().to_string()).error(format!(
                 "{} holds no grainwise state; check the path, or make one with `grainwise replay` or `grainwise run`",
                 path.display()
             ))
@@ -57,7 +57,7 @@ impl StateDirectory {
     /// Refuses to begin anew over estimates, which would hide the loss of their journal.
     pub fn check_unused(&self) -> Result<()> {
         if fs::read_dir(self.estimates()).is_ok_and(|mut entries| entries.next().is_some()) {
-            return Err(Error::Storage(format!(
+            return Err(Unreadable::NoJournal.error(format!(
                 "{} has estimates but no journal; restore a backup, or remove the directory to begin anew",
                 self.path.display()
             )));

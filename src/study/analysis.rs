@@ -16,7 +16,7 @@ use super::{
 use crate::{
     engine::Engine,
     model::LevelFit,
-    types::{Error, Result, StudentId, Time},
+    types::{Invalid, Result, StudentId, Time},
 };
 
 /// The model that stands beside the paper's in the exam tables.
@@ -129,9 +129,8 @@ fn columns_asked_for(options: &StudyOptions, roll: &Roll) -> Result<(Vec<Members
         vec![Members { column: String::new(), name: EVERYONE.into(), indices: (0..roll.rows.len()).collect() }];
     let Some(table) = &options.students else {
         return match options.group_by.iter().chain(&options.attributes).next() {
-            Some(column) => {
-                Err(Error::Input(format!("the column {column:?} needs a students table; give one with --students")))
-            }
+            Some(column) => Err(Invalid::StudentsTable
+                .error(format!("the column {column:?} needs a students table; give one with --students"))),
             None => Ok((members, Vec::new())),
         };
     };

@@ -6,7 +6,7 @@ use super::{fit::Fit, groups::Members, roll::Roll, sample::Sample, significance:
 use crate::{
     curriculum::Nodes,
     engine::Engine,
-    types::{Error, ExamItem, Result, Time},
+    types::{ExamItem, Invalid, Result, Time},
 };
 
 /// An exam with the study's students.
@@ -42,7 +42,7 @@ impl Sitting {
         let questions = items.iter().map(|item| (sample.curriculum().look_up(&item.item, &item.tags).1, item.points));
         let sitting = Self { questions: questions.collect(), date, candidates: candidates.collect() };
         if sitting.total() == 0.0 {
-            return Err(Error::Input("the exam is worth no points; give its items some".into()));
+            return Err(Invalid::Exam.error("the exam is worth no points; give its items some"));
         }
         Ok(sitting)
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::{
     input::number,
-    types::{Error, Result, StudentsRow, StudentsTable},
+    types::{Invalid, Result, StudentsRow, StudentsTable},
 };
 
 /// The column of exam scores.
@@ -28,7 +28,7 @@ impl Column {
         let attribute = table.attributes.iter().position(|known| known.to_lowercase() == wanted).map(Self::Attribute);
         attribute.or((wanted == SCORE).then_some(Self::Score)).ok_or_else(|| {
             let known: Vec<_> = table.attributes.iter().map(String::as_str).chain([SCORE]).collect();
-            Error::Input(format!("the students table has no column {name:?}; choose among {known:?}"))
+            Invalid::StudentsTable.error(format!("the students table has no column {name:?}; choose among {known:?}"))
         })
     }
 
@@ -74,7 +74,7 @@ pub(super) fn divide(table: &StudentsTable, rows: &[Option<&StudentsRow>], reque
     }
     if groups.len() > MAX_GROUPS {
         let count = groups.len();
-        return Err(Error::Input(format!(
+        return Err(Invalid::StudentsTable.error(format!(
             "{name:?} makes {count} groups, and the limit is {MAX_GROUPS}; \
              group by another column, or by bands, as in {name}=10,20"
         )));
@@ -90,15 +90,18 @@ fn rank(label: &str) -> i64 {
 /// Each cell's band, with its rank. Without `cuts`, the bands are thirds.
 fn bands(column: &str, cells: &[Option<String>], cuts: Option<&str>) -> Result<Vec<Option<(i64, String)>>> {
     let number = |text: &str| {
-        number(text.trim())
-            .ok_or_else(|| Error::Input(format!("bands of {column:?} need numbers, and {text:?} is not one")))
+        number(text.trim()).ok_or_else(|| {
+            Invalid::StudentsTable.error(format!("bands of {column:?} need numbers, and {text:?} is not one"))
+        })
     };
     let values = cells.iter().map(|cell| cell.as_deref().map(number).transpose()).collect::<Result<Vec<_>>>()?;
     let mut known: Vec<f64> = values.iter().flatten().copied().collect();
     known.sort_unstable_by(f64::total_cmp);
     let mut cuts: Vec<f64> = match cuts {
         _ if known.is_empty() => {
-            return Err(Error::Input(format!("no student has a value of {column:?}; group by another column")));
+            return Err(
+                Invalid::StudentsTable.error(format!("no student has a value of {column:?}; group by another column"))
+            );
         }
         Some(cuts) => cuts.split(',').map(number).collect::<Result<_>>()?,
         None => vec![known[known.len() / 3], known[2 * known.len() / 3]],

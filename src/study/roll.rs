@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::{options::StudyOptions, sample::Sample};
-use crate::types::{Error, Result, StudentId, StudentsRow};
+use crate::types::{Invalid, Result, StudentId, StudentsRow};
 
 /// The paper kept students with at least this many days of use.
 const PAPER_MIN_DAYS: usize = 6;
@@ -23,7 +23,7 @@ impl<'a> Roll<'a> {
         let rows: Vec<_> = students.iter().map(|&student| by_name.get(sample.name(student)).copied()).collect();
         let listed = rows.iter().flatten().count();
         if options.students.is_some() && listed == 0 {
-            return Err(Error::Input(format!(
+            return Err(Invalid::StudentsTable.error(format!(
                 "the students table lists none of the study's students, such as {:?}; spell the ids as the log does",
                 sample.name(students[0])
             )));
@@ -48,7 +48,9 @@ fn regulars(sample: &Sample, asked: Option<usize>, notes: &mut Vec<String>) -> R
     }
     let kept: Vec<StudentId> = everyone.iter().copied().filter(|&student| sample.days(student) >= least).collect();
     match (kept.len(), asked) {
-        (0, Some(_)) => Err(Error::Input(format!("no student has {least} days of use; lower --min-days"))),
+        (0, Some(_)) => {
+            Err(Invalid::NoResponses.error(format!("no student has {least} days of use; lower --min-days")))
+        }
         (0, None) => {
             notes.push(format!("Nobody has the paper's minimum of {least} days of use, so every student is kept."));
             Ok(everyone)

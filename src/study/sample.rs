@@ -8,7 +8,7 @@ use crate::{
     curriculum::{Curriculum, Node, Nodes},
     engine::ResponseLog,
     model::{compensated_scaffolds, credit_or_blame, skills},
-    types::{Error, Id, Result, Row, StudentId, Time},
+    types::{Id, Invalid, Result, Row, StudentId, Time},
 };
 
 /// Responses in one unit of the practice clock: about a month's work, so that slopes are of a like size on both clocks.
@@ -65,7 +65,9 @@ pub(super) struct Sample {
 impl Sample {
     pub fn new(mut history: ResponseLog, rules: Rules) -> Result<Self> {
         if history.rows.is_empty() {
-            return Err(Error::Input("there are no responses to fit; give a log or a state that holds some".into()));
+            return Err(
+                Invalid::NoResponses.error("there are no responses to fit; give a log or a state that holds some")
+            );
         }
         let starts = sort_by_student(&mut history);
         let times = || history.rows.iter().filter_map(|row| row.when().time());

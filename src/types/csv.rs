@@ -71,7 +71,7 @@ impl Sheet {
     }
 
     pub fn drain(&mut self, out: &mut dyn Write) -> Result<()> {
-        out.write_all(&self.take()).map_err(|source| Error::Io { action: "cannot write the CSV".into(), source })
+        out.write_all(&self.take()).map_err(Error::cannot("write the CSV"))
     }
 }
 

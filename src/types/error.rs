@@ -1,27 +1,39 @@
 //! What can go wrong, in words that name the cause.
 
-use std::{fmt, io, path::Path};
+use std::{fmt, io, ops::Deref, path::Path, sync::Arc};
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::text::printable;
+use super::{
+    bad_row::{BadRow, list_bad_rows},
+    text::printable,
+};
 
 /// The result of any fallible call in this crate.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why a call failed.
-#[derive(Debug, thiserror::Error)]
+///
+/// ```
+/// use grainwise::{Detail, Engine, Error, Missing, Options};
+///
+/// let error = Engine::in_memory(&Options::default())?.student("s-17", None).unwrap_err();
+/// assert!(matches!(&error, Error::NotFound(Detail { kind: Missing::Student(name), .. }) if name == "s-17"));
+/// assert_eq!(error.to_string(), r#"there is no student "s-17""#);
+/// # Ok::<(), grainwise::Error>(())
+/// ```
+#[derive(Clone, Debug, thiserror::Error, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Error {
     /// An argument, setting or file cannot be used as it is. Nothing was changed.
     #[error("{0}")]
-    Input(String),
+    Input(Detail<Invalid>),
     /// A file was refused whole because of these rows. Nothing was changed.
     #[error("{}", list_bad_rows(.0))]
     BadRows(Vec<BadRow>),
     /// The student, response or item asked for does not exist.
     #[error("{0}")]
-    NotFound(String),
+    NotFound(Detail<Missing>),
     /// History was rewritten after this cursor of the change feed was issued.
     #[error("the cursor is from another epoch of the change feed; read the students again, then follow a new cursor")]
     StaleCursor,
@@ -30,7 +42,7 @@ pub enum Error {
     Locked(String),
     /// Stored data is damaged, or in a format that this release does not know.
     #[error("{0}")]
-    Storage(String),
+    Storage(Detail<Unreadable>),
     /// The stored estimates cannot be trusted. The engine rebuilds them from the journal when it meets this.
     #[error("the stored estimates are damaged: {0}")]
     Damaged(String),
@@ -46,8 +58,140 @@ pub enum Error {
         /// What was being done.
         action: String,
         /// The system's answer.
-        source: io::Error,
+        #[serde(serialize_with = "as_text", deserialize_with = "from_text")]
+        source: Arc<io::Error>,
     },
+    /// A fault in grainwise itself.
+    #[error("{0}")]
+    Internal(String),
+}
+
+/// The facts of an error, to match on, with its message for people. It reads as that message.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Detail<K> {
+    /// What happened.
+    pub kind: K,
+    message: String,
+}
+
+impl<K> Deref for Detail<K> {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.message
+    }
+}
+
+impl<K> fmt::Display for Detail<K> {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(self)
+    }
+}
+
+/// What cannot be used, in an [`Error::Input`].
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Invalid {
+    /// A file or a request's body, as a whole.
+    File {
+        /// Its name.
+        name: String,
+        /// The line at fault, if one is.
+        line: Option<u64>,
+        /// The cause and the remedy.
+        reason: String,
+    },
+    /// A file without ids or times that begins as one read before, for so many rows, and then differs.
+    EditedCopy(usize),
+    /// More than may be asked for at once.
+    OverLimit {
+        /// How much it was.
+        count: usize,
+        /// The most that is allowed.
+        limit: usize,
+    },
+    /// A setting, or a table of them, by its name in the configuration.
+    Setting(String),
+    /// The name of no level.
+    UnknownLevel(String),
+    /// The name of no node.
+    UnknownNode(String),
+    /// The skills table.
+    SkillsTable,
+    /// The students table, or a column of it.
+    StudentsTable,
+    /// The exam.
+    Exam,
+    /// Imported parameters.
+    Parameters,
+    /// A directory that holds no state.
+    NoState(String),
+    /// A path that cannot serve, or whose contents would be lost.
+    Path(String),
+    /// An analysis with no responses to work on.
+    NoResponses,
+    /// A call that would wait for the one that it is made from.
+    Reentrant,
+    /// Any other argument.
+    Argument,
+}
+
+/// What does not exist, in an [`Error::NotFound`].
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Missing {
+    /// This student.
+    Student(String),
+    /// The student's response with this id.
+    Response(String),
+    /// This item, or any skill of it.
+    Item(String),
+    /// This skill.
+    Skill(String),
+}
+
+/// What cannot be read, in an [`Error::Storage`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Unreadable {
+    /// The journal is gone, or is some other file.
+    NoJournal,
+    /// The journal has this format version.
+    Version(u32),
+    /// The journal is damaged at this byte.
+    Frame(u64),
+    /// A stored entry, or a daemon's message, is another release's.
+    OtherRelease,
+}
+
+impl Invalid {
+    pub(crate) fn error(self, message: impl Into<String>) -> Error {
+        Error::Input(Detail { kind: self, message: message.into() })
+    }
+
+    pub(crate) fn setting(name: &str) -> Self {
+        Self::Setting(name.into())
+    }
+
+    pub(crate) fn path(path: &Path) -> Self {
+        Self::Path(path.display().to_string())
+    }
+}
+
+impl Missing {
+    pub(crate) fn error(self, message: impl Into<String>) -> Error {
+        Error::NotFound(Detail { kind: self, message: message.into() })
+    }
+
+    pub(crate) fn student(name: &str) -> Error {
+        Self::Student(name.into()).error(format!("there is no student {name:?}"))
+    }
+}
+
+impl Unreadable {
+    pub(crate) fn error(self, message: impl Into<String>) -> Error {
+        Error::Storage(Detail { kind: self, message: message.into() })
+    }
 }
 
 impl Error {
@@ -58,40 +202,25 @@ impl Error {
 
     /// For `map_err`: `Error::io("write", path)` reads "cannot write PATH: cause".
     pub(crate) fn io(verb: &str, path: &Path) -> impl FnOnce(io::Error) -> Self {
-        move |source| Self::Io { action: format!("cannot {verb} {}", path.display()), source }
+        move |source| Self::cannot(format_args!("{verb} {}", path.display()))(source)
+    }
+
+    /// The same for what has no path.
+    pub(crate) fn cannot(action: impl fmt::Display) -> impl Fn(io::Error) -> Self {
+        move |source| Self::Io { action: format!("cannot {action}"), source: source.into() }
     }
 }
 
-/// One row that cannot be used.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct BadRow {
-    /// The file that holds the row.
-    pub file: String,
-    /// The line on which the row starts, from 1.
-    pub line: u64,
-    /// The cause and the remedy.
-    pub reason: String,
-    /// The row as it was read, so that it can be mended and sent again.
-    pub row: String,
+fn as_text<S: Serializer>(source: &io::Error, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_str(source)
 }
 
-impl fmt::Display for BadRow {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "{}:{}: {}", self.file.escape_debug(), self.line, self.reason)
-    }
-}
-
-fn list_bad_rows(rows: &[BadRow]) -> String {
-    const SHOWN: usize = 20;
-    let mut lines: Vec<String> = rows.iter().take(SHOWN).map(BadRow::to_string).collect();
-    if rows.len() > SHOWN {
-        lines.push(format!("and {} more bad rows", rows.len() - SHOWN));
-    }
-    lines.join("\n")
+fn from_text<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Arc<io::Error>, D::Error> {
+    Ok(io::Error::other(String::deserialize(deserializer)?).into())
 }
 
 /// Refuses a whole file, at a line if one is at fault.
 pub(crate) fn refusal(name: &str, line: Option<u64>, reason: impl std::fmt::Display) -> Error {
-    let line = line.map(|line| format!(":{line}")).unwrap_or_default();
-    Error::Input(format!("{}{line}: {reason}", printable(name)))
+    let message = format!("{}{}: {reason}", printable(name), line.map(|line| format!(":{line}")).unwrap_or_default());
+    Invalid::File { name: name.into(), line, reason: reason.to_string() }.error(message)
 }

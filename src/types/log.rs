@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::{
+    bad_row::BadRow,
     batch::{Batch, TaskName, When},
-    error::BadRow,
     response::{Response, Tag},
 };
 

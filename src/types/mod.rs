@@ -1,6 +1,7 @@
 //! Plain data that every layer shares: responses, batches, names, times, tables and errors.
 
 mod activity;
+mod bad_row;
 mod batch;
 mod csv;
 mod error;
@@ -18,7 +19,8 @@ mod time;
 
 pub use self::{
     activity::Activity,
-    error::{BadRow, Error, Result},
+    bad_row::BadRow,
+    error::{Detail, Error, Invalid, Missing, Result, Unreadable},
     log::{Log, Summary},
     response::{MAX_ID_BYTES, MAX_NAME_BYTES, MAX_SKILLS_PER_ITEM, Outcome, Response, Tag},
     spreadsheet::unguard,

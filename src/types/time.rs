@@ -4,7 +4,7 @@ use std::{fmt, str::FromStr};
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::error::Error;
+use super::error::{Error, Invalid};
 
 /// A moment, in milliseconds since 1970-01-01T00:00:00Z. It reads and prints as RFC 3339.
 #[derive(
@@ -58,7 +58,8 @@ impl FromStr for Time {
             .or_else(|_| jiff::tz::TimeZone::UTC.to_timestamp(text.parse()?))
             .map(|moment| Self(moment.as_millisecond()))
             .map_err(|_| {
-                Error::Input(format!("{text:?} is not a date; write it as 2025-05-20 or 2025-05-20T09:30:00Z"))
+                Invalid::Argument
+                    .error(format!("{text:?} is not a date; write it as 2025-05-20 or 2025-05-20T09:30:00Z"))
             })
     }
 }

@@ -34,22 +34,16 @@ struct CheckpointJob {
     commit: Option<(Box<Manifest>, Urgency, Sender<Checkpoint>)>,
 }
 
-#[derive(Clone)]
-enum CheckpointFailure {
-    Damage(String),
-    Write(String),
-}
-
 /// A checkpoint under way.
 #[derive(Clone)]
 pub(crate) struct Pending {
     done: Receiver<Checkpoint>,
-    failure: Arc<OnceLock<CheckpointFailure>>,
+    failure: Arc<OnceLock<Error>>,
 }
 
 impl Pending {
     pub fn wait(self) -> Result<Checkpoint> {
-        self.done.recv().map_err(|_| to_error(self.failure.get()))
+        self.done.recv().map_err(|_| self.failure.get().cloned().unwrap_or_else(writer_stopped))
     }
 }
 
@@ -58,7 +52,7 @@ pub(crate) struct Checkpointer {
     thread: Option<JoinHandle<()>>,
     /// Each unfinished job holds a clone.
     in_hand: Arc<()>,
-    failure: Arc<OnceLock<CheckpointFailure>>,
+    failure: Arc<OnceLock<Error>>,
 }
 
 impl Checkpointer {
@@ -111,7 +105,7 @@ impl Checkpointer {
     }
 
     pub fn check(&self) -> Result<()> {
-        self.failure.get().map_or(Ok(()), |failure| Err(to_error(Some(failure))))
+        self.failure.get().cloned().map_or(Ok(()), Err)
     }
 
     /// Lets the jobs in hand finish, and ends the thread.
@@ -124,7 +118,7 @@ impl Checkpointer {
 
     fn send(&self, job: CheckpointJob) {
         if self.jobs.as_ref().is_none_or(|jobs| jobs.send((job, Arc::clone(&self.in_hand))).is_err()) {
-            let _ = self.failure.set(CheckpointFailure::Damage("their writer has stopped".into()));
+            let _ = self.failure.set(writer_stopped());
         }
     }
 }
@@ -135,12 +129,8 @@ impl Drop for Checkpointer {
     }
 }
 
-fn to_error(failure: Option<&CheckpointFailure>) -> Error {
-    match failure.cloned() {
-        Some(CheckpointFailure::Write(cause)) => Error::Halted(cause),
-        Some(CheckpointFailure::Damage(cause)) => Error::Damaged(cause),
-        None => Error::Damaged("their writer has stopped".into()),
-    }
+fn writer_stopped() -> Error {
+    Error::Damaged("their writer has stopped".into())
 }
 
 struct CheckpointWorker {
@@ -153,7 +143,7 @@ struct CheckpointWorker {
 }
 
 impl CheckpointWorker {
-    fn work(mut self, queue: &Receiver<(CheckpointJob, Arc<()>)>, failure: &OnceLock<CheckpointFailure>) {
+    fn work(mut self, queue: &Receiver<(CheckpointJob, Arc<()>)>, failure: &OnceLock<Error>) {
         // After a failure these are the only copies of evicted students, and reads still need them.
         let mut unwritten = Vec::new();
         for (mut job, in_hand) in queue {
@@ -162,10 +152,10 @@ impl CheckpointWorker {
             match (outcome, &job.commit) {
                 (Ok(Some(checkpoint)), Some((.., reply))) => _ = reply.send(checkpoint),
                 (Ok(_), _) => {}
-                (Err(Error::Damaged(cause)), _) => _ = failure.set(CheckpointFailure::Damage(cause)),
+                (Err(damage @ Error::Damaged(_)), _) => _ = failure.set(damage),
                 (Err(error), _) => {
                     log::error!("{error}; no more responses are accepted until a restart");
-                    _ = failure.set(CheckpointFailure::Write(error.to_string()));
+                    _ = failure.set(Error::Halted(error.to_string()));
                 }
             }
             unwritten.append(&mut job.students);

@@ -11,7 +11,7 @@ use crate::{
     },
     model::{Learner, ParameterRow},
     store::scan_counted,
-    types::{Error, Result, Sheet, StudentId, TaskName, Time, When, probability},
+    types::{Error, Invalid, Result, Sheet, StudentId, TaskName, Time, When, probability},
 };
 
 /// What to export.
@@ -43,9 +43,9 @@ impl Engine {
     /// As [`Self::export`], with the students or their mastery as of a moment.
     pub fn export_at(&self, table: Export, student: Option<&str>, at: Option<Time>, out: &mut dyn Write) -> Result<()> {
         if at.is_some() && !matches!(table, Export::Students | Export::Mastery) {
-            return Err(Error::Input(
-                "only students and mastery can be exported as of a date; leave the date out".into(),
-            ));
+            return Err(
+                Invalid::Argument.error("only students and mastery can be exported as of a date; leave the date out")
+            );
         }
         let only = student.map(|name| self.inner.state.read().require_student(name)).transpose()?;
         let mut export = Exporter { engine: self, student, at, sheet: Sheet::default(), out };
@@ -121,7 +121,7 @@ impl Exporter<'_> {
         for name in self.student.map_or_else(|| self.engine.students(), |name| vec![name.into()]) {
             let written = self.engine.with_student(&name, |state, number, student| {
                 if !state.catalog.curriculum.level_names().eq(&levels) {
-                    return Err(Error::Storage("the levels changed during the export; run it again".into()));
+                    return Err(Error::Internal("the levels changed during the export; run it again".into()));
                 }
                 let learner = state.learner_at(number, student, self.at)?;
                 if learner.responses() > 0 {

@@ -8,7 +8,7 @@ use crate::{
         Checkpoint, Estimates, Frame, Journal, Position, Retention, StateDirectory, Urgency, is_inside, new_epoch,
         replace_file,
     },
-    types::{Error, Result},
+    types::{Error, Invalid, Result},
 };
 
 impl Engine {
@@ -40,12 +40,11 @@ impl Engine {
     fn check_destination(&self, directory: &Path) -> Result<()> {
         let name = directory.display();
         if fs::read_dir(directory).is_ok_and(|mut entries| entries.next().is_some()) {
-            return Err(Error::Input(format!("{name} is not empty; back up into a new directory")));
+            return Err(Invalid::path(directory).error(format!("{name} is not empty; back up into a new directory")));
         }
         if self.directory().is_some_and(|state| is_inside(directory, state)) {
-            return Err(Error::Input(format!(
-                "{name} is inside the state, where erasures would miss it; choose another"
-            )));
+            return Err(Invalid::path(directory)
+                .error(format!("{name} is inside the state, where erasures would miss it; choose another")));
         }
         Ok(())
     }

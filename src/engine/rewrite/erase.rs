@@ -17,7 +17,7 @@ use crate::{
         Checkpoint, Commit, Entry, Estimates, Fact, Frame, PageKey, PagedLog, Urgency, append, decode, encode,
         new_epoch,
     },
-    types::{Error, Result, StudentId, Time},
+    types::{Error, Invalid, Result, StudentId, Time},
 };
 
 /// What an erasure did.
@@ -45,7 +45,7 @@ impl Engine {
         let students: Vec<String> = students.iter().map(|name| stored(name.as_ref())).collect();
         let names: BTreeSet<&str> = students.iter().map(String::as_str).collect();
         if names.contains("") {
-            return Err(Error::Input("a student's name is empty; name the student to erase".into()));
+            return Err(Invalid::Argument.error("a student's name is empty; name the student to erase"));
         }
         self.erase_named(&names, None)
     }

@@ -8,7 +8,7 @@ use super::catalog::Catalog;
 use crate::{
     engine::persist::Note,
     model::{Event, MasteryStatus},
-    types::{Error, Result, Time},
+    types::{Error, Invalid, Result, Time},
 };
 
 impl Note {
@@ -106,7 +106,8 @@ impl FromStr for Cursor {
         match text {
             "" | "0" => Ok(Self::default()),
             _ => text.split_once('-').and_then(parse).ok_or_else(|| {
-                Error::Input(format!("{text:?} is not a cursor; pass the `cursor` of the last reply, or 0 to begin"))
+                Invalid::Argument
+                    .error(format!("{text:?} is not a cursor; pass the `cursor` of the last reply, or 0 to begin"))
             }),
         }
     }

@@ -9,7 +9,7 @@ use crate::{
     curriculum::{check_table, choose_levels},
     input::Reader,
     store::{from_bytes, to_bytes, undecodable},
-    types::{Error, Result, SkillsTable, Time},
+    types::{Invalid, Result, SkillsTable, Time},
 };
 
 /// How to open an engine. A state keeps what it was last given for each part left at its default here.
@@ -94,9 +94,9 @@ impl StoredSettings {
         options.skills.iter().try_for_each(check_table)?;
         let table = options.skills.as_ref().unwrap_or(&self.table).clone();
         if table.rows.is_empty() && !self.table.rows.is_empty() {
-            return Err(Error::Input(
-                "the skills table has no rows, and would untag every item; check the file".into(),
-            ));
+            return Err(
+                Invalid::SkillsTable.error("the skills table has no rows, and would untag every item; check the file")
+            );
         }
         let picked = self.picked || !options.levels.is_empty();
         let levels = if !options.levels.is_empty() {

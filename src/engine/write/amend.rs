@@ -6,7 +6,7 @@ use crate::{
     engine::{Engine, state::State},
     model::Parameters,
     store::{Answer, Entry, Fact, Validity, new_epoch, read_frame, to_bytes},
-    types::{Content, Error, Hashes, Log, PrefixState, Result, is_anonymous},
+    types::{Content, Hashes, Log, Missing, PrefixState, Result, is_anonymous},
 };
 
 impl Engine {
@@ -14,8 +14,9 @@ impl Engine {
     /// used again with other content, as for a regrade. Returns false if it was void already.
     pub fn void(&self, student: &str, id: &str) -> Result<bool> {
         let matching = |_: &State, answer: &Answer| !id.is_empty() && answer.id == id;
-        self.take_back(student, Validity::Voided, &[], matching)?
-            .ok_or_else(|| Error::NotFound(format!("student {student:?} has no response with id {id:?}")))
+        self.take_back(student, Validity::Voided, &[], matching)?.ok_or_else(|| {
+            Missing::Response(id.into()).error(format!("student {student:?} has no response with id {id:?}"))
+        })
     }
 
     /// Voids the responses with these ids, whoever gave them and whenever they arrive. Returns how many there were.
@@ -109,7 +110,7 @@ impl Engine {
     pub fn reset_item(&self, item: &str) -> Result<()> {
         let mut writer = self.writer()?;
         if self.inner.state.read().catalog.curriculum.find_item(item).is_none() {
-            return Err(Error::NotFound(format!("there is no item {item:?}")));
+            return Err(Missing::Item(item.into()).error(format!("there is no item {item:?}")));
         }
         writer.commit_entries([Entry::ResetItem(item)])
     }

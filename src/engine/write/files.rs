@@ -8,7 +8,7 @@ use crate::{
     },
     store::{Commit, Entry},
     types::{
-        BadRow, Batch, Error, Hashes, Ingested, Log, Marks, PrefixState, Result, StudentId, Summary, TaskName,
+        BadRow, Batch, Error, Hashes, Ingested, Invalid, Log, Marks, PrefixState, Result, StudentId, Summary, TaskName,
         is_anonymous, is_known_by_time,
     },
 };
@@ -109,7 +109,7 @@ impl Engine {
 }
 
 fn edited_copy(name: &str, common: usize) -> Error {
-    Error::Input(format!(
+    Invalid::EditedCopy(common).error(format!(
         "{name:?} repeats the first {common} rows of a file read before, then differs. Its rows have neither an id \
          nor a time of day, so new rows cannot be told from edited ones; put the new rows in a file of their own, \
          or add an `id` or `time` column"

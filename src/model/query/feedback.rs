@@ -6,7 +6,7 @@ use super::{skill_set::SkillSet, view::View};
 use crate::{
     curriculum::Node,
     model::preprocess::skills,
-    types::{Error, Result, Tag, Time},
+    types::{Missing, Result, Tag, Time},
 };
 
 /// A student is behind when their `p` is this far under that of an average student with the same practice.
@@ -57,7 +57,8 @@ impl View<'_> {
     pub fn blame(&self, item: &str, tags: &[Tag], at: Option<Time>) -> Result<Vec<Blame>> {
         let (_, nodes) = self.curriculum.look_up(item, tags);
         if nodes.len() == 1 {
-            return Err(Error::NotFound(format!("item {item:?} has no known skill; list it in the skills table")));
+            return Err(Missing::Item(item.into())
+                .error(format!("item {item:?} has no known skill; list it in the skills table")));
         }
         let suspects: Vec<_> = skills(&nodes).iter().map(|&skill| self.feedback(skill, at)).collect();
         let total: f32 = suspects.iter().map(|suspect| odds(suspect.p).recip()).sum();

@@ -6,7 +6,7 @@ use super::{exam_scores::PossibleScores, view::View};
 use crate::{
     curriculum::Curriculum,
     model::logit::ExamQuestion,
-    types::{Error, ExamItem, Result, Time},
+    types::{ExamItem, Invalid, Result, Time},
 };
 
 /// An exam score, in points.
@@ -38,12 +38,14 @@ const MOST_POINTS: f64 = 1e9;
 impl Exam {
     pub fn new(curriculum: &Curriculum, items: &[ExamItem]) -> Result<Self> {
         if items.is_empty() {
-            return Err(Error::Input("the exam has no items; list at least one".into()));
+            return Err(Invalid::Exam.error("the exam has no items; list at least one"));
         }
         let (mut questions, mut unknown_items) = (Vec::new(), 0);
         for ExamItem { item: name, tags, points } in items {
             if !(0.0..=MOST_POINTS).contains(points) {
-                return Err(Error::Input(format!("item {name:?} is worth {points} points; give 0 to {MOST_POINTS}")));
+                return Err(
+                    Invalid::Exam.error(format!("item {name:?} is worth {points} points; give 0 to {MOST_POINTS}"))
+                );
             }
             let (item, nodes) = curriculum.look_up(name, tags);
             unknown_items += usize::from(item.is_none() && nodes.len() == 1);

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::{skill_set::SkillSet, view::View};
 use crate::{
     curriculum::Node,
-    types::{Error, ItemId, Result, Tag, Time},
+    types::{Invalid, ItemId, Result, Tag, Time},
 };
 
 /// What the model expects if the student answers this item next.
@@ -48,7 +48,9 @@ pub struct LevelChance {
 
 pub(super) fn check_target(target: f64) -> Result<()> {
     if !(0.0..=1.0).contains(&target) {
-        return Err(Error::Input(format!("the target chance is {target}; give one from 0 to 1, such as 0.7")));
+        return Err(
+            Invalid::Argument.error(format!("the target chance is {target}; give one from 0 to 1, such as 0.7"))
+        );
     }
     Ok(())
 }

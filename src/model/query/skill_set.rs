@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     curriculum::{Curriculum, Node},
-    types::{Error, Result},
+    types::{Invalid, Result},
 };
 
 /// A course or unit: one node of any level, or a list of skills.
@@ -32,7 +32,8 @@ impl SkillSet {
         let under = |name: &String| {
             let node = (0..=curriculum.finest()).find_map(|depth| curriculum.find_node(depth, name));
             let node = node.ok_or_else(|| {
-                Error::Input(format!("there is no node or skill {name:?}; spell it as the skills table does"))
+                Invalid::UnknownNode(name.into())
+                    .error(format!("there is no node or skill {name:?}; spell it as the skills table does"))
             })?;
             let mut skills =
                 if node.depth == curriculum.finest() { vec![node] } else { curriculum.skills_under(node).to_vec() };

@@ -12,7 +12,7 @@ use super::{
 use crate::{
     input::{Growth, Reading},
     source::delivery::Delivery,
-    types::{BadRow, Error, Ingested, Log, PrefixState, Result},
+    types::{BadRow, Detail, Error, Ingested, Invalid, Log, PrefixState, Result},
 };
 
 /// A file that is read only as a whole must first stand still for this fraction of the quiet period.
@@ -203,10 +203,13 @@ impl Followed {
 
     /// The bookmark stays, so that the file is read once it or the settings are mended.
     fn refuse(&mut self, visit: &mut Visit, error: &Error) -> Result<()> {
-        let (file, message) = (visit.name(), error.to_string());
-        let reason = message.strip_prefix(&file).and_then(|rest| rest.strip_prefix(':')).unwrap_or(&message);
-        let at_line = reason.split_once(": ").and_then(|(line, rest)| Some((line.parse().ok()?, rest)));
-        let (line, reason) = at_line.unwrap_or((0, reason.trim_start()));
+        let (line, reason) = match error {
+            Error::Input(Detail { kind: Invalid::File { line, reason, .. }, .. }) => {
+                (line.unwrap_or(0), reason.clone())
+            }
+            other => (0, other.to_string()),
+        };
+        let file = visit.name();
         let reason = format!("the file is not read: {reason}");
         if self.refused.as_ref().is_none_or(|(_, known)| *known != reason) {
             let rejected = vec![BadRow { file: file.clone(), line, reason: reason.clone(), row: String::new() }];

@@ -9,7 +9,7 @@ use rkyv::{
     util::AlignedVec,
 };
 
-use crate::types::Error;
+use crate::types::{Error, Result};
 
 /// Archives `value` into `buffer`, reusing its memory.
 pub(crate) fn encode<T>(value: &T, mut buffer: AlignedVec) -> AlignedVec
@@ -21,7 +21,7 @@ where
     bytes
 }
 
-pub(crate) fn decode<T>(bytes: &[u8]) -> Result<T, Damage>
+pub(crate) fn decode<T>(bytes: &[u8]) -> Result<T>
 where
     T: Archive,
     T::Archived: for<'a> CheckBytes<HighValidator<'a, rancor::Error>> + Deserialize<T, HighDeserializer<rancor::Error>>,
@@ -29,16 +29,6 @@ where
     // sled does not align its values.
     let mut aligned = AlignedVec::<16>::with_capacity(bytes.len());
     aligned.extend_from_slice(bytes);
-    rkyv::from_bytes(&aligned).map_err(|cause: rancor::Error| Damage(format!("a record cannot be read: {cause}")))
-}
-
-/// The estimates cannot be trusted, and must be rebuilt from the journal.
-#[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-pub(crate) struct Damage(pub String);
-
-impl From<Damage> for Error {
-    fn from(damage: Damage) -> Self {
-        Self::Damaged(damage.0)
-    }
+    rkyv::from_bytes(&aligned)
+        .map_err(|cause: rancor::Error| Error::Damaged(format!("a record cannot be read: {cause}")))
 }

@@ -18,7 +18,7 @@ use parking_lot::{Mutex, RwLock};
 use rkyv::util::AlignedVec;
 
 use super::{
-    archive::{Damage, decode, encode},
+    archive::{decode, encode},
     key_values::{Key, KeyValues, key, key_parts, numbered_directories},
 };
 use crate::{
@@ -113,8 +113,8 @@ impl Estimates {
 
     /// The newest estimates under `parent` that belong to `journal`. The checkpoint bears the number of the generation
     /// that was left open, which [`Self::abandon_open_generation`] then closes empty.
-    pub fn open(parent: &Path, journal: &JournalFile) -> Result<(Self, Checkpoint), Damage> {
-        let mut opened = Err(Damage("there are none".into()));
+    pub fn open(parent: &Path, journal: &JournalFile) -> Result<(Self, Checkpoint)> {
+        let mut opened = Err(Error::Damaged("there are none".into()));
         for (_, path) in numbered_directories(parent) {
             opened = Self::open_one(&path, journal);
             if opened.is_ok() {
@@ -124,14 +124,14 @@ impl Estimates {
         opened
     }
 
-    fn open_one(path: &Path, journal: &JournalFile) -> Result<(Self, Checkpoint), Damage> {
+    fn open_one(path: &Path, journal: &JournalFile) -> Result<(Self, Checkpoint)> {
         let table = KeyValues::open(path)?;
-        let mut head = read_head(&table).map_err(|_| Damage("they hold no checkpoint".into()))?;
+        let mut head = read_head(&table).map_err(|_| Error::Damaged("they hold no checkpoint".into()))?;
         if head.version != ESTIMATES_VERSION {
-            return Err(Damage(format!("they are of version {}", head.version)));
+            return Err(Error::Damaged(format!("they are of version {}", head.version)));
         }
         if !journal.holds(head.position) {
-            return Err(Damage("they do not match the journal".into()));
+            return Err(Error::Damaged("they do not match the journal".into()));
         }
         let manifest = read_manifest(&table, &head)?;
         head.abandoned.push(head.generation + 1);
@@ -160,12 +160,7 @@ impl Estimates {
     }
 
     /// Decodes a student's newest record up to `generation`, which must exist.
-    pub fn read_student<T>(
-        &self,
-        student: StudentId,
-        generation: u32,
-        read: impl Fn(&[u8]) -> Result<T, Damage>,
-    ) -> Result<T, Damage> {
+    pub fn read_student<T>(&self, student: StudentId, generation: u32, read: impl Fn(&[u8]) -> Result<T>) -> Result<T> {
         let newest = self.table.read().scan(student_keys(student, generation), |key, bytes| {
             if self.abandoned.contains(&generation_of(key)) {
                 ControlFlow::Continue(())
@@ -173,7 +168,7 @@ impl Estimates {
                 ControlFlow::Break(read(bytes))
             }
         })?;
-        newest.unwrap_or_else(|| Err(Damage("a student's record is missing".into())))
+        newest.unwrap_or_else(|| Err(Error::Damaged("a student's record is missing".into())))
     }
 
     pub fn write_student(&self, student: StudentId, generation: u32, record: &[u8]) -> Result<()> {
@@ -205,7 +200,7 @@ impl Estimates {
         Ok(())
     }
 
-    pub fn read_page(&self, owner: PageKey, page: u32, into: &mut Vec<u8>) -> Result<(), Damage> {
+    pub fn read_page(&self, owner: PageKey, page: u32, into: &mut Vec<u8>) -> Result<()> {
         let key = page_key(owner, page);
         if let Some(bytes) = self.pending_pages.lock().get(&key) {
             into.extend_from_slice(bytes);
@@ -345,13 +340,13 @@ impl Estimates {
     }
 }
 
-fn read_head(table: &KeyValues) -> Result<Head, Damage> {
+fn read_head(table: &KeyValues) -> Result<Head> {
     let mut bytes = Vec::new();
     table.read(HEAD, &mut bytes)?;
     decode(&bytes)
 }
 
-fn read_manifest(table: &KeyValues, head: &Head) -> Result<Vec<u8>, Damage> {
+fn read_manifest(table: &KeyValues, head: &Head) -> Result<Vec<u8>> {
     let mut manifest = Vec::new();
     (0..head.manifest_pages).try_for_each(|page| table.read(key(MANIFEST, head.generation, page), &mut manifest))?;
     Ok(manifest)

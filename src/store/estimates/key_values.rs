@@ -9,8 +9,11 @@ use std::{
 
 use parking_lot::{Mutex, RwLock};
 
-use super::{archive::Damage, sled_tree::Sled};
-use crate::{store::directory::create_private_directory, types::Result};
+use super::sled_tree::Sled;
+use crate::{
+    store::directory::create_private_directory,
+    types::{Error, Result},
+};
 
 /// A kind, then two big-endian numbers.
 pub(super) type Key = [u8; 9];
@@ -44,7 +47,7 @@ impl KeyValues {
         Ok(Self::Sled(Sled::at(path)))
     }
 
-    pub fn open(path: &Path) -> Result<Self, Damage> {
+    pub fn open(path: &Path) -> Result<Self> {
         let sled = Sled::at(path.into());
         sled.read(|_| Ok(()))?;
         Ok(Self::Sled(sled))
@@ -71,7 +74,7 @@ impl KeyValues {
         &self,
         keys: RangeInclusive<Key>,
         mut visit: impl FnMut(&Key, &[u8]) -> ControlFlow<T>,
-    ) -> Result<Option<T>, Damage> {
+    ) -> Result<Option<T>> {
         match self {
             Self::Memory(map) => {
                 Ok(map.read().range(keys).try_for_each(|(key, value)| visit(key, value)).break_value())
@@ -79,7 +82,7 @@ impl KeyValues {
             Self::Sled(sled) => {
                 let mut pairs = sled.read(|tree| Ok(tree.range(keys)))?;
                 while let Some((key, stored)) = sled.read(|_| pairs.next().transpose())? {
-                    let key = Key::try_from(&*key).map_err(|_| Damage("a key has the wrong length".into()))?;
+                    let key = Key::try_from(&*key).map_err(|_| Error::Damaged("a key has the wrong length".into()))?;
                     if let ControlFlow::Break(found) = visit(&key, checked(&key, &stored)?) {
                         return Ok(Some(found));
                     }
@@ -90,8 +93,8 @@ impl KeyValues {
     }
 
     /// Appends the value of a key that must exist.
-    pub fn read(&self, key: Key, into: &mut Vec<u8>) -> Result<(), Damage> {
-        let missing = || Damage("a record is missing".into());
+    pub fn read(&self, key: Key, into: &mut Vec<u8>) -> Result<()> {
+        let missing = || Error::Damaged("a record is missing".into());
         match self {
             Self::Memory(map) => into.extend_from_slice(map.read().get(&key).ok_or_else(missing)?),
             Self::Sled(sled) => {
@@ -152,9 +155,9 @@ fn checksum(key: &Key, value: &[u8]) -> [u8; 4] {
 }
 
 /// rkyv's validation passes nearly every flipped bit, so each value carries a checksum.
-fn checked<'a>(key: &Key, stored: &'a [u8]) -> Result<&'a [u8], Damage> {
+fn checked<'a>(key: &Key, stored: &'a [u8]) -> Result<&'a [u8]> {
     match stored.split_last_chunk() {
         Some((value, check)) if *check == checksum(key, value) => Ok(value),
-        _ => Err(Damage("a record fails its checksum".into())),
+        _ => Err(Error::Damaged("a record fails its checksum".into())),
     }
 }

@@ -1,9 +1,7 @@
 //! Append-only bytes, stored as pages that never change and a tail that travels with its owner.
 
-use super::{
-    archive::Damage,
-    generations::{Estimates, PAGE_BYTES, PageKey},
-};
+use super::generations::{Estimates, PAGE_BYTES, PageKey};
+use crate::types::Result;
 
 #[derive(Clone, Debug, Default, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
 pub(crate) struct PagedLog {
@@ -32,7 +30,7 @@ impl PagedLog {
         }
     }
 
-    pub fn read(&self, key: PageKey, estimates: &Estimates) -> Result<Vec<u8>, Damage> {
+    pub fn read(&self, key: PageKey, estimates: &Estimates) -> Result<Vec<u8>> {
         let mut bytes = Vec::with_capacity(self.pages as usize * PAGE_BYTES + self.tail.len());
         for page in 0..self.pages {
             estimates.read_page(key, page, &mut bytes)?;

@@ -8,7 +8,6 @@ use std::{
     time::Duration,
 };
 
-use super::archive::Damage;
 use crate::{
     store::directory::make_private,
     types::{Error, Result},
@@ -28,8 +27,8 @@ impl Sled {
         Self { path, tree: OnceLock::new() }
     }
 
-    pub fn read<T>(&self, call: impl FnOnce(&sled::Db) -> sled::Result<T>) -> Result<T, Damage> {
-        self.call(call)?.map_err(|cause| Damage(cause.to_string()))
+    pub fn read<T>(&self, call: impl FnOnce(&sled::Db) -> sled::Result<T>) -> Result<T> {
+        self.call(call)?.map_err(|cause| Error::Damaged(cause.to_string()))
     }
 
     /// A write reads its leaf first, so it can meet damage as well as a full disk.
@@ -43,9 +42,10 @@ impl Sled {
     }
 
     /// sled panics on some kinds of damage, which must lead to a rebuild like any other.
-    fn call<T>(&self, call: impl FnOnce(&sled::Db) -> sled::Result<T>) -> Result<sled::Result<T>, Damage> {
+    fn call<T>(&self, call: impl FnOnce(&sled::Db) -> sled::Result<T>) -> Result<sled::Result<T>> {
         let attempt = || call(self.tree.get_or_init(|| self.open()).as_ref().map_err(Clone::clone)?);
-        catch_unwind(AssertUnwindSafe(attempt)).map_err(|_| Damage("sled cannot make sense of its files".into()))
+        catch_unwind(AssertUnwindSafe(attempt))
+            .map_err(|_| Error::Damaged("sled cannot make sense of its files".into()))
     }
 
     fn open(&self) -> sled::Result<sled::Db> {

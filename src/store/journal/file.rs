@@ -22,7 +22,7 @@ use crate::{
         directory::{create_private, sync_parent},
         random::random_bytes,
     },
-    types::{Error, Result},
+    types::{Error, Invalid, Result, Unreadable},
 };
 
 const MAGIC: [u8; 12] = *b"grainwise-j\n";
@@ -149,7 +149,8 @@ impl JournalFile {
 
     fn damaged_at(&self, offset: u64) -> Error {
         let path = self.path.display();
-        Error::Storage(format!("{path} is damaged at byte {offset}, in acknowledged data; restore a backup"))
+        Unreadable::Frame(offset)
+            .error(format!("{path} is damaged at byte {offset}, in acknowledged data; restore a backup"))
     }
 
     fn len(&self) -> io::Result<u64> {
@@ -249,12 +250,11 @@ impl Journal {
         let whole = filled(file.read_exact(bytemuck::bytes_of_mut(&mut header))).map_err(Error::io("read", path))?;
         let (name, version) = (path.display(), u32::from_le_bytes(header.version));
         if !whole || header.magic != MAGIC {
-            return Err(Error::Storage(format!(
-                "{name} is not a grainwise journal; check the path, or restore a backup"
-            )));
+            return Err(Unreadable::NoJournal
+                .error(format!("{name} is not a grainwise journal; check the path, or restore a backup")));
         }
         if version != FORMAT_VERSION {
-            return Err(Error::Storage(format!(
+            return Err(Unreadable::Version(version).error(format!(
                 "{name} has format version {version}, and this release reads version {FORMAT_VERSION}; \
                  open it with the release that wrote it"
             )));
@@ -322,8 +322,10 @@ impl Journal {
 
     /// Writes one frame, which is durable after the next [`Self::sync`].
     pub fn append(&mut self, payload: &[u8]) -> Result<Position> {
-        let length = u32::try_from(payload.len())
-            .map_err(|_| Error::Input("one write would take over 4 GiB of journal; split the input".into()))?;
+        let length = u32::try_from(payload.len()).map_err(|_| {
+            Invalid::OverLimit { count: payload.len(), limit: u32::MAX as usize }
+                .error("one write would take over 4 GiB of journal; split the input")
+        })?;
         let mut header = FrameHeader {
             length: length.to_le_bytes(),
             synced: self.file.synced.load(Acquire).to_le_bytes(),
