@@ -199,7 +199,7 @@ impl Question {
         | Self::Predict { student, .. }
         | Self::Blame { student, .. } = &self
             && !json
-            && engine.with_view(student, focus.at, |view| Ok(view.learner.responses() == 0))?
+            && engine.state_reader().with_view(student, focus.at, |view| Ok(view.learner.responses() == 0))?
         {
             print::line(out, format_args!("{student} has no responses, so this is the answer for any new student"))?;
         }

@@ -58,12 +58,12 @@ fn history_of(engine: Engine, mut logs: Vec<Log>) -> Result<ResponseLog> {
     match logs.pop_if(|log| log.voids.is_empty() && !log.batch.has_ids()) {
         Some(log) if logs.is_empty() => {
             tell_of_exceptions(&Summary { skipped: log.skipped, ..Summary::default() }, &log.rejected);
-            engine.history_of(log.batch)
+            engine.response_log_of(log.batch)
         }
         last => {
             logs.extend(last);
             replay(&engine, logs)?;
-            engine.history()
+            engine.state_reader().response_log()
         }
     }
 }
@@ -77,7 +77,7 @@ pub(super) struct FitRequest {
 
 impl FitRequest {
     pub fn run(&self, engine: &Engine, json: bool) -> Result<Results> {
-        self.fit(engine.history()?, &engine.settings().model, json)
+        self.fit(engine.state_reader().response_log()?, &engine.settings().model, json)
     }
 
     fn fit(&self, history: ResponseLog, settings: &ModelSettings, json: bool) -> Result<Results> {

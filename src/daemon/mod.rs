@@ -1,23 +1,29 @@
-//! The long-running service around an engine: a queue with group commit, the inbox, and the status log.
+//! The long-running service around an engine: a queue with group commit, the sources, and the status log.
 
-mod inbox_watcher;
 mod queue;
 mod reporter;
 mod skills_watcher;
+mod sources;
 mod status_log;
 
-use std::{path::PathBuf, sync::Arc, thread::JoinHandle};
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+    thread::JoinHandle,
+};
 
 pub(crate) use self::queue::stopped;
 pub use self::{
     queue::{Receipt, Sender},
     status_log::StatusLog,
 };
-use self::{reporter::Reporter, skills_watcher::SkillsWatcher};
+use self::{reporter::Reporter, skills_watcher::SkillsWatcher, sources::EngineSink};
 use crate::{
     config::DaemonSettings,
     engine::Engine,
-    types::{Counters, Error, Result, spawn},
+    source::{Inbox, Source},
+    store::is_inside,
+    types::{Counters, Error, Invalid, Result, spawn},
 };
 
 /// What a daemon watches and where it reports.
@@ -60,8 +66,9 @@ impl Daemon {
         settings.check()?;
         let counters = Arc::new(Counters::default());
         let (events, event_queue) = crossbeam_channel::bounded(256);
-        let inbox =
-            watch.map(|path| inbox_watcher::InboxWatcher::open(&path, &engine, &counters, events)).transpose()?;
+        let sources: Vec<Box<dyn Source>> =
+            watch.iter().map(|path| open_inbox(path, &engine)).collect::<Result<_>>()?;
+        let sink = EngineSink { engine: engine.clone(), counters: Arc::clone(&counters), events };
         let (sender, writer) = queue::start(engine.clone(), settings.queue, counters)?;
         let (stop, stopping) = crossbeam_channel::bounded(0);
         let mut daemon = Self { engine, sender, watchers: None, reporter: None, writer: Some(writer) };
@@ -72,9 +79,9 @@ impl Daemon {
             daemon.reporter = Some((stop, spawn("status", move || reporter.run(&event_queue, &stopping))?));
         }
         let threads = &mut daemon.watchers.insert((stop, Vec::new())).1;
-        if let Some(inbox) = inbox {
-            let stopping = stopping.clone();
-            threads.push(spawn("inbox", move || inbox.run(&stopping))?);
+        for mut source in sources {
+            let (sink, stopping) = (sink.clone(), stopping.clone());
+            threads.push(spawn(source.name(), move || sink.follow(&mut *source, &stopping))?);
         }
         if let Some(path) = skills {
             let watcher = SkillsWatcher::new(path, daemon.engine.clone()).start();
@@ -116,4 +123,11 @@ impl Drop for Daemon {
         // Whatever failed has been logged, and `stop` is there for callers who want to know.
         let _ = self.drain();
     }
+}
+
+fn open_inbox(path: &Path, engine: &Engine) -> Result<Box<dyn Source>> {
+    if engine.directory().is_some_and(|state| is_inside(state, path) || is_inside(path, state)) {
+        return Err(Invalid::path(path).error("the inbox and the state directory overlap; keep each outside the other"));
+    }
+    Ok(Box::new(Inbox::open(path, engine.reader())?))
 }

@@ -11,8 +11,8 @@ use crossbeam_channel::{Receiver, RecvTimeoutError, TrySendError, bounded};
 use parking_lot::RwLock;
 
 use crate::{
-    engine::{Engine, Request, Verdict},
-    types::{Activity, Counters, Error, Response, Result, spawn},
+    engine::{Engine, Verdict},
+    types::{Activity, Counters, Error, Response, Result, Submission, spawn},
 };
 
 /// A group stops growing at this many responses, so that one sync never keeps readers waiting long.
@@ -27,7 +27,7 @@ const RATE_WINDOW: Duration = Duration::from_secs(2);
 type OnVerdicts = Box<dyn FnOnce(Result<Vec<Verdict>>) + Send>;
 
 enum Message {
-    Request(Box<Request>, OnVerdicts),
+    Request(Box<Submission>, OnVerdicts),
     Close,
 }
 
@@ -35,9 +35,9 @@ enum Message {
 #[derive(Clone)]
 pub struct Sender {
     queue: crossbeam_channel::Sender<Message>,
-    /// Held shared while sending, so that no request can follow the close and go unanswered.
-    is_open: Arc<RwLock<bool>>,
-    pub(crate) counters: Arc<Counters>,
+    /// Gone once the daemon stops. Held shared while sending, so that no request can follow the close and go unanswered.
+    engine: Arc<RwLock<Option<Engine>>>,
+    counters: Arc<Counters>,
 }
 
 /// The acknowledgement of one request, to wait for or to drop.
@@ -67,7 +67,7 @@ impl Sender {
         responses: Vec<Response>,
         reply: impl FnOnce(Result<Vec<Verdict>>) + Send + 'static,
     ) -> Result<()> {
-        self.submit(responses, Box::new(reply), false)
+        self.submit(|engine| engine.submission(&responses), Box::new(reply), false)
     }
 
     /// The daemon's counts and backlog.
@@ -77,16 +77,18 @@ impl Sender {
 
     fn with_receipt(&self, responses: Vec<Response>, wait: bool) -> Result<Receipt> {
         let (reply, receipt) = bounded(1);
-        self.submit(responses, Box::new(move |verdicts| drop(reply.send(verdicts))), wait)?;
+        self.submit(
+            |engine| engine.submission(&responses),
+            Box::new(move |verdicts| drop(reply.send(verdicts))),
+            wait,
+        )?;
         Ok(Receipt(receipt))
     }
 
-    fn submit(&self, responses: Vec<Response>, reply: OnVerdicts, wait: bool) -> Result<()> {
-        let (count, message) = (responses.len() as u64, Message::Request(Box::new(Request::new(&responses)), reply));
-        let is_open = self.is_open.read();
-        if !*is_open {
-            return Err(stopped());
-        }
+    pub(crate) fn submit(&self, make: impl FnOnce(&Engine) -> Submission, reply: OnVerdicts, wait: bool) -> Result<()> {
+        let engine = self.engine.read();
+        let request = make(engine.as_ref().ok_or_else(stopped)?);
+        let (count, message) = (request.record_count() as u64, Message::Request(Box::new(request), reply));
         self.counters.lock().queued += count;
         let sent =
             if wait { self.queue.send(message).map_err(TrySendError::from) } else { self.queue.try_send(message) };
@@ -98,7 +100,7 @@ impl Sender {
 
     /// The writer ends once it has answered everything queued before this.
     pub(super) fn close(&self) {
-        *self.is_open.write() = false;
+        *self.engine.write() = None;
         let _ = self.queue.send(Message::Close);
     }
 }
@@ -109,7 +111,7 @@ pub(crate) fn stopped() -> Error {
 
 pub(super) fn start(engine: Engine, capacity: usize, counters: Arc<Counters>) -> Result<(Sender, JoinHandle<()>)> {
     let (queue, messages) = bounded(capacity);
-    let sender = Sender { queue, is_open: Arc::new(RwLock::new(true)), counters: Arc::clone(&counters) };
+    let sender = Sender { queue, engine: Arc::new(RwLock::new(Some(engine.clone()))), counters: Arc::clone(&counters) };
     Ok((sender, spawn("writer", move || write(&engine, &messages, &counters))?))
 }
 
@@ -140,11 +142,11 @@ fn write(engine: &Engine, messages: &Receiver<Message>, counters: &Counters) {
 }
 
 /// The requests that are waiting, with their replies, and whether a close came after them.
-fn gather(first: Message, messages: &Receiver<Message>) -> ((Vec<Request>, Vec<OnVerdicts>), bool) {
+fn gather(first: Message, messages: &Receiver<Message>) -> ((Vec<Submission>, Vec<OnVerdicts>), bool) {
     let (mut group, mut responses) = ((Vec::new(), Vec::new()), 0);
     for message in std::iter::once(first).chain(messages.try_iter()) {
         let Message::Request(request, reply) = message else { return (group, true) };
-        responses += request.response_count().max(1);
+        responses += request.record_count().max(1);
         group.extend([(*request, reply)]);
         if responses >= GROUP_RESPONSES {
             break;
@@ -153,13 +155,13 @@ fn gather(first: Message, messages: &Receiver<Message>) -> ((Vec<Request>, Vec<O
     (group, false)
 }
 
-fn commit(engine: &Engine, (requests, replies): (Vec<Request>, Vec<OnVerdicts>), counters: &Counters) {
+fn commit(engine: &Engine, (requests, replies): (Vec<Submission>, Vec<OnVerdicts>), counters: &Counters) {
     // The engine halts itself on a panic. This thread lives on, to tell every later sender so.
-    let outcome = catch_unwind(AssertUnwindSafe(|| engine.observe_group(&requests)));
+    let outcome = catch_unwind(AssertUnwindSafe(|| engine.submit(&requests)));
     let outcome = outcome.unwrap_or_else(|_| Err(Error::Halted(engine.halted().unwrap_or_default())));
     {
         let mut activity = counters.lock();
-        activity.queued -= requests.iter().map(Request::response_count).sum::<usize>() as u64;
+        activity.queued -= requests.iter().map(Submission::record_count).sum::<usize>() as u64;
         outcome.iter().flatten().flatten().for_each(|verdict| activity.count(verdict.status));
     }
     match outcome {

@@ -181,7 +181,7 @@ pub(super) async fn predict(
         let at = asked.focus.at;
         let predict =
             |view: View| Ok(asked.items.iter().map(|item| view.predict(&item.item, &item.tags, at)).collect());
-        Ok(Predicted { predictions: engine.with_view(&student, at, predict)?, student })
+        Ok(Predicted { predictions: engine.state_reader().with_view(&student, at, predict)?, student })
     };
     let items = asked.items.len();
     asked.within(items, MOST_CELLS)?.answer(&app, each).await
@@ -257,7 +257,7 @@ pub(super) async fn blame(State(app): AppState, JsonBody(question): JsonBody<Que
     let each = |engine: &Engine, asked: &Asked, student: String| {
         let at = asked.focus.at;
         let blame = |view: View| asked.items.iter().map(|item| view.blame(&item.item, &item.tags, at)).collect();
-        Ok(Blamed { items: engine.with_view(&student, at, blame)?, student })
+        Ok(Blamed { items: engine.state_reader().with_view(&student, at, blame)?, student })
     };
     let items = asked.items.len();
     asked.within(items, MOST_CELLS)?.answer(&app, each).await

@@ -13,9 +13,9 @@ use super::{
 };
 use crate::{
     daemon::stopped,
-    engine::Verdict,
-    input::{Parsed, Reader},
-    types::{Outcome, Response, Result, Time},
+    engine::{Engine, Verdict},
+    input::BodyReader,
+    types::{Omission, Result, Submission, Time},
 };
 
 /// Larger bodies are parsed away from the threads that serve connections.
@@ -55,60 +55,31 @@ pub(super) struct Verdicts {
 /// Takes an object, an array or JSON Lines, and replies once they are durable. A bad response stops no other.
 #[utoipa::path(post, path = "/v1/responses", request_body = Vec<ResponseBody>, responses((status = 200, body = Verdicts)))]
 pub(super) async fn post(State(app): AppState, body: Body) -> Reply<Verdicts> {
-    let parsed = app.parse(&body, Reader::parse_responses).await?;
-    if parsed.iter().all(|input| matches!(input, Parsed::Rejected(_)))
+    let submission = app.parse(&body, BodyReader::responses).await?;
+    if submission.records().all(|record| matches!(record, Err(Omission::Rejected(_))))
         && let Some(Err(cause)) = serde_json::Deserializer::from_slice(&body.bytes).into_iter::<IgnoredAny>().next()
     {
         return Err(Refusal::bad(format!("the body is not JSON ({cause}); send an object, an array or JSON Lines")));
     }
-    Ok(Json(Verdicts { results: app.submit(parsed).await? }))
+    Ok(Json(Verdicts { results: app.submit(submission).await? }))
 }
 
 impl App {
-    pub(super) async fn parse<T: Send + 'static>(
+    pub async fn parse<T: Send + 'static>(
         &self,
         body: &Body,
-        parse: fn(&Reader, &[u8]) -> Result<Vec<T>>,
-    ) -> Result<Vec<T>, Refusal> {
-        let parsed = if body.bytes.len() <= INLINE_BYTES {
-            parse(&self.engine.reader(), &body.bytes)?
-        } else {
-            let bytes = body.bytes.clone();
-            self.run(move |engine| parse(&engine.reader(), &bytes)).await?
-        };
-        Refusal::unless_within(parsed.len(), self.settings.max_batch, "responses")?;
-        Ok(parsed)
+        parse: fn(&BodyReader, &[u8], Time) -> Result<T>,
+    ) -> Result<T, Refusal> {
+        let (reader, bytes) = (self.engine.body_reader(), body.bytes.clone());
+        let read = move |_: &Engine| parse(&reader, &bytes, Time::now());
+        if body.bytes.len() <= INLINE_BYTES { Ok(read(&self.engine)?) } else { self.run(read).await }
     }
 
-    /// Sends the well-formed responses to the writer, and returns a verdict for every input.
-    pub(super) async fn submit(&self, parsed: Vec<Parsed>) -> Result<Vec<Verdict>, Refusal> {
-        let (mut responses, mut others, mut voids) = (Vec::with_capacity(parsed.len()), Vec::new(), Vec::new());
-        for (place, input) in parsed.into_iter().enumerate() {
-            let (status, reason) = match input {
-                Parsed::Response(response) => {
-                    responses.push(response);
-                    continue;
-                }
-                Parsed::Skipped(reason) => (Outcome::Skipped, reason),
-                Parsed::Rejected(reason) => (Outcome::Rejected, reason),
-                Parsed::Void(id) => {
-                    voids.push(id);
-                    (Outcome::Skipped, "it voids another statement".into())
-                }
-            };
-            others.push((place, Verdict::bare(status, Some(reason))));
-        }
-        if !voids.is_empty() {
-            self.run(move |engine| engine.void_everywhere(&voids)).await?;
-        }
-        let verdicts = self.commit(responses).await?;
-        others.iter().for_each(|(_, verdict)| self.sender.counters.lock().count(verdict.status));
-        Ok(Verdict::interleave(verdicts, others))
-    }
-
-    async fn commit(&self, responses: Vec<Response>) -> Result<Vec<Verdict>> {
+    /// Sends a request to the writer, and returns a verdict for each of its records.
+    pub async fn submit(&self, submission: Submission) -> Result<Vec<Verdict>, Refusal> {
+        Refusal::unless_within(submission.record_count(), self.settings.max_batch, "responses")?;
         let ((reply, receipt), began) = (tokio::sync::oneshot::channel(), Instant::now());
-        self.sender.try_send_with(responses, move |verdicts| drop(reply.send(verdicts)))?;
+        self.sender.submit(|_| submission, Box::new(move |verdicts| drop(reply.send(verdicts))), false)?;
         let verdicts = receipt.await.map_err(|_| stopped())??;
         self.metrics.acknowledgement_seconds.observe(began.elapsed().as_secs_f64());
         Ok(verdicts)

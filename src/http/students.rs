@@ -70,7 +70,7 @@ pub(super) async fn void(
 
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Pin {
+pub(crate) struct Pin {
     /// The level to hold the student at.
     level: String,
 }

@@ -17,16 +17,13 @@ use super::{
     refusal::{Checked, Refusal, Reply},
 };
 use crate::{
-    engine::Verdict,
-    input::{Parsed, Reader},
+    input::BodyReader,
     store::random_bytes,
-    types::{Outcome, Response},
+    types::{MAX_ID_BYTES, Omission, Outcome, Response, Submission, check_name},
 };
 
 pub(super) const VERSION_HEADER: &str = "x-experience-api-version";
 pub(super) const VERSION: &str = "1.0.3";
-
-type Statement = (Option<String>, Parsed);
 
 /// Post xAPI statements
 ///
@@ -36,8 +33,8 @@ type Statement = (Option<String>, Parsed);
     params(("X-Experience-API-Version" = String, Header)), responses((status = 200, body = Vec<String>)))]
 pub(super) async fn post(State(app): AppState, headers: HeaderMap, body: Body) -> Reply<Vec<String>> {
     check_version(&headers)?;
-    let statements = app.parse(&body, Reader::parse_statements).await?;
-    store(&app, statements).await.map(Json)
+    let (statements, ids) = app.parse(&body, BodyReader::statements).await?;
+    store(&app, statements, ids).await.map(Json)
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -58,8 +55,8 @@ pub(super) async fn put(
     body: Body,
 ) -> Result<StatusCode, Refusal> {
     check_version(&headers)?;
-    let mut statements = app.parse(&body, Reader::parse_statements).await?;
-    let [(id, _)] = statements.as_mut_slice() else {
+    let (statements, mut ids) = app.parse(&body, BodyReader::statements).await?;
+    let [id] = ids.as_mut_slice() else {
         return Err(Refusal::bad("PUT takes one statement; use POST for several"));
     };
     let given = named.statement_id.to_ascii_lowercase();
@@ -67,7 +64,7 @@ pub(super) async fn put(
         return Err(Refusal::bad("the statement's `id` differs from `statementId`; make them the same"));
     }
     id.get_or_insert(given);
-    store(&app, statements).await.map(|_| StatusCode::NO_CONTENT)
+    store(&app, statements, ids).await.map(|_| StatusCode::NO_CONTENT)
 }
 
 #[derive(Serialize, ToSchema)]
@@ -89,43 +86,40 @@ fn check_version(headers: &HeaderMap) -> Result<(), Refusal> {
     }
 }
 
-/// Stores all of the statements or none.
-async fn store(app: &App, statements: Vec<Statement>) -> Result<Vec<String>, Refusal> {
-    let (mut ids, mut inputs, mut responses) = (Vec::new(), Vec::new(), Vec::new());
-    let mut copies = HashMap::new();
-    for (number, (id, mut parsed)) in (1..).zip(statements) {
-        let id = match (id, &parsed) {
+/// Stores all of the statements or none, and returns their ids.
+async fn store(app: &App, mut statements: Submission, given: Vec<Option<String>>) -> Result<Vec<String>, Refusal> {
+    let (mut ids, mut row_ids, mut copies) = (Vec::new(), Vec::new(), HashMap::new());
+    for (number, (id, record)) in (1..).zip(given.into_iter().zip(statements.records())) {
+        let batch = &statements.batch;
+        let id = match (id, record) {
+            (_, Err(Omission::Rejected(reason))) => return Err(Refusal::bad(format!("statement {number}: {reason}"))),
             (Some(id), _) => id,
-            (None, Parsed::Response(response @ Response { time: Some(time), .. })) => {
-                let content = format!("{:?}", (&response.student, &response.item, time.0, response.correct));
+            (None, Ok(index))
+                if let Response { student, item, time: Some(time), correct, .. } = batch.response(index) =>
+            {
+                let content = format!("{:?}", (student, item, time.0, correct));
                 let ordinal = copies.entry(content.clone()).and_modify(|copies| *copies += 1).or_insert(0_u32);
                 derived_uuid(&format!("{content} {ordinal}"))
             }
             (None, _) => Builder::from_random_bytes(random_bytes()?).into_uuid().to_string(),
         };
-        match &mut parsed {
-            Parsed::Rejected(reason) => return Err(Refusal::bad(format!("statement {number}: {reason}"))),
-            Parsed::Response(response) => {
-                response.id.get_or_insert_with(|| id.clone());
-                responses.push(response.clone());
-            }
-            Parsed::Skipped(_) | Parsed::Void(_) => {}
+        if let Ok(index) = record {
+            let id = batch.id(index).unwrap_or(&id);
+            check_name("id", id, MAX_ID_BYTES).map_err(Refusal::bad)?;
+            row_ids.push(id.to_owned());
         }
         ids.push(id);
-        inputs.push(parsed);
     }
-    app.run(move |engine| engine.refusals(&responses)).await?.iter().try_for_each(accept)?;
-    app.submit(inputs).await?.iter().try_for_each(accept)?;
+    statements.batch.set_ids(row_ids.iter().map(String::as_str));
+    let voids: Vec<String> = statements.voids().map(Into::into).collect();
+    let verdicts = app.submit(Submission { is_atomic: true, ..statements }).await?;
+    if let Some(conflict) = verdicts.into_iter().find(|verdict| verdict.status == Outcome::Conflict) {
+        return Err(Refusal::new(StatusCode::CONFLICT, conflict.reason.unwrap_or_default()));
+    }
+    if !voids.is_empty() {
+        app.run(move |engine| engine.void_everywhere(&voids)).await?;
+    }
     Ok(ids)
-}
-
-fn accept(verdict: &Verdict) -> Result<(), Refusal> {
-    let reason = || verdict.reason.clone().unwrap_or_default();
-    match verdict.status {
-        Outcome::Conflict => Err(Refusal::new(StatusCode::CONFLICT, reason())),
-        Outcome::Rejected => Err(Refusal::bad(reason())),
-        Outcome::Applied | Outcome::Duplicate | Outcome::Skipped => Ok(()),
-    }
 }
 
 /// A timed statement without an id gets the same one at each retry.

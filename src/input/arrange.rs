@@ -2,7 +2,7 @@
 
 use hashbrown::{HashMap, HashSet};
 
-use crate::types::{Batch, ItemId, Log, Names, Result, Row, TaskName, When, refusal, task_key};
+use crate::types::{Batch, ItemId, Log, Names, Result, Row, TaskName, When, refusal};
 
 /// What a format does with its rows' keys.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -87,7 +87,7 @@ fn unite_skills(batch: &mut Batch, dropped: &HashSet<usize>) -> Result<Vec<usize
                 (TaskName::from_key(batch.tasks.get(pair.0)), TaskName::from_key(batch.tasks.get(pair.1)));
             task.tags.extend(other.tags);
             task.scaffold_of = task.scaffold_of.or(other.scaffold_of);
-            let key = task_key(task)?;
+            let key = task.checked_key()?;
             unions.insert(pair, batch.tasks.intern(&key));
         }
         batch.rows[first].task = unions[&pair];

@@ -12,9 +12,7 @@ use super::{
 };
 use crate::{
     config::DateOrder,
-    types::{
-        BadRow, Log, MAX_ID_BYTES, MAX_NAME_BYTES, Names, Result, Row, TaskId, TaskName, When, refusal, task_key, tidy,
-    },
+    types::{BadRow, Log, MAX_ID_BYTES, MAX_NAME_BYTES, Names, Result, Row, TaskId, TaskName, When, refusal, tidy},
 };
 
 /// A response as a row gives it. Empty text stands for no value.
@@ -236,7 +234,7 @@ impl<'a> Collector<'a> {
             }
         }
         let tags = tags.iter().map(|(level, node)| (&**level, &**node)).collect();
-        let key = task_key(TaskName { item: &item, tags, scaffold_of: original.as_deref() })?;
+        let key = TaskName { item: &item, tags, scaffold_of: original.as_deref() }.checked_key()?;
         Ok(self.log.batch.tasks.intern(&key))
     }
 

@@ -17,10 +17,11 @@ mod tables;
 mod times;
 mod values;
 
-pub use self::{files::expand, reader::Reader, request::Parsed};
+pub use self::{files::expand, reader::Reader};
 pub(crate) use self::{
     files::{is_passed_over, sort_by_name, unreadable, walk},
     reading::{Growth, Part, Reading},
+    request::BodyReader,
     stream::Input,
     values::number,
 };

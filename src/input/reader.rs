@@ -2,9 +2,6 @@
 
 use std::sync::Arc;
 
-use parking_lot::Mutex;
-
-use super::formats::Objects;
 use crate::{config::InputSettings, types::Time};
 
 /// Reads logs and tables under one set of settings. Cheap to clone.
@@ -14,21 +11,13 @@ pub struct Reader {
     pub(crate) levels: Arc<[String]>,
     pub(crate) now: Time,
     pub(super) progress: Option<Arc<dyn Fn(u64) + Send + Sync>>,
-    /// What earlier requests' keys were found to mean. Finding that out takes longer than reading one response.
-    pub(super) known_keys: Arc<Mutex<Option<Objects>>>,
 }
 
 impl Reader {
     /// `levels` names the columns in which responses may carry their own tags. A time more than a day after `now` is
     /// a bad row.
     pub fn new(settings: &InputSettings, levels: &[String], now: Time) -> Self {
-        Self {
-            settings: Arc::new(settings.clone()),
-            levels: levels.into(),
-            now,
-            progress: None,
-            known_keys: Arc::default(),
-        }
+        Self { settings: Arc::new(settings.clone()), levels: levels.into(), now, progress: None }
     }
 
     /// The same reader with another present moment.

@@ -1,5 +1,7 @@
 //! Responses and xAPI statements sent in one request, each with a verdict of its own.
 
+use parking_lot::Mutex;
+
 use super::{
     collector::{Collector, Miss},
     delimited::Place,
@@ -11,75 +13,80 @@ use super::{
 };
 use crate::{
     config::Format,
-    types::{Response, Result, refusal},
+    types::{Omission, Parsed, Result, Row, Submission, Time, When, refusal},
 };
 
 const NAME: &str = "request body";
 
-/// What one record of a request turned out to be.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Parsed {
-    /// A response, with `attempt` and `hinted` already taken into account.
-    Response(Response),
-    /// Left out by a rule, for this reason.
-    Skipped(String),
-    /// Wrong, with the cause and the remedy.
-    Rejected(String),
-    /// Takes back the xAPI statement with this id.
-    Void(String),
+/// Reads the bodies of requests, for any number of threads.
+pub(crate) struct BodyReader {
+    pub reader: Reader,
+    /// What earlier requests' keys were found to mean. Finding that out takes longer than reading one response.
+    known_keys: Mutex<Option<Objects>>,
+}
+
+impl BodyReader {
+    pub fn new(reader: Reader) -> Self {
+        Self { reader, known_keys: Mutex::default() }
+    }
+
+    pub fn responses(&self, body: &[u8], now: Time) -> Result<Submission> {
+        let mut objects = self.known_keys.lock().take().unwrap_or_else(|| Objects::new(Some(Format::Json)));
+        let submission = read_records(&self.reader.at(now), body, |place, out| objects.read(place, out));
+        *self.known_keys.lock() = Some(objects);
+        submission
+    }
+
+    /// With each statement's id, if it has one.
+    pub fn statements(&self, body: &[u8], now: Time) -> Result<(Submission, Vec<Option<String>>)> {
+        let mut ids = Vec::new();
+        let submission = read_records(&self.reader.at(now), body, |place, out| {
+            let statement = xapi::Statement::parse(place, out);
+            ids.push(statement.as_ref().ok().and_then(|statement| statement.id().map(str::to_owned)));
+            statement?.read(place, out)
+        })?;
+        Ok((submission, ids))
+    }
 }
 
 impl Reader {
     /// Reads a JSON object, an array of them or JSON Lines, giving one entry for each record, in order.
     pub fn parse_responses(&self, body: &[u8]) -> Result<Vec<Parsed>> {
-        let mut objects = self.known_keys.lock().take().unwrap_or_else(|| Objects::new(Some(Format::Json)));
-        let parsed = self.each_record(body, |place, out| {
-            let result = objects.read(place, out);
-            verdict(result, out)
-        });
-        *self.known_keys.lock() = Some(objects);
-        parsed
+        Ok(BodyReader::new(self.clone()).responses(body, self.now)?.parsed().collect())
     }
 
     /// As [`Self::parse_responses`] for xAPI statements, each with its id if it has one.
     pub fn parse_statements(&self, body: &[u8]) -> Result<Vec<(Option<String>, Parsed)>> {
-        self.each_record(body, |place, out| match xapi::Statement::parse(place, out) {
-            Ok(statement) => {
-                let result = statement.read(place, out);
-                (statement.id().map(str::to_owned), verdict(result, out))
-            }
-            Err(reason) => (None, Parsed::Rejected(reason)),
-        })
-    }
-
-    fn each_record<T>(&self, body: &[u8], mut read: impl FnMut(Place, &mut Collector) -> T) -> Result<Vec<T>> {
-        let (text, _, damaged) = encoding_rs::UTF_8.decode(body);
-        if text.trim().is_empty() {
-            return Err(refusal(NAME, None, "it is empty; send a JSON object, an array of them, or JSON Lines"));
-        }
-        let mut times = Times::new(&self.settings)?;
-        let mut out = Collector::new(self, NAME, &mut times);
-        (out.damaged, out.is_file) = (damaged, false);
-        let mut entries = Vec::new();
-        Framing::of(&text).strict().split(
-            NAME,
-            &Block { text: &text, is_last: true, damaged },
-            &mut 1,
-            &mut |place| {
-                entries.push(read(place, &mut out));
-                Ok(())
-            },
-        )?;
-        Ok(entries)
+        let (submission, ids) = BodyReader::new(self.clone()).statements(body, self.now)?;
+        Ok(ids.into_iter().zip(submission.parsed()).collect())
     }
 }
 
-fn verdict(result: Result<(), Miss>, out: &mut Collector) -> Parsed {
-    match result {
-        Ok(()) => {
-            out.log.voids.pop().map_or_else(|| Parsed::Response(out.log.response(out.log.len() - 1)), Parsed::Void)
-        }
-        Err(Miss::Skip(reason)) => Parsed::Skipped(reason.into()),
-        Err(Miss::Bad(reason)) => Parsed::Rejected(reason),
+fn read_records(
+    reader: &Reader,
+    body: &[u8],
+    mut read: impl FnMut(Place, &mut Collector) -> Result<(), Miss>,
+) -> Result<Submission> {
+    let (text, _, damaged) = encoding_rs::UTF_8.decode(body);
+    if text.trim().is_empty() {
+        return Err(refusal(NAME, None, "it is empty; send a JSON object, an array of them, or JSON Lines"));
     }
+    let mut times = Times::new(&reader.settings)?;
+    let (mut out, mut omissions) = (Collector::new(reader, NAME, &mut times), Vec::new());
+    (out.damaged, out.is_file) = (damaged, false);
+    Framing::of(&text).strict().split(NAME, &Block { text: &text, is_last: true, damaged }, &mut 1, &mut |place| {
+        let omission = match read(place, &mut out) {
+            Ok(()) => out.log.voids.pop().map(Omission::Void),
+            Err(Miss::Skip(reason)) => Some(Omission::Skipped(reason.into())),
+            Err(Miss::Bad(reason)) => Some(Omission::Rejected(reason)),
+        };
+        let place = out.log.len() + omissions.len();
+        omissions.extend(omission.map(|omission| (place, omission)));
+        Ok(())
+    })?;
+    let mut batch = out.log.batch;
+    for row in batch.rows.iter_mut().filter(|row| row.when() == When::Unknown) {
+        *row = Row::new(row.student, row.task, When::Arrival(reader.now), row.correct());
+    }
+    Ok(Submission { batch, omissions, is_atomic: false })
 }

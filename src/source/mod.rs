@@ -9,11 +9,14 @@
 //! # Ok::<(), grainwise::Error>(())
 //! ```
 
-mod delivery;
+mod contract;
 mod inbox;
 
-pub(crate) use self::{delivery::Delivery, inbox::Inbox};
+pub(crate) use self::{
+    contract::{Delivery, Sink, Source},
+    inbox::Inbox,
+};
 pub use crate::{
-    input::{Parsed, Reader, expand},
-    types::{Log, spreadsheet},
+    input::{Reader, expand},
+    types::{Log, Parsed, spreadsheet},
 };

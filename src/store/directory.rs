@@ -5,7 +5,7 @@ use std::{
     io::Write,
     os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt},
     path::{Path, PathBuf},
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use crate::types::{Error, Invalid, Result, Unreadable};
@@ -30,23 +30,19 @@ impl StateDirectory {
         let lock_path = path.join("lock");
         let lock = create_private().open(&lock_path).map_err(Error::io("open", &lock_path))?;
         // A process that was just killed may hold the lock a moment longer.
-        for _ in 0..20 {
-            match lock.try_lock() {
-                Ok(()) => return Ok(Self { path: path.into(), _lock: lock }),
-                Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(10)),
-                Err(TryLockError::Error(cause)) => return Err(Error::io("lock", &lock_path)(cause)),
-            }
+        match lock_within(&lock, Duration::from_millis(200)) {
+            Ok(()) => Ok(Self { path: path.into(), _lock: lock }),
+            Err(TryLockError::WouldBlock) => Err(Error::Locked(path.display().to_string())),
+            Err(TryLockError::Error(cause)) => Err(Error::io("lock", &lock_path)(cause)),
         }
-        Err(Error::Locked(path.display().to_string()))
     }
 
     pub fn holds_state(path: &Path) -> bool {
         path.join("journal").is_file()
     }
 
-    /// The journal of a directory that must hold a state.
-    pub fn require_state(path: &Path) -> Result<PathBuf> {
-        Self::holds_state(path).then(|| path.join("journal")).ok_or_else(|| {
+    pub fn require_state(path: &Path) -> Result<()> {
+        Self::holds_state(path).then_some(()).ok_or_else(|| {
             Invalid::NoState(path.display().to_string()).error(format!(
                 "{} holds no grainwise state; check the path, or make one with `grainwise replay` or `grainwise run`",
                 path.display()
@@ -99,6 +95,19 @@ impl StateDirectory {
     }
 }
 
+/// Takes a file's lock, waiting up to `patience` for it.
+pub(super) fn lock_within(file: &File, patience: Duration) -> Result<(), TryLockError> {
+    let began = Instant::now();
+    loop {
+        match file.try_lock() {
+            Err(TryLockError::WouldBlock) if began.elapsed() < patience => {
+                std::thread::sleep(Duration::from_millis(10))
+            }
+            outcome => return outcome,
+        }
+    }
+}
+
 /// Opens a file to read and write, creating it for its owner alone.
 pub(crate) fn create_private() -> OpenOptions {
     let mut options = OpenOptions::new();
@@ -145,4 +154,10 @@ pub(crate) fn is_inside(path: &Path, folder: &Path) -> bool {
         path.ancestors().find_map(|known| Some(known.canonicalize().ok()?.join(path.strip_prefix(known).ok()?)))
     };
     resolve(path).zip(resolve(folder)).is_some_and(|(path, folder)| path.starts_with(folder))
+}
+
+pub(crate) fn remove_directories(paths: impl IntoIterator<Item = PathBuf>) -> Result<()> {
+    paths.into_iter().try_for_each(|path| {
+        fs::remove_dir_all(&path).map_err(Error::io("remove", &path)).and_then(|()| sync_parent(&path))
+    })
 }

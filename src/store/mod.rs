@@ -9,7 +9,7 @@ mod random;
 pub use self::journal::FORMAT_VERSION;
 pub(crate) use self::{
     codec::{append, from_bytes, read_all, to_bytes, undecodable},
-    directory::{StateDirectory, create_private, is_inside, replace_file},
+    directory::{StateDirectory, create_private, is_inside, remove_directories, replace_file},
     estimates::{Checkpoint, ESTIMATES_VERSION, Estimates, PageKey, PagedLog, Retention, Urgency, decode, encode},
     journal::{
         Answer, Commit, Entry, Fact, Frame, Journal, JournalFile, Position, SaltedHash, Validity, Voids, new_epoch,

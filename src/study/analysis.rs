@@ -75,7 +75,7 @@ pub struct Group {
 impl Study {
     /// Studies every response that an engine holds.
     pub fn run(engine: &Engine, options: &StudyOptions) -> Result<Self> {
-        let sample = Sample::new(engine.history()?, options.rules)?;
+        let sample = Sample::new(engine.state_reader().response_log()?, options.rules)?;
         let levels: Vec<String> = sample.curriculum().level_names().map(Into::into).collect();
         let mut notes = Vec::from_iter(sample.clock_note());
         let roll = Roll::call(&sample, options, &mut notes)?;

@@ -153,7 +153,7 @@ impl Fit {
 
 /// Fits the paper's model to every response that an engine holds, at a level or else at the finest.
 pub fn fit(engine: &Engine, level: Option<&str>, rules: Rules) -> Result<Fit> {
-    fit_history(engine.history()?, level, rules)
+    fit_history(engine.state_reader().response_log()?, level, rules)
 }
 
 pub(crate) fn fit_history(history: ResponseLog, level: Option<&str>, rules: Rules) -> Result<Fit> {

@@ -3,7 +3,7 @@
 use super::{
     ids::{StudentId, TaskId},
     names::{Names, Texts},
-    response::MAX_SKILLS_PER_ITEM,
+    response::{MAX_SKILLS_PER_ITEM, Response, Tag},
     text::shown,
     time::Time,
 };
@@ -65,6 +65,23 @@ impl Batch {
         let mut keyed: Vec<(Time, u32)> = times().zip(0..).collect();
         keyed.sort_unstable();
         Some(keyed.iter().map(|&(_, index)| index).collect())
+    }
+
+    pub fn response(&self, index: usize) -> Response {
+        let row = self.rows[index];
+        let task = TaskName::from_key(self.tasks.get(row.task));
+        let mut response = Response::new(self.students.get(row.student), task.item, row.correct());
+        response.time = row.when().time().filter(|_| !matches!(row.when(), When::Arrival(_)));
+        response.date_only = matches!(row.when(), When::Day(_));
+        response.id = self.id(index).map(str::to_owned);
+        response.tags = task.tags.iter().map(|&(level, node)| Tag { level: level.into(), node: node.into() }).collect();
+        response
+    }
+
+    /// Gives every row an id, in place of any that it had.
+    pub fn set_ids<'a>(&mut self, ids: impl Iterator<Item = &'a str>) {
+        self.ids = Texts::default();
+        ids.for_each(|id| self.ids.push(id));
     }
 }
 
@@ -175,19 +192,19 @@ impl<'a> TaskName<'a> {
     pub fn item_of(key: &str) -> &str {
         key.split_once('\0').map_or(key, |(item, _)| item)
     }
-}
 
-/// A task's key, unless it has more nodes on some level than the limit.
-pub(crate) fn task_key(mut task: TaskName) -> Result<String, String> {
-    task.tags.sort_unstable();
-    task.tags.dedup();
-    match task.tags.chunk_by(|a, b| a.0 == b.0).find(|nodes| nodes.len() > MAX_SKILLS_PER_ITEM) {
-        Some(nodes) => Err(format!(
-            "item {} has {} nodes of {}, over the limit of {MAX_SKILLS_PER_ITEM}; tag it with fewer",
-            shown(task.item),
-            nodes.len(),
-            shown(nodes[0].0),
-        )),
-        None => Ok(task.key()),
+    /// The key, unless it has more nodes on some level than the limit.
+    pub fn checked_key(mut self) -> Result<String, String> {
+        self.tags.sort_unstable();
+        self.tags.dedup();
+        match self.tags.chunk_by(|a, b| a.0 == b.0).find(|nodes| nodes.len() > MAX_SKILLS_PER_ITEM) {
+            Some(nodes) => Err(format!(
+                "item {} has {} nodes of {}, over the limit of {MAX_SKILLS_PER_ITEM}; tag it with fewer",
+                shown(self.item),
+                nodes.len(),
+                shown(nodes[0].0),
+            )),
+            None => Ok(self.key()),
+        }
     }
 }

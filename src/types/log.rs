@@ -4,11 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::{
-    bad_row::BadRow,
-    batch::{Batch, TaskName, When},
-    response::{Response, Tag},
-};
+use super::{bad_row::BadRow, batch::Batch, response::Response};
 
 /// The responses of one file, with an account of every row that is not among them.
 #[derive(Clone, Debug, Default)]
@@ -39,28 +35,7 @@ impl Log {
 
     /// The responses in the file's order, or in the format's own where it has one.
     pub fn responses(&self) -> impl ExactSizeIterator<Item = Response> {
-        (0..self.len()).map(|index| self.response(index))
-    }
-
-    /// The original question of each response's item, where the file says that the item is a scaffold.
-    pub fn originals(&self) -> impl ExactSizeIterator<Item = Option<&str>> {
-        self.batch.rows.iter().map(|row| TaskName::from_key(self.batch.tasks.get(row.task)).scaffold_of)
-    }
-
-    /// The ids of the xAPI statements that the file takes back.
-    pub fn voided(&self) -> &[String] {
-        &self.voids
-    }
-
-    pub(crate) fn response(&self, index: usize) -> Response {
-        let row = self.batch.rows[index];
-        let task = TaskName::from_key(self.batch.tasks.get(row.task));
-        let mut response = Response::new(self.batch.students.get(row.student), task.item, row.correct());
-        response.time = row.when().time();
-        response.date_only = matches!(row.when(), When::Day(_));
-        response.id = self.batch.id(index).map(str::to_owned);
-        response.tags = task.tags.iter().map(|&(level, node)| Tag { level: level.into(), node: node.into() }).collect();
-        response
+        (0..self.len()).map(|index| self.batch.response(index))
     }
 
     pub(crate) fn skip(&mut self, reason: &str, rows: u64) {

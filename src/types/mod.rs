@@ -12,6 +12,7 @@ mod names;
 mod prefix;
 mod response;
 pub mod spreadsheet;
+mod submission;
 mod tables;
 mod text;
 mod thread;
@@ -24,20 +25,22 @@ pub use self::{
     log::{Log, Summary},
     response::{MAX_ID_BYTES, MAX_NAME_BYTES, MAX_SKILLS_PER_ITEM, Outcome, Response, Tag},
     spreadsheet::unguard,
+    submission::Parsed,
     tables::{ExamItem, SkillsRow, SkillsTable, StudentsRow, StudentsTable},
     time::Time,
 };
 pub(crate) use self::{
     activity::Counters,
-    batch::{Batch, Row, TaskName, When, task_key},
+    batch::{Batch, Row, TaskName, When},
     csv::{Sheet, probability},
     error::refusal,
     fingerprint::{Content, Hashes, item_hash, mix},
     ids::{Id, ItemId, NodeId, StudentId, TaskId},
     log::Ingested,
     names::{Names, tidy},
-    prefix::{Mark, Marks, PrefixState, is_anonymous, is_known_by_time},
+    prefix::{Continuation, Mark, Marks, PrefixState, SourcePosition, is_anonymous, is_known_by_time},
     response::{check_name, check_time},
+    submission::{Omission, Submission},
     text::{on_one_line, printable, shown},
     thread::spawn,
 };

@@ -1,6 +1,6 @@
 //! Each row of a file counts once, and exports replay to the same estimates.
 
-use grainwise::{Engine, Error, Export, Options, Response, Time};
+use grainwise::{Detail, Engine, Error, Export, Invalid, Options, Response, Time};
 
 use crate::{
     clean, counts, replay,
@@ -32,6 +32,7 @@ fn an_edited_copy_of_an_untimed_file_is_refused() {
     let engine = engine();
     counts(&engine, &untimed(0..60));
     let error = replay(&engine, &untimed((0..30).chain(31..70))).unwrap_err();
+    assert!(matches!(&error, Error::Input(Detail { kind: Invalid::EditedCopy(30), .. })));
     assert!(matches!(&error, Error::Input(message) if message.contains("repeats the first 30 rows")), "{error}");
     assert_eq!(engine.status().responses, 60);
 }

@@ -24,7 +24,8 @@ fn a_voided_response_stops_counting_stays_void_on_retry_and_frees_its_id() {
     assert_eq!((engine.student(student, None).unwrap().responses, engine.status().responses), (59, 1199));
     assert_ne!(ability(&engine), with_the_slip);
     assert_eq!(engine.observe(&slip).unwrap().status, Outcome::Duplicate);
-    assert!(exports(&Engine::copy_of(folder.path("state")).unwrap()) == exports(&engine));
+    folder.write("copy/journal", std::fs::read(folder.path("state/journal")).unwrap());
+    assert!(exports(&Engine::open(folder.path("copy"), &Options::default()).unwrap()) == exports(&engine));
 
     engine.rebuild(&Options::default()).unwrap();
     assert!(exports(&engine) == exports(&clean(&options, &responses)));

@@ -88,7 +88,7 @@ fn a_datashop_export_of_a_single_day_needs_no_date_order() {
 fn assistments_rows_are_ordered_united_by_order_id_and_read_as_latin_1() {
     let log = read("assistments-2009.csv");
     assert_eq!(
-        lines(&log),
+        lines_with_originals(&log),
         [
             "64; 51; 0; #999; skill=10; skill=13",
             "64; 52; 1; #1000; skill=10; under 51",
@@ -105,7 +105,7 @@ fn assistments_rows_are_ordered_united_by_order_id_and_read_as_latin_1() {
 #[test]
 fn later_assistments_releases_count_partial_credit_as_wrong() {
     assert_eq!(
-        lines(&read("assistments-2012.csv")),
+        lines_with_originals(&read("assistments-2012.csv")),
         ["64; 51; 1; 2012-09-28T15:11:27Z; #11; skill=13", "64; 52; 0; 2012-09-28T15:12:00Z; #12; skill=13; under 51"]
     );
     assert_eq!(lines(&read("assistments-2015.csv")), ["64; 7014; 0; #9; skill=7014", "64; 7014; 1; #21; skill=7014"]);
@@ -133,7 +133,10 @@ fn an_open_edx_problem_in_parts_counts_its_parts() {
     let submitted = at("2024-05-01T06:00:00.25Z");
     assert_eq!(found, [(true, submitted), (false, submitted), (true, at("2024-05-02"))]);
     assert_eq!(skips(&log), [("not an answer", 1), ("problem whose parts have their own statements", 1)]);
-    assert_eq!(log.voided(), ["00000000-0000-4000-8000-000000000004"]);
+    let engine = grainwise::Engine::in_memory(&Default::default()).unwrap();
+    engine.observe(&grainwise::Response::new("s", "q", true).with_id("00000000-0000-4000-8000-000000000004")).unwrap();
+    engine.replay(vec![log], Default::default()).unwrap();
+    assert!(engine.responses("s").unwrap()[0].voided);
 }
 
 #[test]
@@ -158,6 +161,6 @@ fn one_response_in_far_apart_rows_has_both_skills() {
 fn only_the_products_own_export_is_unguarded_and_taken_letter_for_letter() {
     let export = "student,item,time,correct,id,scaffold_of,applied_order,tag:unit\n\
                   '=s, q ,,1,NA,'-o,2,'@a~~NA\n''t,q,,0,,,1,\n";
-    assert_eq!(lines(&log(export)), ["'t; q; 0", "=s;  q ; 1; #NA; unit=@a; unit=NA; under -o"]);
+    assert_eq!(lines_with_originals(&log(export)), ["'t; q; 0", "=s;  q ; 1; #NA; unit=@a; unit=NA; under -o"]);
     assert_eq!(lines(&log("student,item,correct\n'=s, q ,1\n")), ["'=s; q; 1"]);
 }

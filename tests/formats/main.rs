@@ -69,13 +69,31 @@ fn skips(log: &Log) -> Vec<(&str, u64)> {
 
 /// Each response on one line: student, item, outcome, then whatever else it has.
 fn lines(log: &Log) -> Vec<String> {
-    let line = |(response, original): (Response, Option<&str>)| {
+    let line = |response: Response| {
         let mut parts = vec![response.student, response.item, u8::from(response.correct).to_string()];
         parts.extend(response.time.map(|time| time.to_string()));
         parts.extend(response.id.map(|id| format!("#{id}")));
         parts.extend(response.tags.iter().map(|tag| format!("{}={}", tag.level, tag.node)));
-        parts.extend(original.map(|item| format!("under {item}")));
         parts.join("; ")
     };
-    log.responses().zip(log.originals()).map(line).collect()
+    log.responses().map(line).collect()
+}
+
+/// What an engine exports of a log's responses, without the header.
+fn exported(log: Log) -> Vec<csv::StringRecord> {
+    let (engine, mut table) = (grainwise::Engine::in_memory(&Default::default()).unwrap(), Vec::new());
+    engine.replay(vec![log], grainwise::ReplayOptions { skip_bad_rows: true, ..Default::default() }).unwrap();
+    engine.export(grainwise::Export::Responses, None, &mut table).unwrap();
+    csv::Reader::from_reader(&table[..]).into_records().map(Result::unwrap).collect()
+}
+
+/// As `lines`, with the original question of each scaffold.
+fn lines_with_originals(log: &Log) -> Vec<String> {
+    let rows = exported(log.clone());
+    let line = |(line, response): (String, Response)| match &rows.iter().find(|row| row[1] == response.item).unwrap()[5]
+    {
+        "" => line,
+        original => format!("{line}; under {original}"),
+    };
+    lines(log).into_iter().zip(log.responses()).map(line).collect()
 }

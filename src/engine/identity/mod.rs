@@ -2,10 +2,14 @@
 
 mod duplicates;
 mod frame_builder;
+mod index;
+mod intake;
 mod prefix_index;
+mod tombstones;
 
 pub(crate) use self::{
-    duplicates::DuplicateIndex,
-    frame_builder::{Admission, FrameBuilder, Numbering, conflict_reason},
-    prefix_index::{PrefixIndex, PrefixMatch},
+    frame_builder::{Admission, FrameBuilder, conflict_reason},
+    index::{Histories, Identity},
+    intake::Intake,
+    tombstones::Tombstones,
 };

@@ -8,7 +8,6 @@ use std::{
 
 use super::{checkpointer::Outgoing, history::Student};
 use crate::{
-    engine::identity::DuplicateIndex,
     store::{Estimates, decode},
     types::{Id, Result, StudentId},
 };
@@ -39,8 +38,6 @@ impl Held {
 #[derive(Default)]
 struct Slot {
     held: Held,
-    /// Built the first time that a response might be a duplicate.
-    seen: Option<Box<DuplicateIndex>>,
     bytes: u32,
     recently_used: bool,
     /// The generation of the last record sent to the store: 0 if it is an earlier process's, `None` if there is none.
@@ -57,6 +54,8 @@ pub(crate) struct Cache {
     dirty_count: usize,
     bytes: usize,
     budget: usize,
+    /// The part of the budget that the identity index takes.
+    pub reserved: usize,
     /// The open generation, into which students are written.
     pub generation: u32,
 }
@@ -66,11 +65,21 @@ impl Cache {
     pub fn new(students: usize, budget: usize, generation: u32) -> Self {
         let slots = std::iter::repeat_with(|| Slot { written_in: Some(0), ..Slot::default() }).take(students).collect();
         let (residents, leaving) = Default::default();
-        Self { slots, residents, leaving, changed: Vec::new(), dirty_count: 0, bytes: 0, budget, generation }
+        Self {
+            slots,
+            residents,
+            leaving,
+            changed: Vec::new(),
+            dirty_count: 0,
+            bytes: 0,
+            budget,
+            reserved: 0,
+            generation,
+        }
     }
 
     pub fn bytes(&self) -> usize {
-        self.bytes
+        self.bytes + self.reserved
     }
 
     /// About how much the next checkpoint has to write.
@@ -107,11 +116,11 @@ impl Cache {
 
     /// Makes a student resident until the next [`Self::evict`].
     #[inline]
-    pub fn load(&mut self, number: StudentId, estimates: &Estimates) -> Result<()> {
+    pub fn load(&mut self, number: StudentId, estimates: &Estimates) -> Result<&Student> {
         if self.resident(number).is_none() {
             self.fetch(number, estimates)?;
         }
-        Ok(())
+        Ok(self.resident(number).expect("the student was just fetched"))
     }
 
     #[cold]
@@ -121,13 +130,13 @@ impl Cache {
         Ok(())
     }
 
-    /// Changes a student, and their index of responses if they have one.
+    /// Changes a student.
     #[inline]
     pub fn update<T>(
         &mut self,
         number: StudentId,
         estimates: &Estimates,
-        change: impl FnOnce(&mut Student, &mut Option<Box<DuplicateIndex>>) -> T,
+        change: impl FnOnce(&mut Student) -> T,
     ) -> Result<T> {
         if !matches!(self.slots[number].held, Held::Dirty(_)) {
             self.load(number, estimates)?;
@@ -135,24 +144,9 @@ impl Cache {
         }
         let slot = &mut self.slots[number];
         let Held::Dirty(student) = &mut slot.held else { unreachable!("the student was just loaded") };
-        let result = change(student, &mut slot.seen);
+        let result = change(student);
         self.weigh(number);
         Ok(result)
-    }
-
-    /// A resident student's index of responses, made by `build` if there is none.
-    #[inline]
-    pub fn seen(
-        &mut self,
-        number: StudentId,
-        build: impl FnOnce(&Student) -> Result<DuplicateIndex>,
-    ) -> Result<&DuplicateIndex> {
-        let slot = &mut self.slots[number];
-        if let (None, Some(student)) = (&slot.seen, slot.held.resident()) {
-            slot.seen = Some(Box::new(build(student)?));
-            self.weigh(number);
-        }
-        Ok(self.slots[number].seen.as_deref().expect("the student is resident"))
     }
 
     /// Every changed student, now counted as written.
@@ -172,7 +166,7 @@ impl Cache {
     pub fn evict(&mut self) -> Vec<Outgoing> {
         self.forget_departed();
         let mut outgoing = Vec::new();
-        while self.bytes > self.budget
+        while self.bytes + self.reserved > self.budget
             && let Some(number) = self.residents.pop_front()
         {
             if std::mem::take(&mut self.slots[number].recently_used) {
@@ -184,7 +178,6 @@ impl Cache {
             if let Held::Clean(student) = &slot.held {
                 slot.held = Held::Leaving(Arc::downgrade(student));
             }
-            slot.seen = None;
             self.bytes -= std::mem::take(&mut slot.bytes) as usize;
             self.leaving.push_back(number);
         }
@@ -227,7 +220,7 @@ impl Cache {
     fn weigh(&mut self, number: StudentId) {
         let slot = &mut self.slots[number];
         let Some(student) = slot.held.resident() else { return };
-        let bytes = student.bytes() + slot.seen.as_ref().map_or(0, |seen| seen.bytes());
+        let bytes = student.bytes();
         self.bytes = self.bytes + bytes - slot.bytes as usize;
         (slot.bytes, slot.recently_used) = (bytes as u32, true);
     }

@@ -2,7 +2,10 @@
 
 use std::{
     collections::BTreeMap,
-    sync::{Arc, OnceLock},
+    sync::{
+        Arc, OnceLock,
+        atomic::{AtomicUsize, Ordering::SeqCst},
+    },
     thread::JoinHandle,
 };
 
@@ -48,17 +51,16 @@ impl Pending {
 }
 
 pub(crate) struct Checkpointer {
-    jobs: Option<Sender<(CheckpointJob, Arc<()>)>>,
+    jobs: Option<Sender<CheckpointJob>>,
     thread: Option<JoinHandle<()>>,
-    /// Each unfinished job holds a clone.
-    in_hand: Arc<()>,
+    unfinished_jobs: Arc<AtomicUsize>,
     failure: Arc<OnceLock<Error>>,
 }
 
 impl Checkpointer {
     pub fn start(estimates: Arc<Estimates>, journal: Arc<JournalFile>) -> Result<Self> {
         let (jobs, queue) = bounded(QUEUE);
-        let failure = Arc::default();
+        let (failure, unfinished_jobs) = Default::default();
         let worker = CheckpointWorker {
             estimates,
             journal,
@@ -66,9 +68,9 @@ impl Checkpointer {
             buffer: AlignedVec::new(),
             begun: false,
         };
-        let shared = Arc::clone(&failure);
-        let thread = spawn("checkpointer", move || worker.work(&queue, &shared))?;
-        Ok(Self { jobs: Some(jobs), thread: Some(thread), in_hand: Arc::default(), failure })
+        let shared = (Arc::clone(&failure), Arc::clone(&unfinished_jobs));
+        let thread = spawn("checkpointer", move || worker.work(&queue, &shared.0, &shared.1))?;
+        Ok(Self { jobs: Some(jobs), thread: Some(thread), unfinished_jobs, failure })
     }
 
     /// Writes students and full pages into the open generation. Waits if the checkpointer is far behind.
@@ -101,7 +103,7 @@ impl Checkpointer {
     }
 
     pub fn is_idle(&self) -> bool {
-        Arc::strong_count(&self.in_hand) == 1
+        self.unfinished_jobs.load(SeqCst) == 0
     }
 
     pub fn check(&self) -> Result<()> {
@@ -117,7 +119,8 @@ impl Checkpointer {
     }
 
     fn send(&self, job: CheckpointJob) {
-        if self.jobs.as_ref().is_none_or(|jobs| jobs.send((job, Arc::clone(&self.in_hand))).is_err()) {
+        self.unfinished_jobs.fetch_add(1, SeqCst);
+        if self.jobs.as_ref().is_none_or(|jobs| jobs.send(job).is_err()) {
             let _ = self.failure.set(writer_stopped());
         }
     }
@@ -143,12 +146,12 @@ struct CheckpointWorker {
 }
 
 impl CheckpointWorker {
-    fn work(mut self, queue: &Receiver<(CheckpointJob, Arc<()>)>, failure: &OnceLock<Error>) {
+    fn work(mut self, queue: &Receiver<CheckpointJob>, failure: &OnceLock<Error>, unfinished: &AtomicUsize) {
         // After a failure these are the only copies of evicted students, and reads still need them.
         let mut unwritten = Vec::new();
-        for (mut job, in_hand) in queue {
+        for mut job in queue {
             let outcome = if failure.get().is_none() { self.run(&mut job, queue.is_empty()) } else { Ok(None) };
-            drop(in_hand);
+            unfinished.fetch_sub(1, SeqCst);
             match (outcome, &job.commit) {
                 (Ok(Some(checkpoint)), Some((.., reply))) => _ = reply.send(checkpoint),
                 (Ok(_), _) => {}

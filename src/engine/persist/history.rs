@@ -76,7 +76,7 @@ pub(crate) struct History {
     clock: i64,
     /// The number of answers, counted or not.
     pub length: u32,
-    /// No answer is later, so a response after this is no duplicate.
+    /// No answer is later.
     pub latest: Option<Time>,
 }
 

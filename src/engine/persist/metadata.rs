@@ -12,7 +12,7 @@ pub(crate) struct Metadata {
     pub feed: Feed,
     pub census: Census,
     pub scorecard: Scorecard,
-    pub bookmarks: BTreeMap<u64, Vec<u8>>,
+    pub source_positions: BTreeMap<u64, Vec<u8>>,
 }
 
 #[derive(rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]

@@ -4,11 +4,9 @@ use std::{collections::BTreeSet, io::Write};
 
 use serde::{Deserialize, Serialize};
 
+use super::students::StateReader;
 use crate::{
-    engine::{
-        Engine,
-        state::{Change, ChangeKind, Cursor, State},
-    },
+    engine::state::{Change, ChangeKind, Cursor, State},
     model::{Learner, ParameterRow},
     store::scan_counted,
     types::{Error, Invalid, Result, Sheet, StudentId, TaskName, Time, When, probability},
@@ -34,21 +32,15 @@ pub enum Export {
     Skills,
 }
 
-impl Engine {
-    /// Writes one table as CSV that is safe to open in a spreadsheet. With a `student`, only their rows.
-    pub fn export(&self, table: Export, student: Option<&str>, out: &mut dyn Write) -> Result<()> {
-        self.export_at(table, student, None, out)
-    }
-
-    /// As [`Self::export`], with the students or their mastery as of a moment.
-    pub fn export_at(&self, table: Export, student: Option<&str>, at: Option<Time>, out: &mut dyn Write) -> Result<()> {
+impl StateReader<'_> {
+    pub fn export(&self, table: Export, student: Option<&str>, at: Option<Time>, out: &mut dyn Write) -> Result<()> {
         if at.is_some() && !matches!(table, Export::Students | Export::Mastery) {
             return Err(
                 Invalid::Argument.error("only students and mastery can be exported as of a date; leave the date out")
             );
         }
-        let only = student.map(|name| self.inner.state.read().require_student(name)).transpose()?;
-        let mut export = Exporter { engine: self, student, at, sheet: Sheet::default(), out };
+        let only = student.map(|name| self.core.state.read().catalog.require_student(name)).transpose()?;
+        let mut export = Exporter { reader: *self, student, at, sheet: Sheet::default(), out };
         match table {
             Export::Students => export.students()?,
             Export::Switches => export.switches()?,
@@ -63,7 +55,7 @@ impl Engine {
 }
 
 struct Exporter<'a> {
-    engine: &'a Engine,
+    reader: StateReader<'a>,
     student: Option<&'a str>,
     at: Option<Time>,
     sheet: Sheet,
@@ -83,7 +75,7 @@ impl Exporter<'_> {
             "p_level",
             "pinned",
         ]);
-        self.sheet.texts(self.engine.levels().iter().map(|level| format!("fit_{level}"))).end();
+        self.sheet.texts(self.reader.levels().iter().map(|level| format!("fit_{level}"))).end();
         self.each_student(|sheet, state, name, learner| {
             let (curriculum, ability, fit) = (&state.catalog.curriculum, state.model.ability(learner), learner.fit());
             sheet.texts([name, curriculum.level_name(learner.level())]).value(learner.responses());
@@ -117,9 +109,9 @@ impl Exporter<'_> {
     }
 
     fn each_student(&mut self, mut rows: impl FnMut(&mut Sheet, &State, &str, &Learner)) -> Result<()> {
-        let levels = self.engine.levels();
-        for name in self.student.map_or_else(|| self.engine.students(), |name| vec![name.into()]) {
-            let written = self.engine.with_student(&name, |state, number, student| {
+        let levels = self.reader.levels();
+        for name in self.student.map_or_else(|| self.reader.students(), |name| vec![name.into()]) {
+            let written = self.reader.with_student(&name, |state, number, student| {
                 if !state.catalog.curriculum.level_names().eq(&levels) {
                     return Err(Error::Internal("the levels changed during the export; run it again".into()));
                 }
@@ -163,9 +155,9 @@ impl Exporter<'_> {
     }
 
     fn each_change(&mut self, row: impl Fn(&mut Sheet, &Change)) -> Result<()> {
-        let (mut cursor, end) = (Cursor::default(), self.engine.cursor());
+        let (mut cursor, end) = (Cursor::default(), *self.reader.core.head.lock());
         while cursor.sequence < end.sequence {
-            let page = self.engine.changes(cursor, 4096)?;
+            let page = self.reader.changes(cursor, 4096)?;
             for change in page.changes.iter().filter(|change| self.student.is_none_or(|name| name == change.student)) {
                 row(&mut self.sheet, change);
             }
@@ -176,7 +168,7 @@ impl Exporter<'_> {
     }
 
     fn responses(&mut self, only: Option<StudentId>) -> Result<()> {
-        let state = self.engine.inner.state.read();
+        let state = self.reader.core.state.read();
         let (journal, end) = (state.journal.clone(), state.position);
         let (students, keys) = (state.catalog.students.clone(), state.catalog.task_keys.clone());
         drop(state);
@@ -208,13 +200,13 @@ impl Exporter<'_> {
 
     fn parameters(&mut self) {
         self.sheet.texts(ParameterRow::COLUMNS).end();
-        for row in self.engine.parameters().rows {
+        for row in self.reader.parameters().rows {
             self.sheet.texts([row.term, row.level, row.name, row.lane]).value(row.mean).value(row.variance).end();
         }
     }
 
     fn skills(&mut self) {
-        let table = self.engine.skills();
+        let table = self.reader.core.state.read().catalog.stored.table.clone();
         self.sheet.text("item").texts(&table.levels).text("scaffold_of").end();
         for row in &table.rows {
             self.sheet.text(&row.item).texts(&row.nodes).text(row.scaffold_of.as_deref().unwrap_or_default()).end();

@@ -3,10 +3,12 @@
 mod export;
 mod records;
 mod status;
+mod students;
 
-pub(crate) use self::records::ResponseLog;
 pub use self::{
     export::Export,
     records::PastResponse,
     status::{LevelStatus, Status},
+    students::Focus,
 };
+pub(crate) use self::{records::ResponseLog, students::StateReader};

@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::students::StateReader;
 use crate::{
     curriculum::{Curriculum, Task},
-    engine::{Engine, persist::TrajectoryPoint},
-    store::{Answer, JournalFile, Position, Validity, scan_counted},
+    engine::persist::TrajectoryPoint,
+    store::{Answer, Validity, scan_counted},
     types::{Batch, Names, Result, Row, StudentId, Tag, TaskName, Time},
 };
 
@@ -38,8 +39,7 @@ pub(crate) struct ResponseLog {
     pub rows: Vec<Row>,
 }
 
-impl Engine {
-    /// One student's responses in the order applied, voided ones among them.
+impl StateReader<'_> {
     pub fn responses(&self, student: &str) -> Result<Vec<PastResponse>> {
         self.with_student(student, |state, number, student| {
             let describe = |answer: &Answer| {
@@ -62,7 +62,6 @@ impl Engine {
         })
     }
 
-    /// How a student's ability and fit have moved: a point every few responses, at each switch, and now.
     pub fn trajectory(&self, student: &str) -> Result<Vec<TrajectoryPoint>> {
         self.with_student(student, |state, number, student| {
             let mut history = student.history.clone();
@@ -73,8 +72,8 @@ impl Engine {
         })
     }
 
-    pub(crate) fn history(&self) -> Result<ResponseLog> {
-        let state = self.inner.state.read();
+    pub fn response_log(&self) -> Result<ResponseLog> {
+        let state = self.core.state.read();
         let (journal, end, catalog) = (Arc::clone(&state.journal), state.position, &state.catalog);
         let mut history = ResponseLog {
             curriculum: catalog.curriculum.clone(),
@@ -89,19 +88,13 @@ impl Engine {
         })?;
         Ok(history)
     }
+}
 
-    /// The history that an empty engine would have after a batch with no ids, without the cost of learning from it.
-    pub(crate) fn history_of(&self, batch: Batch) -> Result<ResponseLog> {
-        self.adopt_levels(batch.tasks.iter())?;
-        let mut curriculum = self.inner.state.read().catalog.curriculum.clone();
+impl ResponseLog {
+    /// What an empty engine with this curriculum would hold after a batch with no ids, without the cost of learning.
+    pub fn of(batch: Batch, mut curriculum: Curriculum) -> Self {
         let tasks = batch.tasks.iter().map(|key| curriculum.resolve(&TaskName::from_key(key))).collect();
         let sorted = batch.time_order().map(|order| order.iter().map(|&index| batch.rows[index as usize]).collect());
-        Ok(ResponseLog { curriculum, students: batch.students, tasks, rows: sorted.unwrap_or(batch.rows) })
-    }
-
-    /// The journal, and how far it has been applied.
-    pub(crate) fn journal_so_far(&self) -> (Arc<JournalFile>, Position) {
-        let state = self.inner.state.read();
-        (Arc::clone(&state.journal), state.position)
+        Self { curriculum, students: batch.students, tasks, rows: sorted.unwrap_or(batch.rows) }
     }
 }

@@ -4,18 +4,11 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
+use super::students::StateReader;
 use crate::{
-    curriculum::Curriculum,
-    engine::{
-        Engine,
-        persist::TimelinePoint,
-        state::{Changes, Cursor, Settings},
-    },
-    evaluation::Scorecard,
-    input::Reader,
-    model::Model,
+    engine::state::{Changes, Cursor},
     store::FORMAT_VERSION,
-    types::{Error, Result, SkillsTable, Time},
+    types::{Error, Result},
 };
 
 /// The state of an engine in figures.
@@ -77,10 +70,9 @@ pub struct LevelStatus {
     pub log_loss: Option<f64>,
 }
 
-impl Engine {
-    /// The state in figures.
+impl StateReader<'_> {
     pub fn status(&self) -> Status {
-        let state = self.inner.state.read();
+        let state = self.core.state.read();
         let (curriculum, metadata) = (&state.catalog.curriculum, &state.metadata);
         let (census, blend) = (&metadata.census, metadata.scorecard.scores());
         let level = |depth: u8| LevelStatus {
@@ -115,67 +107,17 @@ impl Engine {
         Status { halted: self.halted(), estimates_bytes: estimates.bytes_on_disk(), ..status }
     }
 
-    /// Why responses are not being accepted, if they are not. It takes a restart to accept them again.
     pub fn halted(&self) -> Option<String> {
-        self.inner.halted.get().cloned().or_else(|| match self.inner.state.read().checkpointer.check() {
+        self.core.halted.get().cloned().or_else(|| match self.core.state.read().checkpointer.check() {
             Err(Error::Halted(cause)) => Some(cause),
             _ => None,
         })
     }
 
-    /// The levels, coarsest first, `overall` among them.
     pub fn levels(&self) -> Vec<String> {
-        self.inner.state.read().catalog.curriculum.level_names().map(Into::into).collect()
+        self.core.state.read().catalog.curriculum.level_names().map(Into::into).collect()
     }
 
-    /// A reader of logs and tables under the settings in force.
-    pub fn reader(&self) -> Reader {
-        self.inner.reader.read().at(Time::now())
-    }
-
-    pub(crate) fn picked_levels(&self) -> Vec<String> {
-        self.inner.state.read().catalog.stored.picked_levels().to_vec()
-    }
-
-    /// The settings in force.
-    pub fn settings(&self) -> Settings {
-        self.inner.state.read().catalog.stored.settings.clone()
-    }
-
-    /// The skills table in force.
-    pub fn skills(&self) -> SkillsTable {
-        self.inner.state.read().catalog.stored.table.clone()
-    }
-
-    /// The students per level at up to 256 points of the history.
-    pub fn timeline(&self) -> Vec<TimelinePoint> {
-        let state = self.inner.state.read();
-        state.metadata.census.timeline(state.catalog.curriculum.level_count())
-    }
-
-    /// Reads what is known of everybody. Writers wait meanwhile.
-    pub(crate) fn with_population<T>(&self, read: impl FnOnce(&Model, &Curriculum, &Scorecard) -> T) -> T {
-        let state = self.inner.state.read();
-        read(&state.model, &state.catalog.curriculum, &state.metadata.scorecard)
-    }
-
-    /// The present end of the change feed.
-    pub fn cursor(&self) -> Cursor {
-        *self.inner.head.lock()
-    }
-
-    /// The feed's end, and the number of switches up to there.
-    pub(crate) fn feed_end(&self) -> (Cursor, u64) {
-        let state = self.inner.state.read();
-        (state.head(), state.published_switches)
-    }
-
-    pub(crate) fn item_count(&self) -> usize {
-        self.inner.state.read().catalog.curriculum.item_count()
-    }
-
-    /// Up to `limit` changes after a cursor. A cursor from before a void, erasure or rebuild gives
-    /// [`Error::StaleCursor`].
     pub fn changes(&self, after: Cursor, limit: usize) -> Result<Changes> {
         self.read(|state| {
             let head = state.head();
@@ -190,11 +132,10 @@ impl Engine {
         })
     }
 
-    /// Waits until the feed's end is no longer `seen`, or the time is up. Returns the end.
     pub fn wait_for_changes(&self, seen: Cursor, timeout: Duration) -> Cursor {
-        let (mut head, deadline) = (self.inner.head.lock(), Instant::now() + timeout.min(Duration::from_secs(86_400)));
+        let (mut head, deadline) = (self.core.head.lock(), Instant::now() + timeout.min(Duration::from_secs(86_400)));
         let is_seen = |head: &mut Cursor| *head == seen || (seen == Cursor::default() && head.sequence == 0);
-        self.inner.head_moved.wait_while_until(&mut head, is_seen, deadline);
+        self.core.head_moved.wait_while_until(&mut head, is_seen, deadline);
         *head
     }
 }

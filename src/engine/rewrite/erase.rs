@@ -6,12 +6,16 @@ use hashbrown::{HashMap, HashSet};
 use rkyv::util::AlignedVec;
 use serde::{Deserialize, Serialize};
 
-use super::journal::{Editor, JournalRewrite};
+use super::{
+    journal::{Editor, JournalRewrite},
+    rewriter::Rewriter,
+};
 use crate::{
     engine::{
-        Engine,
+        identity::Tombstones,
         persist::{Feed, Manifest, Student},
         state::State,
+        write::Core,
     },
     store::{
         Checkpoint, Commit, Entry, Estimates, Fact, Frame, PageKey, PagedLog, Urgency, append, decode, encode,
@@ -34,12 +38,10 @@ pub struct Erasure {
     pub unknown: Vec<String>,
 }
 
-impl Engine {
-    /// Removes students from every file of the state, keeping only a salted hash and the time, by which their earlier
-    /// responses are refused if they come again. Other students' estimates stay as they are.
+impl Rewriter<'_> {
     pub fn erase(&self, students: &[impl AsRef<str>]) -> Result<Erasure> {
         let stored = |name: &str| {
-            let known = &self.inner.state.read().catalog.students;
+            let known = &self.core.state.read().catalog.students;
             known.look_up(name).map_or(name, |number| known.get(number)).to_owned()
         };
         let students: Vec<String> = students.iter().map(|name| stored(name.as_ref())).collect();
@@ -50,38 +52,13 @@ impl Engine {
         self.erase_named(&names, None)
     }
 
-    /// Erases every student whose last response is before `since`. Those with no timed response are kept.
-    pub fn erase_inactive(&self, since: Time) -> Result<Erasure> {
-        loop {
-            let inactive = self.inactive_students(since)?;
-            match self.erase_named(&inactive.iter().map(String::as_str).collect(), Some(since)) {
-                Err(Error::Busy) => {}
-                done => return done,
-            }
-        }
-    }
-
-    /// The students that [`Self::erase_inactive`] would erase.
-    pub fn inactive_students(&self, since: Time) -> Result<Vec<String>> {
-        let mut inactive = Vec::new();
-        for name in self.students() {
-            if self
-                .with_student(&name, |_, _, student| Ok(student.history.latest.is_some_and(|latest| latest < since)))?
-            {
-                inactive.push(name);
-            }
-        }
-        Ok(inactive)
-    }
-
     /// Fails with `Busy`, having done nothing, if one of the students turns out to be active since `inactive_since`.
-    fn erase_named(&self, names: &BTreeSet<&str>, inactive_since: Option<Time>) -> Result<Erasure> {
-        let _rewriting = self.inner.rewriting.lock();
+    pub fn erase_named(&self, names: &BTreeSet<&str>, inactive_since: Option<Time>) -> Result<Erasure> {
         let mut writer = self.writer()?;
         let mut eraser = Eraser::new(names, inactive_since);
-        if names.iter().any(|name| self.inner.state.read().catalog.students.find(name).is_some()) {
+        if names.iter().any(|name| self.core.state.read().catalog.students.find(name).is_some()) {
             drop(writer);
-            let attempt = |eraser: &mut Eraser| self.rewrite(|rewrite| self.succeed_without(rewrite, eraser));
+            let attempt = |eraser: &mut Eraser| self.rewrite(|rewrite| self.rewrite_without(rewrite, eraser));
             if let Err(error) = attempt(&mut eraser) {
                 let Error::Damaged(cause) = error else { return Err(error) };
                 self.writer()?.repair(&cause)?;
@@ -90,27 +67,28 @@ impl Engine {
             }
         } else {
             let mut frame = Frame::default();
-            eraser.bury(&self.inner.state.read(), &mut frame);
+            eraser.write_tombstones(&self.core.identity.lock().tombstones, &mut frame);
             writer.commit(Commit { earlier: frame, ..Commit::default() }, |_, _| {})?;
             drop(writer);
         }
-        self.purge_rejects()?;
+        self.core.purge_rejects()?;
         Ok(eraser.erasure)
     }
 
     /// Copies a checkpoint without the students, and then the journal after it.
-    fn succeed_without(&self, mut rewrite: JournalRewrite, eraser: &mut Eraser) -> Result<()> {
-        let (old, retention, checkpoint) = self.retained_checkpoint()?;
+    fn rewrite_without(&self, mut rewrite: JournalRewrite, eraser: &mut Eraser) -> Result<()> {
+        let (retention, checkpoint) = self.retained_checkpoint()?;
+        let old = &retention.0;
         rewrite.transcribe(checkpoint.position, eraser)?;
         let estimates = rewrite.new_estimates()?;
         old.copy_students(&estimates, checkpoint.generation, |student| !eraser.numbers.contains_key(&student))?;
-        let manifest = encode(&eraser.edit_manifest(&checkpoint, &old, &estimates)?, AlignedVec::new()).into_vec();
-        drop((old, retention));
+        let manifest = encode(&eraser.edit_manifest(&checkpoint, old, &estimates)?, AlignedVec::new()).into_vec();
+        drop(retention);
 
         let checkpoint = Checkpoint { position: rewrite.journal.end(), manifest, ..checkpoint };
         estimates.commit(&checkpoint)?;
         estimates.shorten_next_open(Urgency::Rest)?;
-        let next = State::load(estimates, &checkpoint, rewrite.journal.file(), &self.inner.store)?;
+        let next = State::load(estimates, &checkpoint, rewrite.journal.file(), &self.core.store)?;
         rewrite.take_over(next, eraser)
     }
 }
@@ -152,14 +130,13 @@ impl<'a> Eraser<'a> {
         Ok(manifest)
     }
 
-    /// Writes the tombstones.
-    fn bury(&mut self, old: &State, into: &mut Frame) {
-        let (catalog, now) = (&old.catalog, Time::now());
+    fn write_tombstones(&mut self, tombstones: &Tombstones, into: &mut Frame) {
+        let now = Time::now();
         let latest: HashMap<&str, Option<Time>> = self.numbers.values().copied().collect();
         for &name in self.names {
             // A response may be dated a little ahead of the clock.
             let at = latest.get(name).copied().flatten().map_or(now, |latest| latest.max(now));
-            match catalog.erased_at(name) {
+            match tombstones.erased_at(name) {
                 _ if latest.contains_key(name) => self.erasure.erased += 1,
                 Some(_) => {
                     self.erasure.already_erased += 1;
@@ -167,9 +144,9 @@ impl<'a> Eraser<'a> {
                 }
                 None => self.erasure.unknown.push(name.into()),
             }
-            into.push(Entry::Fact(Fact::ErasedStudent { name: catalog.digest(name, ""), at }));
+            into.push(Entry::Fact(Fact::ErasedStudent { name: tombstones.digest(name, ""), at }));
         }
-        let digests: HashSet<_> = self.ids.iter().map(|(name, id)| catalog.digest(name, id)).collect();
+        let digests: HashSet<_> = self.ids.iter().map(|(name, id)| tombstones.digest(name, id)).collect();
         digests.into_iter().for_each(|digest| into.push(Entry::Fact(Fact::ErasedResponse(digest))));
     }
 }
@@ -207,8 +184,8 @@ impl Editor for Eraser<'_> {
         Ok(())
     }
 
-    fn finish(&mut self, old: &State, into: &mut Frame) -> Result<()> {
-        self.bury(old, into);
+    fn finish(&mut self, core: &Core, into: &mut Frame) -> Result<()> {
+        self.write_tombstones(&core.identity.lock().tombstones, into);
         into.push(new_epoch()?);
         Ok(())
     }

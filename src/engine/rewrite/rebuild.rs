@@ -2,32 +2,22 @@
 
 use std::time::Instant;
 
-use hashbrown::HashSet;
-
-use super::journal::Editor;
+use super::{journal::Editor, rewriter::Rewriter};
 use crate::{
     curriculum::{choose_levels, tag_level_sizes},
     engine::{
-        Engine,
         state::{Difference, Options, State, StoredSettings},
+        write::Core,
     },
-    store::{Entry, Fact, Frame, Voids, new_epoch},
-    types::{Result, TaskName},
+    model::Parameters,
+    store::{Entry, Fact, Frame, Voids, new_epoch, to_bytes},
+    types::Result,
 };
 
-impl Engine {
-    /// What [`Self::reconfigure`] would change. Nothing is changed.
-    pub fn difference(&self, options: &Options) -> Result<Difference> {
-        let state = self.inner.state.read();
-        Ok(difference(&state, &state.catalog.stored.revised(options)?))
-    }
-
-    /// Takes in a new skills table or settings. New items and skills take effect at once. Anything else rebuilds from
-    /// the journal, while other threads go on reading and writing the old estimates.
+impl Rewriter<'_> {
     pub fn reconfigure(&self, options: &Options) -> Result<Difference> {
-        let _rewriting = self.inner.rewriting.lock();
         let stored = {
-            let current = &self.inner.state.read().catalog.stored;
+            let current = &self.core.state.read().catalog.stored;
             let stored = current.revised(options)?;
             if stored == *current {
                 return Ok(Difference::default());
@@ -36,7 +26,7 @@ impl Engine {
         };
         // No response may come between finding that an item has none and tagging it.
         let mut writer = self.writer()?;
-        let difference = difference(&self.inner.state.read(), &stored);
+        let difference = self.core.state.read().catalog.difference(&stored);
         if difference.needs_rebuild {
             drop(writer);
             log::info!("rebuilding from the journal: {difference}");
@@ -50,40 +40,20 @@ impl Engine {
         Ok(difference)
     }
 
-    /// As [`Self::reconfigure`], but it always rebuilds, which also unlearns all voided and erased responses.
     pub fn rebuild(&self, options: &Options) -> Result<Difference> {
-        let _rewriting = self.inner.rewriting.lock();
-        let stored = self.inner.state.read().catalog.stored.revised(options)?;
-        let difference = difference(&self.inner.state.read(), &stored);
+        let stored = self.core.state.read().catalog.stored.revised(options)?;
+        let difference = self.core.state.read().catalog.difference(&stored);
         self.rebuild_under(&stored)?;
         Ok(difference)
     }
 
-    /// A state with no levels yet takes those that responses' own tags speak of.
-    pub(crate) fn adopt_levels<'a>(&self, task_keys: impl Iterator<Item = &'a str>) -> Result<()> {
-        let has_levels = || {
-            let stored = &self.inner.state.read().catalog.stored;
-            stored.picked || !stored.levels.is_empty()
-        };
-        if has_levels() {
-            return Ok(());
-        }
-        let levels = choose_levels(tag_level_sizes(task_keys), &[])?;
-        if levels.is_empty() {
-            return Ok(());
-        }
-        let _rewriting = self.inner.rewriting.lock();
-        let stored = StoredSettings { levels, ..self.inner.state.read().catalog.stored.clone() };
-        if has_levels() { Ok(()) } else { self.rebuild_under(&stored) }
-    }
-
     fn rebuild_under(&self, stored: &StoredSettings) -> Result<()> {
-        let (started, responses) = (Instant::now(), self.inner.state.read().metadata.census.responses);
+        let (started, responses) = (Instant::now(), self.core.state.read().metadata.census.responses);
         self.rewrite(|mut rewrite| {
-            let (journal, end) = self.journal_so_far();
+            let (journal, end) = self.core.journal_so_far();
             let mut editor = SettingsEditor { voids: Voids::find(&journal, end)? };
-            rewrite.journal.append(&Frame::of([Entry::Fact(Fact::Settings(&stored.to_bytes()))]).bytes)?;
-            let next = State::empty(rewrite.new_estimates()?, rewrite.journal.file(), &self.inner.store)?;
+            rewrite.append(&Frame::of([Entry::Fact(Fact::Settings(&stored.to_bytes()))]))?;
+            let next = State::empty(rewrite.new_estimates()?, rewrite.journal.file(), &self.core.store)?;
             rewrite.take_over(next, &mut editor)
         })?;
         if responses > 0 {
@@ -91,11 +61,16 @@ impl Engine {
         }
         Ok(())
     }
-}
 
-fn difference(state: &State, next: &StoredSettings) -> Difference {
-    let answered: HashSet<&str> = state.catalog.task_keys.iter().map(TaskName::item_of).collect();
-    state.catalog.stored.difference(next, &answered)
+    pub fn import_parameters(&self, parameters: &Parameters) -> Result<()> {
+        let bytes = to_bytes(parameters);
+        let is_news = {
+            let state = self.core.state.read();
+            state.model.check_parameters(&state.catalog.curriculum, parameters)?;
+            !state.catalog.has_imported(&bytes)
+        };
+        self.writer()?.commit_entries(is_news.then_some(Entry::Fact(Fact::Parameters(&bytes))))
+    }
 }
 
 /// Drops the old settings, and marks voided responses so that they are never learned.
@@ -115,9 +90,28 @@ impl Editor for SettingsEditor {
         Ok(())
     }
 
-    fn finish(&mut self, old: &State, into: &mut Frame) -> Result<()> {
+    fn finish(&mut self, core: &Core, into: &mut Frame) -> Result<()> {
+        let old = core.state.read();
         // With no responses there is no history to rewrite, so cursors stay good.
         into.push(if old.metadata.census.applied == 0 { Entry::Epoch(old.metadata.feed.epoch) } else { new_epoch()? });
         Ok(())
     }
+}
+
+/// A state with no levels yet takes those that responses' own tags speak of.
+pub(crate) fn adopt_levels<'a>(core: &Core, task_keys: impl Iterator<Item = &'a str>) -> Result<()> {
+    let has_levels = || {
+        let stored = &core.state.read().catalog.stored;
+        stored.picked || !stored.levels.is_empty()
+    };
+    if has_levels() {
+        return Ok(());
+    }
+    let levels = choose_levels(tag_level_sizes(task_keys), &[])?;
+    if levels.is_empty() {
+        return Ok(());
+    }
+    let rewriter = Rewriter::wait(core)?;
+    let stored = StoredSettings { levels, ..core.state.read().catalog.stored.clone() };
+    if has_levels() { Ok(()) } else { rewriter.rebuild_under(&stored) }
 }

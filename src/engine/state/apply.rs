@@ -1,11 +1,13 @@
 //! Applying journal entries. Live responses, recovery and rebuilds all come through here, and so agree to the bit.
 
-use super::{catalog::Catalog, checkpoints::State};
+use std::sync::Arc;
+
+use super::{catalog::Catalog, parts::State};
 use crate::{
     engine::persist::{History, HistoryRecord, Note, Student},
     model::{Event, Observation, Prediction},
-    store::{Answer, Entry, Fact, PageKey, Validity, append, read_frame},
-    types::{Result, StudentId, TaskId, Time},
+    store::{Answer, Entry, Fact, PageKey, Position, Validity, append, read_frame},
+    types::{Id, Result, StudentId, TaskId, Time},
 };
 
 /// The cache is trimmed at least this often, counted in responses.
@@ -27,6 +29,14 @@ pub(crate) struct Applied<'a> {
 }
 
 impl State {
+    /// Brings in the students whom entries will change, so that any damage shows before they are journaled.
+    pub fn load_students(&mut self, entries: &[Entry]) -> Result<()> {
+        let (students, known) = (entries.iter().take(SLICE).filter_map(Entry::student), self.catalog.students.len());
+        students
+            .filter(|student| student.index() < known)
+            .try_for_each(|student| self.cache.load(student, &self.estimates).map(drop))
+    }
+
     /// Applies encoded entries, a slice at a time.
     pub fn apply_encoded(
         &mut self,
@@ -74,11 +84,9 @@ impl State {
         observer: &mut dyn FnMut(&Catalog, &Applied),
     ) -> Result<()> {
         let Self { catalog, model, metadata, estimates, events, .. } = self;
-        self.cache.update(number, estimates, |Student { learner, history }, seen| {
+        self.cache.update(number, estimates, |Student { learner, history }| {
             history.push(*answer, number, estimates);
-            if let Some(seen) = seen {
-                seen.insert(0, answer.id, catalog.content(answer), answer.validity());
-            }
+
             if answer.validity() != Validity::Counted {
                 return;
             }
@@ -120,7 +128,7 @@ impl State {
             Entry::ResetItem(name) => {
                 self.catalog.curriculum.find_item(name).into_iter().for_each(|item| self.model.reset_item(item))
             }
-            Entry::Bookmark { file, place } => _ = self.metadata.bookmarks.insert(file, place.into()),
+            Entry::SourcePosition { key, position } => _ = self.metadata.source_positions.insert(key, position.into()),
             Entry::Epoch(epoch) => self.metadata.feed.epoch = epoch,
         }
         Ok(())
@@ -171,6 +179,18 @@ impl State {
             after.history.keep_event(event, responses);
             self.metadata.feed.push(Note { student: number, responses, time, event }, &self.estimates);
         }
-        self.cache.update(number, &self.estimates, |student, seen| (*student, *seen) = (after, None))
+        self.cache.update(number, &self.estimates, |student| *student = after)
+    }
+
+    /// Applies the journal from here up to `end`.
+    pub fn catch_up(&mut self, end: Position) -> Result<()> {
+        Arc::clone(&self.journal).scan(self.position, end, |frame, position| {
+            self.apply_encoded(frame, false, &mut |_, _| {})?;
+            self.position = position;
+            self.checkpoint_if_due();
+            Ok(())
+        })?;
+        self.publish();
+        Ok(())
     }
 }

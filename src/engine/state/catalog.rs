@@ -1,32 +1,28 @@
-//! The names, tables and tombstones that the journal's facts add up to.
+//! The names and tables that the journal's facts add up to.
 
-use hashbrown::{HashMap, HashSet};
-use sha2::{Digest as _, Sha256};
+use std::sync::Arc;
+
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::settings::StoredSettings;
+use super::{difference::Difference, settings::StoredSettings};
 use crate::{
     curriculum::{Curriculum, Task},
-    engine::identity::PrefixIndex,
-    input::Reader,
+    input::BodyReader,
     model::Model,
-    store::{Answer, Fact, SaltedHash, from_bytes},
-    types::{Content, Names, Result, StudentId, TaskId, TaskName, Time, item_hash},
+    store::{Fact, from_bytes},
+    types::{Missing, Names, Result, StudentId, TaskId, TaskName},
 };
 
 pub(crate) struct Catalog {
     pub stored: StoredSettings,
-    pub reader: Reader,
+    pub bodies: Arc<BodyReader>,
     pub curriculum: Curriculum,
     pub students: Names<StudentId>,
     pub task_keys: Names<TaskId>,
     pub tasks: Vec<Task>,
-    item_hashes: Vec<u64>,
-    pub prefixes: PrefixIndex,
-    salt: [u8; 16],
-    erased_students: HashMap<SaltedHash, Time>,
-    erased_responses: HashSet<SaltedHash>,
-    void_ids: HashSet<SaltedHash>,
+    /// The journal's first settings have been read.
+    has_begun: bool,
+    pub has_erased: bool,
     /// Hashes of the parameters imported so far.
     imports: Vec<u64>,
 }
@@ -37,18 +33,14 @@ impl Catalog {
         let curriculum = Curriculum::new(&stored.levels, &stored.table);
         let model = Model::new(&stored.settings.model, &stored.settings.mastery, curriculum.level_count());
         let catalog = Self {
-            reader: stored.reader(),
+            bodies: Arc::new(BodyReader::new(stored.reader())),
             stored,
             curriculum,
             students: Names::default(),
             task_keys: Names::default(),
             tasks: Vec::new(),
-            item_hashes: Vec::new(),
-            prefixes: PrefixIndex::default(),
-            salt: [0; 16],
-            erased_students: HashMap::new(),
-            erased_responses: HashSet::new(),
-            void_ids: HashSet::new(),
+            has_begun: false,
+            has_erased: false,
             imports: Vec::new(),
         };
         (catalog, model)
@@ -60,17 +52,15 @@ impl Catalog {
             Fact::Task(key) => {
                 self.task_keys.push(key);
                 self.tasks.push(self.curriculum.resolve(&TaskName::from_key(key)));
-                self.item_hashes.push(item_hash(key));
             }
-            Fact::Salt(salt) => self.salt = salt,
-            // Only the first settings come before the salt.
-            Fact::Settings(bytes) if self.salt == [0; 16] => {
-                (*self, *model) = Self::begin(StoredSettings::from_bytes(bytes)?)
+            Fact::Settings(bytes) if !self.has_begun => {
+                (*self, *model) = Self::begin(StoredSettings::from_bytes(bytes)?);
+                self.has_begun = true;
             }
             Fact::Settings(bytes) => {
                 // Later settings only add: any other change rewrites the journal with the new settings first.
                 self.stored = StoredSettings::from_bytes(bytes)?;
-                self.reader = self.stored.reader();
+                self.bodies = Arc::new(BodyReader::new(self.stored.reader()));
                 self.curriculum.set_table(&self.stored.table);
             }
             Fact::Parameters(bytes) => {
@@ -80,44 +70,31 @@ impl Catalog {
                     log::warn!("the imported parameters no longer apply: {error}");
                 }
             }
-            Fact::Marks { file, head, from, marks } => self.prefixes.write(file, head, from, marks),
-            Fact::ErasedStudent { name, at } => _ = self.erased_students.insert(name, at),
-            Fact::ErasedResponse(digest) => _ = self.erased_responses.insert(digest),
-            Fact::VoidId(digest) => _ = self.void_ids.insert(digest),
+            Fact::ErasedStudent { .. } => self.has_erased = true,
+            Fact::Salt(_) | Fact::Marks { .. } | Fact::ErasedResponse(_) | Fact::VoidId(_) => {}
         }
         Ok(())
     }
 
-    #[inline]
-    pub fn content(&self, answer: &Answer) -> Content {
-        Content { item_hash: self.item_hashes[answer.task], when: answer.when(), correct: answer.correct() }
+    /// Whether a student, an item or a node has this very name.
+    pub fn has_name(&self, name: &str) -> bool {
+        let curriculum = &self.curriculum;
+        let has_node = |depth| curriculum.find_node(depth, name).is_some_and(|node| curriculum.node_name(node) == name);
+        self.students.find(name).is_some()
+            || curriculum.find_item(name).is_some_and(|item| curriculum.item_name(item) == name)
+            || curriculum.level_names().any(|level| level == name)
+            || (0..=curriculum.finest()).any(has_node)
     }
 
-    /// A salted hash of a student's name and a response's id; either may be empty.
-    pub fn digest(&self, student: &str, id: &str) -> SaltedHash {
-        let hash = Sha256::new().chain_update(self.salt).chain_update(student).chain_update([0]).chain_update(id);
-        let hash = hash.finalize();
-        std::array::from_fn(|index| hash[index])
+    pub fn require_student(&self, name: &str) -> Result<StudentId> {
+        self.students.look_up(name).ok_or_else(|| Missing::student(name))
+    }
+
+    pub fn difference(&self, next: &StoredSettings) -> Difference {
+        self.stored.difference(next, &self.task_keys.iter().map(TaskName::item_of).collect())
     }
 
     pub fn has_imported(&self, parameters: &[u8]) -> bool {
         self.imports.contains(&xxh3_64(parameters))
-    }
-
-    pub fn has_erased(&self) -> bool {
-        !self.erased_students.is_empty()
-    }
-
-    pub fn erased_at(&self, student: &str) -> Option<Time> {
-        self.has_erased().then(|| self.erased_students.get(&self.digest(student, "")).copied()).flatten()
-    }
-
-    pub fn is_erased_response(&self, student: &str, id: &str) -> bool {
-        self.erased_responses.contains(&self.digest(student, id))
-    }
-
-    #[inline]
-    pub fn is_void_id(&self, id: &str) -> bool {
-        !self.void_ids.is_empty() && self.void_ids.contains(&self.digest("", id))
     }
 }

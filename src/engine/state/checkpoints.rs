@@ -1,40 +1,17 @@
-//! The estimates as of one place in the journal: loading them, and keeping them in the store.
+//! Loading the state from a checkpoint, and keeping it in the store.
 
-use std::{
-    sync::Arc,
-    time::{Duration, Instant},
-};
+use std::{sync::Arc, time::Instant};
 
-use super::{catalog::Catalog, changes::Cursor, settings::StoredSettings};
+use super::{catalog::Catalog, changes::Cursor, parts::State, settings::StoredSettings};
 use crate::{
     config::StoreSettings,
     engine::persist::{Cache, Checkpointer, Manifest, Metadata, Outgoing, Pending},
-    model::{Event, Model},
-    store::{Checkpoint, ESTIMATES_VERSION, Estimates, JournalFile, PageKey, Position, Urgency, decode, read_all},
-    types::Result,
+    store::{Checkpoint, ESTIMATES_VERSION, Estimates, JournalFile, PageKey, Urgency, decode, read_all},
+    types::{Result, StudentId},
 };
 
 /// Checkpoints come seldom enough to write at most this much a second, so that they never crowd out responses.
 const CHECKPOINT_BYTES_PER_SECOND: f64 = 20e6;
-
-pub(crate) struct State {
-    pub catalog: Catalog,
-    pub model: Model,
-    pub metadata: Metadata,
-    pub cache: Cache,
-    pub estimates: Arc<Estimates>,
-    pub journal: Arc<JournalFile>,
-    pub checkpointer: Checkpointer,
-    /// Everything before this has been applied.
-    pub position: Position,
-    /// The last change whose response is durable. Later ones are not shown yet.
-    published: u64,
-    pub published_switches: u64,
-    /// Scratch space for one response's events.
-    pub events: Vec<Event>,
-    last_checkpoint: (Position, Instant),
-    checkpoint_interval: Duration,
-}
 
 impl State {
     /// The state before the journal's first frame.
@@ -79,18 +56,6 @@ impl State {
             last_checkpoint: (checkpoint.position, Instant::now()),
             ..state
         })
-    }
-
-    /// Applies the journal from here up to `end`.
-    pub fn catch_up(&mut self, end: Position) -> Result<()> {
-        Arc::clone(&self.journal).scan(self.position, end, |frame, position| {
-            self.apply_encoded(frame, false, &mut |_, _| {})?;
-            self.position = position;
-            self.checkpoint_if_due();
-            Ok(())
-        })?;
-        self.publish();
-        Ok(())
     }
 
     /// Hears that everything applied is durable.
@@ -152,5 +117,11 @@ impl State {
         self.cache.generation += 1;
         self.last_checkpoint = (self.position, Instant::now());
         pending
+    }
+
+    /// Stores students who will not be needed soon now, beside the learning, instead of after it.
+    pub fn store_early(&mut self, students: impl Iterator<Item = StudentId>) {
+        let finished = students.filter_map(|student| self.cache.release(student)).collect();
+        self.write_back(finished);
     }
 }

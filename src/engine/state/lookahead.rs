@@ -1,6 +1,6 @@
 //! Having the processor fetch the next few responses' students from memory, while it learns this one.
 
-use super::checkpoints::State;
+use super::parts::State;
 use crate::{store::Entry, types::Id};
 
 /// Students that take less than this stay in the processor's cache by themselves.

@@ -6,6 +6,7 @@ mod changes;
 mod checkpoints;
 mod difference;
 mod lookahead;
+mod parts;
 mod past;
 pub(crate) mod recover;
 mod settings;
@@ -13,7 +14,7 @@ mod settings;
 pub(crate) use self::{
     apply::{Applied, SLICE},
     catalog::Catalog,
-    checkpoints::State,
+    parts::State,
     settings::StoredSettings,
 };
 pub use self::{

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::checkpoints::State;
+use super::parts::State;
 use crate::{
     engine::persist::{HistoryRecord, Student},
     model::{Learner, Observation, Recency},

@@ -1,11 +1,11 @@
 //! Bringing a journal and its estimates to the same place, at the start or after damage.
 
-use std::fs;
+use std::{fs, path::PathBuf};
 
-use super::{checkpoints::State, settings::StoredSettings};
+use super::{parts::State, settings::StoredSettings};
 use crate::{
     config::StoreSettings,
-    store::{Entry, Estimates, Fact, Frame, Journal, StateDirectory, new_epoch, random_bytes},
+    store::{Entry, Estimates, Fact, Frame, Journal, StateDirectory, new_epoch, random_bytes, remove_directories},
     types::{Error, Result},
 };
 
@@ -24,7 +24,7 @@ pub(crate) fn create(
         journal.install(&directory.next_journal(), &directory.journal())?;
     }
     let state = from_journal(directory, &mut journal, settings)?;
-    remove_leftovers(directory, &state.estimates)?;
+    remove_directories(leftovers(directory, Some(&state.estimates)))?;
     Ok((journal, state))
 }
 
@@ -34,12 +34,12 @@ pub(crate) fn open(directory: &StateDirectory, settings: &StoreSettings) -> Resu
         Err(Error::Damaged(cause)) => {
             journal.find_end(journal.file().start())?;
             log::warn!("the stored estimates cannot be used ({cause}); rebuilding them from the journal");
-            Estimates::remove_others(&directory.estimates(), None)?;
+            remove_directories(leftovers(Some(directory), None))?;
             from_journal(Some(directory), &mut journal, settings)?
         }
         other => other?,
     };
-    remove_leftovers(Some(directory), &state.estimates)?;
+    remove_directories(leftovers(Some(directory), Some(&state.estimates)))?;
     Ok((journal, state))
 }
 
@@ -65,7 +65,7 @@ pub(crate) fn from_journal(
     let mut state = State::empty(estimates, journal.file(), settings)?;
     journal.sync()?;
     state.catch_up(journal.end())?;
-    if state.catalog.has_erased() {
+    if state.catalog.has_erased {
         // The lost estimates had learned from students who are no longer in the journal, so the feed may differ.
         journal.append(&Frame::of([new_epoch()?]).bytes)?;
         journal.sync()?;
@@ -74,9 +74,9 @@ pub(crate) fn from_journal(
     Ok(state)
 }
 
-/// Deletes the estimates other than those in use.
-pub(crate) fn remove_leftovers(directory: Option<&StateDirectory>, in_use: &Estimates) -> Result<()> {
-    directory.map_or(Ok(()), |directory| Estimates::remove_others(&directory.estimates(), Some(in_use)))
+/// The directories of estimates other than those in use.
+pub(crate) fn leftovers(directory: Option<&StateDirectory>, in_use: Option<&Estimates>) -> Vec<PathBuf> {
+    directory.map(|directory| Estimates::others(&directory.estimates(), in_use)).unwrap_or_default()
 }
 
 /// Deletes what an interrupted rewrite left of a journal.

@@ -1,111 +1,77 @@
 //! Live responses: a group of requests is made durable at once, then learned.
 
-use serde::{Deserialize, Serialize};
-
-use super::request::Request;
+use super::{verdict::Verdict, writer::Writer};
 use crate::{
     engine::{
-        Engine,
-        identity::FrameBuilder,
-        persist::Note,
-        state::{Applied, Catalog, Change},
+        identity::{Admission, FrameBuilder, Intake, conflict_reason},
+        state::State,
     },
-    types::{Outcome, Response, Result},
+    store::Commit,
+    types::{Batch, Omission, Outcome, PrefixState, Result, Submission},
 };
 
-/// The answer to one response.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "http", derive(utoipa::ToSchema))]
-pub struct Verdict {
-    /// What became of it.
-    pub status: Outcome,
-    /// For an applied response, the chance of a right answer as predicted before the outcome was learned.
-    pub p_correct: Option<f32>,
-    /// For an applied or duplicate response, the student's level now.
-    pub level: Option<String>,
-    /// The switch and the changes of mastery that it brought about.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub changes: Vec<Change>,
-    /// The cause and the remedy, unless it was applied or a duplicate.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub reason: Option<String>,
-}
+const WITH_A_CONFLICT: &str = "another response of the request conflicts";
 
-impl Verdict {
-    pub(crate) fn bare(status: Outcome, reason: Option<String>) -> Self {
-        Self { status, p_correct: None, level: None, changes: Vec::new(), reason }
-    }
-
-    /// Puts each of `others` at its place among `verdicts`.
-    pub(crate) fn interleave(verdicts: Vec<Self>, others: Vec<(usize, Self)>) -> Vec<Self> {
-        if others.is_empty() {
-            return verdicts;
-        }
-        let (mut all, mut verdicts) = (Vec::new(), verdicts.into_iter());
-        for (place, other) in others {
-            all.extend(verdicts.by_ref().take(place - all.len()));
-            all.push(other);
-        }
-        all.extend(verdicts);
-        all
-    }
-
-    fn applied(catalog: &Catalog, applied: &Applied) -> Self {
-        let &Applied { student, responses, time, events, .. } = applied;
-        let sequences = applied.last_sequence + 1 - events.len() as u64..;
-        let describe = |(&event, sequence)| Note { student, responses, time, event }.describe(sequence, catalog);
-        Self {
-            p_correct: Some(applied.prediction.p_correct),
-            level: Some(catalog.curriculum.level_name(applied.level).into()),
-            changes: events.iter().zip(sequences).map(describe).collect(),
-            ..Self::bare(Outcome::Applied, None)
-        }
-    }
-}
-
-impl Engine {
-    /// Takes one response, and returns once it is durable and learned.
-    ///
-    /// ```
-    /// use grainwise::{Engine, Options, Outcome, Response};
-    ///
-    /// let engine = Engine::in_memory(&Options::default())?;
-    /// let response = Response::new("s-17", "q1", true).with_id("a-1").with_skill("fractions");
-    /// assert_eq!(engine.observe(&response)?.status, Outcome::Applied);
-    /// assert_eq!(engine.observe(&response)?.status, Outcome::Duplicate);
-    /// # Ok::<(), grainwise::Error>(())
-    /// ```
-    pub fn observe(&self, response: &Response) -> Result<Verdict> {
-        Ok(self.observe_all(std::slice::from_ref(response))?.remove(0))
-    }
-
-    /// Takes responses in order, with one sync for all. A bad one gets its own verdict, and stops no other.
-    pub fn observe_all(&self, responses: &[Response]) -> Result<Vec<Verdict>> {
-        Ok(self.observe_group(&[Request::new(responses)])?.remove(0))
-    }
-
+impl Writer<'_> {
     /// Takes several requests with one sync, and returns the verdicts of each.
-    pub(crate) fn observe_group(&self, requests: &[Request]) -> Result<Vec<Vec<Verdict>>> {
-        self.adopt_levels(requests.iter().flat_map(|request| request.batch.tasks.iter()))?;
-        let mut writer = self.writer()?;
-        let (commit, admissions) = writer.prepare(|state| {
-            let mut frame = FrameBuilder::new(requests.len() > 1);
-            let admissions: Result<Vec<_>> = requests.iter().map(|request| request.admit(state, &mut frame)).collect();
-            Ok((frame.commit, admissions?))
-        })?;
-        let mut applied = Vec::with_capacity(admissions.iter().map(Vec::len).sum());
-        writer.commit(commit, |catalog, response| applied.push(Verdict::applied(catalog, response)))?;
-        let (state, mut applied) = (self.inner.state.read(), applied.into_iter());
-        let answer = |(request, admissions): (&Request, &Vec<_>)| request.verdicts(&state, admissions, &mut applied);
-        Ok(requests.iter().zip(&admissions).map(answer).collect())
+    pub fn submit(&mut self, requests: &[Submission]) -> Result<Vec<Vec<Verdict>>> {
+        let (commit, admissions) = self.admit_requests(requests)?;
+        let mut applied = Vec::with_capacity(commit.latest.len());
+        self.commit(commit, |catalog, response| applied.push(Verdict::applied(catalog, response)))?;
+        let (state, mut applied) = (self.core.state.read(), applied.into_iter());
+        let verdicts = |(request, admissions): (&Submission, Vec<_>)| {
+            let verdict = |record: Result<usize, _>| match record {
+                Ok(index) if admissions[index] == Admission::New => applied.next().expect("each new row was applied"),
+                Ok(index) => not_applied(&state, &request.batch, index, admissions[index]),
+                Err(omission) => omitted(omission),
+            };
+            request.records().map(verdict).collect()
+        };
+        Ok(requests.iter().zip(admissions).map(verdicts).collect())
     }
 
-    /// The verdicts on those of these responses that would not be applied. Nothing is stored.
-    pub(crate) fn refusals(&self, responses: &[Response]) -> Result<Vec<Verdict>> {
-        let request = Request::new(responses);
-        self.writer()?.prepare(|state| {
-            let admissions = request.admit(state, &mut FrameBuilder::new(false))?;
-            Ok(request.verdicts(state, &admissions, &mut std::iter::empty()))
-        })
+    /// One frame for all. It is begun again without any atomic request that turns out to conflict, which is rare.
+    fn admit_requests<'a>(&mut self, requests: &'a [Submission]) -> Result<(Commit<'a>, Vec<Vec<Admission>>)> {
+        let (mut all, mut is_refused) = (vec![Vec::new(); requests.len()], vec![false; requests.len()]);
+        'again: loop {
+            let mut frame = FrameBuilder::joining(requests.len());
+            for ((request, admissions), is_refused) in
+                requests.iter().zip(&mut all).zip(&mut is_refused).filter(|(_, is_refused)| !**is_refused)
+            {
+                admissions.clear();
+                let from = (&mut Intake::of_request(request), &mut PrefixState::default());
+                self.admit(&mut frame, from, 0..request.batch.rows.len(), |_, admission| admissions.push(admission))?;
+                *is_refused = request.is_atomic && admissions.contains(&Admission::Conflict);
+                if *is_refused {
+                    let others = admissions.iter_mut().filter(|admission| **admission != Admission::Conflict);
+                    others.for_each(|admission| *admission = Admission::Skipped(WITH_A_CONFLICT));
+                    continue 'again;
+                }
+            }
+            return Ok((frame.commit, all));
+        }
+    }
+}
+
+fn omitted(omission: &Omission) -> Verdict {
+    match omission {
+        Omission::Skipped(reason) => Verdict::bare(Outcome::Skipped, Some(reason.clone())),
+        Omission::Rejected(reason) => Verdict::bare(Outcome::Rejected, Some(reason.clone())),
+        Omission::Void(_) => Verdict::bare(Outcome::Skipped, Some("it voids another statement".into())),
+    }
+}
+
+fn not_applied(state: &State, batch: &Batch, index: usize, admission: Admission) -> Verdict {
+    let student = batch.students.get(batch.rows[index].student);
+    match admission {
+        Admission::Skipped(reason) => Verdict::bare(Outcome::Skipped, Some(reason.into())),
+        Admission::Conflict => {
+            Verdict::bare(Outcome::Conflict, Some(conflict_reason(student, batch.id(index).unwrap_or_default())))
+        }
+        Admission::New | Admission::Duplicate => {
+            let known = state.catalog.students.find(student).and_then(|id| state.cache.peek(id, &state.estimates).ok());
+            let level = known.map(|student| state.catalog.curriculum.level_name(student.learner.level()).into());
+            Verdict { level, ..Verdict::bare(Outcome::Duplicate, None) }
+        }
     }
 }

@@ -1,15 +1,16 @@
 //! The single writer: identify, journal, apply, answer.
 
 mod amend;
+mod core;
 mod files;
 mod live;
 mod rejects;
 mod replay;
-mod request;
+mod verdict;
 mod writer;
 
+pub(crate) use self::{core::Core, writer::Writer};
 pub use self::{
-    live::Verdict,
     replay::{Replay, ReplayOptions},
+    verdict::Verdict,
 };
-pub(crate) use self::{request::Request, writer::Writer};

@@ -6,8 +6,8 @@ use std::{
     os::unix::fs::FileExt,
 };
 
+use super::core::Core;
 use crate::{
-    engine::Engine,
     store::{create_private, replace_file},
     types::{BadRow, Error, Result},
 };
@@ -15,15 +15,14 @@ use crate::{
 /// A name is looked for in any run of up to this many words or fields.
 const LONGEST_NAME_IN_PIECES: usize = 12;
 
-impl Engine {
+impl Core {
     /// Appends rows durably, except those of erased students.
     pub(crate) fn keep_rejects(&self, rows: &[BadRow]) -> Result<()> {
-        let Some(path) =
-            self.inner.directory.as_ref().map(|directory| directory.rejected()).filter(|_| !rows.is_empty())
+        let Some(path) = self.directory.as_ref().map(|directory| directory.rejected()).filter(|_| !rows.is_empty())
         else {
             return Ok(());
         };
-        let _rejects = self.inner.rejects.lock();
+        let _rejects = self.rejects.lock();
         let lines: String = rows.iter().filter(|row| !self.names_the_erased(row)).map(line_of).collect();
         let append = || {
             let mut file = create_private().append(true).open(&path)?;
@@ -39,9 +38,8 @@ impl Engine {
 
     /// Drops every row that names an erased student, and any line that a crash cut short.
     pub(crate) fn purge_rejects(&self) -> Result<()> {
-        let _rejects = self.inner.rejects.lock();
-        let Some(path) =
-            self.inner.directory.as_ref().map(|directory| directory.rejected()).filter(|path| path.exists())
+        let _rejects = self.rejects.lock();
+        let Some(path) = self.directory.as_ref().map(|directory| directory.rejected()).filter(|path| path.exists())
         else {
             return Ok(());
         };
@@ -55,15 +53,15 @@ impl Engine {
 
     /// A bad row may not parse, so any field or word of it might be the student. In doubt, the row goes.
     fn names_the_erased(&self, row: &BadRow) -> bool {
-        let catalog = &self.inner.state.read().catalog;
+        let tombstones = &self.identity.lock().tombstones;
         let is_erased = |text: &str| {
             let unquoted = text.contains('"').then(|| text.replace("\"\"", "\""));
             let unescaped = text.contains('\\').then(|| serde_json::from_str::<String>(&format!("\"{text}\"")).ok());
             let spellings = [Some(text), unquoted.as_deref(), unescaped.as_ref().and_then(Option::as_deref)];
-            spellings.into_iter().flatten().any(|name| catalog.erased_at(name).is_some())
+            spellings.into_iter().flatten().any(|name| tombstones.erased_at(name).is_some())
         };
         let in_field = |c: char| c.is_whitespace() || ",;|\"'{}[]:=".contains(c);
-        catalog.has_erased()
+        tombstones.has_erased()
             && (runs(&row.row, in_field).any(is_erased) || runs(&row.file, |c| !c.is_alphanumeric()).any(is_erased))
     }
 }

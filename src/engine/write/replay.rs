@@ -4,17 +4,14 @@ use std::io::Write;
 
 use crossbeam_channel::{Sender, bounded};
 
-use super::files::Follower;
+use super::{core::Core, files::Follower};
 use crate::{
-    engine::{
-        Engine,
-        state::{Applied, Catalog},
-    },
+    engine::state::{Applied, Catalog},
     evaluation::{Evaluation, EvaluationReport},
     model::Prediction,
     types::{
-        BadRow, Error, Ingested, ItemId, Log, PrefixState, Result, Sheet, StudentId, Summary, TaskName, probability,
-        spawn,
+        BadRow, Continuation, Ingested, ItemId, Log, PrefixState, Result, Sheet, StudentId, Summary, TaskName,
+        probability, spawn,
     },
 };
 
@@ -42,15 +39,8 @@ pub struct Replay {
     pub evaluation: EvaluationReport,
 }
 
-impl Engine {
-    /// Applies logs in the order given, each in time order, and returns once they are durable.
-    /// Responses that are known already count once, so an interrupted replay can simply be run again.
-    pub fn replay(&self, mut logs: Vec<Log>, options: ReplayOptions) -> Result<Replay> {
-        let rejected: Vec<BadRow> = logs.iter_mut().flat_map(|log| std::mem::take(&mut log.rejected)).collect();
-        if !rejected.is_empty() && !options.skip_bad_rows {
-            return Err(Error::BadRows(rejected));
-        }
-        self.adopt_levels(logs.iter().flat_map(|log| log.batch.tasks.iter()))?;
+impl Core {
+    pub fn replay(&self, logs: Vec<Log>, levels: &[String], options: ReplayOptions) -> Result<Replay> {
         let (to_score, queue) = bounded::<Vec<Scored>>(16);
         let scoring = spawn("evaluation", move || {
             let mut evaluation = Evaluation::default();
@@ -61,13 +51,15 @@ impl Engine {
         })?;
         let mut scorer = Scorer { to_score, unscored: Vec::new(), sheet: Sheet::default(), options };
         scorer.sheet.texts(["student", "item", "time", "correct", "p_correct", "level", "mastery", "mastered"]);
-        scorer.sheet.texts(self.levels().iter().map(|level| format!("p_at_{level}"))).texts(["known", "excused"]).end();
-        let switches = || self.inner.state.read().metadata.feed.switches;
+        scorer.sheet.texts(levels.iter().map(|level| format!("p_at_{level}"))).texts(["known", "excused"]).end();
+        let switches = || self.state.read().metadata.feed.switches;
         let (mut summary, switches_before) = (Summary::default(), switches());
         for log in logs {
-            if let Ingested::Done(part) =
-                self.ingest_followed(log, &mut PrefixState::once(), None, false, &mut scorer)?
-            {
+            if let Ingested::Done(part) = self.ingest(
+                &log,
+                Continuation { prefix: &mut PrefixState::once(), position: None, syncs_later: false },
+                &mut scorer,
+            )? {
                 summary.add(part);
             }
         }
@@ -77,8 +69,8 @@ impl Engine {
         let evaluation = scoring
             .join()
             .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-            .finish(self.levels().iter().map(String::as_str));
-        Ok(Replay { summary, rejected, switches: switches().saturating_sub(switches_before), evaluation })
+            .finish(levels.iter().map(String::as_str));
+        Ok(Replay { summary, rejected: Vec::new(), switches: switches().saturating_sub(switches_before), evaluation })
     }
 }
 

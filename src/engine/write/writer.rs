@@ -1,38 +1,37 @@
 //! The right to write: journal first, then apply, and stop for good once a write has failed.
 
+use std::ops::Range;
+
 use parking_lot::{MutexGuard, RwLockWriteGuard};
 
+use super::core::Core;
 use crate::{
     engine::{
-        Inner,
+        identity::{Admission, FrameBuilder, Histories, Intake},
         state::{Applied, Catalog, State, recover},
     },
-    store::{Commit, Entry, Journal},
-    types::{Error, Result},
+    store::{Answer, Commit, Entry, Journal, remove_directories},
+    types::{Error, PrefixState, Result, StudentId, Time},
 };
 
 pub(crate) struct Writer<'a> {
-    inner: &'a Inner,
+    pub core: &'a Core,
     journal: Option<MutexGuard<'a, Journal>>,
 }
 
 impl<'a> Writer<'a> {
-    /// Waits for the journal, whether or not it can still be written.
-    pub fn wait(inner: &'a Inner) -> Self {
-        Self { inner, journal: Some(inner.journal.lock()) }
-    }
-
-    /// Refuses if an earlier write failed, and mends any damage that the checkpointer has met.
-    pub fn ready(mut self) -> Result<Self> {
-        if let Some(cause) = self.inner.halted.get() {
+    /// Waits for the journal. It refuses if an earlier write failed, and mends any damage that the checkpointer has met.
+    pub fn wait(core: &'a Core) -> Result<Self> {
+        let mut writer = Self { core, journal: Some(core.journal.lock()) };
+        if let Some(cause) = core.halted.get() {
             return Err(Error::Halted(cause.clone()));
         }
-        let health = self.inner.state.read().checkpointer.check();
+        let health = core.state.read().checkpointer.check();
         match health {
-            Err(Error::Damaged(cause)) => self.repair(&cause)?,
+            Err(Error::Damaged(cause)) => writer.repair(&cause)?,
             other => other?,
         }
-        Ok(self)
+        Ok(writer)
     }
 
     pub fn journal(&mut self) -> &mut Journal {
@@ -40,7 +39,7 @@ impl<'a> Writer<'a> {
     }
 
     pub fn state(&self) -> RwLockWriteGuard<'a, State> {
-        self.inner.state.write()
+        self.core.state.write()
     }
 
     /// Runs a step that changes no estimate. If it meets damage, it runs again after a rebuild.
@@ -51,6 +50,25 @@ impl<'a> Writer<'a> {
         step(&mut self.state())
     }
 
+    /// Adds the new rows among `steps` to a frame. The state is locked only to read a student whom the index lacks.
+    pub fn admit<'b>(
+        &mut self,
+        frame: &mut FrameBuilder<'b>,
+        from: (&mut Intake<'b>, &mut PrefixState),
+        steps: Range<usize>,
+        decided: impl FnMut(usize, Admission),
+    ) -> Result<()> {
+        frame.admit((&mut self.core.identity.lock(), self), from, steps, decided)
+    }
+
+    /// Brings the identity index and the students within the memory that they share.
+    pub fn trim(&self) {
+        let reserved = self.core.identity.lock().trim(self.core.store.cache_bytes() / 2);
+        let mut state = self.state();
+        state.cache.reserved = reserved;
+        state.trim();
+    }
+
     /// Makes a frame durable, then applies it. Readers are not held up by the sync.
     pub fn commit(&mut self, commit: Commit, observer: impl FnMut(&Catalog, &Applied)) -> Result<()> {
         self.write(commit, true, observer)?;
@@ -59,31 +77,39 @@ impl<'a> Writer<'a> {
     }
 
     pub fn commit_entries<'e>(&mut self, entries: impl IntoIterator<Item = Entry<'e>>) -> Result<()> {
-        self.commit(Commit { latest: Vec::from_iter(entries), ..Commit::default() }, |_, _| {})
+        self.commit(Commit::of(entries), |_, _| {})
     }
 
-    /// For all but the end of a long file, which [`Self::seal`] makes durable.
+    /// For all but the end of a long file, which [`Self::sync`] makes durable.
     pub fn commit_unsynced(&mut self, commit: Commit, observer: impl FnMut(&Catalog, &Applied)) -> Result<()> {
         self.write(commit, false, observer)
     }
 
-    pub fn seal(&mut self) -> Result<()> {
+    pub fn sync(&mut self) -> Result<()> {
         let sealed = self.journal().seal();
-        sealed.map_err(|error| self.halt(&error))?;
+        sealed.map_err(|error| self.core.halt(&error))?;
         self.publish();
         Ok(())
     }
 
     fn write(&mut self, commit: Commit, sync: bool, mut observer: impl FnMut(&Catalog, &Applied)) -> Result<()> {
         let Commit { earlier: mut frame, latest, wants_mastery } = commit;
+        self.prepare(|state| state.load_students(&latest))?;
         let earlier = ..frame.bytes.len();
         frame.extend(latest.iter().copied());
         let journal = self.journal();
         let appended = if frame.bytes.is_empty() { Ok(journal.end()) } else { journal.append(&frame.bytes) };
         // Even an empty frame syncs: its duplicates may be of rows of a long file that are not yet durable.
         let written = appended.and_then(|end| if sync { journal.sync().map(|()| end) } else { Ok(end) });
-        let end = written.map_err(|error| self.halt(&error))?;
+        let end = written.map_err(|error| self.core.halt(&error))?;
+        let reserved = {
+            let mut identity = self.core.identity.lock();
+            identity.record_frame(&frame.bytes[earlier]).map_err(|error| self.core.halt(&error))?;
+            latest.iter().for_each(|entry| identity.record(entry));
+            identity.trim(self.core.store.cache_bytes() / 2)
+        };
         let mut state = self.state();
+        state.cache.reserved = reserved;
         let applied = state.apply_encoded(&frame.bytes[earlier], wants_mastery, &mut observer);
         if let Err(error) = applied.and_then(|()| state.apply(&latest, wants_mastery, &mut observer)) {
             drop(state);
@@ -105,21 +131,22 @@ impl<'a> Writer<'a> {
         let mut state = self.state();
         state.publish();
         let head = state.head();
-        self.inner.reader.write().clone_from(&state.catalog.reader);
+        self.core.bodies.write().clone_from(&state.catalog.bodies);
         drop(state);
-        if std::mem::replace(&mut *self.inner.head.lock(), head) != head {
-            self.inner.head_moved.notify_all();
+        if std::mem::replace(&mut *self.core.head.lock(), head) != head {
+            self.core.head_moved.notify_all();
         }
     }
 
     /// Makes the estimates again from the journal.
     pub fn repair(&mut self, cause: &str) -> Result<()> {
-        let inner = self.inner;
+        let core = self.core;
         log::warn!("the stored estimates cannot be used ({cause}); rebuilding them from the journal");
         self.state().checkpointer.stop();
-        let rebuilt = recover::from_journal(inner.directory.as_ref(), self.journal(), &inner.store);
-        drop(self.swap(rebuilt.map_err(|error| self.halt(&error))?));
-        inner.remove_leftovers()
+        let rebuilt = recover::from_journal(core.directory.as_ref(), self.journal(), &core.store);
+        let damaged = self.swap(rebuilt.map_err(|error| core.halt(&error))?).estimates.path();
+        // Any other directory may be a running rewrite's.
+        remove_directories(damaged)
     }
 
     /// Serves `next` from now on, and returns the state that it replaces.
@@ -128,22 +155,52 @@ impl<'a> Writer<'a> {
         self.publish();
         old
     }
-
-    pub fn halt(&self, error: &Error) -> Error {
-        let cause = self.inner.halted.get_or_init(|| {
-            log::error!("{error}; no more responses are accepted until a restart");
-            error.to_string()
-        });
-        Error::Halted(cause.clone())
-    }
 }
 
 impl Drop for Writer<'_> {
     /// Whoever waits goes next, so that a long file cannot starve live responses.
     fn drop(&mut self) {
         if std::thread::panicking() {
-            self.inner.halted.get_or_init(|| "a write was interrupted by a fault in grainwise".into());
+            self.core.halted.get_or_init(|| "a write was interrupted by a fault in grainwise".into());
         }
         self.journal.take().into_iter().for_each(MutexGuard::unlock_fair);
+    }
+}
+
+impl Histories for Writer<'_> {
+    fn latest(&mut self, student: StudentId) -> Result<Option<Time>> {
+        self.prepare(|state| Ok(state.cache.load(student, &state.estimates)?.history.latest))
+    }
+
+    fn answers(&mut self, student: StudentId, visit: &mut dyn FnMut(&Answer)) -> Result<()> {
+        let past =
+            self.prepare(|state| state.cache.load(student, &state.estimates)?.history.read(student, &state.estimates))?;
+        past.answers().map(|answers| answers.iter().for_each(visit))
+    }
+}
+
+impl Core {
+    pub fn checkpoint(&self) -> Result<()> {
+        if self.directory.is_none() {
+            return Ok(());
+        }
+        let attempt = || {
+            let mut writer = Writer::wait(self)?;
+            let pending = writer.state().checkpoint_if_changed();
+            writer.sync()?;
+            drop(writer);
+            pending.map_or(Ok(()), |pending| pending.wait().map(drop))
+        };
+        match attempt() {
+            Err(Error::Damaged(_)) => attempt(),
+            other => other,
+        }
+    }
+}
+
+impl Drop for Core {
+    fn drop(&mut self) {
+        // Every response is in the journal, and a failure has been logged.
+        let _ = self.checkpoint();
     }
 }

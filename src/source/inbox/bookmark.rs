@@ -1,7 +1,7 @@
 //! How far each file has been read. Bookmarks are journaled with the rows that they pass, and hold no names.
 
 use std::{
-    collections::HashMap,
+    collections::{BTreeMap, HashMap},
     fs::{File, Metadata},
     io::{self, Read},
     ops::Range,
@@ -102,7 +102,7 @@ pub(super) struct Bookmarks {
 
 impl Bookmarks {
     /// A bookmark that cannot be read only means that its file is read again.
-    pub fn new(stored: HashMap<u64, Vec<u8>>) -> Self {
+    pub fn new(stored: BTreeMap<u64, Vec<u8>>) -> Self {
         let mut marks: Vec<(u64, Bookmark)> =
             stored.into_iter().filter_map(|(key, bytes)| Some((key, postcard::from_bytes(&bytes).ok()?))).collect();
         marks.sort_by_key(|(_, mark)| (mark.stamp.changed, mark.length));

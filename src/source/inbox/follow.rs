@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     input::{Growth, Reading},
-    source::delivery::Delivery,
+    source::contract::Delivery,
     types::{BadRow, Detail, Error, Ingested, Invalid, Log, PrefixState, Result},
 };
 
@@ -89,7 +89,7 @@ impl Followed {
         if mark.length == visit.stamp.size {
             let mark = Bookmark { stamp: visit.stamp, ..mark };
             if mark.length > 0 && visit.bookmarks.get(visit.key) != Some(mark) {
-                visit.store(Log::default(), &mut PrefixState::once(), mark)?;
+                visit.move_bookmark(mark)?;
             }
             return Ok(true);
         }
@@ -166,7 +166,7 @@ impl Followed {
         Ok(None)
     }
 
-    /// Reports the new bad rows, then applies the rest. False if the engine needs the file from its start instead.
+    /// Reports the new bad rows, then applies the rest. False if the sink needs the file from its start instead.
     fn deliver(
         &mut self,
         visit: &mut Visit,
@@ -180,23 +180,19 @@ impl Followed {
         let rejected: Vec<BadRow> =
             std::mem::take(&mut log.rejected).into_iter().filter(|row| row.line > known).collect();
         if !rejected.is_empty() {
-            (visit.report)(Delivery { file: file.clone(), rejected, ..Delivery::default() })?;
+            visit.sink.report(Delivery { file: file.clone(), rejected, ..Delivery::default() })?;
             self.reported = (next.lines, visit.stamp.size);
         }
         let recognised = (!self.announced).then(|| log.recognised.clone());
         // Conflicts are only known afterwards, so where there can be any, the bookmark moves once they are reported.
         let marks_later = !next.ends_in_open_row && (0..log.len()).any(|index| log.batch.id(index).is_some());
-        let mut once = PrefixState::once();
-        let ingested = match marks_later {
-            true => visit.engine.ingest(log, prefix.unwrap_or(&mut once), None, visit.seals_later)?,
-            false => visit.store(log, prefix.unwrap_or(&mut once), next)?,
-        };
+        let ingested = visit.store(&log, prefix.unwrap_or(&mut PrefixState::once()), (!marks_later).then_some(next))?;
         let Ingested::Done(mut summary) = ingested else { return Ok(false) };
         summary.conflicts.retain(|row| row.line > lines_read);
         (self.announced, self.refused, self.reported) = (true, None, (0, 0));
-        (visit.report)(Delivery { file, recognised, summary, rejected: Vec::new() })?;
+        visit.sink.report(Delivery { file, recognised, summary, rejected: Vec::new() })?;
         if marks_later {
-            visit.store(Log::default(), &mut PrefixState::once(), next)?;
+            visit.move_bookmark(next)?;
         }
         Ok(true)
     }
@@ -213,7 +209,7 @@ impl Followed {
         let reason = format!("the file is not read: {reason}");
         if self.refused.as_ref().is_none_or(|(_, known)| *known != reason) {
             let rejected = vec![BadRow { file: file.clone(), line, reason: reason.clone(), row: String::new() }];
-            (visit.report)(Delivery { file, rejected, ..Delivery::default() })?;
+            visit.sink.report(Delivery { file, rejected, ..Delivery::default() })?;
         }
         (self.refused, self.held_since) = (Some((visit.stamp, reason)), None);
         Ok(())

@@ -4,10 +4,9 @@ use std::{fs::File, io, os::unix::fs::FileExt, path::Path, time::Duration};
 
 use super::bookmark::{self, Bookmark, Bookmarks, Span, Stamp};
 use crate::{
-    engine::Engine,
     input::{Input, Part, Reader, Reading, unreadable},
-    source::delivery::Delivery,
-    types::{Error, Ingested, Log, PrefixState, Result},
+    source::contract::Sink,
+    types::{Continuation, Error, Ingested, Log, PrefixState, Result, SourcePosition},
 };
 
 pub(super) struct Visit<'a> {
@@ -16,11 +15,10 @@ pub(super) struct Visit<'a> {
     pub stamp: Stamp,
     pub reader: &'a Reader,
     pub quiet: Duration,
-    pub engine: &'a Engine,
+    pub sink: &'a mut dyn Sink,
     /// The file is one of several that share a sync.
-    pub seals_later: bool,
+    pub syncs_later: bool,
     pub bookmarks: &'a mut Bookmarks,
-    pub report: &'a mut dyn FnMut(Delivery) -> Result<()>,
 }
 
 /// Rows that are ready to be applied.
@@ -69,8 +67,9 @@ impl Visit<'_> {
     /// Forgets a last line that was taken as finished and has grown since.
     pub fn reopen_last_line(&mut self, file: &File, mark: Bookmark) -> Result<Bookmark> {
         if mark.ends_in_open_row {
-            self.engine.retract_last(&self.read(file, None, mark.length, true)?.part.log)?;
-            self.store(Log::default(), &mut PrefixState::once(), Bookmark { ends_in_open_row: false, ..mark })?;
+            let log = self.read(file, None, mark.length, true)?.part.log;
+            self.sink.retract_last(&log)?;
+            self.move_bookmark(Bookmark { ends_in_open_row: false, ..mark })?;
         }
         Ok(Bookmark { ends_in_open_row: false, lines: mark.lines.saturating_sub(1), ..mark })
     }
@@ -103,12 +102,17 @@ impl Visit<'_> {
         Ok(Taken { part, reading, mark })
     }
 
-    /// Applies a log, and with it moves the bookmark.
-    pub fn store(&mut self, log: Log, prefix: &mut PrefixState, mark: Bookmark) -> Result<Ingested> {
-        let ingested = self.engine.ingest(log, prefix, Some((self.key, mark.to_bytes())), self.seals_later)?;
-        if matches!(ingested, Ingested::Done(_)) {
+    /// Applies a log, and with it moves the bookmark if one is given.
+    pub fn store(&mut self, log: &Log, prefix: &mut PrefixState, mark: Option<Bookmark>) -> Result<Ingested> {
+        let position = mark.map(|mark| SourcePosition { key: self.key, bytes: mark.to_bytes() });
+        let ingested = self.sink.ingest(log, Continuation { prefix, position, syncs_later: self.syncs_later })?;
+        if let (Ingested::Done(_), Some(mark)) = (&ingested, mark) {
             self.bookmarks.set(self.key, mark);
         }
         Ok(ingested)
+    }
+
+    pub fn move_bookmark(&mut self, mark: Bookmark) -> Result<()> {
+        self.store(&Log::default(), &mut PrefixState::once(), Some(mark)).map(drop)
     }
 }

@@ -6,10 +6,13 @@
 use std::{
     fs,
     ops::{ControlFlow, RangeInclusive},
-    path::Path,
+    path::{Path, PathBuf},
     sync::{
         Arc,
-        atomic::{AtomicBool, AtomicI64, AtomicU64, Ordering::Relaxed},
+        atomic::{
+            AtomicBool, AtomicI64, AtomicU64, AtomicUsize,
+            Ordering::{Relaxed, SeqCst},
+        },
     },
 };
 
@@ -23,7 +26,7 @@ use super::{
 };
 use crate::{
     store::{
-        directory::{make_private, sync_parent},
+        directory::make_private,
         journal::{JournalFile, Position},
     },
     types::{Error, Result, StudentId},
@@ -73,7 +76,13 @@ struct Head {
 }
 
 /// While this lives, nothing that the last checkpoint needs is removed.
-pub(crate) struct Retention(#[expect(dead_code, reason = "only counted")] Arc<()>);
+pub(crate) struct Retention(pub Arc<Estimates>);
+
+impl Drop for Retention {
+    fn drop(&mut self) {
+        self.0.retentions.fetch_sub(1, SeqCst);
+    }
+}
 
 /// Any thread may read; one thread writes.
 pub(crate) struct Estimates {
@@ -86,7 +95,7 @@ pub(crate) struct Estimates {
     /// Since sled was opened.
     written_bytes: AtomicU64,
     is_gentle: AtomicBool,
-    retentions: Arc<()>,
+    retentions: AtomicUsize,
     /// Held while the directory in use may change.
     compacting: Mutex<()>,
 }
@@ -106,7 +115,7 @@ impl Estimates {
             content_bytes,
             written_bytes: 0.into(),
             is_gentle: true.into(),
-            retentions: Arc::default(),
+            retentions: 0.into(),
             compacting: Mutex::default(),
         }
     }
@@ -121,7 +130,8 @@ impl Estimates {
                 break;
             }
         }
-        opened
+        // Whatever keeps them from opening, new ones will serve.
+        opened.map_err(|error| if let Error::Io { .. } = error { Error::Damaged(error.to_string()) } else { error })
     }
 
     fn open_one(path: &Path, journal: &JournalFile) -> Result<(Self, Checkpoint)> {
@@ -148,15 +158,19 @@ impl Estimates {
         self.write_checkpoint(&table, &Checkpoint { generation, position: head.position, manifest })
     }
 
-    /// Deletes every directory under `parent` but the one of `kept`.
-    pub fn remove_others(parent: &Path, kept: Option<&Self>) -> Result<()> {
+    /// Every directory under `parent` but the one of `kept`.
+    pub fn others(parent: &Path, kept: Option<&Self>) -> Vec<PathBuf> {
         let _settled = kept.map(|kept| kept.compacting.lock());
-        let kept = kept.and_then(|kept| kept.table.read().path().map(Path::to_owned));
-        for (_, path) in numbered_directories(parent).iter().filter(|(_, path)| Some(path) != kept.as_ref()) {
-            fs::remove_dir_all(path).map_err(Error::io("remove", path))?;
-            sync_parent(path)?;
-        }
-        Ok(())
+        let kept = kept.and_then(Self::path);
+        numbered_directories(parent)
+            .into_iter()
+            .map(|(_, path)| path)
+            .filter(|path| Some(path) != kept.as_ref())
+            .collect()
+    }
+
+    pub fn path(&self) -> Option<PathBuf> {
+        self.table.read().path().map(Path::to_owned)
     }
 
     /// Decodes a student's newest record up to `generation`, which must exist.
@@ -239,12 +253,13 @@ impl Estimates {
         self.is_gentle.store(gently, Relaxed);
     }
 
-    pub fn retain(&self) -> Retention {
-        Retention(Arc::clone(&self.retentions))
+    pub fn retain(self: &Arc<Self>) -> Retention {
+        self.retentions.fetch_add(1, SeqCst);
+        Retention(Arc::clone(self))
     }
 
     pub fn is_retained(&self) -> bool {
-        Arc::strong_count(&self.retentions) > 1
+        self.retentions.load(SeqCst) > 0
     }
 
     /// Copies the kept students, as of `generation`, with their histories.
@@ -281,7 +296,7 @@ impl Estimates {
     /// Moves to a fresh directory if dead bytes have piled up, since sled's files never shrink.
     /// `checkpoint` is the last thing written, and nothing is retained.
     pub fn compact_if_bloated(&self, checkpoint: &Checkpoint) -> Result<()> {
-        let Some(old_path) = self.table.read().path().map(Path::to_owned) else { return Ok(()) };
+        let Some(old_path) = self.path() else { return Ok(()) };
         if self.bytes_on_disk() <= BLOAT_FACTOR * self.content_bytes.load(Relaxed).max(0) as u64 + BLOAT_SLACK_BYTES {
             return Ok(());
         }

@@ -1,6 +1,7 @@
-//! Calls into sled, with its failures sorted into damage and failed writes.
+//! Calls into sled, with its failures sorted into damage and failures of the system.
 
 use std::{
+    fs::File,
     io::ErrorKind::{InvalidData, InvalidInput, NotFound, UnexpectedEof},
     panic::{AssertUnwindSafe, catch_unwind},
     path::PathBuf,
@@ -9,7 +10,7 @@ use std::{
 };
 
 use crate::{
-    store::directory::make_private,
+    store::directory::{lock_within, make_private},
     types::{Error, Result},
 };
 
@@ -28,37 +29,36 @@ impl Sled {
     }
 
     pub fn read<T>(&self, call: impl FnOnce(&sled::Db) -> sled::Result<T>) -> Result<T> {
-        self.call(call)?.map_err(|cause| Error::Damaged(cause.to_string()))
+        self.call("read", call)
     }
 
-    /// A write reads its leaf first, so it can meet damage as well as a full disk.
     pub fn write<T>(&self, call: impl FnOnce(&sled::Db) -> sled::Result<T>) -> Result<T> {
-        self.call(call)?.map_err(|error| match error {
-            sled::Error::Io(cause) if ![InvalidData, InvalidInput, NotFound, UnexpectedEof].contains(&cause.kind()) => {
-                Error::io("write", &self.path)(cause)
-            }
-            other => Error::Damaged(other.to_string()),
-        })
+        self.call("write", call)
     }
 
-    /// sled panics on some kinds of damage, which must lead to a rebuild like any other.
-    fn call<T>(&self, call: impl FnOnce(&sled::Db) -> sled::Result<T>) -> Result<sled::Result<T>> {
+    /// Only what is wrong with the files' contents is damage, on some of which sled panics. A failure of the system
+    /// may pass, and a rebuild would not mend it.
+    fn call<T>(&self, verb: &str, call: impl FnOnce(&sled::Db) -> sled::Result<T>) -> Result<T> {
         let attempt = || call(self.tree.get_or_init(|| self.open()).as_ref().map_err(Clone::clone)?);
-        catch_unwind(AssertUnwindSafe(attempt))
-            .map_err(|_| Error::Damaged("sled cannot make sense of its files".into()))
+        let outcome = catch_unwind(AssertUnwindSafe(attempt));
+        outcome.map_err(|_| Error::Damaged("sled cannot make sense of its files".into()))?.map_err(
+            |error| match error {
+                sled::Error::Io(cause)
+                    if ![InvalidData, InvalidInput, NotFound, UnexpectedEof].contains(&cause.kind()) =>
+                {
+                    Error::io(verb, &self.path)(cause)
+                }
+                other => Error::Damaged(other.to_string()),
+            },
+        )
     }
 
     fn open(&self) -> sled::Result<sled::Db> {
-        let config = sled::Config::new().path(&self.path).cache_capacity(CACHE_BYTES).flush_every_ms(None);
-        let mut opened = config.open();
-        // sled's threads let go of its lock a moment after the last handle is dropped.
-        for _ in 0..200 {
-            if !opened.as_ref().is_err_and(|cause| cause.to_string().contains("could not acquire lock")) {
-                break;
-            }
-            std::thread::sleep(Duration::from_millis(10));
-            opened = config.open();
+        // sled's threads let go of its lock a moment after the last handle is dropped. If they do not, it says so.
+        if let Ok(file) = File::open(self.path.join("db")) {
+            let _ = lock_within(&file, Duration::from_secs(2)).map(|()| file.unlock());
         }
+        let opened = sled::Config::new().path(&self.path).cache_capacity(CACHE_BYTES).flush_every_ms(None).open();
         make_private(&self.path);
         opened
     }

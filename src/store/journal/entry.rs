@@ -7,7 +7,7 @@ use crate::{
         codec::{append, read_all},
         random::random_bytes,
     },
-    types::{Result, StudentId, TaskId, Time, When},
+    types::{Content, Result, StudentId, TaskId, Time, When},
 };
 
 /// A salted hash that stands in for something erased.
@@ -33,12 +33,23 @@ pub(crate) enum Entry<'a> {
     },
     Freeze(bool),
     ResetItem(&'a str),
-    /// How far the inbox has read one file.
-    Bookmark {
-        file: u64,
-        place: &'a [u8],
+    /// How far a source has read one part of its input, in bytes that only that source understands.
+    SourcePosition {
+        key: u64,
+        position: &'a [u8],
     },
     Epoch(u32),
+}
+
+impl Entry<'_> {
+    /// The student whose record it changes.
+    #[inline]
+    pub fn student(&self) -> Option<StudentId> {
+        match *self {
+            Self::Response { student, .. } | Self::Void { student, .. } | Self::Pin { student, .. } => Some(student),
+            _ => None,
+        }
+    }
 }
 
 /// What is never estimated or overwritten, and so is kept beside the estimates just as it was journaled.
@@ -136,6 +147,10 @@ impl<'a> Answer<'a> {
         *clock += self.milliseconds;
         self.milliseconds = *clock;
     }
+
+    pub fn content(&self, item_hash: u64) -> Content {
+        Content { item_hash, when: self.when(), correct: self.correct() }
+    }
 }
 
 /// Entries on their way into one frame of the journal.
@@ -177,6 +192,10 @@ pub(crate) struct Commit<'a> {
 
 impl<'a> Commit<'a> {
     const MOST_KEPT: usize = 1 << 16;
+
+    pub fn of(entries: impl IntoIterator<Item = Entry<'a>>) -> Self {
+        Self { latest: Vec::from_iter(entries), ..Self::default() }
+    }
 
     #[inline(always)]
     pub fn push(&mut self, entry: Entry<'a>) {

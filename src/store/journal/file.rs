@@ -262,16 +262,6 @@ impl Journal {
         Ok(Self::over(Medium::Disk(file), path, header))
     }
 
-    /// A copy in memory of the whole frames of a journal that another process may be writing.
-    pub fn read(path: &Path) -> Result<Self> {
-        let (disk, mut bytes) = (Self::open(path)?.file, Vec::new());
-        Tap { file: &disk, offset: 0 }.read_to_end(&mut bytes).map_err(Error::io("read", path))?;
-        let header = bytemuck::pod_read_unaligned(&bytes[..size_of::<FileHeader>()]);
-        let mut journal = Self::over(Medium::Memory(RwLock::new(bytes)), path, header);
-        journal.find_end(journal.end)?;
-        Ok(journal)
-    }
-
     fn over(medium: Medium, path: &Path, header: FileHeader) -> Self {
         let start = Position { lineage: header.lineage, offset: size_of::<FileHeader>() as u64, previous: None };
         let file = Arc::new(JournalFile {
@@ -298,15 +288,9 @@ impl Journal {
             if file.was_synced_past(self.end.offset).map_err(unreadable())? {
                 return Err(file.damaged_at(self.end.offset));
             }
-            match &file.medium {
-                Medium::Memory(bytes) => bytes.write().truncate(self.end.offset as usize),
-                Medium::Disk(disk) => {
-                    log::warn!(
-                        "dropped {} bytes of an unfinished write at the journal's end",
-                        length - self.end.offset
-                    );
-                    disk.set_len(self.end.offset).map_err(Error::io("shorten", &file.path))?;
-                }
+            if let Medium::Disk(disk) = &file.medium {
+                log::warn!("dropped {} bytes of an unfinished write at the journal's end", length - self.end.offset);
+                disk.set_len(self.end.offset).map_err(Error::io("shorten", &file.path))?;
             }
         }
         self.sync()

@@ -1,65 +1,40 @@
 //! Questions about students. They change nothing, and but for [`Engine::student`] they answer for a new student too.
 
-use std::sync::Arc;
+use std::io::Write;
 
-use serde::{Deserialize, Serialize};
-
-use super::{Engine, persist::Student, state::State};
+use super::open::Engine;
 use crate::{
     curriculum::Curriculum,
-    model::{
-        Advice, Blame, ClassGrid, Exam, Forecast, GridBuilder, ItemPrediction, Learner, Next, NextOptions, NodeMastery,
-        Profile, Reviews, SkillFeedback, SkillSet, View, Within,
+    engine::{
+        persist::TrajectoryPoint,
+        read::{Export, Focus, PastResponse},
     },
-    types::{ExamItem, Missing, Result, StudentId, Tag, Time},
+    model::{
+        Advice, Blame, ClassGrid, Exam, Forecast, GridBuilder, ItemPrediction, Next, NextOptions, NodeMastery,
+        Parameters, Profile, Reviews, SkillFeedback, SkillSet, View,
+    },
+    types::{ExamItem, Result, Tag, Time},
 };
-
-/// Which part of the curriculum a question is about, and which moment. The default is all of it, as of the student's
-/// last response.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Focus {
-    /// A course or unit.
-    pub within: Option<Within>,
-    /// The moment. An earlier one leaves out the responses after it.
-    pub at: Option<Time>,
-}
-
-impl Focus {
-    fn scope(&self, curriculum: &Curriculum) -> Result<SkillSet> {
-        SkillSet::new(curriculum, self.within.as_ref())
-    }
-}
-
-impl State {
-    pub(super) fn require_student(&self, name: &str) -> Result<StudentId> {
-        self.catalog.students.look_up(name).ok_or_else(|| Missing::student(name))
-    }
-
-    pub(super) fn view<'a>(&'a self, learner: &'a Learner) -> View<'a> {
-        View { model: &self.model, curriculum: &self.catalog.curriculum, learner }
-    }
-
-    fn with_view<T>(&self, name: &str, at: Option<Time>, read: impl FnOnce(View) -> Result<T>) -> Result<T> {
-        let Some(number) = self.catalog.students.look_up(name) else {
-            return read(self.view(&self.model.new_learner()));
-        };
-        let student = self.cache.peek(number, &self.estimates)?;
-        read(self.view(self.learner_at(number, &student, at)?.as_ref()))
-    }
-}
 
 impl Engine {
     /// Every student's name, sorted.
     pub fn students(&self) -> Vec<String> {
-        let known = self.inner.state.read().catalog.students.clone();
-        let mut names: Vec<String> = known.iter().filter(|name| !name.is_empty()).map(Into::into).collect();
-        names.sort_unstable();
-        names
+        self.state_reader().students()
+    }
+
+    /// The students that [`Self::erase_inactive`] would erase.
+    pub fn inactive_students(&self, since: Time) -> Result<Vec<String>> {
+        self.state_reader().inactive_students(since)
+    }
+
+    /// What has been learned of items and skills. It holds nothing of any student.
+    pub fn parameters(&self) -> Parameters {
+        self.state_reader().parameters()
     }
 
     /// A student's level and why, their ability, tracked nodes and weakest skills; or [`Error::NotFound`].
     pub fn student(&self, student: &str, at: Option<Time>) -> Result<Profile> {
-        self.with_student(student, |state, number, known| {
+        self.state_reader().with_student(student, |state, number, known| {
             Ok(state.view(state.learner_at(number, known, at)?.as_ref()).profile(student, at))
         })
     }
@@ -76,37 +51,42 @@ impl Engine {
     /// # Ok::<(), grainwise::Error>(())
     /// ```
     pub fn predict(&self, student: &str, items: &[impl AsRef<str>], at: Option<Time>) -> Result<Vec<ItemPrediction>> {
-        self.with_view(student, at, |view| Ok(items.iter().map(|item| view.predict(item.as_ref(), &[], at)).collect()))
+        self.state_reader()
+            .with_view(student, at, |view| Ok(items.iter().map(|item| view.predict(item.as_ref(), &[], at)).collect()))
     }
 
     /// As [`Self::predict`], for an item that the skills table may not list.
     pub fn predict_tagged(&self, student: &str, item: &str, tags: &[Tag], at: Option<Time>) -> Result<ItemPrediction> {
-        self.with_view(student, at, |view| Ok(view.predict(item, tags, at)))
+        self.state_reader().with_view(student, at, |view| Ok(view.predict(item, tags, at)))
     }
 
     /// Mastery of each node of the student's level.
     pub fn tracked(&self, student: &str, focus: &Focus) -> Result<Vec<NodeMastery>> {
-        self.with_view(student, focus.at, |view| Ok(view.tracked(&focus.scope(view.curriculum)?, focus.at)))
+        self.state_reader()
+            .with_view(student, focus.at, |view| Ok(view.tracked(&focus.scope(view.curriculum)?, focus.at)))
     }
 
     /// Mastery of each skill, practised or not, whatever the student's level.
     pub fn mastery(&self, student: &str, focus: &Focus) -> Result<Vec<NodeMastery>> {
-        self.with_view(student, focus.at, |view| Ok(view.skills(&focus.scope(view.curriculum)?, focus.at)))
+        self.state_reader()
+            .with_view(student, focus.at, |view| Ok(view.skills(&focus.scope(view.curriculum)?, focus.at)))
     }
 
     /// Up to `limit` practised skills on which the student compares worst with the others.
     pub fn feedback(&self, student: &str, focus: &Focus, limit: usize) -> Result<Vec<SkillFeedback>> {
-        self.with_view(student, focus.at, |view| Ok(view.weakest(&focus.scope(view.curriculum)?, limit, focus.at)))
+        self.state_reader()
+            .with_view(student, focus.at, |view| Ok(view.weakest(&focus.scope(view.curriculum)?, limit, focus.at)))
     }
 
     /// An item's skills, from the one most likely at fault for a wrong answer.
     pub fn blame(&self, student: &str, item: &str, tags: &[Tag], at: Option<Time>) -> Result<Vec<Blame>> {
-        self.with_view(student, at, |view| view.blame(item, tags, at))
+        self.state_reader().with_view(student, at, |view| view.blame(item, tags, at))
     }
 
     /// Up to `limit` skills to practise or review next, and those that are done.
     pub fn advice(&self, student: &str, focus: &Focus, limit: usize) -> Result<Advice> {
-        self.with_view(student, focus.at, |view| Ok(view.advice(&focus.scope(view.curriculum)?, limit, focus.at)))
+        self.state_reader()
+            .with_view(student, focus.at, |view| Ok(view.advice(&focus.scope(view.curriculum)?, limit, focus.at)))
     }
 
     /// What a tutor should serve now: the first item, until no skill is left.
@@ -123,7 +103,7 @@ impl Engine {
     /// # Ok::<(), grainwise::Error>(())
     /// ```
     pub fn next(&self, student: &str, focus: &Focus, options: &NextOptions) -> Result<Next> {
-        self.read(|state| {
+        self.state_reader().read(|state| {
             let (scope, asked) = (focus.scope(&state.catalog.curriculum)?, (options, focus.at));
             let Some(number) = state.catalog.students.look_up(student) else {
                 return state.view(&state.model.new_learner()).next(student, &scope, asked, || Ok(Default::default()));
@@ -142,7 +122,7 @@ impl Engine {
             all.push(view.reviews(name, scope, limit, at))
         };
         // A response may be dated a little ahead of the clock, and is still no thing of the future.
-        Ok(self.fold_views(students, focus.at, begin, add)?.1)
+        Ok(self.state_reader().fold_views(students, focus.at, begin, add)?.1)
     }
 
     /// Up to `limit` items, from the one whose chance of a right answer is nearest to `target`. Without `candidates`,
@@ -155,7 +135,7 @@ impl Engine {
         focus: &Focus,
         limit: usize,
     ) -> Result<Vec<ItemPrediction>> {
-        self.with_view(student, focus.at, |view| {
+        self.state_reader().with_view(student, focus.at, |view| {
             let candidates = match candidates {
                 Some(given) => given.iter().map(String::as_str).collect(),
                 None => view.items_to_practise(&focus.scope(view.curriculum)?, focus.at),
@@ -166,65 +146,42 @@ impl Engine {
 
     /// The number of skills in focus.
     pub fn skill_count(&self, focus: &Focus) -> Result<usize> {
-        Ok(focus.scope(&self.inner.state.read().catalog.curriculum)?.skills.len())
+        Ok(focus.scope(&self.core.state.read().catalog.curriculum)?.skills.len())
     }
 
     /// The grid of students by skills, with who needs help and what to reteach.
     pub fn class(&self, students: &[impl AsRef<str>], focus: &Focus) -> Result<ClassGrid> {
         let begin = |curriculum: &Curriculum| Ok(GridBuilder::new(curriculum, focus.scope(curriculum)?, focus.at));
-        Ok(self.fold_views(students, focus.at, begin, |grid, name, view| grid.add(name, &view))?.finish())
+        Ok(self
+            .state_reader()
+            .fold_views(students, focus.at, begin, |grid, name, view| grid.add(name, &view))?
+            .finish())
     }
 
     /// Each student's expected score on an exam at a date, with a 90% interval.
     pub fn forecast(&self, students: &[impl AsRef<str>], exam: &[ExamItem], at: Option<Time>) -> Result<Vec<Forecast>> {
         let begin = |curriculum: &Curriculum| Ok((Exam::new(curriculum, exam)?, Vec::new()));
         let add = |(exam, forecasts): &mut (Exam, Vec<_>), _: &str, view: View| forecasts.push(view.forecast(exam, at));
-        Ok(self.fold_views(students, at, begin, add)?.1)
+        Ok(self.state_reader().fold_views(students, at, begin, add)?.1)
     }
 
-    /// Reads a student, known or not. Writers wait meanwhile.
-    pub(crate) fn with_view<T>(
-        &self,
-        name: &str,
-        at: Option<Time>,
-        mut read: impl FnMut(View) -> Result<T>,
-    ) -> Result<T> {
-        self.read(|state| state.with_view(name, at, &mut read))
+    /// One student's responses in the order applied, voided ones among them.
+    pub fn responses(&self, student: &str) -> Result<Vec<PastResponse>> {
+        self.state_reader().responses(student)
     }
 
-    /// Reads students one at a time, letting writers in between. If a rebuild renumbers the nodes, it begins again.
-    pub(crate) fn fold_views<T>(
-        &self,
-        students: &[impl AsRef<str>],
-        at: Option<Time>,
-        begin: impl Fn(&Curriculum) -> Result<T>,
-        mut add: impl FnMut(&mut T, &str, View),
-    ) -> Result<T> {
-        'again: loop {
-            let (mut sum, estimates) =
-                self.read(|state| Ok((begin(&state.catalog.curriculum)?, Arc::downgrade(&state.estimates))))?;
-            for name in students.iter().map(AsRef::as_ref) {
-                let is_same_state = self.read(|state| {
-                    let is_same_state = Arc::as_ptr(&state.estimates) == estimates.as_ptr();
-                    state.with_view(name, at, |view| Ok(is_same_state.then(|| add(&mut sum, name, view)).is_some()))
-                })?;
-                if !is_same_state {
-                    continue 'again;
-                }
-            }
-            return Ok(sum);
-        }
+    /// How a student's ability and fit have moved: a point every few responses, at each switch, and now.
+    pub fn trajectory(&self, student: &str) -> Result<Vec<TrajectoryPoint>> {
+        self.state_reader().trajectory(student)
     }
 
-    /// Reads a student who must exist.
-    pub(super) fn with_student<T>(
-        &self,
-        name: &str,
-        mut read: impl FnMut(&State, StudentId, &Student) -> Result<T>,
-    ) -> Result<T> {
-        self.read(|state| {
-            let number = state.require_student(name)?;
-            read(state, number, state.cache.peek(number, &state.estimates)?.as_ref())
-        })
+    /// Writes one table as CSV that is safe to open in a spreadsheet. With a `student`, only their rows.
+    pub fn export(&self, table: Export, student: Option<&str>, out: &mut dyn Write) -> Result<()> {
+        self.export_at(table, student, None, out)
+    }
+
+    /// As [`Self::export`], with the students or their mastery as of a moment.
+    pub fn export_at(&self, table: Export, student: Option<&str>, at: Option<Time>, out: &mut dyn Write) -> Result<()> {
+        self.state_reader().export(table, student, at, out)
     }
 }

@@ -1,0 +1,83 @@
+//! The thread that feeds the engine from a source, and keeps its bad rows.
+
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
+
+use crossbeam_channel::{Receiver, Sender, TryRecvError};
+
+use super::status_log::LogEvent;
+use crate::{
+    engine::Engine,
+    source::{Delivery, Sink, Source},
+    types::{Continuation, Counters, Ingested, Log, Result},
+};
+
+const STOP_CHECK: Duration = Duration::from_millis(100);
+const RETRY: Duration = Duration::from_secs(1);
+/// Of one delivery's bad rows, only so many go to the status log. `rejected.jsonl` has them all.
+const REJECTS_SHOWN: usize = 5;
+
+#[derive(Clone)]
+pub(super) struct EngineSink {
+    pub engine: Engine,
+    pub counters: Arc<Counters>,
+    pub events: Sender<LogEvent>,
+}
+
+impl EngineSink {
+    pub fn follow(mut self, source: &mut dyn Source, stopping: &Receiver<()>) {
+        let mut last_failure = None;
+        loop {
+            let is_last = stopping.try_recv() == Err(TryRecvError::Disconnected);
+            if is_last {
+                source.finish();
+            }
+            let failure = source.poll(&mut self).err().map(|error| error.to_string());
+            if let Some(cause) = &failure {
+                if failure != last_failure {
+                    log::error!("the {} is waiting: {cause}", source.name());
+                }
+                let _ = stopping.recv_timeout(RETRY);
+            }
+            if is_last {
+                return;
+            }
+            last_failure = failure;
+            source.wait(STOP_CHECK);
+        }
+    }
+}
+
+impl Sink for EngineSink {
+    fn positions(&self) -> BTreeMap<u64, Vec<u8>> {
+        self.engine.source_positions()
+    }
+
+    fn ingest(&mut self, log: &Log, from: Continuation) -> Result<Ingested> {
+        self.engine.ingest(log, from)
+    }
+
+    fn sync(&mut self) -> Result<()> {
+        self.engine.sync()
+    }
+
+    fn retract_last(&mut self, log: &Log) -> Result<()> {
+        self.engine.retract_last(log)
+    }
+
+    fn report(&mut self, Delivery { file, recognised, summary, mut rejected }: Delivery) -> Result<()> {
+        self.counters.lock().count_file(&summary, rejected.len());
+        rejected.extend(summary.conflicts);
+        self.engine.keep_rejects(&rejected)?;
+        let skipped = summary.skipped.iter().map(|(reason, rows)| format!("skipped {rows}: {reason}"));
+        let notes = recognised.into_iter().chain(skipped).map(|message| LogEvent::File { file: file.clone(), message });
+        let rejects = rejected.into_iter().take(REJECTS_SHOWN);
+        let rejects = rejects.map(|row| LogEvent::Rejected { file: row.file, line: row.line, reason: row.reason });
+        // A full queue means that the log is behind, and the next summary has the counts.
+        notes.chain(rejects).for_each(|event| drop(self.events.try_send(event)));
+        Ok(())
+    }
+
+    fn set_backlog(&mut self, bytes: u64) {
+        self.counters.lock().unread_bytes = bytes;
+    }
+}

@@ -1,0 +1,87 @@
+//! Corrections, settings, erasures and backups.
+
+use std::path::Path;
+
+use super::open::Engine;
+use crate::{
+    engine::{
+        rewrite::{Erasure, Rewriter},
+        state::{Difference, Options},
+        write::Writer,
+    },
+    model::Parameters,
+    types::{Error, Result, Time},
+};
+
+impl Engine {
+    /// Takes a response back, and recomputes its student without it. A retry of it stays a duplicate, but its id may be
+    /// used again with other content, as for a regrade. Returns false if it was void already.
+    pub fn void(&self, student: &str, id: &str) -> Result<bool> {
+        Writer::wait(&self.core)?.void(student, id)
+    }
+
+    /// Voids the responses with these ids, whoever gave them and whenever they arrive. Returns how many there were.
+    pub fn void_everywhere(&self, ids: &[String]) -> Result<u64> {
+        self.core.void_everywhere(ids)
+    }
+
+    /// Holds a student at a level, or with `None` lets the evidence decide again.
+    pub fn pin(&self, student: &str, level: Option<&str>) -> Result<()> {
+        Writer::wait(&self.core)?.pin(student, level)
+    }
+
+    /// Stops or resumes the learning of item and skill parameters. Students go on being learned.
+    pub fn freeze(&self, frozen: bool) -> Result<()> {
+        Writer::wait(&self.core)?.freeze(frozen)
+    }
+
+    /// Forgets what was learned of an item, whose key or text has been fixed, and learns it anew.
+    pub fn reset_item(&self, item: &str) -> Result<()> {
+        Writer::wait(&self.core)?.reset_item(item)
+    }
+
+    /// Goes on from another deployment's [`Self::parameters`]. Importing the same ones again changes nothing.
+    pub fn import_parameters(&self, parameters: &Parameters) -> Result<()> {
+        Rewriter::wait(&self.core)?.import_parameters(parameters)
+    }
+
+    /// Copies the state, with every response acknowledged so far, into a new or empty directory.
+    /// The copy is itself a state directory, with a change feed of its own epoch.
+    pub fn backup(&self, directory: impl AsRef<Path>) -> Result<()> {
+        Rewriter::wait(&self.core)?.backup(directory.as_ref())
+    }
+
+    /// What [`Self::reconfigure`] would change. Nothing is changed.
+    pub fn difference(&self, options: &Options) -> Result<Difference> {
+        let catalog = &self.core.state.read().catalog;
+        Ok(catalog.difference(&catalog.stored.revised(options)?))
+    }
+
+    /// Takes in a new skills table or settings. New items and skills take effect at once. Anything else rebuilds from
+    /// the journal, while other threads go on reading and writing the old estimates.
+    pub fn reconfigure(&self, options: &Options) -> Result<Difference> {
+        Rewriter::wait(&self.core)?.reconfigure(options)
+    }
+
+    /// As [`Self::reconfigure`], but it always rebuilds, which also unlearns all voided and erased responses.
+    pub fn rebuild(&self, options: &Options) -> Result<Difference> {
+        Rewriter::wait(&self.core)?.rebuild(options)
+    }
+
+    /// Removes students from every file of the state, keeping only a salted hash and the time, by which their earlier
+    /// responses are refused if they come again. Other students' estimates stay as they are.
+    pub fn erase(&self, students: &[impl AsRef<str>]) -> Result<Erasure> {
+        Rewriter::wait(&self.core)?.erase(students)
+    }
+
+    /// Erases every student whose last response is before `since`. Those with no timed response are kept.
+    pub fn erase_inactive(&self, since: Time) -> Result<Erasure> {
+        loop {
+            let inactive = self.inactive_students(since)?;
+            match Rewriter::wait(&self.core)?.erase_named(&inactive.iter().map(String::as_str).collect(), Some(since)) {
+                Err(Error::Busy) => {}
+                done => return done,
+            }
+        }
+    }
+}

@@ -1,0 +1,10 @@
+//! [`Engine`]: the documented calls, each handed on to the part whose job it is.
+
+mod amend;
+mod open;
+mod queries;
+mod responses;
+mod sources;
+mod status;
+
+pub use self::open::Engine;

@@ -1,0 +1,76 @@
+//! Taking responses, live or from logs.
+
+use std::sync::Arc;
+
+use super::open::Engine;
+use crate::{
+    engine::{
+        read::ResponseLog,
+        rewrite::adopt_levels,
+        write::{Replay, ReplayOptions, Verdict, Writer},
+    },
+    input::BodyReader,
+    types::{BadRow, Batch, Error, Log, Response, Result, Submission, tidy},
+};
+
+impl Engine {
+    /// Takes one response, and returns once it is durable and learned.
+    ///
+    /// ```
+    /// use grainwise::{Engine, Options, Outcome, Response};
+    ///
+    /// let engine = Engine::in_memory(&Options::default())?;
+    /// let response = Response::new("s-17", "q1", true).with_id("a-1").with_skill("fractions");
+    /// assert_eq!(engine.observe(&response)?.status, Outcome::Applied);
+    /// assert_eq!(engine.observe(&response)?.status, Outcome::Duplicate);
+    /// # Ok::<(), grainwise::Error>(())
+    /// ```
+    pub fn observe(&self, response: &Response) -> Result<Verdict> {
+        Ok(self.observe_all(std::slice::from_ref(response))?.remove(0))
+    }
+
+    /// Takes responses in order, with one sync for all. A bad one gets its own verdict, and stops no other.
+    pub fn observe_all(&self, responses: &[Response]) -> Result<Vec<Verdict>> {
+        Ok(self.submit(&[self.submission(responses)])?.remove(0))
+    }
+
+    /// Applies logs in the order given, each in time order, and returns once they are durable.
+    /// Responses that are known already count once, so an interrupted replay can simply be run again.
+    pub fn replay(&self, mut logs: Vec<Log>, options: ReplayOptions) -> Result<Replay> {
+        let rejected: Vec<BadRow> = logs.iter_mut().flat_map(|log| std::mem::take(&mut log.rejected)).collect();
+        if !rejected.is_empty() && !options.skip_bad_rows {
+            return Err(Error::BadRows(rejected));
+        }
+        adopt_levels(&self.core, logs.iter().flat_map(|log| log.batch.tasks.iter()))?;
+        Ok(Replay { rejected, ..self.core.replay(logs, &self.levels(), options)? })
+    }
+
+    /// Checks responses, and tidies their names as a file's are. A spelling that the state already holds stays as it is.
+    pub(crate) fn submission(&self, responses: &[Response]) -> Submission {
+        let is_held = |name: &str| {
+            let is_erased = self.core.identity.lock().tombstones.erased_at(name).is_some();
+            is_erased || self.core.state.read().catalog.has_name(name)
+        };
+        let later_attempts = self.core.bodies.read().reader.settings.later_attempts;
+        Submission::new(responses, later_attempts, |name| match tidy(name) {
+            tidied if tidied != name && is_held(name) => name.into(),
+            tidied => tidied,
+        })
+    }
+
+    /// Takes several requests with one sync, and returns the verdicts of each.
+    pub(crate) fn submit(&self, requests: &[Submission]) -> Result<Vec<Vec<Verdict>>> {
+        adopt_levels(&self.core, requests.iter().flat_map(|request| request.batch.tasks.iter()))?;
+        Writer::wait(&self.core)?.submit(requests)
+    }
+
+    /// The responses of a batch with no ids, as this engine would hold them were it empty.
+    pub(crate) fn response_log_of(&self, batch: Batch) -> Result<ResponseLog> {
+        adopt_levels(&self.core, batch.tasks.iter())?;
+        Ok(ResponseLog::of(batch, self.core.state.read().catalog.curriculum.clone()))
+    }
+
+    pub(crate) fn body_reader(&self) -> Arc<BodyReader> {
+        Arc::clone(&self.core.bodies.read())
+    }
+}

@@ -1,0 +1,91 @@
+//! Figures about the whole state, and the change feed.
+
+use std::time::Duration;
+
+use super::open::Engine;
+use crate::{
+    curriculum::Curriculum,
+    engine::{
+        persist::TimelinePoint,
+        read::Status,
+        state::{Changes, Cursor, Settings},
+    },
+    evaluation::Scorecard,
+    input::Reader,
+    model::Model,
+    types::{Result, SkillsTable, Time},
+};
+
+impl Engine {
+    /// The state in figures.
+    pub fn status(&self) -> Status {
+        self.state_reader().status()
+    }
+
+    /// Why responses are not being accepted, if they are not. It takes a restart to accept them again.
+    pub fn halted(&self) -> Option<String> {
+        self.state_reader().halted()
+    }
+
+    /// The levels, coarsest first, `overall` among them.
+    pub fn levels(&self) -> Vec<String> {
+        self.state_reader().levels()
+    }
+
+    /// Up to `limit` changes after a cursor. A cursor from before a void, erasure or rebuild gives
+    /// [`Error::StaleCursor`].
+    pub fn changes(&self, after: Cursor, limit: usize) -> Result<Changes> {
+        self.state_reader().changes(after, limit)
+    }
+
+    /// Waits until the feed's end is no longer `seen`, or the time is up. Returns the end.
+    pub fn wait_for_changes(&self, seen: Cursor, timeout: Duration) -> Cursor {
+        self.state_reader().wait_for_changes(seen, timeout)
+    }
+
+    /// A reader of logs and tables under the settings in force.
+    pub fn reader(&self) -> Reader {
+        self.core.bodies.read().reader.at(Time::now())
+    }
+
+    pub(crate) fn picked_levels(&self) -> Vec<String> {
+        self.core.state.read().catalog.stored.picked_levels().to_vec()
+    }
+
+    /// The settings in force.
+    pub fn settings(&self) -> Settings {
+        self.core.state.read().catalog.stored.settings.clone()
+    }
+
+    /// The skills table in force.
+    pub fn skills(&self) -> SkillsTable {
+        self.core.state.read().catalog.stored.table.clone()
+    }
+
+    /// The students per level at up to 256 points of the history.
+    pub fn timeline(&self) -> Vec<TimelinePoint> {
+        let state = self.core.state.read();
+        state.metadata.census.timeline(state.catalog.curriculum.level_count())
+    }
+
+    /// Reads what is known of everybody. Writers wait meanwhile.
+    pub(crate) fn with_population<T>(&self, read: impl FnOnce(&Model, &Curriculum, &Scorecard) -> T) -> T {
+        let state = self.core.state.read();
+        read(&state.model, &state.catalog.curriculum, &state.metadata.scorecard)
+    }
+
+    /// The present end of the change feed.
+    pub fn cursor(&self) -> Cursor {
+        *self.core.head.lock()
+    }
+
+    /// The feed's end, and the number of switches up to there.
+    pub(crate) fn feed_end(&self) -> (Cursor, u64) {
+        let state = self.core.state.read();
+        (state.head(), state.published_switches)
+    }
+
+    pub(crate) fn item_count(&self) -> usize {
+        self.core.state.read().catalog.curriculum.item_count()
+    }
+}

@@ -1,0 +1,126 @@
+//! Students as queries see them. A student who is not known is a new one.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    curriculum::Curriculum,
+    engine::{
+        persist::Student,
+        state::State,
+        write::{Core, Writer},
+    },
+    model::{Learner, Parameters, SkillSet, View, Within},
+    types::{Error, Result, StudentId, Time},
+};
+
+/// Which part of the curriculum a question is about, and which moment. The default is all of it, as of the student's
+/// last response.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Focus {
+    /// A course or unit.
+    pub within: Option<Within>,
+    /// The moment. An earlier one leaves out the responses after it.
+    pub at: Option<Time>,
+}
+
+impl Focus {
+    pub(crate) fn scope(&self, curriculum: &Curriculum) -> Result<SkillSet> {
+        SkillSet::new(curriculum, self.within.as_ref())
+    }
+}
+
+impl State {
+    pub(crate) fn view<'a>(&'a self, learner: &'a Learner) -> View<'a> {
+        View { model: &self.model, curriculum: &self.catalog.curriculum, learner }
+    }
+
+    fn with_view<T>(&self, name: &str, at: Option<Time>, read: impl FnOnce(View) -> Result<T>) -> Result<T> {
+        let Some(number) = self.catalog.students.look_up(name) else {
+            return read(self.view(&self.model.new_learner()));
+        };
+        let student = self.cache.peek(number, &self.estimates)?;
+        read(self.view(self.learner_at(number, &student, at)?.as_ref()))
+    }
+}
+
+/// Reads the state. Writers wait only while one student is read.
+#[derive(Clone, Copy)]
+pub(crate) struct StateReader<'a> {
+    pub core: &'a Core,
+}
+
+impl StateReader<'_> {
+    /// Runs a query. If it meets damage, it runs again after a rebuild.
+    pub fn read<T>(&self, mut query: impl FnMut(&State) -> Result<T>) -> Result<T> {
+        let first_try = query(&self.core.state.read());
+        let Err(Error::Damaged(_)) = first_try else { return first_try };
+        Writer::wait(self.core)?.prepare(|state| query(state))
+    }
+
+    /// Reads a student, known or not. Writers wait meanwhile.
+    pub fn with_view<T>(&self, name: &str, at: Option<Time>, mut read: impl FnMut(View) -> Result<T>) -> Result<T> {
+        self.read(|state| state.with_view(name, at, &mut read))
+    }
+
+    /// Reads students one at a time, letting writers in between. If a rebuild renumbers the nodes, it begins again.
+    pub fn fold_views<T>(
+        &self,
+        students: &[impl AsRef<str>],
+        at: Option<Time>,
+        begin: impl Fn(&Curriculum) -> Result<T>,
+        mut add: impl FnMut(&mut T, &str, View),
+    ) -> Result<T> {
+        'again: loop {
+            let (mut sum, estimates) =
+                self.read(|state| Ok((begin(&state.catalog.curriculum)?, Arc::downgrade(&state.estimates))))?;
+            for name in students.iter().map(AsRef::as_ref) {
+                let is_same_state = self.read(|state| {
+                    let is_same_state = Arc::as_ptr(&state.estimates) == estimates.as_ptr();
+                    state.with_view(name, at, |view| Ok(is_same_state.then(|| add(&mut sum, name, view)).is_some()))
+                })?;
+                if !is_same_state {
+                    continue 'again;
+                }
+            }
+            return Ok(sum);
+        }
+    }
+
+    /// Reads a student who must exist.
+    pub fn with_student<T>(
+        &self,
+        name: &str,
+        mut read: impl FnMut(&State, StudentId, &Student) -> Result<T>,
+    ) -> Result<T> {
+        self.read(|state| {
+            let number = state.catalog.require_student(name)?;
+            read(state, number, state.cache.peek(number, &state.estimates)?.as_ref())
+        })
+    }
+
+    pub fn inactive_students(&self, since: Time) -> Result<Vec<String>> {
+        let mut inactive = Vec::new();
+        for name in self.students() {
+            if self
+                .with_student(&name, |_, _, student| Ok(student.history.latest.is_some_and(|latest| latest < since)))?
+            {
+                inactive.push(name);
+            }
+        }
+        Ok(inactive)
+    }
+
+    pub fn parameters(&self) -> Parameters {
+        let state = self.core.state.read();
+        state.model.export_parameters(&state.catalog.curriculum)
+    }
+
+    pub fn students(&self) -> Vec<String> {
+        let known = self.core.state.read().catalog.students.clone();
+        let mut names: Vec<String> = known.iter().filter(|name| !name.is_empty()).map(Into::into).collect();
+        names.sort_unstable();
+        names
+    }
+}

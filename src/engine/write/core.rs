@@ -1,0 +1,94 @@
+//! What the engine's threads share, and the locks over it.
+
+use std::sync::{Arc, OnceLock};
+
+use parking_lot::{Condvar, Mutex, MutexGuard, ReentrantMutex, ReentrantMutexGuard, RwLock};
+
+use crate::{
+    config::StoreSettings,
+    engine::{
+        identity::Identity,
+        state::{Cursor, State},
+    },
+    input::BodyReader,
+    store::{Journal, JournalFile, PageKey, Position, StateDirectory},
+    types::{Error, Invalid, Result},
+};
+
+/// Locks are taken in the order of these fields, and the directory's is let go last.
+pub(crate) struct Core {
+    rewriting: Mutex<()>,
+    /// Reentrant only so that its holder can be told.
+    ingesting: ReentrantMutex<()>,
+    pub(super) rejects: Mutex<()>,
+    pub journal: Mutex<Journal>,
+    pub identity: Mutex<Identity>,
+    pub state: RwLock<State>,
+    /// These two mirror the state, for threads that must not wait while it is written.
+    pub bodies: RwLock<Arc<BodyReader>>,
+    pub head: Mutex<Cursor>,
+    pub head_moved: Condvar,
+    pub halted: OnceLock<String>,
+    pub store: StoreSettings,
+    pub directory: Option<StateDirectory>,
+}
+
+impl Core {
+    pub fn new(
+        directory: Option<StateDirectory>,
+        (journal, state): (Journal, State),
+        store: StoreSettings,
+    ) -> Result<Self> {
+        let identity = Identity::from_facts(&state.metadata.facts.read(PageKey::Facts, &state.estimates)?)?.into();
+        let (rewriting, ingesting, rejects, head_moved, halted) = Default::default();
+        let (bodies, head) = (Arc::clone(&state.catalog.bodies).into(), state.head().into());
+        let (journal, state) = (journal.into(), state.into());
+        Ok(Self {
+            rewriting,
+            ingesting,
+            rejects,
+            journal,
+            identity,
+            state,
+            bodies,
+            head,
+            head_moved,
+            halted,
+            store,
+            directory,
+        })
+    }
+
+    /// Held by whatever copies the journal or changes the stored settings.
+    pub fn lock_rewriting(&self) -> Result<MutexGuard<'_, ()>> {
+        self.check_not_ingesting().map(|()| self.rewriting.lock())
+    }
+
+    /// Held for the whole of a file.
+    pub fn lock_ingesting(&self) -> Result<ReentrantMutexGuard<'_, ()>> {
+        self.check_not_ingesting().map(|()| self.ingesting.lock())
+    }
+
+    fn check_not_ingesting(&self) -> Result<()> {
+        if self.ingesting.is_owned_by_current_thread() {
+            return Err(Invalid::Reentrant.error(
+                "this call waits for the end of the replay whose callback made it; make it after the replay returns",
+            ));
+        }
+        Ok(())
+    }
+
+    /// The journal, and how far it has been applied.
+    pub(crate) fn journal_so_far(&self) -> (Arc<JournalFile>, Position) {
+        let state = self.state.read();
+        (Arc::clone(&state.journal), state.position)
+    }
+
+    /// Stops accepting responses until a restart. The first cause stands.
+    pub fn halt(&self, cause: &dyn std::fmt::Display) -> Error {
+        if self.halted.set(cause.to_string()).is_ok() {
+            log::error!("{cause}; no more responses are accepted until a restart");
+        }
+        Error::Halted(self.halted.get().cloned().unwrap_or_default())
+    }
+}

@@ -1,0 +1,50 @@
+//! What any source of responses is, and what it may ask of the daemon. A source knows no engine.
+
+use std::{collections::BTreeMap, time::Duration};
+
+use crate::types::{BadRow, Continuation, Ingested, Log, Result, Summary};
+
+/// News of one part of the input. Bad rows come in a delivery of their own, before the rows around them are applied.
+#[derive(Debug, Default)]
+pub(crate) struct Delivery {
+    pub file: String,
+    /// The format and columns, the first time that the file is read.
+    pub recognised: Option<String>,
+    pub summary: Summary,
+    /// Bad rows, or the refusal of the whole file as a row without text.
+    pub rejected: Vec<BadRow>,
+}
+
+/// Something that the daemon reads responses from, on a thread of its own.
+pub(crate) trait Source: Send {
+    /// For its thread and for the status log.
+    fn name(&self) -> &'static str;
+
+    /// Returns when something may be ready, or after `timeout`.
+    fn wait(&mut self, timeout: Duration);
+
+    /// Hands over whatever is newly complete. After a failure it is called again.
+    fn poll(&mut self, sink: &mut dyn Sink) -> Result<()>;
+
+    /// Makes sure that the next poll, which is the last, misses nothing sent before this call.
+    fn finish(&mut self);
+}
+
+/// Where a source's rows go. A position is journaled with the rows that it passes, so each counts once across a crash.
+pub(crate) trait Sink {
+    /// The last position under each key.
+    fn positions(&self) -> BTreeMap<u64, Vec<u8>>;
+
+    fn ingest(&mut self, log: &Log, from: Continuation) -> Result<Ingested>;
+
+    /// Makes durable all that has been ingested.
+    fn sync(&mut self) -> Result<()>;
+
+    /// Forgets the last row of a whole file, whose line has turned out to be unfinished.
+    fn retract_last(&mut self, log: &Log) -> Result<()>;
+
+    fn report(&mut self, delivery: Delivery) -> Result<()>;
+
+    /// Hears how many bytes are waiting to be read.
+    fn set_backlog(&mut self, bytes: u64);
+}
