@@ -44,7 +44,8 @@ def main() -> None:
         for name in imports(module, path.read_text()):
             target = max((name[:end] for end in range(len(name) + 1) if name[:end] in modules), key=len)
             # The two sides are compared where their paths part. A folder's own mod.rs is one of its members.
-            shared = next((at for at, (a, b) in enumerate(zip(module, target)) if a != b), min(len(module), len(target)))
+            differing = (at for at, (a, b) in enumerate(zip(module, target, strict=False)) if a != b)
+            shared = next(differing, min(len(module), len(target)))
             if target != module:
                 graph["/".join(module[: shared + 1]) + "/mod" * (len(module) == shared)].add(
                     "/".join(target[: shared + 1]) + "/mod" * (len(target) == shared)

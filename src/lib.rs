@@ -30,6 +30,8 @@
 // The full build shows what is unused. A smaller one keeps what only a front end calls.
 #![cfg_attr(not(all(feature = "cli", feature = "http")), allow(dead_code, unused_imports))]
 
+#[cfg(feature = "report")]
+mod api;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
@@ -71,7 +73,8 @@ pub use model::{
 pub use store::FORMAT_VERSION;
 pub use types::{
     Activity, BadRow, Detail, Error, ExamItem, Invalid, MAX_ID_BYTES, MAX_NAME_BYTES, MAX_SKILLS_PER_ITEM, Missing,
-    Outcome, Response, Result, SkillsRow, SkillsTable, StudentsRow, StudentsTable, Summary, Tag, Time, Unreadable,
+    Outcome, Response, Result, SkillsRow, SkillsTable, StudentsRow, StudentsTable, Summary, Tag, TaggedItem, Time,
+    Unreadable,
 };
 
 /// Runs the manual's Rust example as a test.

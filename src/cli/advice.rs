@@ -2,23 +2,19 @@
 
 use std::{io::Write, path::PathBuf};
 
-use serde::{Deserialize, Serialize};
-
 use super::{
     answers,
     context::{Context, StateArg},
+    control::Connection,
     input::InputArgs,
-    job::Operation,
     print,
 };
 use crate::{
-    engine::{Engine, Focus},
+    api::{GetBlame, GetClass, GetDue, GetMastery, GetNext, IsNew, Predict, Scope},
+    engine::Focus,
     model::{NextOptions, Within},
-    types::{Invalid, Result, Time},
+    types::{Detail, Error, Invalid, Result, Time},
 };
-
-/// A grid larger than this is no class, and would fill memory.
-const MOST_CELLS: usize = 2_000_000;
 
 #[derive(clap::Subcommand)]
 pub(super) enum AdviceCommand {
@@ -146,97 +142,73 @@ pub(super) struct ClassArg {
 }
 
 impl ClassArg {
-    /// None for everyone.
-    pub fn students(self, context: &Context) -> Result<Option<Vec<String>>> {
-        let Some(path) = self.students else { return Ok(Some(self.student).filter(|named| !named.is_empty())) };
-        let table = context.reader(&self.input)?.read_students(&path)?;
-        Ok(Some(table.rows.into_iter().map(|row| row.student).collect()))
+    pub fn scope(self, context: &Context, within: Option<Within>, at: Option<Time>) -> Result<Scope> {
+        let listed = self.students.map(|path| context.students_in(&path, &self.input)).transpose()?;
+        Ok(Scope {
+            students: listed.or(Some(self.student).filter(|named| !named.is_empty())),
+            focus: Focus { within, at },
+        })
     }
 }
 
-#[derive(Serialize, Deserialize)]
-pub(super) enum Question {
-    Mastery { student: String, tracked: bool },
-    Next { student: String, options: NextOptions },
-    Due { students: Option<Vec<String>>, limit: Option<usize> },
-    Predict { student: String, items: Vec<String> },
-    Blame { student: String, item: String },
-    Class { students: Option<Vec<String>> },
+impl StudentArgs {
+    /// Connects, and says if the answer will be that for a new student.
+    fn open(self, context: &Context, within: Option<Within>, out: &mut dyn Write) -> Result<(Connection, Scope)> {
+        let (Self { student, at, .. }, state) = (&self, context.connect(&self.state)?);
+        if !context.json && state.ask(IsNew { student: student.clone(), at: *at })? {
+            print::line(out, format_args!("{student} has no responses, so this is the answer for any new student"))?;
+        }
+        Ok((state, Scope { focus: Focus { within, at: *at }, students: Some(vec![self.student]) }))
+    }
 }
 
 impl AdviceCommand {
     pub fn run(self, context: &Context, out: &mut dyn Write) -> Result<()> {
-        let (question, state, within, at) = match self {
-            Self::Mastery { about: StudentArgs { student, state, at }, tracked, within } => {
-                (Question::Mastery { student, tracked }, state, within.within(), at)
+        let json = context.json;
+        match self {
+            Self::Mastery { about, tracked, within } => {
+                let (student, (state, Scope { focus, .. })) =
+                    (about.student.clone(), about.open(context, within.within(), out)?);
+                let nodes = state.ask(GetMastery { student, focus, tracked })?;
+                print::either(out, json, &nodes[..], answers::print_mastery)
             }
-            Self::Next { about: StudentArgs { student, state, at }, within, items, exclude, target, limit } => {
-                let candidates = (!items.is_empty()).then_some(items);
+            Self::Next { about, within, items, exclude, target, limit } => {
+                let candidates = (!items.is_empty()).then(|| items.iter().map(Into::into).collect());
                 let options = NextOptions { skills: limit, items: limit, candidates, exclude, target };
-                (Question::Next { student, options }, state, within.within(), at)
+                let (state, scope) = about.open(context, within.within(), out)?;
+                print::either(out, json, &state.ask(GetNext { scope, options })?[0].next, answers::print_next)
+            }
+            Self::Predict { about, items } => {
+                let (state, scope) = about.open(context, None, out)?;
+                let reply = state.ask(Predict { scope, items: items.iter().map(Into::into).collect() })?;
+                print::either(out, json, &reply[0].predictions[..], answers::print_predictions)
+            }
+            Self::Blame { about, item } => {
+                let (state, scope) = about.open(context, None, out)?;
+                let reply = state.ask(GetBlame { scope, items: vec![item.into()] })?;
+                print::either(out, json, &reply[0].items[0][..], answers::print_blame)
             }
             Self::Due { state, within, at, limit, class } => {
-                (Question::Due { students: class.students(context)?, limit }, state, within.within(), at)
-            }
-            Self::Predict { about: StudentArgs { student, state, at }, items } => {
-                (Question::Predict { student, items }, state, None, at)
-            }
-            Self::Blame { about: StudentArgs { student, state, at }, item } => {
-                (Question::Blame { student, item }, state, None, at)
+                let request = GetDue { scope: class.scope(context, within.within(), at)?, limit };
+                let due =
+                    context.connect(&state)?.ask(request).map_err(narrow_with("--students, --within or --limit"))?;
+                print::either(out, json, &due[..], answers::print_due)
             }
             Self::Class { state, within, at, class } => {
-                (Question::Class { students: class.students(context)? }, state, within.within(), at)
-            }
-        };
-        context.act(&state, Operation::Ask(question, Focus { within, at }), out)
-    }
-}
-
-impl Question {
-    pub fn answer(self, engine: &Engine, focus: &Focus, json: bool, out: &mut dyn Write) -> Result<()> {
-        if let Self::Mastery { student, .. }
-        | Self::Next { student, .. }
-        | Self::Predict { student, .. }
-        | Self::Blame { student, .. } = &self
-            && !json
-            && engine.state_reader().with_view(student, focus.at, |view| Ok(view.learner.responses() == 0))?
-        {
-            print::line(out, format_args!("{student} has no responses, so this is the answer for any new student"))?;
-        }
-        match self {
-            Self::Mastery { student, tracked } => {
-                let nodes = if tracked { engine.tracked(&student, focus) } else { engine.mastery(&student, focus) }?;
-                print::either(out, json, &nodes, |out, nodes| answers::print_mastery(out, nodes))
-            }
-            Self::Next { student, options } => {
-                print::either(out, json, &engine.next(&student, focus, &options)?, answers::print_next)
-            }
-            Self::Due { students, limit } => {
-                let (students, limit) = (students.unwrap_or_else(|| engine.students()), limit.unwrap_or(usize::MAX));
-                check_size(&students, engine.skill_count(focus)?.min(limit), "--students, --within or --limit")?;
-                print::either(out, json, &engine.due(&students, focus, limit)?, |out, all| answers::print_due(out, all))
-            }
-            Self::Predict { student, items } => {
-                let predictions = engine.predict(&student, &items, focus.at)?;
-                print::either(out, json, &predictions, |out, predictions| answers::print_predictions(out, predictions))
-            }
-            Self::Blame { student, item } => {
-                let blames = engine.blame(&student, &item, &[], focus.at)?;
-                print::either(out, json, &blames, |out, blames| answers::print_blame(out, blames))
-            }
-            Self::Class { students } => {
-                let students = students.unwrap_or_else(|| engine.students());
-                check_size(&students, engine.skill_count(focus)?, "--students or --within")?;
-                print::either(out, json, &engine.class(&students, focus)?, answers::print_class)
+                let request = GetClass(class.scope(context, within.within(), at)?);
+                let grid = context.connect(&state)?.ask(request).map_err(narrow_with("--students or --within"))?;
+                print::either(out, json, &grid, answers::print_class)
             }
         }
     }
 }
 
-fn check_size(students: &[String], skills: usize, flags: &str) -> Result<()> {
-    if students.len() * skills.max(1) > MOST_CELLS {
-        return Err(Invalid::OverLimit { count: students.len() * skills, limit: MOST_CELLS }
-            .error(format!("the grid would have over {MOST_CELLS} cells; narrow it with {flags}")));
+/// Names the flags that bring a grid within its limit.
+fn narrow_with(flags: &str) -> impl Fn(Error) -> Error {
+    move |error| match error {
+        Error::Input(Detail { kind: kind @ Invalid::OverLimit { limit, .. }, .. }) => {
+            kind.error(format!("the grid would have over {limit} cells; narrow it with {flags}"))
+        }
+        other => other,
     }
-    Ok(())
 }

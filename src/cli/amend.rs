@@ -1,19 +1,16 @@
 //! `grainwise pin`, `void`, `freeze` and `backup`
 
-use std::{
-    io::Write,
-    path::{Path, PathBuf},
-};
+use std::{io::Write, path::PathBuf};
 
 use serde_json::json;
 
 use super::{
     context::{Context, StateArg},
-    job::Operation,
     print,
 };
 use crate::{
-    engine::Engine,
+    api::{Backup, SetFrozen, SetPin, VoidResponse},
+    model::Profile,
     types::{Error, Result},
 };
 
@@ -36,18 +33,11 @@ pub(super) struct PinArgs {
 
 impl PinArgs {
     pub fn run(self, context: &Context, out: &mut dyn Write) -> Result<()> {
-        context.act(&self.state, Operation::Pin { student: self.student, level: self.level }, out)
+        let profile = context.connect(&self.state)?.ask(SetPin { student: self.student, level: self.level })?;
+        print::either(out, context.json, &profile, |out, Profile { student, level, level_probability, reason, .. }| {
+            print::line(out, format_args!("{student} is at {level} (p {level_probability:.2}): {reason}"))
+        })
     }
-}
-
-pub(super) fn pin(engine: &Engine, student: &str, level: Option<&str>, json: bool, out: &mut dyn Write) -> Result<()> {
-    engine.pin(student, level)?;
-    print::either(out, json, &engine.student(student, None)?, |out, profile| {
-        print::line(
-            out,
-            format_args!("{student} is at {} (p {:.2}): {}", profile.level, profile.level_probability, profile.reason),
-        )
-    })
 }
 
 #[derive(clap::Args)]
@@ -63,14 +53,10 @@ pub(super) struct VoidArgs {
 
 impl VoidArgs {
     pub fn run(self, context: &Context, out: &mut dyn Write) -> Result<()> {
-        context.act(&self.state, Operation::Void { student: self.student, id: self.id }, out)
+        let reply = context.connect(&self.state)?.ask(VoidResponse { student: self.student, id: self.id })?;
+        let text = if reply.voided { "voided, and the student recomputed" } else { "it was void already" };
+        print::either(out, context.json, &reply, |out, _| print::line(out, text))
     }
-}
-
-pub(super) fn void(engine: &Engine, student: &str, id: &str, json: bool, out: &mut dyn Write) -> Result<()> {
-    let voided = engine.void(student, id)?;
-    let text = if voided { "voided, and the student recomputed" } else { "it was void already" };
-    print::either(out, json, &json!({"voided": voided}), |out, _| print::line(out, text))
 }
 
 #[derive(clap::Args)]
@@ -85,15 +71,10 @@ pub(super) struct FreezeArgs {
 
 impl FreezeArgs {
     pub fn run(self, context: &Context, out: &mut dyn Write) -> Result<()> {
-        context.act(&self.state, Operation::Freeze(!self.release), out)
+        context.connect(&self.state)?.ask(SetFrozen(!self.release))?;
+        let text = format!("item and skill parameters are {}", if self.release { "being learned" } else { "frozen" });
+        print::either(out, context.json, &json!({"frozen": !self.release}), |out, _| print::line(out, text))
     }
-}
-
-pub(super) fn freeze(engine: &Engine, frozen: bool, json: bool, out: &mut dyn Write) -> Result<()> {
-    engine.freeze(frozen)?;
-    let text =
-        if frozen { "item and skill parameters are frozen" } else { "item and skill parameters are being learned" };
-    print::either(out, json, &json!({"frozen": frozen}), |out, _| print::line(out, text))
 }
 
 #[derive(clap::Args)]
@@ -111,13 +92,8 @@ pub(super) struct BackupArgs {
 impl BackupArgs {
     pub fn run(self, context: &Context, out: &mut dyn Write) -> Result<()> {
         let directory = std::path::absolute(&self.out).map_err(Error::io("find", &self.out))?;
-        context.act(&self.state, Operation::Backup(directory), out)
+        context.connect(&self.state)?.ask(Backup(directory.clone()))?;
+        let text = format!("backed up to {}", directory.display());
+        print::either(out, context.json, &json!({"backup": directory}), |out, _| print::line(out, text))
     }
-}
-
-pub(super) fn backup(engine: &Engine, directory: &Path, json: bool, out: &mut dyn Write) -> Result<()> {
-    engine.backup(directory)?;
-    print::either(out, json, &json!({"backup": directory}), |out, _| {
-        print::line(out, format_args!("backed up to {}", directory.display()))
-    })
 }

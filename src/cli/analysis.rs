@@ -6,21 +6,19 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use serde::{Deserialize, Serialize};
-
 use super::{
     context::{Context, StateArg},
-    job::Operation,
+    control::Connection,
     print,
     replay::{read_logs, refuse_bad_rows, tell_of_exceptions},
     setup::SetupArgs,
 };
 use crate::{
-    config::{InputSettings, ModelSettings},
+    api::{Analysis, RuleChoices},
+    config::InputSettings,
     engine::{Engine, ReplayOptions},
     source,
-    study::{CsvFile, Rules, TextTable},
-    types::{Error, Invalid, Log, Result, Time, Unreadable},
+    types::{Error, Invalid, Log, Result, Time},
 };
 
 #[derive(clap::Args)]
@@ -46,18 +44,14 @@ impl SourceArgs {
         Ok((Engine::in_memory(&options)?, logs))
     }
 
-    /// Runs an action that answers with [`Results::send`].
-    pub fn ask_state(&self, context: &Context, action: Operation) -> Result<Results> {
+    pub fn connect(&self, context: &Context) -> Result<Connection> {
         if context.state(&self.state).is_none() {
             return Err(Invalid::Argument.error("name the logs to read, or a state directory with --state DIR"));
         }
         if self.setup.skills.is_some() || !self.setup.levels.is_empty() || self.setup.preset.is_some() {
             return Err(Invalid::Argument.error("a state has its own skills, levels and preset; leave those flags out"));
         }
-        let mut bytes = Vec::new();
-        context.act(&self.state, action, &mut bytes)?;
-        postcard::from_bytes(&bytes)
-            .map_err(|cause| Unreadable::OtherRelease.error(format!("the daemon is of another release ({cause})")))
+        context.connect(&self.state)
     }
 }
 
@@ -71,7 +65,7 @@ pub(super) fn replay(engine: &Engine, logs: Vec<Log>) -> Result<()> {
     Ok(())
 }
 
-#[derive(clap::Args, Clone, Copy, Serialize, Deserialize)]
+#[derive(clap::Args)]
 pub(super) struct RuleArgs {
     /// Month zero [default: the 1 September before the first response]
     #[arg(long, value_name = "DATE")]
@@ -84,53 +78,43 @@ pub(super) struct RuleArgs {
     credit_blame: Option<bool>,
 }
 
-impl RuleArgs {
-    /// The flags, or else the model's settings.
-    pub fn over(self, settings: &ModelSettings) -> Rules {
-        Rules {
-            year_start: self.year_start.or(settings.year_start),
-            scaffold_compensation: self.scaffold_compensation.unwrap_or(settings.compensates_scaffolds()),
-            credit_blame: self.credit_blame.unwrap_or(settings.blames_weakest_skill()),
+impl From<RuleArgs> for RuleChoices {
+    fn from(RuleArgs { year_start, scaffold_compensation, credit_blame }: RuleArgs) -> Self {
+        Self { year_start, scaffold_compensation, credit_blame }
+    }
+}
+
+/// Writes the files into `folder`, and prints the rest.
+pub(super) fn deliver(analysis: &Analysis, folder: Option<&Path>, out: &mut dyn Write) -> Result<()> {
+    const TREE_LINES: usize = 60;
+    if let Some(folder) = folder {
+        fs::create_dir_all(folder).map_err(Error::io("make", folder))?;
+        for (name, contents) in &analysis.files {
+            fs::write(folder.join(name), contents).map_err(Error::io("write", &folder.join(name)))?;
+        }
+        log::info!("wrote {} files in {}", analysis.files.len(), folder.display());
+    }
+    if let Some(json) = &analysis.json {
+        return writeln!(out, "{json}").map_err(print::failed);
+    }
+    analysis.lines.iter().try_for_each(|line| print::line(out, line))?;
+    for table in &analysis.tables {
+        print_heading(out, &table.title, &table.caption)?;
+        print::table(out, &table.columns.iter().map(String::as_str).collect::<Vec<_>>(), &table.rows)?;
+    }
+    for (title, caption, tree) in &analysis.trees {
+        print_heading(out, title, caption)?;
+        print::line(out, "")?;
+        let mut lines = tree.iter();
+        lines.by_ref().take(TREE_LINES).try_for_each(|line| print::line(out, format_args!("  {line}")))?;
+        if let more @ 1.. = lines.count() {
+            print::line(out, format_args!("  and {more} more lines; tree_nodes.csv has them all"))?;
         }
     }
+    Ok(())
 }
 
-/// What a command prints and the files that it writes. A daemon sends them back, since it may not see the folder.
-#[derive(Default, Serialize, Deserialize)]
-pub(super) struct Results {
-    pub printed: Vec<u8>,
-    pub files: Vec<(String, Vec<u8>)>,
-}
-
-impl Results {
-    pub fn add_csv(&mut self, files: Vec<CsvFile>) {
-        self.files.extend(files.into_iter().map(|file| (file.name.into(), file.bytes)));
-    }
-
-    pub fn send(&self, out: &mut dyn Write) -> Result<()> {
-        postcard::to_io(self, out).map(drop).map_err(|cause| print::failed(std::io::Error::other(cause)))
-    }
-
-    pub fn deliver(&self, folder: Option<&Path>, out: &mut dyn Write) -> Result<()> {
-        if let Some(folder) = folder {
-            fs::create_dir_all(folder).map_err(Error::io("make", folder))?;
-            for (name, bytes) in &self.files {
-                fs::write(folder.join(name), bytes).map_err(Error::io("write", &folder.join(name)))?;
-            }
-            log::info!("wrote {} files in {}", self.files.len(), folder.display());
-        }
-        out.write_all(&self.printed).map_err(print::failed)
-    }
-}
-
-pub(super) fn print_heading(out: &mut dyn Write, title: &str, caption: &str) -> Result<()> {
+fn print_heading(out: &mut dyn Write, title: &str, caption: &str) -> Result<()> {
     print::line(out, "")?;
     print::line(out, format!("{title}. {caption}").trim_end())
-}
-
-pub(super) fn print_tables(out: &mut dyn Write, tables: &[TextTable]) -> Result<()> {
-    tables.iter().try_for_each(|table| {
-        print_heading(out, &table.title, &table.caption)?;
-        print::table(out, &table.columns.iter().map(String::as_str).collect::<Vec<_>>(), &table.rows)
-    })
 }

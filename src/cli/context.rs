@@ -1,20 +1,13 @@
 //! What every command shares: the configuration, the output's form, and the way to a state directory.
 
-use std::{
-    io::Write,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
-use super::{
-    control::run_on_state,
-    input::InputArgs,
-    job::{Job, Operation},
-};
+use super::{control::Connection, input::InputArgs};
 use crate::{
     config::{Config, InputSettings},
-    engine::{Options, Settings},
+    engine::Options,
     input::Reader,
-    types::{Invalid, Result, Time, Unreadable},
+    types::{Invalid, Result, Time},
 };
 
 #[derive(clap::Args, Clone, Debug, Default)]
@@ -43,18 +36,9 @@ impl Context {
         self.state(arg).ok_or_else(|| Invalid::Argument.error("name the state directory with --state DIR"))
     }
 
-    /// Runs an action on the state: in the daemon if one holds it, or else here. The state keeps its own settings.
-    pub fn act(&self, arg: &StateArg, action: Operation, out: &mut dyn Write) -> Result<()> {
-        let options = Options { store: self.config.store.clone(), ..Options::default() };
-        run_on_state(self.require_state(arg)?, &options, Job { action, json: self.json }, out)
-    }
-
-    /// The settings that the state remembers.
-    pub fn remembered(&self, arg: &StateArg) -> Result<Settings> {
-        let mut json = Vec::new();
-        self.act(arg, Operation::Settings, &mut json)?;
-        serde_json::from_slice(&json)
-            .map_err(|cause| Unreadable::OtherRelease.error(format!("the daemon is of another release ({cause})")))
+    /// The state keeps its own settings.
+    pub fn connect(&self, arg: &StateArg) -> Result<Connection> {
+        Connection::open(self.require_state(arg)?, &Options { store: self.config.store.clone(), ..Options::default() })
     }
 
     /// The configuration's input settings, or else `remembered`, under the flags.
@@ -67,5 +51,10 @@ impl Context {
     /// A reader for tables that are only looked at, such as an exam.
     pub fn reader(&self, flags: &InputArgs) -> Result<Reader> {
         Ok(Reader::new(&self.input(flags, InputSettings::default())?, &self.config.levels, Time::now()))
+    }
+
+    /// The names in a students table.
+    pub fn students_in(&self, path: &Path, flags: &InputArgs) -> Result<Vec<String>> {
+        Ok(self.reader(flags)?.read_students(path)?.rows.into_iter().map(|row| row.student).collect())
     }
 }

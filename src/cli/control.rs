@@ -1,7 +1,7 @@
 //! The owner-only socket in a state directory, by which commands reach the daemon that holds it.
 //!
-//! A request is a [`Job`] as one JSON text. The reply is its output in chunks, each after its length, then a length of
-//! zero, and then the failure, if any, as JSON.
+//! A request is an [`Envelope`] as one JSON text. What it streams comes back in chunks, each after its length, then a
+//! length of zero, and then its reply or its error as JSON.
 
 use std::{
     fs::{self, File, Permissions},
@@ -18,8 +18,8 @@ use std::{
     time::{Duration, Instant},
 };
 
-use super::job::Job;
 use crate::{
+    api::{Api, Envelope, Limits, Request},
     engine::{Engine, Options},
     types::{Error, Result, Unreadable, spawn},
 };
@@ -30,21 +30,51 @@ const SOCKET: &str = "socket";
 /// How long a command waits for a state that is held by a starting daemon or by another command.
 const PATIENCE: Duration = Duration::from_secs(30);
 
-/// Runs a job on a state directory: in the daemon if one holds it, or else here.
-pub(super) fn run_on_state(directory: &Path, options: &Options, job: Job, out: &mut dyn Write) -> Result<()> {
-    let began = Instant::now();
-    loop {
-        if let Ok(stream) = at_socket(directory, |path| UnixStream::connect(path)) {
-            return call(stream, &job, out);
+/// The way to a state: through the daemon if one holds it, or else in this process.
+pub(super) enum Connection {
+    Daemon(PathBuf),
+    Local(Engine),
+}
+
+impl Connection {
+    pub fn open(directory: &Path, options: &Options) -> Result<Self> {
+        let began = Instant::now();
+        loop {
+            if at_socket(directory, |path| UnixStream::connect(path)).is_ok() {
+                return Ok(Self::Daemon(directory.into()));
+            }
+            match Engine::open_existing(directory, options) {
+                Err(Error::Locked(_)) if began.elapsed() < PATIENCE => {}
+                engine => return engine.map(Self::Local),
+            }
         }
-        match Engine::open_existing(directory, options) {
-            Err(Error::Locked(_)) if began.elapsed() < PATIENCE => {}
-            engine => return engine.and_then(|engine| job.run(&engine, out)),
+    }
+
+    pub fn ask<R: Request + Into<Envelope>>(&self, request: R) -> Result<R::Reply> {
+        self.stream(request, &mut io::sink())
+    }
+
+    pub fn stream<R: Request + Into<Envelope>>(&self, request: R, out: &mut dyn Write) -> Result<R::Reply> {
+        match self {
+            Self::Local(engine) => answer_as_owner(request, engine, out),
+            Self::Daemon(directory) => {
+                let reply =
+                    call(directory, &request.into(), out).map_err(Error::cannot("get the daemon's whole answer"))?;
+                serde_json::from_slice(&reply).map_err(other_release)?
+            }
         }
     }
 }
 
-/// Serves jobs until it is dropped.
+fn answer_as_owner<R: Request>(request: R, engine: &Engine, stream: &mut dyn Write) -> Result<R::Reply> {
+    request.answer(Api { engine, limits: Limits::OWNER, stream })
+}
+
+fn other_release(cause: serde_json::Error) -> Error {
+    Unreadable::OtherRelease.error(format!("the daemon is of another release ({cause}); restart it"))
+}
+
+/// Serves requests until it is dropped.
 pub(super) struct Control(PathBuf);
 
 impl Control {
@@ -64,7 +94,7 @@ impl Control {
                 let engine = engine.clone();
                 // A client that has gone needs no answer. Running out of descriptors passes.
                 match stream {
-                    Ok(stream) => drop(spawn("command", move || answer(&engine, &stream))),
+                    Ok(stream) => drop(spawn("command", move || serve_one(&engine, &stream))),
                     Err(_) => std::thread::sleep(Duration::from_millis(50)),
                 }
             }
@@ -89,14 +119,10 @@ fn at_socket<T>(directory: &Path, open: impl FnOnce(&Path) -> io::Result<T>) -> 
     open(Path::new(&format!("/proc/self/fd/{}/{SOCKET}", folder.as_raw_fd())))
 }
 
-fn answer(engine: &Engine, mut stream: &UnixStream) -> io::Result<()> {
+fn serve_one(engine: &Engine, mut stream: &UnixStream) -> io::Result<()> {
     let mut out = BufWriter::with_capacity(1 << 16, Chunks(stream));
-    let outcome = match serde_json::from_reader::<_, Job>(BufReader::new(stream)) {
-        Ok(job) => job.run(engine, &mut out),
-        Err(cause) => {
-            Err(Unreadable::OtherRelease.error(format!("the daemon is of another release ({cause}); restart it")))
-        }
-    };
+    let outcome = serde_json::from_reader::<_, Envelope>(BufReader::new(stream)).map_err(other_release);
+    let outcome = outcome.and_then(|request| answer_as_owner(request, engine, &mut out));
     out.flush()?;
     stream.write_all(&0_u32.to_le_bytes())?;
 
@@ -119,18 +145,14 @@ impl Write for Chunks<'_> {
     }
 }
 
-fn call(mut stream: UnixStream, job: &Job, out: &mut dyn Write) -> Result<()> {
-    let mut exchange = || -> io::Result<Result<()>> {
-        stream.write_all(&serde_json::to_vec(job)?)?;
-        stream.shutdown(Shutdown::Write)?;
-        loop {
-            let mut length = [0; 4];
-            stream.read_exact(&mut length)?;
-            match u32::from_le_bytes(length) {
-                0 => return Ok(serde_json::from_reader(BufReader::new(&stream))?),
-                length => io::copy(&mut (&stream).take(length.into()), out)?,
-            };
-        }
-    };
-    exchange().map_err(Error::cannot("get the daemon's whole answer"))?
+/// Returns the JSON that follows the chunks.
+fn call(directory: &Path, request: &Envelope, out: &mut dyn Write) -> io::Result<Vec<u8>> {
+    let mut stream = at_socket(directory, |path| UnixStream::connect(path))?;
+    stream.write_all(&serde_json::to_vec(request)?)?;
+    stream.shutdown(Shutdown::Write)?;
+    let (mut length, mut reply) = ([0; 4], Vec::new());
+    while let bytes @ 1.. = stream.read_exact(&mut length).map(|()| u32::from_le_bytes(length))? {
+        io::copy(&mut (&stream).take(bytes.into()), out)?;
+    }
+    stream.read_to_end(&mut reply).map(|_| reply)
 }

@@ -5,11 +5,11 @@ use std::{io::Write, path::PathBuf};
 use super::{
     context::{Context, StateArg},
     input::InputArgs,
-    job::Operation,
     print,
 };
 use crate::{
-    engine::{Engine, Erasure},
+    api::{Erase, ListErasable},
+    engine::Erasure,
     types::{Missing, Result, Time},
 };
 
@@ -44,41 +44,29 @@ impl EraseArgs {
     pub fn run(self, context: &Context, out: &mut dyn Write) -> Result<()> {
         let Self { names: mut students, inactive_since, dry_run, .. } = self;
         if let Some(path) = &self.students {
-            students.extend(context.reader(&self.input)?.read_students(path)?.rows.into_iter().map(|row| row.student));
+            students.extend(context.students_in(path, &self.input)?);
         }
-        context.act(&self.state, Operation::Erase { students, inactive_since, dry_run }, out)
-    }
-}
-
-pub(super) fn erase(
-    engine: &Engine,
-    mut students: Vec<String>,
-    inactive_since: Option<Time>,
-    dry_run: bool,
-    json: bool,
-    out: &mut dyn Write,
-) -> Result<()> {
-    if dry_run {
-        let known = inactive_since.map_or_else(|| Ok(engine.students()), |since| engine.inactive_students(since))?;
-        students.retain(|student| known.binary_search(student).is_ok());
-        let listed = if inactive_since.is_some() { known } else { students };
-        return print::either(out, json, &listed, |out, names| {
-            names.iter().try_for_each(|name| print::line(out, name))
-        });
-    }
-    let erasure = inactive_since.map_or_else(|| engine.erase(&students), |since| engine.erase_inactive(since))?;
-    print::either(out, json, &erasure, |out, Erasure { erased, responses, already_erased, .. }| {
-        print::line(
-            out,
-            format_args!(
-                "erased {erased} students with {responses} responses; {already_erased} had been erased before"
-            ),
-        )
-    })?;
-    match erasure.unknown.as_slice() {
-        [] => Ok(()),
-        // A misspelled name must not pass for an erasure.
-        unknown => Err(Missing::Student(unknown[0].clone())
-            .error(format!("the state held no student named {unknown:?}; check the spelling"))),
+        let (request, state) =
+            (inactive_since.map_or(Erase::Students(students), Erase::InactiveSince), context.connect(&self.state)?);
+        if dry_run {
+            return print::either(out, context.json, &state.ask(ListErasable(request))?, |out, names| {
+                names.iter().try_for_each(|name| print::line(out, name))
+            });
+        }
+        let erasure = state.ask(request)?;
+        print::either(out, context.json, &erasure, |out, Erasure { erased, responses, already_erased, .. }| {
+            print::line(
+                out,
+                format_args!(
+                    "erased {erased} students with {responses} responses; {already_erased} had been erased before"
+                ),
+            )
+        })?;
+        match erasure.unknown.as_slice() {
+            [] => Ok(()),
+            // A misspelled name must not pass for an erasure.
+            unknown => Err(Missing::Student(unknown[0].clone())
+                .error(format!("the state held no student named {unknown:?}; check the spelling"))),
+        }
     }
 }

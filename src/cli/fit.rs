@@ -2,23 +2,16 @@
 
 use std::{io::Write, path::PathBuf};
 
-use serde::{Deserialize, Serialize};
-
 use super::{
-    analysis::{Results, RuleArgs, SourceArgs, print_tables, replay},
+    analysis::{RuleArgs, SourceArgs, deliver, replay},
     context::Context,
-    job::Operation,
-    print,
     replay::tell_of_exceptions,
 };
 use crate::{
-    config::ModelSettings,
+    api::{RunFit, Wanted},
     engine::{Engine, ResponseLog},
-    study::{Fit, fit_history},
     types::{Log, Result, Summary},
 };
-
-const STUDENTS_SHOWN: usize = 10;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -41,20 +34,21 @@ pub(super) struct FitArgs {
 
 impl FitArgs {
     pub fn run(self, context: &Context, out: &mut dyn Write) -> Result<()> {
-        let request = FitRequest { level: self.level, rules: self.rules, wants_files: self.out.is_some() };
+        let wanted = Wanted { json: context.json, files: self.out.is_some() };
+        let request = RunFit { level: self.level, rules: self.rules.into(), wanted };
         let results = if self.source.files.is_empty() {
-            self.source.ask_state(context, Operation::Fit(request))?
+            self.source.connect(context)?.ask(request)?
         } else {
             let (engine, logs) = self.source.read(context)?;
             let settings = engine.settings().model;
-            request.fit(history_of(engine, logs)?, &settings, context.json)?
+            request.over(responses_of(&engine, logs)?, &settings)?
         };
-        results.deliver(self.out.as_deref(), out)
+        deliver(&results, self.out.as_deref(), out)
     }
 }
 
 /// The fit needs the live model only to tell which responses count, and in a plain file they all do.
-fn history_of(engine: Engine, mut logs: Vec<Log>) -> Result<ResponseLog> {
+fn responses_of(engine: &Engine, mut logs: Vec<Log>) -> Result<ResponseLog> {
     match logs.pop_if(|log| log.voids.is_empty() && !log.batch.has_ids()) {
         Some(log) if logs.is_empty() => {
             tell_of_exceptions(&Summary { skipped: log.skipped, ..Summary::default() }, &log.rejected);
@@ -62,37 +56,8 @@ fn history_of(engine: Engine, mut logs: Vec<Log>) -> Result<ResponseLog> {
         }
         last => {
             logs.extend(last);
-            replay(&engine, logs)?;
+            replay(engine, logs)?;
             engine.state_reader().response_log()
         }
     }
-}
-
-#[derive(Serialize, Deserialize)]
-pub(super) struct FitRequest {
-    level: Option<String>,
-    rules: RuleArgs,
-    wants_files: bool,
-}
-
-impl FitRequest {
-    pub fn run(&self, engine: &Engine, json: bool) -> Result<Results> {
-        self.fit(engine.state_reader().response_log()?, &engine.settings().model, json)
-    }
-
-    fn fit(&self, history: ResponseLog, settings: &ModelSettings, json: bool) -> Result<Results> {
-        let fit = fit_history(history, self.level.as_deref(), self.rules.over(settings))?;
-        let mut results = Results::default();
-        print::either(&mut results.printed, json, &fit, print_fit)?;
-        if self.wants_files {
-            results.add_csv(fit.csv_files());
-        }
-        Ok(results)
-    }
-}
-
-fn print_fit(out: &mut dyn Write, fit: &Fit) -> Result<()> {
-    print::line(out, format_args!("{} students, {} responses", fit.students.len(), fit.responses))?;
-    fit.notes.iter().try_for_each(|note| print::line(out, note))?;
-    print_tables(out, &fit.tables(STUDENTS_SHOWN))
 }

@@ -1,6 +1,9 @@
 //! The flags that say how to read input files.
 
-use crate::config::{DateOrder, Format, InputSettings, TimeUnit};
+use crate::{
+    config::{DateOrder, Format, InputSettings, TimeUnit},
+    types::Result,
+};
 
 /// Flags for the `[input]` settings.
 #[derive(clap::Args, Clone, Debug, Default)]

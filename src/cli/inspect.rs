@@ -5,10 +5,10 @@ use std::io::Write;
 use super::{
     answers::print_mastery,
     context::{Context, StateArg},
-    job::Operation,
     print::{self, figure},
 };
 use crate::{
+    api::{ExportTable, GetProfile, GetStatus},
     engine::{Export, LevelStatus, Status},
     model::{Profile, SkillFeedback},
     types::{Result, Time},
@@ -23,7 +23,7 @@ pub(super) struct StatusArgs {
 
 impl StatusArgs {
     pub fn run(self, context: &Context, out: &mut dyn Write) -> Result<()> {
-        context.act(&self.state, Operation::Status, out)
+        print::either(out, context.json, &context.connect(&self.state)?.ask(GetStatus)?, print_status)
     }
 }
 
@@ -41,7 +41,8 @@ pub(super) struct ShowArgs {
 
 impl ShowArgs {
     pub fn run(self, context: &Context, out: &mut dyn Write) -> Result<()> {
-        context.act(&self.state, Operation::Show { student: self.student, at: self.at }, out)
+        let profile = context.connect(&self.state)?.ask(GetProfile { student: self.student, at: self.at })?;
+        print::either(out, context.json, &profile, print_profile)
     }
 }
 
@@ -66,11 +67,11 @@ pub(super) struct ExportArgs {
 
 impl ExportArgs {
     pub fn run(self, context: &Context, out: &mut dyn Write) -> Result<()> {
-        context.act(&self.state, Operation::Export { table: self.table, student: self.student, at: self.at }, out)
+        context.connect(&self.state)?.stream(ExportTable { table: self.table, student: self.student, at: self.at }, out)
     }
 }
 
-pub(super) fn print_status(out: &mut dyn Write, status: &Status) -> Result<()> {
+fn print_status(out: &mut dyn Write, status: &Status) -> Result<()> {
     let Status { responses, students, items, switches, mastery_gained, mastery_lost, untagged, .. } = status;
     let mebibytes = |bytes: u64| format!("{:.1} MiB", bytes as f64 / f64::from(1 << 20));
     print::line(
@@ -101,7 +102,7 @@ pub(super) fn print_status(out: &mut dyn Write, status: &Status) -> Result<()> {
     print::table(out, &["level", "nodes", "students", "log loss"], status.levels.iter().map(row))
 }
 
-pub(super) fn print_profile(out: &mut dyn Write, profile: &Profile) -> Result<()> {
+fn print_profile(out: &mut dyn Write, profile: &Profile) -> Result<()> {
     let Profile { student, responses, level, level_probability, reason, ability, .. } = profile;
     let last = profile.last_response.map(|time| format!(", the last at {time}")).unwrap_or_default();
     let fit: Vec<String> = profile.fit.iter().map(|fit| format!("{} {:.2}", fit.level, fit.probability)).collect();

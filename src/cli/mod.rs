@@ -14,7 +14,6 @@ mod fit;
 mod forecast;
 mod input;
 mod inspect;
-mod job;
 mod logger;
 mod print;
 mod rebuild;

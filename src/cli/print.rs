@@ -16,13 +16,13 @@ pub(super) fn line(out: &mut dyn Write, text: impl Display) -> Result<()> {
     writeln!(out, "{}", on_one_line(&text.to_string())).map_err(failed)
 }
 
-pub(crate) fn json(out: &mut dyn Write, value: &impl Serialize) -> Result<()> {
+pub(crate) fn json(out: &mut dyn Write, value: &(impl Serialize + ?Sized)) -> Result<()> {
     serde_json::to_writer_pretty(&mut *out, value).map_err(|cause| failed(cause.into()))?;
     writeln!(out).map_err(failed)
 }
 
 /// `value` as JSON, or as `for_people` prints it.
-pub(super) fn either<T: Serialize>(
+pub(super) fn either<T: Serialize + ?Sized>(
     out: &mut dyn Write,
     as_json: bool,
     value: &T,

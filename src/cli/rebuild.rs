@@ -4,12 +4,11 @@ use std::io::Write;
 
 use super::{
     context::{Context, StateArg},
-    job::Operation,
     print,
     setup::SetupArgs,
 };
 use crate::{
-    engine::{Engine, Options},
+    api::{GetSettings, GetStatus, Reconfigure},
     types::Result,
 };
 
@@ -32,25 +31,18 @@ pub(super) struct RebuildArgs {
 
 impl RebuildArgs {
     pub fn run(self, context: &Context, out: &mut dyn Write) -> Result<()> {
-        let (options, _) = self.setup.options(context, context.remembered(&self.state)?.input, &[])?;
-        context.act(&self.state, Operation::Rebuild { options: Box::new(options), dry_run: self.dry_run }, out)
+        let state = context.connect(&self.state)?;
+        let options = Box::new(self.setup.options(context, state.ask(GetSettings)?.input, &[])?.0);
+        let difference = state.ask(Reconfigure { options, dry_run: self.dry_run, rebuilds: true })?;
+        print::either(out, context.json, &difference, |out, difference| {
+            print::line(out, difference)?;
+            match (self.dry_run, difference.needs_rebuild) {
+                (false, _) => {
+                    print::line(out, format_args!("rebuilt from {} responses", state.ask(GetStatus)?.responses))
+                }
+                (true, true) => print::line(out, "this needs a rebuild; nothing was changed"),
+                (true, false) => print::line(out, "this needs no rebuild; nothing was changed"),
+            }
+        })
     }
-}
-
-pub(super) fn rebuild(
-    engine: &Engine,
-    options: &Options,
-    dry_run: bool,
-    json: bool,
-    out: &mut dyn Write,
-) -> Result<()> {
-    let difference = if dry_run { engine.difference(options)? } else { engine.rebuild(options)? };
-    print::either(out, json, &difference, |out, difference| {
-        print::line(out, difference)?;
-        match (dry_run, difference.needs_rebuild) {
-            (false, _) => print::line(out, format_args!("rebuilt from {} responses", engine.status().responses)),
-            (true, true) => print::line(out, "this needs a rebuild; nothing was changed"),
-            (true, false) => print::line(out, "this needs no rebuild; nothing was changed"),
-        }
-    })
 }

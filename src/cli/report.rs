@@ -5,10 +5,10 @@ use std::{fs, io::Write, path::PathBuf};
 use super::{
     context::{Context, StateArg},
     input::InputArgs,
-    job::Operation,
     print,
 };
 use crate::{
+    api::GetPage,
     report::PageOptions,
     types::{Error, Invalid, Result},
 };
@@ -41,17 +41,12 @@ impl ReportArgs {
         if resolved(&self.out).is_some_and(|page| Some(page) == resolved(&self.students)) {
             return Err(Invalid::Argument.error("--out would overwrite the students table; name another file"));
         }
-        let table = self.students.map(|path| context.reader(&self.input)?.read_students(&path)).transpose()?;
-        let class = table.map(|table| table.rows.into_iter().map(|row| row.student).collect());
-        let mut page = Vec::new();
-        context.act(
-            &self.state,
-            Operation::Report(PageOptions { class, student: self.student, ..PageOptions::default() }),
-            &mut page,
-        )?;
+        let class = self.students.map(|path| context.students_in(&path, &self.input)).transpose()?;
+        let options = PageOptions { class, student: self.student, ..PageOptions::default() };
+        let page = context.connect(&self.state)?.ask(GetPage(options))?;
         match self.out {
             Some(path) => fs::write(&path, page).map_err(Error::io("write", &path)),
-            None => out.write_all(&page).map_err(print::failed),
+            None => out.write_all(page.as_bytes()).map_err(print::failed),
         }
     }
 }

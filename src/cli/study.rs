@@ -2,24 +2,16 @@
 
 use std::{io::Write, path::PathBuf};
 
-use serde::{Deserialize, Serialize};
-
 use super::{
-    analysis::{Results, RuleArgs, SourceArgs, print_heading, print_tables, replay},
+    analysis::{RuleArgs, SourceArgs, deliver, replay},
     context::Context,
-    job::Operation,
-    print,
+    control::Connection,
 };
 use crate::{
-    config::{ModelSettings, Preset},
-    engine::Engine,
-    report,
-    study::{Study, StudyOptions},
+    api::{RunStudy, Wanted},
+    study::StudyOptions,
     types::{Result, Time},
 };
-
-/// The most lines of a tree on the terminal.
-const TREE_LINES: usize = 60;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -68,50 +60,15 @@ impl StudyArgs {
             attributes: self.attributes,
             ..StudyOptions::default()
         };
-        let request = StudyRequest { options, rules: self.rules, wants_files: self.out.is_some() };
-        let results = if self.source.files.is_empty() {
-            self.source.ask_state(context, Operation::Study(Box::new(request)))?
+        let state = if self.source.files.is_empty() {
+            self.source.connect(context)?
         } else {
             let (engine, logs) = self.source.read(context)?;
             replay(&engine, logs)?;
-            request.run(&engine, context.json)?
+            Connection::Local(engine)
         };
-        results.deliver(self.out.as_deref(), out)
+        let wanted = Wanted { json: context.json, files: self.out.is_some() };
+        let results = state.ask(RunStudy { options: Box::new(options), rules: self.rules.into(), wanted })?;
+        deliver(&results, self.out.as_deref(), out)
     }
-}
-
-#[derive(Serialize, Deserialize)]
-pub(super) struct StudyRequest {
-    options: StudyOptions,
-    rules: RuleArgs,
-    wants_files: bool,
-}
-
-impl StudyRequest {
-    pub fn run(self, engine: &Engine, json: bool) -> Result<Results> {
-        let rules = self.rules.over(&ModelSettings { preset: Preset::Paper, ..engine.settings().model });
-        let study = Study::run(engine, &StudyOptions { rules, ..self.options })?;
-        let mut results = Results::default();
-        print::either(&mut results.printed, json, &study, print_study)?;
-        if self.wants_files {
-            results.add_csv(study.csv_files());
-            results.files.push(("report.html".into(), report::study_page(&study)?.into()));
-        }
-        Ok(results)
-    }
-}
-
-fn print_study(out: &mut dyn Write, study: &Study) -> Result<()> {
-    [study.headline()].into_iter().chain(study.cautions()).try_for_each(|line| print::line(out, line))?;
-    print_tables(out, &study.tables())?;
-    for tree in &study.trees {
-        print_heading(out, &tree.title(), &tree.caption())?;
-        print::line(out, "")?;
-        let mut lines = tree.tree.lines();
-        lines.by_ref().take(TREE_LINES).try_for_each(|line| print::line(out, format_args!("  {line}")))?;
-        if let more @ 1.. = lines.count() {
-            print::line(out, format_args!("  and {more} more lines; tree_nodes.csv has them all"))?;
-        }
-    }
-    Ok(())
 }

@@ -7,6 +7,7 @@ mod sources;
 mod status_log;
 
 use std::{
+    panic::{AssertUnwindSafe, catch_unwind, resume_unwind},
     path::{Path, PathBuf},
     sync::Arc,
     thread::JoinHandle,
@@ -17,7 +18,7 @@ pub use self::{
     queue::{Receipt, Sender},
     status_log::StatusLog,
 };
-use self::{reporter::Reporter, skills_watcher::SkillsWatcher, sources::EngineSink};
+use self::{reporter::Reporter, skills_watcher::watch_skills, sources::EngineSink};
 use crate::{
     config::DaemonSettings,
     engine::Engine,
@@ -31,7 +32,7 @@ use crate::{
 pub struct DaemonOptions {
     /// A directory whose files are read as they appear and grow.
     pub watch: Option<PathBuf>,
-    /// A skills table that is taken in whenever it changes.
+    /// A skills table that is taken in at the start, and whenever it changes.
     pub skills: Option<PathBuf>,
     /// The status log, if one is wanted.
     pub status_log: Option<StatusLog>,
@@ -81,11 +82,10 @@ impl Daemon {
         let threads = &mut daemon.watchers.insert((stop, Vec::new())).1;
         for mut source in sources {
             let (sink, stopping) = (sink.clone(), stopping.clone());
-            threads.push(spawn(source.name(), move || sink.follow(&mut *source, &stopping))?);
+            threads.push(spawn_vital(source.name(), &daemon.engine, move |_| sink.follow(&mut *source, &stopping))?);
         }
         if let Some(path) = skills {
-            let watcher = SkillsWatcher::new(path, daemon.engine.clone()).start();
-            threads.push(spawn("skills", move || watcher(&stopping))?);
+            threads.push(spawn_vital("skills", &daemon.engine, move |engine| watch_skills(&path, engine, &stopping))?);
         }
         Ok(daemon)
     }
@@ -130,4 +130,19 @@ fn open_inbox(path: &Path, engine: &Engine) -> Result<Box<dyn Source>> {
         return Err(Invalid::path(path).error("the inbox and the state directory overlap; keep each outside the other"));
     }
     Ok(Box::new(Inbox::open(path, engine.reader())?))
+}
+
+/// Starts a thread without which input would be ignored in silence. If it panics, the engine halts, and so says so.
+fn spawn_vital(
+    name: &'static str,
+    engine: &Engine,
+    work: impl FnOnce(&Engine) + Send + 'static,
+) -> Result<JoinHandle<()>> {
+    let engine = engine.clone();
+    spawn(name, move || {
+        if let Err(panic) = catch_unwind(AssertUnwindSafe(|| work(&engine))) {
+            engine.halt(&format!("the {name} thread met a fault in grainwise"));
+            resume_unwind(panic);
+        }
+    })
 }

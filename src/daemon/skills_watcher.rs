@@ -1,49 +1,41 @@
 //! The thread that takes in the skills table whenever its file changes.
 
-use std::{os::unix::fs::MetadataExt, path::PathBuf, time::Duration};
+use std::{
+    os::unix::fs::MetadataExt,
+    path::Path,
+    time::{Duration, Instant},
+};
 
 use crossbeam_channel::{Receiver, RecvTimeoutError};
 
 use crate::engine::{Engine, Options};
 
 const POLL: Duration = Duration::from_millis(250);
-
-/// Polls rather than listens: it is one file, often replaced by a rename or reached by a link.
-pub(super) struct SkillsWatcher {
-    path: PathBuf,
-    engine: Engine,
-}
+/// A table that could not be taken in is tried again after twice as long each time, up to this.
+const LONGEST_RETRY: Duration = Duration::from_secs(300);
 
 /// Changes whenever the file does; `None` while it is missing.
 type FileVersion = Option<(u64, u64, i64, i64)>;
 
-impl SkillsWatcher {
-    pub fn new(path: PathBuf, engine: Engine) -> Self {
-        Self { path, engine }
-    }
-
-    fn stamp(&self) -> FileVersion {
-        self.path.metadata().ok().map(|file| (file.ino(), file.len(), file.ctime(), file.ctime_nsec()))
-    }
-
-    /// Begins from the file as it is now, which is taken to be in force.
-    pub fn start(self) -> impl FnOnce(&Receiver<()>) {
-        let (mut taken, mut last_seen) = (self.stamp(), self.stamp());
-        move |stopping| {
-            while stopping.recv_timeout(POLL) == Err(RecvTimeoutError::Timeout) {
-                // A file that is still changing may be half written, and half a table would untag the rest.
-                let stamp = self.stamp();
-                if std::mem::replace(&mut last_seen, stamp) == stamp && std::mem::replace(&mut taken, stamp) != stamp {
-                    self.take_in();
-                }
+/// Polls rather than listens: it is one file, often replaced by a rename or reached by a link.
+pub(super) fn watch_skills(path: &Path, engine: &Engine, stopping: &Receiver<()>) {
+    let version = || path.metadata().ok().map(|file| (file.ino(), file.len(), file.ctime(), file.ctime_nsec()));
+    let mut seen: FileVersion = version();
+    // The file may have changed since the engine was given its table, so it is due at the start too.
+    let (mut due, mut retry, mut last_failure) = (seen.map(|_| Instant::now()), POLL, None);
+    while stopping.recv_timeout(POLL) == Err(RecvTimeoutError::Timeout) {
+        // A file that is still changing may be half written, and half a table would untag the rest.
+        if std::mem::replace(&mut seen, version()) != seen {
+            (due, retry, last_failure) = (Some(Instant::now()), POLL, None);
+        } else if due.take_if(|due| *due <= Instant::now()).is_some()
+            && let Err(error) =
+                engine.reader().read_skills(path).and_then(|table| engine.reconfigure(&Options::with_skills(table)))
+        {
+            if last_failure.replace(error.to_string()) != last_failure {
+                log::error!("the skills file was not taken in, and the last good one stays: {error}");
             }
-        }
-    }
-
-    fn take_in(&self) {
-        let table = self.engine.reader().read_skills(&self.path);
-        if let Err(error) = table.and_then(|table| self.engine.reconfigure(&Options::with_skills(table))) {
-            log::error!("the skills file was not taken in, and the last good one stays: {error}");
+            retry = LONGEST_RETRY.min(retry * 2);
+            due = Some(Instant::now() + retry);
         }
     }
 }

@@ -8,8 +8,7 @@ const BINS: usize = 500;
 const CALIBRATION_BINS: usize = 10;
 
 /// How well one predictor did. With no responses every figure is 0.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "http", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct Scores {
     /// The responses scored, each predicted before it was learned.
     pub responses: u64,
@@ -26,8 +25,7 @@ pub struct Scores {
 }
 
 /// The responses whose predictions fell in one tenth of the range.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "http", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct CalibrationBin {
     /// How many there were.
     pub responses: u64,

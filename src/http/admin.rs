@@ -8,12 +8,13 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 use super::{
-    AppState,
+    app::AppState,
     body::{Body, JsonBody},
     refusal::{Checked, Refusal, Reply},
 };
 use crate::{
-    engine::{Difference, Engine, Erasure, Options},
+    api::{Erase, Reconfigure, ResetItem},
+    engine::{Difference, Erasure, Options},
     types::{Missing, Time},
 };
 
@@ -22,7 +23,7 @@ use crate::{
 /// Once it replies, no file of the state holds their name or responses. Repeating it is harmless.
 #[utoipa::path(delete, path = "/v1/students/{student}", params(("student" = String, Path)), responses((status = 200, body = Erasure)))]
 pub(super) async fn erase_one(State(app): AppState, Checked(Path(student)): Checked<Path<String>>) -> Reply<Erasure> {
-    let erasure = app.rewrite(move |engine| engine.erase(&[student])).await?;
+    let erasure = app.rewrite(Erase::Students(vec![student])).await?;
     match erasure.unknown.first() {
         Some(student) => Err(Missing::student(student).into()),
         None => Ok(Json(erasure)),
@@ -42,8 +43,8 @@ pub(super) struct EraseRequest {
 #[utoipa::path(post, path = "/v1/erase", request_body = EraseRequest, responses((status = 200, body = Erasure)))]
 pub(super) async fn erase_many(State(app): AppState, JsonBody(request): JsonBody<EraseRequest>) -> Reply<Erasure> {
     match (request.students, request.inactive_since) {
-        (Some(students), None) => app.rewrite(move |engine| engine.erase(&students)).await.map(Json),
-        (None, Some(since)) => app.rewrite(move |engine| engine.erase_inactive(since)).await.map(Json),
+        (Some(students), None) => Ok(Json(app.rewrite(Erase::Students(students)).await?)),
+        (None, Some(since)) => Ok(Json(app.rewrite(Erase::InactiveSince(since)).await?)),
         _ => Err(Refusal::bad("give either `students` or `inactive_since`")),
     }
 }
@@ -67,11 +68,9 @@ pub(super) async fn replace_skills(
     Checked(Query(trial)): Checked<Query<DryRun>>,
     body: Body,
 ) -> Reply<Difference> {
-    let replace = move |engine: &Engine| {
-        let options = Options::with_skills(engine.reader().parse_skills("the body", &body.bytes)?);
-        if trial.dry_run == Some(true) { engine.difference(&options) } else { engine.reconfigure(&options) }
-    };
-    app.rewrite(replace).await.map(Json)
+    let skills = app.run(move |engine| engine.reader().parse_skills("the body", &body.bytes)).await?;
+    let (options, dry_run) = (Box::new(Options::with_skills(skills)), trial.dry_run == Some(true));
+    Ok(Json(app.rewrite(Reconfigure { options, dry_run, rebuilds: false }).await?))
 }
 
 #[derive(Serialize, ToSchema)]
@@ -83,5 +82,6 @@ pub(super) struct Reset {
 /// Relearn an item whose key or text was fixed
 #[utoipa::path(post, path = "/v1/items/{item}/reset", params(("item" = String, Path)), responses((status = 200, body = Reset)))]
 pub(super) async fn reset_item(State(app): AppState, Checked(Path(item)): Checked<Path<String>>) -> Reply<Reset> {
-    app.run(move |engine| engine.reset_item(&item).map(|()| Reset { item })).await.map(Json)
+    app.ask(ResetItem(item.clone())).await?;
+    Ok(Json(Reset { item }))
 }

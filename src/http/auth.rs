@@ -1,96 +1,29 @@
-//! Tokens, and the gate that every request passes.
-
-use std::{fs, path::Path};
+//! The gates that requests pass.
 
 use axum::{
     body::HttpBody,
     extract::{Request, State},
-    http::{HeaderMap, HeaderValue, Method, StatusCode, header},
+    http::{HeaderValue, Method, StatusCode, header},
     middleware::Next,
     response::{IntoResponse, Response},
 };
-use base64::{Engine as _, engine::general_purpose};
-use sha2::{Digest, Sha256};
-use subtle::ConstantTimeEq;
 
-use super::{AppState, refusal::Refusal, xapi};
-use crate::{
-    store::{StateDirectory, random_bytes, replace_file},
-    types::{Error, Invalid, Result},
+use super::{
+    app::AppState,
+    refusal::Refusal,
+    tokens::{Access, Tokens},
+    xapi,
 };
+use crate::types::Result;
 
-/// The routes that are posted to, yet change nothing.
-const QUERIES: [&str; 6] = ["/v1/predict", "/v1/next", "/v1/due", "/v1/mastery", "/v1/blame", "/v1/forecast"];
-
-/// The token that may do anything, and the one that may only read. Only their hashes are kept.
-#[derive(Clone)]
-pub struct Tokens {
-    write: [u8; 32],
-    read: [u8; 32],
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Access {
-    Read,
-    Write,
-}
-
-impl Tokens {
-    /// Two different tokens, neither of them empty.
-    pub fn new(write: &str, read: &str) -> Result<Self> {
-        if write.is_empty() || read.is_empty() || write == read {
-            return Err(Invalid::Argument.error("the token and the read token must differ, and neither may be empty"));
-        }
-        Ok(Self { write: Sha256::digest(write).into(), read: Sha256::digest(read).into() })
-    }
-
-    /// `GRAINWISE_TOKEN` and `GRAINWISE_READ_TOKEN`. One that is not set is read from `token` or `read-token` in the
-    /// state directory, and made there if need be.
-    pub fn load(directory: &Path) -> Result<Self> {
-        let [write, read] = StateDirectory::tokens(directory);
-        Self::new(&load_token("GRAINWISE_TOKEN", &write)?, &load_token("GRAINWISE_READ_TOKEN", &read)?)
-    }
-
-    /// A new token that nobody can guess.
-    pub fn generate() -> Result<String> {
-        Ok(general_purpose::URL_SAFE_NO_PAD.encode(random_bytes::<32>()?))
-    }
-
-    /// Hashes are compared, so that not even a token's length shows in the time taken.
-    fn access(&self, headers: &HeaderMap) -> Option<Access> {
-        let (scheme, credentials) = headers.get(header::AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
-        let offered = if scheme.eq_ignore_ascii_case("bearer") {
-            Sha256::digest(credentials.trim())
-        } else if scheme.eq_ignore_ascii_case("basic") {
-            let pair = general_purpose::STANDARD.decode(credentials.trim()).ok()?;
-            Sha256::digest(pair.splitn(2, |&byte| byte == b':').nth(1)?)
-        } else {
-            return None;
-        };
-        let [write, read] = [self.write, self.read].map(|token| bool::from(token.ct_eq(offered.as_slice())));
-        write.then_some(Access::Write).or(read.then_some(Access::Read))
-    }
-}
-
-fn load_token(variable: &str, path: &Path) -> Result<String> {
-    if let Some(token) = std::env::var(variable).ok().filter(|token| !token.trim().is_empty()) {
-        return Ok(token.trim().into());
-    }
-    if !path.exists() {
-        replace_file(path, (Tokens::generate()? + "\n").as_bytes())?;
-    }
-    Ok(fs::read_to_string(path).map_err(Error::io("read", path))?.trim().into())
-}
-
-/// Asks every request but the two probes for a token, and marks every reply as private.
-pub(super) async fn gate(State(app): AppState, request: Request, next: Next) -> Response {
-    let path = request.uri().path();
-    if matches!(path, "/healthz" | "/readyz") {
-        return next.run(request).await;
-    }
-    let (is_xapi, has_body) = (path.starts_with("/xapi/"), !request.body().is_end_stream());
+/// Asks a request for a token, and marks every reply as private.
+pub(super) async fn gate(State(app): AppState, mut request: Request, next: Next) -> Response {
+    let (is_xapi, has_body) = (request.uri().path().starts_with("/xapi/"), !request.body().is_end_stream());
     let mut response = match admit(&app.tokens, &request) {
-        Ok(()) => next.run(request).await,
+        Ok(access) => {
+            request.extensions_mut().insert(access);
+            next.run(request).await
+        }
         Err(refusal) => refusal.into_response(),
     };
     app.metrics.count_reply(response.status());
@@ -106,7 +39,7 @@ pub(super) async fn gate(State(app): AppState, request: Request, next: Next) -> 
     response
 }
 
-fn admit(tokens: &Tokens, request: &Request) -> Result<(), Refusal> {
+fn admit(tokens: &Tokens, request: &Request) -> Result<Access, Refusal> {
     let access = tokens.access(request.headers()).ok_or_else(|| {
         Refusal::new(
             StatusCode::UNAUTHORIZED,
@@ -121,9 +54,13 @@ fn admit(tokens: &Tokens, request: &Request) -> Result<(), Refusal> {
             "requests from other sites' pages are refused; call from a backend",
         ));
     }
-    let only_reads = request.method().is_safe() || QUERIES.contains(&request.uri().path());
-    if access == Access::Read && !only_reads {
+    Ok(access)
+}
+
+/// Stands behind [`gate`], before the routes that change anything.
+pub(super) async fn only_writers(request: Request, next: Next) -> Result<Response, Refusal> {
+    if request.extensions().get() != Some(&Access::Write) {
         return Err(Refusal::new(StatusCode::FORBIDDEN, "this token only reads; use the one that writes"));
     }
-    Ok(())
+    Ok(next.run(request).await)
 }

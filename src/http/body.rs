@@ -7,10 +7,11 @@ use axum::{
     extract::{FromRequest, Request},
     http::{StatusCode, header},
 };
+use http_body_util::{BodyExt, LengthLimitError, Limited};
 use serde::de::DeserializeOwned;
 use tokio::sync::OwnedSemaphorePermit;
 
-use super::{App, refusal::Refusal};
+use super::{app::App, refusal::Refusal};
 use crate::config::seconds;
 
 /// A whole body. Its share of the memory for bodies is given back when it is dropped.
@@ -33,7 +34,7 @@ impl FromRequest<Arc<App>> for Body {
         if request.headers().get(header::CONTENT_ENCODING).is_some_and(|encoding| encoding != "identity") {
             return Err(Refusal::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, "the body is compressed; send it as it is"));
         }
-        let (mut body, limit) = (request.into_body(), limit_mb.saturating_mul(1 << 20));
+        let (body, limit) = (request.into_body(), limit_mb.saturating_mul(1 << 20));
         let declared = body.size_hint().lower() as usize;
         if declared > limit {
             return Err(too_large());
@@ -46,19 +47,20 @@ impl FromRequest<Arc<App>> for Body {
         };
         let mut share = take_share(declared)?;
         let read = async {
-            let mut bytes = Vec::with_capacity(declared);
-            while let Some(frame) =
-                std::future::poll_fn(|context| std::pin::Pin::new(&mut body).poll_frame(context)).await
-            {
-                let frame =
-                    frame.map_err(|cause| Refusal::bad(format!("the body was cut short ({cause}); send it again")))?;
+            let (mut body, mut bytes) = (Limited::new(body, limit), Vec::with_capacity(declared));
+            // Frame by frame, since a body that declares no length takes its share as it comes.
+            while let Some(frame) = body.frame().await {
+                let frame = frame.map_err(|cause| {
+                    if cause.is::<LengthLimitError>() {
+                        too_large()
+                    } else {
+                        Refusal::bad(format!("the body was cut short ({cause}); send it again"))
+                    }
+                })?;
                 bytes.extend_from_slice(&frame.into_data().unwrap_or_default());
-                if bytes.len() > limit {
-                    return Err(too_large());
-                }
                 share.merge(take_share(bytes.len().saturating_sub(share.num_permits() * 1024))?);
             }
-            Ok(bytes)
+            Ok::<_, Refusal>(bytes)
         };
         let bytes = tokio::time::timeout(seconds(app.settings.timeout_seconds), read).await.map_err(|_| {
             let limit = app.settings.timeout_seconds;

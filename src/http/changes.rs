@@ -11,10 +11,13 @@ use tokio::sync::watch;
 use utoipa::IntoParams;
 
 use super::{
-    AppState,
+    app::AppState,
     refusal::{Checked, Refusal, Reply},
 };
-use crate::engine::{Changes, Cursor, Engine};
+use crate::{
+    api::GetChanges,
+    engine::{Changes, Cursor, Engine},
+};
 
 const MOST_CHANGES: usize = 10_000;
 const LONGEST_WAIT_SECONDS: f64 = 60.0;
@@ -48,7 +51,7 @@ pub(super) async fn changes(
         (app.feed_head.clone(), app.stopping.clone(), tokio::time::Instant::now() + wait);
     loop {
         head.mark_unchanged();
-        let page = app.run(move |engine| engine.changes(after, limit)).await?;
+        let page = app.ask(GetChanges { after, limit }).await?;
         if page.changes.is_empty() && !wait.is_zero() {
             tokio::select! {
                 Ok(()) = head.changed() => continue,

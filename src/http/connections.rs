@@ -15,7 +15,7 @@ use tokio::{
     time::timeout,
 };
 
-use super::{App, router};
+use super::{app::App, routes::router};
 use crate::config::seconds;
 
 const HEADER_BYTES: usize = 64 << 10;

@@ -1,12 +1,7 @@
 //! Prometheus metrics. None of them names a student.
 
-use axum::{
-    extract::State,
-    http::{StatusCode, header},
-    response::IntoResponse,
-};
+use axum::http::StatusCode;
 use prometheus_client::{
-    encoding::text::encode,
     metrics::{
         counter::{ConstCounter, Counter},
         family::Family,
@@ -16,10 +11,7 @@ use prometheus_client::{
     registry::Registry,
 };
 
-use super::{AppState, refusal::Refusal};
 use crate::{engine::Status, types::Activity};
-
-const CONTENT_TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 
 /// What only the server can count. The rest is read from the engine and the daemon at each scrape.
 pub(super) struct Metrics {
@@ -41,7 +33,7 @@ impl Metrics {
         self.replies.get_or_create(&[("code", status.as_u16())]).inc();
     }
 
-    fn registry(&self, status: &Status, activity: &Activity) -> Registry {
+    pub(super) fn registry(&self, status: &Status, activity: &Activity) -> Registry {
         let mut registry = Registry::with_prefix("grainwise");
         registry.register("http_replies", "Replies by status code, the probes aside", self.replies.clone());
         let help = "The time from queueing a request to its being durable";
@@ -91,12 +83,4 @@ impl Metrics {
         }
         registry
     }
-}
-
-/// Prometheus metrics
-#[utoipa::path(get, path = "/metrics", responses((status = 200, body = String)))]
-pub(super) async fn metrics(State(app): AppState) -> Result<impl IntoResponse, Refusal> {
-    let (status, mut text) = (app.run(|engine| Ok(engine.status())).await?, String::new());
-    encode(&mut text, &app.metrics.registry(&status, &app.sender.activity())).expect("writing to a string cannot fail");
-    Ok(([(header::CONTENT_TYPE, CONTENT_TYPE)], text))
 }

@@ -1,70 +1,38 @@
-//! The OpenAPI document: paths and schemas from the handlers, examples from calling them.
+//! The OpenAPI document: paths and schemas from the handlers, and examples from `examples.json`, which a test
+//! plays against a daemon.
 
-use axum::{extract::State, http::header, response::IntoResponse};
+use axum::{Json, extract::State};
 use serde_json::{Value, json};
 use utoipa::OpenApi;
 
-use super::{
-    AppState, admin, changes, examples, metrics, page, queries, refusal::Refusal, responses, service, students, xapi,
-};
+use super::{app::AppState, refusal::Refusal};
 use crate::types::{Error, Time};
 
 #[derive(OpenApi)]
 #[openapi(
     info(title = "grainwise", description = "A live student model for tutoring systems."),
-    paths(
-        responses::post,
-        students::profile,
-        students::responses,
-        students::void,
-        students::pin,
-        students::unpin,
-        queries::predict,
-        queries::next,
-        queries::due,
-        queries::mastery,
-        queries::blame,
-        queries::forecast,
-        changes::changes,
-        admin::erase_one,
-        admin::erase_many,
-        admin::replace_skills,
-        admin::reset_item,
-        xapi::post,
-        xapi::put,
-        xapi::about,
-        service::status,
-        service::healthz,
-        service::readyz,
-        metrics::metrics,
-        page::page,
-        document,
-    ),
     components(schemas(Refusal, Time))
 )]
-struct Api;
+struct Common;
 
 /// This document
 #[utoipa::path(get, path = "/openapi.json", responses((status = 200, body = Object, example = json!({"openapi": "3.1.0"}))))]
-pub(super) async fn document(State(app): AppState) -> Result<impl IntoResponse, Refusal> {
-    let text = app.openapi.get_or_try_init(build).await?;
-    Ok(([(header::CONTENT_TYPE, "application/json")], text.clone()))
-}
-
-async fn build() -> Result<String, Refusal> {
-    let mut api = json!(Api::openapi());
+pub(super) async fn document(State(app): AppState) -> Json<Value> {
+    let mut api = json!(app.openapi.get().cloned().map(|routes| Common::openapi().merge_from(routes)));
     api["components"]["securitySchemes"] =
         json!({"bearer": {"type": "http", "scheme": "bearer"}, "basic": {"type": "http", "scheme": "basic"}});
     api["security"] = json!([{"bearer": []}, {"basic": []}]);
     for (path, item) in api["paths"].as_object_mut().into_iter().flatten() {
         item.as_object_mut().into_iter().flatten().for_each(|(method, operation)| complete(path, method, operation));
     }
-    for example in examples::play().await? {
-        let operation = &mut api["paths"][example.route][example.method];
-        set_example(operation.get_mut("requestBody"), example.request);
-        set_example(operation["responses"].get_mut("200"), example.reply);
+    let examples: Vec<Value> = serde_json::from_str(include_str!("examples.json")).expect("the examples are JSON");
+    for example in examples {
+        let [route, method] = ["route", "method"].map(|key| example[key].as_str().unwrap_or_default());
+        let operation = &mut api["paths"][route][method];
+        set_example(operation.get_mut("requestBody"), &example["request"]);
+        set_example(operation["responses"].get_mut("200"), &example["reply"]);
     }
-    Ok(api.to_string())
+    Json(api)
 }
 
 /// Adds what every operation has in common.
@@ -83,7 +51,7 @@ fn complete(path: &str, method: &str, operation: &mut Value) {
     });
 }
 
-fn set_example(body: Option<&mut Value>, example: Value) {
+fn set_example(body: Option<&mut Value>, example: &Value) {
     let contents = body.and_then(|body| body.get_mut("content")).and_then(Value::as_object_mut);
     contents.into_iter().flatten().for_each(|(_, content)| content["example"] = example.clone());
 }

@@ -8,10 +8,10 @@ use serde::Deserialize;
 use utoipa::IntoParams;
 
 use super::{
-    AppState,
+    app::AppState,
     refusal::{Checked, Refusal},
 };
-use crate::report::{self, PageOptions};
+use crate::{api::GetPage, report::PageOptions};
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
@@ -35,5 +35,5 @@ pub(super) async fn page(
 ) -> Result<Html<String>, Refusal> {
     let class = subject.students.map(|names| names.split(',').map(|name| name.trim().into()).collect());
     let options = PageOptions { class, student: subject.student, live: Some(app.sender.activity()), links: true };
-    app.run(move |engine| report::page(engine, &options)).await.map(Html)
+    Ok(Html(app.ask(GetPage(options)).await?))
 }

@@ -5,19 +5,16 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{
-    App, AppState,
+    app::AppState,
     body::JsonBody,
     refusal::{Refusal, Reply},
 };
 use crate::{
-    engine::{Engine, Focus},
-    model::{Blame, ClassGrid, Forecast, ItemPrediction, Next, NextOptions, Reviews, View, Within},
-    types::{ExamItem, Result, Tag, Time},
+    api::{Advised, Blamed, Forecasted, GetBlame, GetClass, GetDue, GetForecast, GetNext, Predict, Predicted, Scope},
+    engine::Focus,
+    model::{ClassGrid, NextOptions, Reviews, Within},
+    types::{ExamItem, Result, Tag, TaggedItem, Time},
 };
-
-/// The most students times items or skills in one reply, and in the work behind one.
-const MOST_CELLS: usize = 250_000;
-const MOST_WORK: usize = 5_000_000;
 
 /// A name. A whole number stands for its digits, as it does in a response.
 #[derive(Deserialize, ToSchema)]
@@ -99,59 +96,25 @@ pub(super) struct QueryBody {
     limit: Option<usize>,
 }
 
-/// A question within the limits.
-struct Asked {
-    students: Vec<String>,
-    items: Vec<ExamItem>,
-    focus: Focus,
-}
-
 impl QueryBody {
-    fn check(self, app: &App, needs_items: bool) -> Result<Asked, Refusal> {
-        let students = match (self.students, self.student) {
+    fn scope(&mut self) -> Result<Scope, Refusal> {
+        let students = match (self.students.take(), self.student.take()) {
             (Some(students), None) => students.into_iter().map(Into::into).collect(),
             (None, Some(student)) => vec![student.into()],
             _ => return Err(Refusal::bad("give either `students`, a list, or `student`")),
         };
-        if needs_items && self.items.is_none() && self.item.is_none() {
+        Ok(Scope { students: Some(students), focus: Focus { within: self.within.take(), at: self.at } })
+    }
+
+    fn exam(&mut self) -> Result<Vec<ExamItem>, Refusal> {
+        if self.items.is_none() && self.item.is_none() {
             return Err(Refusal::bad("give `items`, a list"));
         }
-        let items: Vec<ExamItem> = self.items.into_iter().flatten().chain(self.item).map(Into::into).collect();
-        Refusal::unless_within(students.len(), app.settings.max_batch, "students")?;
-        Refusal::unless_within(items.len(), app.settings.max_batch, "items")?;
-        Ok(Asked { students, items, focus: Focus { within: self.within, at: self.at } })
-    }
-}
-
-impl Asked {
-    /// Refuses a question whose students times `each` are over `limit`.
-    fn within(self, each: usize, limit: usize) -> Result<Self, Refusal> {
-        Refusal::unless_within(
-            self.students.len().saturating_mul(each),
-            limit,
-            "pairs of a student and an item or skill",
-        )?;
-        Ok(self)
+        Ok(self.items.take().into_iter().flatten().chain(self.item.take()).map(Into::into).collect())
     }
 
-    async fn skill_count(&self, app: &App) -> Result<usize, Refusal> {
-        let focus = self.focus.clone();
-        app.run(move |engine| engine.skill_count(&focus)).await
-    }
-
-    async fn within_skills(self, app: &App) -> Result<Self, Refusal> {
-        let skills = self.skill_count(app).await?;
-        self.within(skills, MOST_CELLS)
-    }
-
-    async fn answer<T: Send + 'static>(
-        self,
-        app: &App,
-        each: impl Fn(&Engine, &Self, String) -> Result<T> + Send + 'static,
-    ) -> Reply<Answers<T>> {
-        let all =
-            move |engine: &Engine| self.students.iter().map(|student| each(engine, &self, student.clone())).collect();
-        app.run(all).await.map(|students| Json(Answers { students }))
+    fn items(&mut self) -> Result<Vec<TaggedItem>, Refusal> {
+        Ok(self.exam()?.into_iter().map(|ExamItem { item, tags, .. }| TaggedItem { item, tags }).collect())
     }
 }
 
@@ -161,37 +124,15 @@ pub(super) struct Answers<T> {
     students: Vec<T>,
 }
 
-#[derive(Serialize, ToSchema)]
-pub(super) struct Predicted {
-    student: String,
-    /// A prediction for each item, in the order asked.
-    predictions: Vec<ItemPrediction>,
-}
-
 /// The chance of a right answer to each item
 ///
 /// Uses `students`, `items` and `at`.
 #[utoipa::path(post, path = "/v1/predict", request_body = QueryBody, responses((status = 200, body = Answers<Predicted>)))]
 pub(super) async fn predict(
     State(app): AppState,
-    JsonBody(question): JsonBody<QueryBody>,
+    JsonBody(mut body): JsonBody<QueryBody>,
 ) -> Reply<Answers<Predicted>> {
-    let asked = question.check(&app, true)?;
-    let each = |engine: &Engine, asked: &Asked, student: String| {
-        let at = asked.focus.at;
-        let predict =
-            |view: View| Ok(asked.items.iter().map(|item| view.predict(&item.item, &item.tags, at)).collect());
-        Ok(Predicted { predictions: engine.state_reader().with_view(&student, at, predict)?, student })
-    };
-    let items = asked.items.len();
-    asked.within(items, MOST_CELLS)?.answer(&app, each).await
-}
-
-#[derive(Serialize, ToSchema)]
-pub(super) struct Advised {
-    student: String,
-    #[serde(flatten)]
-    next: Next,
+    Ok(Json(Answers { students: app.ask(Predict { scope: body.scope()?, items: body.items()? }).await? }))
 }
 
 /// What to practise next
@@ -199,75 +140,44 @@ pub(super) struct Advised {
 /// Uses `students`, `within`, `at`, `limit`, `exclude` and `target`. Serve the first item, until `next` is empty. It
 /// ranks `items` if they are given, and otherwise draws from the items of the listed skills.
 #[utoipa::path(post, path = "/v1/next", request_body = QueryBody, responses((status = 200, body = Answers<Advised>)))]
-pub(super) async fn next(State(app): AppState, JsonBody(mut question): JsonBody<QueryBody>) -> Reply<Answers<Advised>> {
-    let (target, limit, has_candidates) =
-        (question.target, question.limit, question.items.is_some() || question.item.is_some());
-    let exclude: Vec<String> = question.exclude.drain(..).map(Into::into).collect();
-    Refusal::unless_within(exclude.len(), app.settings.max_batch, "items")?;
-    let asked = question.check(&app, false)?.within_skills(&app).await?;
-    let candidates = has_candidates.then(|| asked.items.iter().map(|item| item.item.clone()).collect());
-    let considered = if has_candidates { asked.items.len() } else { app.run(|engine| Ok(engine.item_count())).await? };
-    let usual = NextOptions::default();
-    let items = limit.unwrap_or(if has_candidates { considered } else { usual.items });
-    let asked = asked.within(considered + exclude.len(), MOST_WORK)?.within(items.min(considered), MOST_CELLS)?;
-    let options = NextOptions { skills: limit.unwrap_or(usual.skills), items, candidates, exclude, target };
-    let each = move |engine: &Engine, asked: &Asked, student: String| {
-        Ok(Advised { next: engine.next(&student, &asked.focus, &options)?, student })
+pub(super) async fn next(State(app): AppState, JsonBody(mut body): JsonBody<QueryBody>) -> Reply<Answers<Advised>> {
+    let (scope, candidates, usual) = (body.scope()?, body.items().ok(), NextOptions::default());
+    let options = NextOptions {
+        skills: body.limit.unwrap_or(usual.skills),
+        items: body.limit.unwrap_or(candidates.as_ref().map_or(usual.items, Vec::len)),
+        candidates,
+        exclude: body.exclude.into_iter().map(Into::into).collect(),
+        target: body.target,
     };
-    asked.answer(&app, each).await
+    Ok(Json(Answers { students: app.ask(GetNext { scope, options }).await? }))
 }
 
 /// What is due for review
 ///
 /// Uses `students`, `within`, `at` and `limit`. Without `students`, it is about everybody.
 #[utoipa::path(post, path = "/v1/due", request_body = QueryBody, responses((status = 200, body = Answers<Reviews>)))]
-pub(super) async fn due(State(app): AppState, JsonBody(mut question): JsonBody<QueryBody>) -> Reply<Answers<Reviews>> {
-    if question.students.is_none() && question.student.is_none() {
-        question.students = Some(app.run(|engine| Ok(engine.students().into_iter().map(Name::Text).collect())).await?);
-    }
-    let limit = question.limit.unwrap_or(usize::MAX);
-    let asked = question.check(&app, false)?;
-    let skills = asked.skill_count(&app).await?;
-    let Asked { students, focus, .. } = asked.within(skills, MOST_WORK)?.within(skills.min(limit), MOST_CELLS)?;
-    app.run(move |engine| engine.due(&students, &focus, limit)).await.map(|students| Json(Answers { students }))
+pub(super) async fn due(State(app): AppState, JsonBody(mut body): JsonBody<QueryBody>) -> Reply<Answers<Reviews>> {
+    let scope = match (&body.students, &body.student) {
+        (None, None) => Scope { students: None, focus: Focus { within: body.within, at: body.at } },
+        _ => body.scope()?,
+    };
+    Ok(Json(Answers { students: app.ask(GetDue { scope, limit: body.limit }).await? }))
 }
 
 /// The grid of students by skills
 ///
 /// With who needs help and what to reteach. Uses `students`, `within` and `at`.
 #[utoipa::path(post, path = "/v1/mastery", request_body = QueryBody, responses((status = 200, body = ClassGrid)))]
-pub(super) async fn mastery(State(app): AppState, JsonBody(question): JsonBody<QueryBody>) -> Reply<ClassGrid> {
-    let asked = question.check(&app, false)?.within_skills(&app).await?;
-    app.run(move |engine| engine.class(&asked.students, &asked.focus)).await.map(Json)
-}
-
-#[derive(Serialize, ToSchema)]
-pub(super) struct Blamed {
-    student: String,
-    /// For each item in the order asked, its skills from the one most likely at fault.
-    items: Vec<Vec<Blame>>,
+pub(super) async fn mastery(State(app): AppState, JsonBody(mut body): JsonBody<QueryBody>) -> Reply<ClassGrid> {
+    Ok(Json(app.ask(GetClass(body.scope()?)).await?))
 }
 
 /// The skill most likely at fault for a wrong answer
 ///
 /// Uses `students`, `items` and `at`.
 #[utoipa::path(post, path = "/v1/blame", request_body = QueryBody, responses((status = 200, body = Answers<Blamed>)))]
-pub(super) async fn blame(State(app): AppState, JsonBody(question): JsonBody<QueryBody>) -> Reply<Answers<Blamed>> {
-    let asked = question.check(&app, true)?;
-    let each = |engine: &Engine, asked: &Asked, student: String| {
-        let at = asked.focus.at;
-        let blame = |view: View| asked.items.iter().map(|item| view.blame(&item.item, &item.tags, at)).collect();
-        Ok(Blamed { items: engine.state_reader().with_view(&student, at, blame)?, student })
-    };
-    let items = asked.items.len();
-    asked.within(items, MOST_CELLS)?.answer(&app, each).await
-}
-
-#[derive(Serialize, ToSchema)]
-pub(super) struct Forecasted {
-    student: String,
-    #[serde(flatten)]
-    forecast: Forecast,
+pub(super) async fn blame(State(app): AppState, JsonBody(mut body): JsonBody<QueryBody>) -> Reply<Answers<Blamed>> {
+    Ok(Json(Answers { students: app.ask(GetBlame { scope: body.scope()?, items: body.items()? }).await? }))
 }
 
 /// Expected exam scores, with 90% intervals
@@ -276,14 +186,7 @@ pub(super) struct Forecasted {
 #[utoipa::path(post, path = "/v1/forecast", request_body = QueryBody, responses((status = 200, body = Answers<Forecasted>)))]
 pub(super) async fn forecast(
     State(app): AppState,
-    JsonBody(question): JsonBody<QueryBody>,
+    JsonBody(mut body): JsonBody<QueryBody>,
 ) -> Reply<Answers<Forecasted>> {
-    let asked = question.check(&app, true)?;
-    let items = asked.items.len();
-    let Asked { students, items, focus } = asked.within(items, MOST_WORK)?;
-    let all = move |engine: &Engine| {
-        let forecasts = engine.forecast(&students, &items, focus.at)?;
-        Ok(students.into_iter().zip(forecasts).map(|(student, forecast)| Forecasted { student, forecast }).collect())
-    };
-    app.run(all).await.map(|students| Json(Answers { students }))
+    Ok(Json(Answers { students: app.ask(GetForecast { scope: body.scope()?, exam: body.exam()? }).await? }))
 }

@@ -11,9 +11,9 @@ use axum::{
 };
 use serde::Serialize;
 
-use crate::types::Error;
+use crate::types::{Detail, Error, Invalid};
 
-pub(super) type Reply<T> = Result<Json<T>, Refusal>;
+pub(crate) type Reply<T> = Result<Json<T>, Refusal>;
 
 /// The body of every refusal.
 #[derive(Debug, Serialize, utoipa::ToSchema)]
@@ -32,17 +32,6 @@ impl Refusal {
     pub fn bad(error: impl Into<String>) -> Self {
         Self::new(StatusCode::BAD_REQUEST, error)
     }
-
-    /// Refuses more than `limit` of `what`.
-    pub fn unless_within(count: usize, limit: usize, what: &str) -> Result<(), Self> {
-        if count <= limit {
-            return Ok(());
-        }
-        Err(Self::new(
-            StatusCode::PAYLOAD_TOO_LARGE,
-            format!("{count} {what} are over the limit of {limit}; split the request"),
-        ))
-    }
 }
 
 impl From<Error> for Refusal {
@@ -52,6 +41,7 @@ impl From<Error> for Refusal {
             Error::StaleCursor => StatusCode::GONE,
             Error::Busy => StatusCode::TOO_MANY_REQUESTS,
             Error::Halted(_) => StatusCode::SERVICE_UNAVAILABLE,
+            Error::Input(Detail { kind: Invalid::OverLimit { .. }, .. }) => StatusCode::PAYLOAD_TOO_LARGE,
             _ if error.is_bad_input() => StatusCode::BAD_REQUEST,
             _ => {
                 log::error!("a request failed: {error}");

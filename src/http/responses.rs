@@ -7,7 +7,7 @@ use serde::{Serialize, de::IgnoredAny};
 use utoipa::ToSchema;
 
 use super::{
-    App, AppState,
+    app::{App, AppState},
     body::Body,
     refusal::{Refusal, Reply},
 };
@@ -69,15 +69,15 @@ impl App {
         &self,
         body: &Body,
         parse: fn(&BodyReader, &[u8], Time) -> Result<T>,
-    ) -> Result<T, Refusal> {
+    ) -> Result<T> {
         let (reader, bytes) = (self.engine.body_reader(), body.bytes.clone());
         let read = move |_: &Engine| parse(&reader, &bytes, Time::now());
-        if body.bytes.len() <= INLINE_BYTES { Ok(read(&self.engine)?) } else { self.run(read).await }
+        if body.bytes.len() <= INLINE_BYTES { read(&self.engine) } else { self.run(read).await }
     }
 
     /// Sends a request to the writer, and returns a verdict for each of its records.
-    pub async fn submit(&self, submission: Submission) -> Result<Vec<Verdict>, Refusal> {
-        Refusal::unless_within(submission.record_count(), self.settings.max_batch, "responses")?;
+    pub async fn submit(&self, submission: Submission) -> Result<Vec<Verdict>> {
+        self.limits.check_list(submission.record_count(), "responses")?;
         let ((reply, receipt), began) = (tokio::sync::oneshot::channel(), Instant::now());
         self.sender.submit(|_| submission, Box::new(move |verdicts| drop(reply.send(verdicts))), false)?;
         let verdicts = receipt.await.map_err(|_| stopped())??;

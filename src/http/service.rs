@@ -1,12 +1,18 @@
 //! The daemon's health and status, and the answers for routes that do not exist.
 
-use axum::{Json, extract::State, http::StatusCode};
+use axum::{
+    Json,
+    extract::State,
+    http::{StatusCode, header},
+    response::IntoResponse,
+};
+use prometheus_client::encoding::text::encode;
 
 use super::{
-    AppState,
+    app::AppState,
     refusal::{Refusal, Reply},
 };
-use crate::{engine::Status, types::Error};
+use crate::{api::GetStatus, engine::Status, types::Error};
 
 /// The process is alive
 #[utoipa::path(get, path = "/healthz", security(()), responses((status = 200, body = String)))]
@@ -27,7 +33,7 @@ pub(super) async fn readyz(State(app): AppState) -> Result<&'static str, Refusal
 /// The state in figures
 #[utoipa::path(get, path = "/v1/status", responses((status = 200, body = Status)))]
 pub(super) async fn status(State(app): AppState) -> Reply<Status> {
-    app.run(|engine| Ok(engine.status())).await.map(Json)
+    Ok(Json(app.ask(GetStatus).await?))
 }
 
 pub(super) async fn no_such_path() -> Refusal {
@@ -36,4 +42,14 @@ pub(super) async fn no_such_path() -> Refusal {
 
 pub(super) async fn no_such_method() -> Refusal {
     Refusal::new(StatusCode::METHOD_NOT_ALLOWED, "this path does not take that method; see /openapi.json")
+}
+
+const CONTENT_TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
+
+/// Prometheus metrics
+#[utoipa::path(get, path = "/metrics", responses((status = 200, body = String)))]
+pub(super) async fn metrics(State(app): AppState) -> Result<impl IntoResponse, Refusal> {
+    let (status, mut text) = (app.ask(GetStatus).await?, String::new());
+    encode(&mut text, &app.metrics.registry(&status, &app.sender.activity())).expect("writing to a string cannot fail");
+    Ok(([(header::CONTENT_TYPE, CONTENT_TYPE)], text))
 }

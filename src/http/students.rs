@@ -4,15 +4,19 @@ use axum::{
     Json,
     extract::{Path, Query, State},
 };
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use utoipa::{IntoParams, ToSchema};
 
 use super::{
-    App, AppState,
+    app::AppState,
     body::JsonBody,
     refusal::{Checked, Reply},
 };
-use crate::{engine::PastResponse, model::Profile, types::Time};
+use crate::{
+    api::{GetProfile, GetResponses, SetPin, StudentHistory, VoidResponse, Voided},
+    model::Profile,
+    types::Time,
+};
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
@@ -30,15 +34,7 @@ pub(super) async fn profile(
     Checked(Path(student)): Checked<Path<String>>,
     Checked(Query(moment)): Checked<Query<AtQuery>>,
 ) -> Reply<Profile> {
-    app.run(move |engine| engine.student(&student, moment.at)).await.map(Json)
-}
-
-#[derive(Serialize, ToSchema)]
-pub(super) struct StudentHistory {
-    /// The student.
-    student: String,
-    /// Their responses, in the order applied.
-    responses: Vec<PastResponse>,
+    Ok(Json(app.ask(GetProfile { student, at: moment.at }).await?))
 }
 
 /// One student's responses
@@ -47,13 +43,7 @@ pub(super) async fn responses(
     State(app): AppState,
     Checked(Path(student)): Checked<Path<String>>,
 ) -> Reply<StudentHistory> {
-    app.run(move |engine| Ok(StudentHistory { responses: engine.responses(&student)?, student })).await.map(Json)
-}
-
-#[derive(Serialize, ToSchema)]
-pub(super) struct Voided {
-    /// False if the response was void already.
-    voided: bool,
+    Ok(Json(app.ask(GetResponses { student }).await?))
 }
 
 /// Void a response
@@ -65,7 +55,7 @@ pub(super) async fn void(
     State(app): AppState,
     Checked(Path((student, id))): Checked<Path<(String, String)>>,
 ) -> Reply<Voided> {
-    app.run(move |engine| engine.void(&student, &id)).await.map(|voided| Json(Voided { voided }))
+    Ok(Json(app.ask(VoidResponse { student, id }).await?))
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -83,17 +73,11 @@ pub(super) async fn pin(
     Checked(Path(student)): Checked<Path<String>>,
     JsonBody(pin): JsonBody<Pin>,
 ) -> Reply<Profile> {
-    set_pin(&app, student, Some(pin.level)).await
+    Ok(Json(app.ask(SetPin { student, level: Some(pin.level) }).await?))
 }
 
 /// Let the evidence decide a student's level again
 #[utoipa::path(delete, path = "/v1/students/{student}/pin", params(("student" = String, Path)), responses((status = 200, body = Profile)))]
 pub(super) async fn unpin(State(app): AppState, Checked(Path(student)): Checked<Path<String>>) -> Reply<Profile> {
-    set_pin(&app, student, None).await
-}
-
-async fn set_pin(app: &App, student: String, level: Option<String>) -> Reply<Profile> {
-    app.run(move |engine| engine.pin(&student, level.as_deref()).and_then(|()| engine.student(&student, None)))
-        .await
-        .map(Json)
+    Ok(Json(app.ask(SetPin { student, level: None }).await?))
 }

@@ -12,7 +12,7 @@ use utoipa::{IntoParams, ToSchema};
 use uuid::Builder;
 
 use super::{
-    App, AppState,
+    app::{App, AppState},
     body::Body,
     refusal::{Checked, Refusal, Reply},
 };

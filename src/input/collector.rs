@@ -210,7 +210,7 @@ impl<'a> Collector<'a> {
             self.spelling.extend(["\0", level, "\0", cell]);
         }
         if let Some(known) = self.spellings.find(&self.spelling) {
-            return Ok(self.spelled_tasks[known as usize]);
+            return Ok(self.spelled_tasks[known]);
         }
         let task = self.new_task(entry)?;
         self.spellings.push(&self.spelling);

@@ -1,7 +1,7 @@
 //! A short path for rows that hold only known names and good values, as nearly all of a long log do. Each would give
 //! the same by the full path, at several times the cost. Reading them changes nothing, so two cores can share a block.
 
-use std::{collections::VecDeque, ops::Range, thread, time::Instant};
+use std::{collections::VecDeque, ops::Range, thread};
 
 use super::{
     collector::Collector,
@@ -15,7 +15,7 @@ use crate::types::{Batch, Row, When};
 /// A smaller block is not worth a thread.
 const SHARED_BYTES: usize = 128 << 10;
 /// So many blocks are read on one thread after one that did not gain by two: it was mostly unfamiliar, as in a log
-/// sorted by student, or the other core was busy.
+/// sorted by student.
 const RESTING_BLOCKS: u32 = 16;
 
 /// The columns of a log that has only a student, an item, an outcome and perhaps a time.
@@ -126,15 +126,13 @@ impl FastPath {
             *found = own;
         };
         let [first, second] = &mut self.halves;
-        let began = Instant::now();
-        let own_time = thread::scope(|scope| {
+        thread::scope(|scope| {
             // If no thread can be had, that half is read as it comes.
             thread::Builder::new().spawn_scoped(scope, || scan(middle..text.len(), second)).ok();
             scan(0..middle, first);
-            began.elapsed()
         });
         let covered: usize = self.halves.iter().flat_map(|half| &half.runs).map(|run| run.bytes.len()).sum();
-        if covered < text.len() / 3 || began.elapsed() > own_time * 2 {
+        if covered < text.len() / 3 {
             self.resting = RESTING_BLOCKS;
         }
     }

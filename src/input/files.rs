@@ -23,7 +23,7 @@ pub fn expand(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
         if found.is_empty() {
             return Err(refusal(&path.to_string_lossy(), None, "the folder holds no files; name one with logs in it"));
         }
-        sort_by_name(&mut found, |path| path);
+        sort_by_name(&mut found);
         files.append(&mut found);
     }
     Ok(files)
@@ -48,14 +48,8 @@ pub(crate) fn is_passed_over(name: &OsStr) -> bool {
 }
 
 /// Sorts as people number files: `week9` comes before `week10`.
-pub(crate) fn sort_by_name<T>(files: &mut [T], path: impl Fn(&T) -> &PathBuf) {
-    files.sort_by_cached_key(|file| {
-        let runs = path(file).as_os_str().as_encoded_bytes().chunk_by(|a, b| a.is_ascii_digit() && b.is_ascii_digit());
-        let padding =
-            |run: &[u8]| vec![b'0'; if run[0].is_ascii_digit() { 20_usize.saturating_sub(run.len()) } else { 0 }];
-        let padded: Vec<u8> = runs.flat_map(|run| [padding(run), run.to_vec()].concat()).collect();
-        (padded, path(file).clone())
-    });
+pub(crate) fn sort_by_name(files: &mut [PathBuf]) {
+    alphanumeric_sort::sort_path_slice(files);
 }
 
 /// A file's name for messages, its content, and its size if that is known (else 0).

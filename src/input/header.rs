@@ -7,7 +7,7 @@ use super::{
 };
 use crate::{
     config::InputSettings,
-    types::{printable, shown, tidy},
+    types::{on_one_line, shown, tidy},
 };
 
 /// Each field with the names that it goes by, best first. Case, spaces and punctuation do not count.
@@ -129,7 +129,7 @@ impl<'a> Header<'a> {
     }
 
     pub fn missing(&self, field: &str) -> String {
-        let (name, found) = (printable(self.mapped(field).unwrap_or(field)), self.listing());
+        let (name, found) = (on_one_line(self.mapped(field).unwrap_or(field)), self.listing());
         if self.names.iter().any(|name| name.contains(['\0', '\u{fffd}'])) {
             return format!("there is no `{name}` among {found}, which {}", values::UNDECODABLE);
         }
@@ -163,7 +163,7 @@ impl<'a> Header<'a> {
     pub fn account(&self) -> String {
         let mut roles: Vec<(&str, Vec<String>)> = Vec::new();
         for (name, role) in
-            self.names.iter().zip(&self.roles).filter_map(|(name, role)| Some((printable(name), (*role)?)))
+            self.names.iter().zip(&self.roles).filter_map(|(name, role)| Some((on_one_line(name), (*role)?)))
         {
             match roles.iter_mut().find(|(known, _)| *known == role) {
                 Some((_, names)) if names.contains(&name) => {}
@@ -176,7 +176,7 @@ impl<'a> Header<'a> {
             _ => format!("{} as {role}", some_of(names, " + ", 4)),
         };
         let used: Vec<String> = roles.iter().map(use_of).collect();
-        let ignored: Vec<String> = self.unused().iter().map(|&column| printable(&self.names[column])).collect();
+        let ignored: Vec<String> = self.unused().iter().map(|&column| on_one_line(&self.names[column])).collect();
         let ignoring =
             if ignored.is_empty() { String::new() } else { format!("; ignoring {}", some_of(&ignored, ", ", 6)) };
         format!("using {}{ignoring}", used.join(", "))

@@ -15,7 +15,7 @@ use super::{
 };
 use crate::{
     config::InputSettings,
-    types::{Result, printable, refusal, shown},
+    types::{Result, on_one_line, refusal, shown},
 };
 
 /// The depth at which `serde_json` stops building values.
@@ -161,7 +161,7 @@ fn too_deep() -> String {
 fn invalid(error: &serde_json::Error) -> String {
     let message = error.to_string();
     let cause = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);
-    let cause = printable(&cause[..cause.floor_char_boundary(200)]);
+    let cause = on_one_line(&cause[..cause.floor_char_boundary(200)]);
     if error.is_data() {
         format!("the record has the wrong form ({cause}); mend it")
     } else {

@@ -18,7 +18,7 @@ use crate::{
     curriculum::check_table,
     types::{
         ExamItem, MAX_ID_BYTES, MAX_NAME_BYTES, MAX_SKILLS_PER_ITEM, Result, SkillsRow, SkillsTable, StudentsRow,
-        StudentsTable, Tag, printable, refusal, shown, tidy, unguard,
+        StudentsTable, Tag, on_one_line, refusal, shown, tidy, unguard,
     },
 };
 
@@ -55,14 +55,14 @@ impl Reader {
         for remark in &columns.remarks {
             log::warn!(
                 "{}: ignoring the column {}; to make it a level, name it in --levels",
-                printable(name),
+                on_one_line(name),
                 shown(remark)
             );
         }
         if let Some((one, other)) = near_twins(&table) {
             log::warn!(
                 "{}: {} and {} count as two nodes; if they are one, spell them alike",
-                printable(name),
+                on_one_line(name),
                 shown(one),
                 shown(other)
             );
@@ -193,7 +193,7 @@ fn typed_row<T: DeserializeOwned>(names: &csv::StringRecord, mut cells: Vec<Stri
         Err(error) => error,
     };
     let csv::ErrorKind::Deserialize { err: error, .. } = error.kind() else { return Err(error.to_string()) };
-    let cause = printable(&error.kind().to_string());
+    let cause = on_one_line(&error.kind().to_string());
     let Some(column) = error.field().map(|column| column as usize) else {
         return Err(format!("{cause}; mend the row"));
     };

@@ -61,8 +61,7 @@ pub(crate) enum Event {
 }
 
 /// A student's ability against the population, in logits, as of their last response.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "http", derive(utoipa::ToSchema))]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct Ability {
     /// 0 is the average student.
     pub mean: f32,

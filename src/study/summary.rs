@@ -10,6 +10,7 @@ use super::{
 };
 
 /// A table for people to read.
+#[derive(serde::Serialize, serde::Deserialize)]
 pub(crate) struct TextTable {
     pub title: String,
     /// How to read it; may be empty.

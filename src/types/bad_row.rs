@@ -4,6 +4,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use super::text::on_one_line;
+
 /// One row that cannot be used.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct BadRow {
@@ -19,7 +21,7 @@ pub struct BadRow {
 
 impl fmt::Display for BadRow {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "{}:{}: {}", self.file.escape_debug(), self.line, self.reason)
+        write!(out, "{}:{}: {}", on_one_line(&self.file), self.line, self.reason)
     }
 }
 

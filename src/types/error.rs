@@ -6,7 +6,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::{
     bad_row::{BadRow, list_bad_rows},
-    text::printable,
+    text::on_one_line,
 };
 
 /// The result of any fallible call in this crate.
@@ -221,6 +221,6 @@ fn from_text<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Arc<io::Error
 
 /// Refuses a whole file, at a line if one is at fault.
 pub(crate) fn refusal(name: &str, line: Option<u64>, reason: impl std::fmt::Display) -> Error {
-    let message = format!("{}{}: {reason}", printable(name), line.map(|line| format!(":{line}")).unwrap_or_default());
+    let message = format!("{}{}: {reason}", on_one_line(name), line.map(|line| format!(":{line}")).unwrap_or_default());
     Invalid::File { name: name.into(), line, reason: reason.to_string() }.error(message)
 }

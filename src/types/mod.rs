@@ -23,7 +23,7 @@ pub use self::{
     bad_row::BadRow,
     error::{Detail, Error, Invalid, Missing, Result, Unreadable},
     log::{Log, Summary},
-    response::{MAX_ID_BYTES, MAX_NAME_BYTES, MAX_SKILLS_PER_ITEM, Outcome, Response, Tag},
+    response::{MAX_ID_BYTES, MAX_NAME_BYTES, MAX_SKILLS_PER_ITEM, Outcome, Response, Tag, TaggedItem},
     spreadsheet::unguard,
     submission::Parsed,
     tables::{ExamItem, SkillsRow, SkillsTable, StudentsRow, StudentsTable},
@@ -41,6 +41,6 @@ pub(crate) use self::{
     prefix::{Continuation, Mark, Marks, PrefixState, SourcePosition, is_anonymous, is_known_by_time},
     response::{check_name, check_time},
     submission::{Omission, Submission},
-    text::{on_one_line, printable, shown},
+    text::{on_one_line, shown},
     thread::spawn,
 };

@@ -76,8 +76,7 @@ impl Response {
 }
 
 /// A node of a level, by name.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[cfg_attr(feature = "http", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct Tag {
     /// The level's name.
     pub level: String,
@@ -117,9 +116,8 @@ pub(crate) fn check_time(time: Time, now: Time) -> Result<(), String> {
 }
 
 /// What became of a response.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, utoipa::ToSchema)]
 #[serde(rename_all = "snake_case")]
-#[cfg_attr(feature = "http", derive(utoipa::ToSchema))]
 pub enum Outcome {
     /// It is durable, and has been learned.
     Applied,
@@ -131,4 +129,19 @@ pub enum Outcome {
     Skipped,
     /// It is not well formed.
     Rejected,
+}
+
+/// An item, with its nodes in case the skills table does not list it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct TaggedItem {
+    /// The item.
+    pub item: String,
+    /// Its nodes.
+    pub tags: Vec<Tag>,
+}
+
+impl<T: Into<String>> From<T> for TaggedItem {
+    fn from(item: T) -> Self {
+        Self { item: item.into(), tags: Vec::new() }
+    }
 }

@@ -38,9 +38,8 @@ impl SkillsTable {
 }
 
 /// One question of an exam.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 #[serde(deny_unknown_fields)]
-#[cfg_attr(feature = "http", derive(utoipa::ToSchema))]
 pub struct ExamItem {
     /// The item, seen in practice or not.
     pub item: String,

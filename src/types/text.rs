@@ -1,12 +1,5 @@
 //! Users' text, made safe to show.
 
-/// Users' text with its control characters spelled out, for a terminal or a log.
-pub(crate) fn printable(text: &str) -> String {
-    text.chars()
-        .map(|letter| if letter.is_control() { letter.escape_debug().to_string() } else { letter.into() })
-        .collect()
-}
-
 /// Escapes whatever could end a line or steer a terminal, in a way that JSON strings accept too.
 pub(crate) fn on_one_line(text: &str) -> String {
     let is_unsafe = |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');

@@ -8,9 +8,20 @@ use super::error::{Error, Invalid};
 
 /// A moment, in milliseconds since 1970-01-01T00:00:00Z. It reads and prints as RFC 3339.
 #[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize,
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    rkyv::Archive,
+    rkyv::Serialize,
+    rkyv::Deserialize,
+    utoipa::ToSchema,
 )]
-#[cfg_attr(feature = "http", derive(utoipa::ToSchema), schema(value_type = String, format = DateTime))]
+#[schema(value_type = String, format = DateTime)]
 pub struct Time(pub i64);
 
 impl Time {

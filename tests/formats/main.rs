@@ -93,7 +93,7 @@ fn lines_with_originals(log: &Log) -> Vec<String> {
     let line = |(line, response): (String, Response)| match &rows.iter().find(|row| row[1] == response.item).unwrap()[5]
     {
         "" => line,
-        original => format!("{line}; under {original}"),
+        original => format!("{line}; under {}", grainwise::source::spreadsheet::unguard(original)),
     };
     lines(log).into_iter().zip(log.responses()).map(line).collect()
 }

@@ -13,8 +13,7 @@ use crate::{
 };
 
 /// One response of a student's history.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "http", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct PastResponse {
     /// The item.
     pub item: String,

@@ -12,8 +12,7 @@ use crate::{
 };
 
 /// The state of an engine in figures.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "http", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct Status {
     /// The responses that count.
     pub responses: u64,
@@ -40,7 +39,7 @@ pub struct Status {
     /// Item and skill parameters are not being learned.
     pub frozen: bool,
     /// The present end of the change feed.
-    #[cfg_attr(feature = "http", schema(value_type = String))]
+    #[schema(value_type = String)]
     pub cursor: Cursor,
     /// Why responses are not being accepted, if they are not.
     pub halted: Option<String>,
@@ -57,8 +56,7 @@ pub struct Status {
 }
 
 /// One level in figures.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "http", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct LevelStatus {
     /// The level.
     pub name: String,

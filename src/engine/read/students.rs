@@ -32,7 +32,7 @@ impl Focus {
 }
 
 impl State {
-    pub(crate) fn view<'a>(&'a self, learner: &'a Learner) -> View<'a> {
+    pub fn view<'a>(&'a self, learner: &'a Learner) -> View<'a> {
         View { model: &self.model, curriculum: &self.catalog.curriculum, learner }
     }
 

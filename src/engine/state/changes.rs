@@ -33,8 +33,7 @@ impl Note {
 }
 
 /// A switch, or a change of mastery.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "http", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct Change {
     /// Its number in the feed, from 1, without gaps.
     pub sequence: u64,
@@ -50,9 +49,8 @@ pub struct Change {
 }
 
 /// What a [`Change`] changed.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 #[serde(tag = "kind", rename_all = "snake_case")]
-#[cfg_attr(feature = "http", derive(utoipa::ToSchema))]
 pub enum ChangeKind {
     /// The student's level.
     Switch {
@@ -128,13 +126,12 @@ impl TryFrom<String> for Cursor {
 }
 
 /// A stretch of the change feed.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "http", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct Changes {
     /// The changes, in order.
     pub changes: Vec<Change>,
     /// Where to go on from.
-    #[cfg_attr(feature = "http", schema(value_type = String))]
+    #[schema(value_type = String)]
     pub cursor: Cursor,
 }
 

@@ -11,8 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::settings::{StoredSettings, to_json};
 
 /// How new options differ from what a state remembers.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "http", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct Difference {
     /// The estimates have to be made again from the journal.
     pub needs_rebuild: bool,

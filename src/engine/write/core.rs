@@ -79,7 +79,7 @@ impl Core {
     }
 
     /// The journal, and how far it has been applied.
-    pub(crate) fn journal_so_far(&self) -> (Arc<JournalFile>, Position) {
+    pub fn journal_so_far(&self) -> (Arc<JournalFile>, Position) {
         let state = self.state.read();
         (Arc::clone(&state.journal), state.position)
     }

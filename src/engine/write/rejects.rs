@@ -17,7 +17,7 @@ const LONGEST_NAME_IN_PIECES: usize = 12;
 
 impl Core {
     /// Appends rows durably, except those of erased students.
-    pub(crate) fn keep_rejects(&self, rows: &[BadRow]) -> Result<()> {
+    pub fn keep_rejects(&self, rows: &[BadRow]) -> Result<()> {
         let Some(path) = self.directory.as_ref().map(|directory| directory.rejected()).filter(|_| !rows.is_empty())
         else {
             return Ok(());
@@ -37,7 +37,7 @@ impl Core {
     }
 
     /// Drops every row that names an erased student, and any line that a crash cut short.
-    pub(crate) fn purge_rejects(&self) -> Result<()> {
+    pub fn purge_rejects(&self) -> Result<()> {
         let _rejects = self.rejects.lock();
         let Some(path) = self.directory.as_ref().map(|directory| directory.rejected()).filter(|path| path.exists())
         else {

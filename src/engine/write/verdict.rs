@@ -11,8 +11,7 @@ use crate::{
 };
 
 /// The answer to one response.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "http", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct Verdict {
     /// What became of it.
     pub status: Outcome,

@@ -9,9 +9,8 @@ use crate::{
 };
 
 /// What to do about a skill, from the most pressing.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, utoipa::ToSchema)]
 #[serde(rename_all = "lowercase")]
-#[cfg_attr(feature = "http", derive(utoipa::ToSchema))]
 pub enum Action {
     /// It was mastered, and has faded.
     Review,
@@ -36,8 +35,7 @@ impl Action {
 }
 
 /// One skill to work on.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "http", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct Suggestion {
     /// The skill.
     pub skill: String,
@@ -52,15 +50,14 @@ pub struct Suggestion {
     /// About how many right answers in a row it will take.
     pub right_answers_needed: u32,
     /// Why it needs work.
-    #[cfg_attr(feature = "http", schema(value_type = String))]
+    #[schema(value_type = String)]
     pub reason: Reason,
     /// The student's responses to it so far.
     pub responses: u32,
 }
 
 /// The next steps within a course or unit.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "http", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct Advice {
     /// The student's level.
     pub level: String,

@@ -15,8 +15,7 @@ const WEAK_UNDER: f32 = 0.55;
 const ONE_IN: usize = 3;
 
 /// Students by skills.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "http", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct ClassGrid {
     /// The columns.
     pub skills: Vec<GridSkill>,
@@ -29,8 +28,7 @@ pub struct ClassGrid {
 }
 
 /// One column of the grid.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "http", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct GridSkill {
     /// The skill.
     pub skill: String,
@@ -39,8 +37,7 @@ pub struct GridSkill {
 }
 
 /// One student of the grid.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "http", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct GridRow {
     /// The student.
     pub student: String,
@@ -57,8 +54,7 @@ pub struct GridRow {
 }
 
 /// One student on one skill. The fields are those of [`NodeMastery`].
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "http", derive(utoipa::ToSchema))]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct GridCell {
     /// The probability that the student knows it.
     pub known: f32,
@@ -83,7 +79,7 @@ pub struct GridCell {
     /// About how many right answers in a row it will take.
     pub right_answers_needed: u32,
     /// Why it has its status.
-    #[cfg_attr(feature = "http", schema(value_type = String))]
+    #[schema(value_type = String)]
     pub reason: Reason,
     /// Clearly under the other students.
     pub behind: bool,
@@ -94,8 +90,7 @@ pub struct GridCell {
 }
 
 /// A student who needs the teacher.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "http", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct NeedsHelp {
     /// The student.
     pub student: String,
@@ -106,8 +101,7 @@ pub struct NeedsHelp {
 }
 
 /// A skill that much of the class has not got.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "http", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct Reteach {
     /// The skill.
     pub skill: String,

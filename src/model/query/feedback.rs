@@ -13,8 +13,7 @@ use crate::{
 const BEHIND_BY: f32 = 0.1;
 
 /// How a student compares with the others on one skill.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "http", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct SkillFeedback {
     /// The skill.
     pub skill: String,
@@ -31,8 +30,7 @@ pub struct SkillFeedback {
 }
 
 /// One skill's part in a wrong answer.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "http", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct Blame {
     /// The skill.
     pub skill: String,

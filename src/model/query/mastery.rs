@@ -10,8 +10,7 @@ use crate::{
 };
 
 /// How a student stands on one node, judged at their own level.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "http", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct NodeMastery {
     /// The node's level.
     pub level: String,
@@ -40,7 +39,7 @@ pub struct NodeMastery {
     /// About how many right answers in a row it will take to master it, or to end its review; 0 if it needs none.
     pub right_answers_needed: u32,
     /// Why it has its status, in plain words.
-    #[cfg_attr(feature = "http", schema(value_type = String))]
+    #[schema(value_type = String)]
     pub reason: Reason,
     /// The student's responses to the node's items.
     pub responses: u32,

@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     curriculum::Node,
-    types::{ItemId, Result, Time},
+    types::{ItemId, Result, Tag, TaggedItem, Time},
 };
 
 /// The chance of a right answer that a tutor's own candidates are ranked by, unless it gives another.
@@ -35,7 +35,7 @@ pub struct NextOptions {
     /// The most items to list.
     pub items: usize,
     /// Items to rank in place of those of the listed skills.
-    pub candidates: Option<Vec<String>>,
+    pub candidates: Option<Vec<TaggedItem>>,
     /// Items never to list.
     pub exclude: Vec<String>,
     /// The chance of a right answer to aim for. Without it, a skill's items are served evenly.
@@ -49,8 +49,7 @@ impl Default for NextOptions {
 }
 
 /// The skills to work on, and the items to serve.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "http", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct Next {
     /// The skills.
     #[serde(flatten)]
@@ -93,13 +92,16 @@ impl View<'_> {
         let skill = |name: &str| self.curriculum.find_node(self.curriculum.finest(), name).unwrap_or(Node::ROOT);
         advice.next.sort_by_cached_key(|step| chooser.readiness(skill(&step.skill)));
         advice.next.truncate(options.skills);
+        let tags: HashMap<_, _> =
+            options.candidates.iter().flatten().map(|given| (&*given.item, &*given.tags)).collect();
+        let tags = |item: &str| tags.get(item).copied().unwrap_or_default();
         let items = match &options.candidates {
-            Some(candidates) => chooser.rank(candidates),
+            Some(candidates) => chooser.rank(candidates, tags),
             None => {
                 in_turn(advice.next.iter().take(options.items).map(|step| chooser.draw(skill(&step.skill))).collect())
             }
         };
-        let items = items.into_iter().take(options.items).map(|item| self.predict(item, &[], at)).collect();
+        let items = items.into_iter().take(options.items).map(|item| self.predict(item, tags(item), at)).collect();
         Ok(Next { advice, items })
     }
 }
@@ -136,8 +138,9 @@ impl<'a> Chooser<'a> {
     fn draw(&self, skill: Node) -> Vec<&'a str> {
         let lot = |name: &str| {
             let uniform = ((xxh3_64_with_seed(name.as_bytes(), self.seed) >> 11) + 1) as f64 / (1_u64 << 53) as f64;
-            let nearness =
-                |target| LEAST_WEIGHT + (-(self.view.distance(name, target, self.at) / TARGET_WIDTH).powi(2)).exp();
+            let nearness = |target| {
+                LEAST_WEIGHT + (-(self.view.distance(name, &[], target, self.at) / TARGET_WIDTH).powi(2)).exp()
+            };
             -uniform.ln() / self.target.map_or(1.0, nearness)
         };
         // Once all have been seen they come round in turn, unless there is a target to aim for.
@@ -145,10 +148,12 @@ impl<'a> Chooser<'a> {
         self.ordered(self.pool(skill).map(|(item, name)| (Some(item), name)), soon, lot)
     }
 
-    fn rank(&self, candidates: &'a [String]) -> Vec<&'a str> {
-        let allowed = candidates.iter().map(String::as_str).filter(|name| !self.excluded.contains(name));
+    fn rank(&self, candidates: &'a [TaggedItem], tags: impl Fn(&str) -> &'a [Tag]) -> Vec<&'a str> {
+        let allowed = candidates.iter().map(|given| &*given.item).filter(|name| !self.excluded.contains(name));
         let numbered = allowed.map(|name| (self.view.curriculum.find_item(name), name));
-        self.ordered(numbered, SOON, |name| self.view.distance(name, self.target.unwrap_or(USUAL_TARGET), self.at))
+        self.ordered(numbered, SOON, |name| {
+            self.view.distance(name, tags(name), self.target.unwrap_or(USUAL_TARGET), self.at)
+        })
     }
 
     /// Unseen items by `key`, then seen ones by `key`, then those seen within `soon` responses from the earliest.

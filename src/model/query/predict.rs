@@ -11,8 +11,7 @@ use crate::{
 };
 
 /// What the model expects if the student answers this item next.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "http", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct ItemPrediction {
     /// The item.
     pub item: String,
@@ -37,8 +36,7 @@ pub struct ItemPrediction {
 }
 
 /// One level's prediction.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "http", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct LevelChance {
     /// The level.
     pub level: String,
@@ -80,8 +78,8 @@ impl View<'_> {
     }
 
     /// How far an item's chance of a right answer is from `target`.
-    pub(super) fn distance(&self, item: &str, target: f64, at: Option<Time>) -> f64 {
-        let (number, nodes) = self.curriculum.look_up(item, &[]);
+    pub(super) fn distance(&self, item: &str, tags: &[Tag], target: f64, at: Option<Time>) -> f64 {
+        let (number, nodes) = self.curriculum.look_up(item, tags);
         (f64::from(self.model.predict(self.learner, number, &nodes, at).0.p_correct) - target).abs()
     }
 
@@ -94,7 +92,8 @@ impl View<'_> {
         at: Option<Time>,
     ) -> Result<Vec<ItemPrediction>> {
         check_target(target)?;
-        let mut ranked: Vec<_> = candidates.into_iter().map(|item| (self.distance(item, target, at), item)).collect();
+        let mut ranked: Vec<_> =
+            candidates.into_iter().map(|item| (self.distance(item, &[], target, at), item)).collect();
         ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
         Ok(ranked.into_iter().take(limit).map(|(_, item)| self.predict(item, &[], at)).collect())
     }

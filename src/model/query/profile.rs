@@ -8,8 +8,7 @@ use crate::{curriculum::Node, model::observation::Ability, types::Time};
 const WEAKEST_SHOWN: usize = 5;
 
 /// A student's level and why, their ability and growth, their tracked nodes and their weakest skills.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "http", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct Profile {
     /// The student.
     pub student: String,
@@ -36,8 +35,7 @@ pub struct Profile {
 }
 
 /// How well one level has predicted a student.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "http", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct LevelFit {
     /// The level.
     pub level: String,

@@ -6,8 +6,7 @@ use super::{skill_set::SkillSet, view::View};
 use crate::types::Time;
 
 /// One student's skills that are due for review.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "http", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct Reviews {
     /// The student.
     pub student: String,
@@ -18,8 +17,7 @@ pub struct Reviews {
 }
 
 /// A mastered or excused skill that has faded.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "http", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct Review {
     /// The skill.
     pub skill: String,

@@ -8,9 +8,8 @@ use crate::{
 };
 
 /// A course or unit: one node of any level, or a list of skills.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, utoipa::ToSchema)]
 #[serde(untagged, expecting = "`within` must be a node's name or a list of skills")]
-#[cfg_attr(feature = "http", derive(utoipa::ToSchema))]
 pub enum Within {
     /// Every skill under this node. A name that several levels use means the coarsest.
     Node(String),

@@ -110,7 +110,7 @@ impl Source for Inbox {
         let now = Instant::now();
         let mut due: Vec<PathBuf> =
             self.pending.iter().filter(|(_, (due, _))| *due <= now).map(|(path, _)| path.clone()).collect();
-        sort_by_name(&mut due, |path| path);
+        sort_by_name(&mut due);
         for group in due.chunks(FILES_PER_SYNC) {
             sink.set_backlog(self.unread_bytes());
             self.visit_group(group, sink).inspect_err(|_| {

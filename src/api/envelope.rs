@@ -1,0 +1,49 @@
+//! Any request, as it travels to another process.
+
+use serde::{Deserialize, Serialize};
+use serde_json::value::{RawValue, to_raw_value};
+
+use super::{
+    analysis::{RunFit, RunStudy},
+    classes::{GetBlame, GetClass, GetDue, GetForecast, GetNext, Predict},
+    corrections::{Backup, Erase, ListErasable, Reconfigure, ResetItem, SetFrozen, SetPin, VoidResponse},
+    request::{Api, Request},
+    state::{ExportTable, GetChanges, GetPage, GetSettings, GetStatus},
+    students::{GetMastery, GetProfile, GetResponses, IsNew},
+};
+use crate::types::Result;
+
+macro_rules! envelope {
+    ($($request:ident),*) => {
+        #[derive(Serialize, Deserialize)]
+        pub(crate) enum Envelope {
+            $($request($request)),*
+        }
+
+        $(impl From<$request> for Envelope {
+            fn from(request: $request) -> Self {
+                Self::$request(request)
+            }
+        })*
+
+        impl Request for Envelope {
+            /// The JSON of the inner request's reply.
+            type Reply = Box<RawValue>;
+
+            fn answer(self, api: Api) -> Result<Self::Reply> {
+                let json = match self {
+                    $(Self::$request(request) => to_raw_value(&request.answer(api)?)),*
+                };
+                Ok(json.expect("replies are plain data"))
+            }
+        }
+    };
+}
+
+envelope! {
+    GetStatus, GetSettings, GetChanges, ExportTable, GetPage,
+    GetProfile, IsNew, GetMastery, GetResponses,
+    Predict, GetBlame, GetNext, GetDue, GetClass, GetForecast,
+    RunFit, RunStudy,
+    SetPin, VoidResponse, SetFrozen, ResetItem, Backup, Erase, ListErasable, Reconfigure
+}

@@ -1,0 +1,22 @@
+//! What every request is, and what it is answered with.
+
+use std::io::Write;
+
+use serde::{Serialize, de::DeserializeOwned};
+
+use super::limits::Limits;
+use crate::{engine::Engine, types::Result};
+
+/// Both it and its reply can travel as JSON, since the engine may be another process's.
+pub(crate) trait Request: Serialize + DeserializeOwned {
+    type Reply: Serialize + DeserializeOwned;
+
+    fn answer(self, api: Api) -> Result<Self::Reply>;
+}
+
+pub(crate) struct Api<'a> {
+    pub engine: &'a Engine,
+    pub limits: Limits,
+    /// Takes what is too large to be a reply.
+    pub stream: &'a mut dyn Write,
+}

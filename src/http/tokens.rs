@@ -1,0 +1,73 @@
+//! The tokens, and what each allows.
+
+use std::{fs, path::Path};
+
+use axum::http::{HeaderMap, header};
+use base64::{Engine as _, engine::general_purpose};
+use sha2::{Digest, Sha256};
+use subtle::ConstantTimeEq;
+
+use crate::{
+    store::{StateDirectory, random_bytes, replace_file},
+    types::{Error, Invalid, Result},
+};
+
+/// The token that may do anything, and the one that may only read. Only their hashes are kept.
+#[derive(Clone)]
+pub struct Tokens {
+    write: [u8; 32],
+    read: [u8; 32],
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Access {
+    Read,
+    Write,
+}
+
+impl Tokens {
+    /// Two different tokens, neither of them empty.
+    pub fn new(write: &str, read: &str) -> Result<Self> {
+        if write.is_empty() || read.is_empty() || write == read {
+            return Err(Invalid::Argument.error("the token and the read token must differ, and neither may be empty"));
+        }
+        Ok(Self { write: Sha256::digest(write).into(), read: Sha256::digest(read).into() })
+    }
+
+    /// `GRAINWISE_TOKEN` and `GRAINWISE_READ_TOKEN`. One that is not set is read from `token` or `read-token` in the
+    /// state directory, and made there if need be.
+    pub fn load(directory: &Path) -> Result<Self> {
+        let [write, read] = StateDirectory::tokens(directory);
+        Self::new(&load_token("GRAINWISE_TOKEN", &write)?, &load_token("GRAINWISE_READ_TOKEN", &read)?)
+    }
+
+    /// A new token that nobody can guess.
+    pub fn generate() -> Result<String> {
+        Ok(general_purpose::URL_SAFE_NO_PAD.encode(random_bytes::<32>()?))
+    }
+
+    /// Hashes are compared, so that not even a token's length shows in the time taken.
+    pub(super) fn access(&self, headers: &HeaderMap) -> Option<Access> {
+        let (scheme, credentials) = headers.get(header::AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
+        let offered = if scheme.eq_ignore_ascii_case("bearer") {
+            Sha256::digest(credentials.trim())
+        } else if scheme.eq_ignore_ascii_case("basic") {
+            let pair = general_purpose::STANDARD.decode(credentials.trim()).ok()?;
+            Sha256::digest(pair.splitn(2, |&byte| byte == b':').nth(1)?)
+        } else {
+            return None;
+        };
+        let [write, read] = [self.write, self.read].map(|token| bool::from(token.ct_eq(offered.as_slice())));
+        write.then_some(Access::Write).or(read.then_some(Access::Read))
+    }
+}
+
+fn load_token(variable: &str, path: &Path) -> Result<String> {
+    if let Some(token) = std::env::var(variable).ok().filter(|token| !token.trim().is_empty()) {
+        return Ok(token.trim().into());
+    }
+    if !path.exists() {
+        replace_file(path, (Tokens::generate()? + "\n").as_bytes())?;
+    }
+    Ok(fs::read_to_string(path).map_err(Error::io("read", path))?.trim().into())
+}
