@@ -61,6 +61,8 @@ pub(crate) struct Part {
     pub unread: String,
     /// The log's last response came from a last line without a line end, which may yet grow.
     pub ends_in_open_row: bool,
+    /// No response came after a quote that did not close, so what is added may be the rest of that cell.
+    pub ends_in_open_quote: bool,
 }
 
 impl Reading {
@@ -111,7 +113,7 @@ impl Reading {
             Ok(used)
         })?;
         out.log.recognised.clone_from(&self.recognised);
-        let mut rule = Keys::Unused;
+        let (mut rule, read) = (Keys::Unused, out.log.len());
         match shape {
             FileShape::Empty => {}
             FileShape::TableShape(_, layout) => rule = layout.finish(&mut out),
@@ -119,7 +121,7 @@ impl Reading {
         }
         let dropped = out.settle_times()?;
         let ends_in_open_row = arrange(&mut out.log, rule, &out.keys, dropped)? && rows.ends_in_open_row;
-        Ok(Part { log: out.log, unread, ends_in_open_row })
+        Ok(Part { log: out.log, unread, ends_in_open_row, ends_in_open_quote: rows.open_quote_after == Some(read) })
     }
 }
 
@@ -156,6 +158,8 @@ fn recognise(reader: &Reader, name: &str, head: &str) -> Result<(FileShape, Stri
 struct TableProgress {
     familiar: FastPath,
     ends_in_open_row: bool,
+    /// How many responses came before the last quote that did not close.
+    open_quote_after: Option<usize>,
 }
 
 impl TableProgress {
@@ -188,6 +192,9 @@ impl TableProgress {
                 Ok(()) => self.ends_in_open_row = record.length == record.text.len(),
                 Err(_) if table.is_filler(&record) => {}
                 Err(miss) => out.miss(miss, place)?,
+            }
+            if record.unclosed {
+                self.open_quote_after = Some(out.log.len());
             }
             used += record.length;
             *line += record.lines;

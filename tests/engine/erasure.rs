@@ -3,7 +3,7 @@
 use grainwise::{Engine, Error, Export, Options, Outcome, Response, Time};
 
 use crate::{
-    clean, counts,
+    clean, counts, during_rewrite,
     support::{Folder, export, exports, files_holding, simulated},
 };
 
@@ -100,9 +100,17 @@ fn responses_acknowledged_during_an_erasure_are_kept() {
     let (first, second) = responses.split_at(2400);
     let engine = Engine::open(folder.path("state"), &options).unwrap();
     engine.observe_all(first).unwrap();
+    let (held, racing) = second.split_at(300);
+    let write = |responses: &[Response]| responses.chunks(5).for_each(|chunk| drop(engine.observe_all(chunk).unwrap()));
     std::thread::scope(|scope| {
-        scope.spawn(|| second.chunks(5).for_each(|chunk| drop(engine.observe_all(chunk).unwrap())));
-        engine.erase(&[NAME]).unwrap();
+        during_rewrite(
+            &engine,
+            || drop(engine.erase(&[NAME]).unwrap()),
+            || {
+                write(held);
+                scope.spawn(|| write(racing));
+            },
+        );
     });
     drop(engine);
     let engine = Engine::open(folder.path("state"), &options).unwrap();

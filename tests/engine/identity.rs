@@ -115,3 +115,26 @@ fn a_response_to_an_untagged_item_counts_at_overall_and_is_reported() {
     let status = engine.status();
     assert_eq!((status.responses, status.untagged, engine.levels()), (2, 1, vec!["overall".into(), "skill".into()]));
 }
+
+#[test]
+fn names_from_the_library_are_tidied_as_a_files_are() {
+    let engine = engine();
+    engine.observe(&Response::new("Zoe\u{308} ", " q1", true).with_id("a").with_skill("add\u{a0}up")).unwrap();
+    assert_eq!(crate::counts(&engine, "student,item,correct,id,skill\nZo\u{eb},q1,1,a,add up\n"), (0, 1));
+    assert_eq!((engine.students(), engine.status().levels[1].nodes), (vec!["Zo\u{eb}".to_owned()], 1));
+    assert_eq!(statuses(&engine, &[Response::new(" ", "q1", true)]), [Rejected]);
+}
+
+#[test]
+fn an_untidy_name_that_a_state_holds_stays_that_students_even_after_erasure() {
+    let engine = engine();
+    crate::counts(
+        &engine,
+        "student,item,time,correct,id,scaffold_of,applied_order\ns1 ,q1,2024-01-01T10:00:00Z,1,a,,1\n",
+    );
+    let retry = Response::new("s1 ", "q1", true).with_id("a");
+    assert_eq!(statuses(&engine, &[retry.clone(), retry.clone().with_id("b")]), [Duplicate, Applied]);
+    assert_eq!(engine.students(), ["s1 "]);
+    engine.erase(&["s1 "]).unwrap();
+    assert_eq!(statuses(&engine, &[retry]), [Skipped]);
+}

@@ -2,6 +2,7 @@
 
 mod channel;
 mod erasure;
+mod errors;
 mod files;
 mod identity;
 mod recovery;
@@ -27,4 +28,23 @@ fn replay(engine: &Engine, csv: &str) -> Result<Replay> {
 fn counts(engine: &Engine, csv: &str) -> (u64, u64) {
     let summary = replay(engine, csv).unwrap().summary;
     (summary.applied, summary.duplicates)
+}
+
+/// Runs `rewrite`, and `meanwhile` at a time when it has begun and cannot end: no journal is swapped during a replay.
+fn during_rewrite(engine: &Engine, rewrite: impl Fn() + Sync, meanwhile: impl Fn()) {
+    let (next_journal, once) = (engine.directory().unwrap().join("journal.next"), std::sync::Once::new());
+    std::thread::scope(|scope| {
+        let progress = |_| {
+            once.call_once(|| {
+                scope.spawn(&rewrite);
+                support::eventually("the rewrite to begin", || next_journal.exists());
+                meanwhile();
+                assert!(next_journal.exists());
+            })
+        };
+        engine
+            .replay(vec![Default::default()], ReplayOptions { progress: Some(&progress), ..Default::default() })
+            .unwrap();
+    });
+    assert!(once.is_completed() && !next_journal.exists());
 }

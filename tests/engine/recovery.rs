@@ -7,8 +7,8 @@ use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64;
 
 use crate::{
-    clean,
-    support::{Folder, copy_directory, exports, files_under, simulated},
+    clean, during_rewrite,
+    support::{Folder, copy_directory, eventually, exports, files_under, simulated},
 };
 
 fn reopen(folder: &Folder, state: &str) -> Engine {
@@ -190,16 +190,43 @@ fn a_backup_taken_during_writes_is_a_whole_beginning_of_the_history() {
     let (folder, (mut options, responses)) = (Folder::new(), simulated(30, 100));
     (options.store.cache_mb, options.store.checkpoint_seconds) = (0.03, 0.0);
     let engine = Engine::open(folder.path("state"), &options).unwrap();
-    std::thread::scope(|scope| {
-        scope.spawn(|| responses.chunks(10).for_each(|chunk| drop(engine.observe_all(chunk).unwrap())));
-        for name in ["a", "b", "c"] {
-            let acknowledged = engine.status().responses;
-            engine.backup(folder.path(name)).unwrap();
-            let copy = reopen(&folder, name);
-            let held = copy.status().responses;
-            assert!(held >= acknowledged && exports(&copy) == exports(&clean(&options, &responses[..held as usize])));
+    // A backup reads this file half way through, and a pipe holds it there.
+    assert!(folder.command_of("mkfifo", ["state/rejected.jsonl"]).status().unwrap().success());
+    let write = |responses: &[_]| responses.chunks(10).for_each(|chunk| drop(engine.observe_all(chunk).unwrap()));
+    for (name, round) in ["a", "b", "c"].into_iter().zip(responses.chunks(1000)) {
+        write(&round[..100]);
+        let before = engine.status().responses;
+        std::thread::scope(|scope| {
+            scope.spawn(|| engine.backup(folder.path(name)).unwrap());
+            write(&round[100..900]);
+            let _pipe = fs::OpenOptions::new().write(true).open(folder.path("state/rejected.jsonl")).unwrap();
+            write(&round[900..]);
+            assert!(!folder.path(name).join("journal").exists());
+        });
+        let copy = reopen(&folder, name);
+        let held = copy.status().responses;
+        assert!((before..=before + 800).contains(&held), "{held}");
+        assert!(exports(&copy) == exports(&clean(&options, &responses[..held as usize])));
+    }
+}
+
+#[test]
+fn a_repair_during_a_rebuild_leaves_the_rebuilds_estimates_alone() {
+    let (folder, (options, responses)) = (Folder::new(), simulated(200, 20));
+    Engine::open(folder.path("state"), &options).unwrap().observe_all(&responses).unwrap();
+    let engine = reopen(&folder, "state");
+    let (damaged, rebuilt) = (folder.path("state/estimates/1"), folder.path("state/estimates/2"));
+    let meet_damage = || {
+        eventually("the rebuild's estimates", || rebuilt.join("db").exists());
+        for file in files_under(&damaged) {
+            fs::write(&file, vec![0; fs::metadata(&file).unwrap().len() as usize]).unwrap();
         }
-    });
+        engine.students().iter().for_each(|student| drop(engine.student(student, None).unwrap()));
+        assert!(!damaged.exists() && rebuilt.exists());
+    };
+    during_rewrite(&engine, || drop(engine.rebuild(&Options::default()).unwrap()), meet_damage);
+    assert!(rebuilt.exists() && fs::read_dir(folder.path("state/estimates")).unwrap().count() == 1);
+    assert!(exports(&engine) == exports(&clean(&options, &responses)));
 }
 
 #[test]

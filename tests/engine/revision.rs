@@ -3,7 +3,7 @@
 use grainwise::{ChangeKind, Cursor, Engine, Error, Export, Options, Outcome, Preset, Response, SkillsRow};
 
 use crate::{
-    clean,
+    clean, during_rewrite,
     support::{Folder, export, exports, simulated},
 };
 
@@ -119,14 +119,20 @@ fn writes_and_reads_go_on_during_a_rebuild_and_end_as_one_clean_replay() {
     let paper = Options { preset: Some(Preset::Paper), ..options.clone() };
     let engine = Engine::open(folder.path("state"), &options).unwrap();
     engine.observe_all(first).unwrap();
+    let (held, racing) = second.split_at(400);
+    let serve = |responses: &[Response]| {
+        for chunk in responses.chunks(4) {
+            engine.observe_all(chunk).unwrap();
+            engine.student(&chunk[0].student, None).unwrap();
+        }
+    };
+    let rebuild =
+        || assert_eq!(engine.reconfigure(&paper).unwrap().settings, [r#"model.preset: "default" -> "paper""#]);
     std::thread::scope(|scope| {
-        scope.spawn(|| {
-            for chunk in second.chunks(4) {
-                engine.observe_all(chunk).unwrap();
-                engine.student(&chunk[0].student, None).unwrap();
-            }
-        });
-        assert_eq!(engine.reconfigure(&paper).unwrap().settings, [r#"model.preset: "default" -> "paper""#]);
+        during_rewrite(&engine, rebuild, || {
+            serve(held);
+            scope.spawn(|| serve(racing));
+        })
     });
     drop(engine);
     let engine = Engine::open(folder.path("state"), &Options::default()).unwrap();
@@ -146,4 +152,14 @@ fn the_feed_read_in_pages_is_the_verdicts_changes_in_one_sequence() {
         cursor = page.cursor;
     }
     assert!(read == told && read.len() > 400 && read.iter().map(|change| change.sequence).eq(1..=read.len() as u64));
+}
+
+#[test]
+fn a_rebuild_from_a_replays_own_callback_is_refused_and_the_replay_ends() {
+    let (engine, refusals) = (Engine::in_memory(&Options::default()).unwrap(), std::cell::RefCell::new(Vec::new()));
+    let log = engine.reader().parse_log("log.csv", b"student,item,correct\ns1,q1,1\n").unwrap();
+    let progress = |_| refusals.borrow_mut().extend(engine.rebuild(&Options::default()).err());
+    let options = grainwise::ReplayOptions { progress: Some(&progress), ..Default::default() };
+    assert_eq!(engine.replay(vec![log], options).unwrap().summary.applied, 1);
+    assert!(refusals.borrow()[0].to_string().contains("make it after the replay returns"));
 }

@@ -206,3 +206,16 @@ fn an_overlapping_export_does_not_bring_an_erased_student_back() {
     assert_eq!(site.history().len(), 2);
     assert_eq!(site.read("inbox/a.csv"), export);
 }
+
+#[test]
+fn a_row_whose_writer_paused_inside_a_quoted_cell_is_read_whole_once_it_ends() {
+    let site = Site::new(0.01);
+    let _daemon = site.start();
+    site.append("inbox/log.csv", "student,item,correct,note\ns1,q0,1,\n");
+    site.wait_for(1);
+    site.append("inbox/log.csv", "s1,q1,0,\"first line\n");
+    eventually("the open quote to be given up", || site.rejected_lines() == [3]);
+    site.append("inbox/log.csv", "second line\"\ns1,q2,1,\n");
+    site.wait_for(3);
+    assert_eq!(site.history(), ["s1,q0,,1", "s1,q1,,0", "s1,q2,,1"]);
+}

@@ -24,6 +24,8 @@ struct World {
     daemon: Option<Running>,
     random: Pcg64,
     kind: Kind,
+    /// The quiet period is so short that torn lines are taken as finished, and have to be taken back.
+    is_hasty: bool,
     /// The whole lines of each log so far, the last still growing.
     logs: Vec<String>,
     /// The name of the growing log, and how much of it is on disk.
@@ -35,10 +37,12 @@ struct World {
 }
 
 impl World {
-    fn new(kind: Kind, seed: u64) -> Self {
-        let (site, random, name) = (Site::new(PATIENT), Pcg64::seed_from_u64(seed), "inbox/log".into());
+    fn new(kind: Kind, is_hasty: bool, seed: u64) -> Self {
+        let (site, random, name) =
+            (Site::new(if is_hasty { 0.002 } else { PATIENT }), Pcg64::seed_from_u64(seed), "inbox/log".into());
         let (daemon, logs, bad_rows) = (Some(site.start()), Vec::new(), BTreeSet::new());
-        let mut world = Self { site, daemon, random, kind, logs, name, written: 0, names: 0, good_rows: 0, bad_rows };
+        let mut world =
+            Self { site, daemon, random, kind, is_hasty, logs, name, written: 0, names: 0, good_rows: 0, bad_rows };
         world.begin_log();
         world
     }
@@ -90,6 +94,10 @@ impl World {
     /// Two logs have no order between them, so one is read to its end before the next begins.
     fn catch_up(&mut self) {
         self.write_up_to(self.log().len());
+        if self.is_hasty {
+            // The count may be right while it still holds a torn row.
+            drain(self.daemon.take().unwrap_or_else(|| self.site.start()));
+        }
         self.daemon.get_or_insert_with(|| self.site.start());
         self.site.wait_for(self.good_rows);
     }
@@ -127,8 +135,17 @@ impl World {
                 self.begin_log();
             }
             15 | 16 => {
+                if self.is_hasty {
+                    // A torn row may have been taken as finished, so a copy must not be ahead of its original.
+                    self.write_up_to(self.log().len());
+                }
                 let (name, log) = (self.fresh_name(), &self.logs[self.random.random_range(0..self.logs.len())]);
-                let end = if self.random.random() { log.len() } else { self.random.random_range(0..=log.len()) };
+                // A copy that ends in mid-line and never grows is, in time, rightly taken as it stands.
+                let end = if self.random.random() || self.is_hasty {
+                    log.len()
+                } else {
+                    self.random.random_range(0..=log.len())
+                };
                 self.site.write(&name, &log.as_bytes()[..end]);
             }
             _ => self.daemon = if self.daemon.take().is_some() { None } else { Some(self.site.start()) },
@@ -138,17 +155,26 @@ impl World {
 }
 
 fn ends_as_a_clean_replay(kind: Kind) {
-    for seed in 0..std::env::var("GRAINWISE_SEEDS").map_or(4, |seeds| seeds.parse().unwrap()) {
-        println!("{kind:?}, seed {seed}");
-        let mut world = World::new(kind, seed);
+    let seeds = 0..std::env::var("GRAINWISE_SEEDS").map_or(4, |seeds| seeds.parse().unwrap());
+    for (seed, is_hasty) in seeds.flat_map(|seed| [(seed, false), (seed, true)]) {
+        println!("{kind:?}, seed {seed}, hasty: {is_hasty}");
+        let mut world = World::new(kind, is_hasty, seed);
         (0..STEPS).for_each(|_| world.step());
         world.catch_up();
         let World { site, daemon, logs, bad_rows, .. } = world;
         drain(daemon.unwrap());
         logs.iter().enumerate().for_each(|(number, log)| drop(site.write(&format!("logs/{number}"), log)));
         site.ok("replay logs --skills skills.csv --skip-bad-rows --state clean");
+        if is_hasty {
+            // Items have learned from the torn rows, and only a rebuild unlearns that.
+            site.ok("rebuild --state state");
+        }
+        assert_eq!(site.ok("export responses --state state"), site.ok("export responses --state clean"));
         assert_eq!(site.exports("state"), site.exports("clean"));
-        assert_eq!(site.rejected().into_iter().map(|(_, _, row)| row).collect::<BTreeSet<_>>(), bad_rows);
+        let rejected: BTreeSet<_> = site.rejected().into_iter().map(|(_, _, row)| row).collect();
+        // A bad row of several lines is reported once, as far as it had been written.
+        let is_reported = |row: &String| rejected.iter().any(|kept| !kept.is_empty() && row.starts_with(kept));
+        assert!(if is_hasty { bad_rows.iter().all(is_reported) } else { rejected == bad_rows }, "{rejected:?}");
     }
 }
 

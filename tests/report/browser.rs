@@ -1,4 +1,4 @@
-//! The pages in headless Chromium. Without one on `PATH` the test is passed over, unless `CI` is set.
+//! The pages in headless Chromium. `.ci/run` installs one, and runs this with `--ignored`.
 
 use std::{env, os::unix::fs::MetadataExt};
 
@@ -26,12 +26,10 @@ const PROBE: &str = r#"<!doctype html><pre id="found"></pre><iframe src="page.ht
     }))].join(' ');
 "></iframe>"#;
 
-fn chromium() -> Option<&'static str> {
+fn chromium() -> &'static str {
     let is_on_path =
         |name: &&str| env::split_paths(&env::var_os("PATH").unwrap_or_default()).any(|dir| dir.join(name).is_file());
-    let found = ["chromium", "chromium-browser", "google-chrome"].into_iter().find(is_on_path);
-    assert!(found.is_some() || env::var_os("CI").is_none(), "install Chromium, which this test needs");
-    found
+    ["chromium", "chromium-browser", "google-chrome"].into_iter().find(is_on_path).expect("Chromium is on PATH")
 }
 
 fn inspect(chromium: &str, folder: &Folder, page: &str, dark: bool) -> Value {
@@ -71,8 +69,9 @@ fn class_with_markup() -> Folder {
 }
 
 #[test]
+#[ignore = "needs Chromium"]
 fn names_with_markup_stay_text_and_the_pages_fit_a_phone_in_light_and_dark() {
-    let Some(chromium) = chromium() else { return eprintln!("passed over: there is no Chromium on PATH") };
+    let chromium = chromium();
     let folder = class_with_markup();
     let mut report = folder.command("report --state state --students students.csv --out class.html --student");
     assert!(report.arg(STUDENT).status().unwrap().success());

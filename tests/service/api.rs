@@ -201,3 +201,38 @@ fn the_openapi_document_has_an_example_for_every_body_and_no_loose_reference() {
     assert!(bodies > 50);
     assert_eq!(daemon.ok("GET /v1/status", "")["responses"], 0);
 }
+
+#[test]
+fn the_openapi_examples_are_answered_in_the_form_that_they_show() {
+    fn form(value: &Value) -> Value {
+        match value {
+            Value::Object(fields) => fields.iter().map(|(name, value)| (name.clone(), form(value))).collect(),
+            Value::Array(values) => values.iter().take(1).map(form).collect(),
+            Value::String(_) => json!(""),
+            Value::Number(_) => json!(0),
+            other => other.clone(),
+        }
+    }
+    let folder = crate::support::Folder::new();
+    let daemon = folder.daemon("--state state --listen 0");
+    for example in serde_json::from_str::<Vec<Value>>(include_str!("../../src/http/examples.json")).unwrap() {
+        let text = |key: &str| example[key].as_str().map(str::to_owned);
+        let request = format!("{} {}", text("method").unwrap().to_uppercase(), text("path").or(text("route")).unwrap());
+        let answer = daemon.call(&request, text("request").unwrap_or(example["request"].to_string()));
+        let reply =
+            serde_json::from_str(&answer.text).unwrap_or(if answer.text.is_empty() { Value::Null } else { json!("") });
+        assert!(answer.status < 300 && form(&reply) == form(&example["reply"]), "{request} now gives {}", answer.text);
+    }
+}
+
+#[test]
+fn next_ranks_an_unlisted_item_by_its_tags_as_predict_does() {
+    let (_folder, daemon) = serve("");
+    daemon.ok("POST /v1/responses", streak("s1", 12));
+    let ask =
+        |route: &str, item: Value| daemon.ok(route, json!({"student": "s1", "items": [item]}))["students"][0].take();
+    let tagged = json!({"item": "new", "skill": "add"});
+    let ranked = ask("POST /v1/next", tagged.clone())["items"].take();
+    assert_eq!(ranked, ask("POST /v1/predict", tagged)["predictions"]);
+    assert_ne!(ranked[0]["p_correct"], ask("POST /v1/next", json!("new"))["items"][0]["p_correct"]);
+}

@@ -37,6 +37,24 @@ fn no_acknowledged_response_is_lost_or_doubled_in_200_kills() {
     survive(std::env::var("FAULT_SEED").map_or(2, |seed| seed.parse().unwrap()), 200);
 }
 
+#[test]
+fn a_failed_read_of_the_estimates_fails_its_request_and_starts_no_rebuild() {
+    let folder = prepare();
+    let rows: String = (0..500).map(|n| format!("s{n},q1,1\n")).collect();
+    folder.write("log.csv", format!("student,item,correct\n{rows}"));
+    folder.ok("replay log.csv --state state");
+    let mut command = folder.command(RUN);
+    command.env("LD_PRELOAD", folder.path("faulty_disk.so")).env("FAULT_READS", folder.path("failing"));
+    command.env_remove("FAULT_SEED");
+    let daemon = Running::start(command);
+    folder.write("failing", "");
+    let refused = daemon.call("GET /v1/students/s250", "");
+    assert!(refused.status == 500 && refused.text.contains("cannot read"), "{}", refused.text);
+    fs::remove_file(folder.path("failing")).unwrap();
+    assert_eq!(daemon.ok("GET /v1/students/s250", "")["responses"], 1);
+    assert!(!daemon.log().contains("rebuilding"));
+}
+
 #[derive(Default)]
 struct World {
     address: RwLock<String>,
@@ -179,7 +197,8 @@ fn live_and_die(folder: &Folder, world: &World, seed: u64, random: &mut Pcg64) {
     world.address.write().unwrap().clear();
 }
 
-/// Cuts or zeroes part of what the journal had not synced, and sometimes harms the estimates, which are never synced.
+/// Cuts or zeroes part of what the journal had not synced, and sometimes cuts or loses files of the estimates, which
+/// are never synced.
 fn lose_power(folder: &Folder, random: &mut Pcg64) -> usize {
     let synced = u64::from_le_bytes(fs::read(folder.path("synced")).unwrap().try_into().unwrap()) as usize;
     let mut journal = fs::read(folder.path("state/journal")).unwrap();
@@ -190,8 +209,12 @@ fn lose_power(folder: &Folder, random: &mut Pcg64) -> usize {
         journal[from..length.min(from + 16)].fill(0);
     }
     folder.write("state/journal", journal);
-    if random.random_bool(0.2) {
+    if random.random_bool(0.3) {
         for path in files_under(&folder.path("state/estimates")) {
+            if random.random_bool(0.3) {
+                fs::remove_file(path).unwrap();
+                continue;
+            }
             let file = fs::OpenOptions::new().write(true).open(path).unwrap();
             file.set_len(random.random_range(0..=file.metadata().unwrap().len())).unwrap();
         }

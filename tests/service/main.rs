@@ -9,6 +9,7 @@ mod guards;
 mod manual;
 #[path = "../support/mod.rs"]
 mod support;
+mod watchers;
 mod xapi;
 
 use serde_json::{Value, json};

@@ -89,3 +89,30 @@ fn a_voiding_statement_works_before_or_after_its_target_and_across_a_restart() {
     daemon.ok("POST /xapi/statements", json!([answered(1, true), answered(3, true)]));
     assert_eq!(daemon.ok("GET /v1/status", "")["responses"], 1);
 }
+
+#[test]
+fn of_two_batches_that_race_for_an_id_one_is_stored_whole_and_the_other_not_at_all() {
+    const ROUNDS: u32 = 150;
+    let ((_folder, daemon), start) = (serve(""), std::sync::Barrier::new(2));
+    let post = |side: u32| {
+        let batch = |round| json!([answered(3 * round + 1 + side, true), answered(3 * round, side == 0)]);
+        let call = |round| (start.wait(), daemon.call("POST /xapi/statements", batch(round)).status).1;
+        (0..ROUNDS).map(call).collect::<Vec<_>>()
+    };
+    let (one, other) = std::thread::scope(|scope| {
+        let other = scope.spawn(|| post(1));
+        (post(0), other.join().unwrap())
+    });
+    assert!(one.into_iter().zip(other).all(|pair| matches!(pair, (200, 409) | (409, 200))));
+    assert_eq!(daemon.ok("GET /v1/status", "")["responses"], 2 * ROUNDS);
+
+    assert_eq!(
+        daemon
+            .call("POST /xapi/statements", json!([voiding(900, 0), answered(901, true), answered(901, false)]))
+            .status,
+        409
+    );
+    daemon.ok("POST /xapi/statements", json!([answered(902, true), voiding(903, 902)]));
+    let status = daemon.ok("GET /v1/status", "");
+    assert_eq!([&status["responses"], &status["scored"]], [2 * ROUNDS; 2]);
+}

@@ -86,6 +86,13 @@ impl Inbox {
     fn unread_bytes(&self) -> u64 {
         self.pending.values().map(|&(_, bytes)| bytes).sum()
     }
+
+    fn ends_in_open_row(&self, within: &Path) -> bool {
+        let known = self.bookmarks.as_ref().zip(Stamp::of(&self.folder.join(within)));
+        known
+            .and_then(|(known, stamp)| known.candidates(bookmark::key(within), stamp).next())
+            .is_some_and(|mark| mark.ends_in_open_row)
+    }
 }
 
 impl Source for Inbox {
@@ -111,6 +118,8 @@ impl Source for Inbox {
         let mut due: Vec<PathBuf> =
             self.pending.iter().filter(|(_, (due, _))| *due <= now).map(|(path, _)| path.clone()).collect();
         sort_by_name(&mut due);
+        // A row that turns out to be unfinished is taken back first, or a copy of its file would seem to differ there.
+        due.sort_by_cached_key(|within| !self.ends_in_open_row(within));
         for group in due.chunks(FILES_PER_SYNC) {
             sink.set_backlog(self.unread_bytes());
             self.visit_group(group, sink).inspect_err(|_| {

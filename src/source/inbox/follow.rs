@@ -106,10 +106,10 @@ impl Followed {
                 self.warm = resumed.map(|(reading, prefix)| Box::new((mark, reading, prefix)));
                 return Ok(false);
             };
-            let (reading, next) = (taken.reading, taken.mark);
+            let (reading, next, can_resume) = (taken.reading, taken.mark, !taken.part.ends_in_open_quote);
             let mut prefix = resumed.take().map(|(_, prefix)| prefix);
             if self.deliver(visit, taken.part.log, prefix.as_mut(), mark.lines, next)? {
-                self.warm = prefix.map(|prefix| Box::new((next, reading, prefix)));
+                self.warm = prefix.filter(|_| can_resume).map(|prefix| Box::new((next, reading, prefix)));
                 return Ok(next.length == visit.stamp.size);
             }
         }
@@ -125,7 +125,7 @@ impl Followed {
         if !visit.begin(file, mark.length).is_ok_and(|reading| reading.growth() == Growth::ByLine) {
             return Ok(None);
         }
-        let before = visit.read(file, None, mark.length, true).ok();
+        let before = visit.read(file, None, mark.length, true).ok().filter(|before| !before.part.ends_in_open_quote);
         Ok(before.map(|before| (before.reading, PrefixState::after(&before.part.log))))
     }
 

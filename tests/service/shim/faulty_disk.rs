@@ -1,5 +1,6 @@
 //! Preloaded into the daemon by the fault test. It fails and shortens writes under the state directory, fails syncs of
-//! the journal, and notes how much of the journal each good sync covered.
+//! the journal, and notes how much of the journal each good sync covered. Without `FAULT_SEED` it does none of that. While
+//! the file `FAULT_READS` exists, reads of the estimates fail.
 
 use std::{
     env,
@@ -30,6 +31,10 @@ fn fail(code: c_int) -> c_int {
     -1
 }
 
+fn is_seeded() -> bool {
+    env::var_os("FAULT_SEED").is_some()
+}
+
 fn roll(sides: u64) -> u64 {
     static CALLS: AtomicU64 = AtomicU64::new(0);
     let mut hasher = DefaultHasher::new();
@@ -46,7 +51,7 @@ unsafe extern "C" fn pwrite64(descriptor: c_int, bytes: *const c_void, count: us
     let write: unsafe extern "C" fn(c_int, *const c_void, usize, i64) -> isize =
         unsafe { transmute(real(c"pwrite64")) };
     let part = |count| unsafe { write(descriptor, bytes, count, offset) };
-    match path_of(descriptor).contains("/state/").then(|| roll(200)) {
+    match (is_seeded() && path_of(descriptor).contains("/state/")).then(|| roll(200)) {
         Some(0) => fail(ENOSPC) as isize,
         Some(1) => {
             part(count / 2);
@@ -61,7 +66,7 @@ unsafe extern "C" fn pwrite64(descriptor: c_int, bytes: *const c_void, count: us
 unsafe extern "C" fn fdatasync(descriptor: c_int) -> c_int {
     let sync: unsafe extern "C" fn(c_int) -> c_int = unsafe { transmute(real(c"fdatasync")) };
     let path = path_of(descriptor);
-    if !path.ends_with("/journal") {
+    if !is_seeded() || !path.ends_with("/journal") {
         return unsafe { sync(descriptor) };
     }
     let length = fs::metadata(&path).map_or(0, |journal| journal.len());
@@ -76,4 +81,14 @@ unsafe extern "C" fn fdatasync(descriptor: c_int) -> c_int {
         note.and_then(|note| note.write_all_at(&length.to_le_bytes(), 0)).unwrap();
     }
     result
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn pread64(descriptor: c_int, bytes: *mut c_void, count: usize, offset: i64) -> isize {
+    let read: unsafe extern "C" fn(c_int, *mut c_void, usize, i64) -> isize = unsafe { transmute(real(c"pread64")) };
+    let is_failing = env::var_os("FAULT_READS").is_some_and(|flag| fs::metadata(flag).is_ok());
+    if is_failing && path_of(descriptor).contains("/estimates/") {
+        return fail(EIO) as isize;
+    }
+    unsafe { read(descriptor, bytes, count, offset) }
 }
