@@ -85,7 +85,10 @@ impl Daemon {
             threads.push(spawn_vital(source.name(), &daemon.engine, move |_| sink.follow(&mut *source, &stopping))?);
         }
         if let Some(path) = skills {
-            threads.push(spawn_vital("skills", &daemon.engine, move |engine| watch_skills(&path, engine, &stopping))?);
+            let at_start = daemon.engine.skills();
+            threads.push(spawn_vital("skills", &daemon.engine, move |engine| {
+                watch_skills(&path, engine, at_start, &stopping)
+            })?);
         }
         Ok(daemon)
     }

@@ -8,7 +8,10 @@ use std::{
 
 use crossbeam_channel::{Receiver, RecvTimeoutError};
 
-use crate::engine::{Engine, Options};
+use crate::{
+    engine::{Engine, Options},
+    types::SkillsTable,
+};
 
 const POLL: Duration = Duration::from_millis(250);
 /// A table that could not be taken in is tried again after twice as long each time, up to this.
@@ -18,18 +21,22 @@ const LONGEST_RETRY: Duration = Duration::from_secs(300);
 type FileVersion = Option<(u64, u64, i64, i64)>;
 
 /// Polls rather than listens: it is one file, often replaced by a rename or reached by a link.
-pub(super) fn watch_skills(path: &Path, engine: &Engine, stopping: &Receiver<()>) {
+pub(super) fn watch_skills(path: &Path, engine: &Engine, at_start: SkillsTable, stopping: &Receiver<()>) {
     let version = || path.metadata().ok().map(|file| (file.ino(), file.len(), file.ctime(), file.ctime_nsec()));
     let mut seen: FileVersion = version();
-    // The file may have changed since the engine was given its table, so it is due at the start too.
+    // The file may have changed since the engine was given its table. If not, one sent since by other means stands.
+    let mut at_start = Some(at_start);
+    let mut take_in = || match (at_start.take(), engine.reader().read_skills(path)?) {
+        (Some(at_start), table) if table == at_start => Ok(()),
+        (_, table) => engine.reconfigure(&Options::with_skills(table)).map(drop),
+    };
     let (mut due, mut retry, mut last_failure) = (seen.map(|_| Instant::now()), POLL, None);
     while stopping.recv_timeout(POLL) == Err(RecvTimeoutError::Timeout) {
         // A file that is still changing may be half written, and half a table would untag the rest.
         if std::mem::replace(&mut seen, version()) != seen {
             (due, retry, last_failure) = (Some(Instant::now()), POLL, None);
         } else if due.take_if(|due| *due <= Instant::now()).is_some()
-            && let Err(error) =
-                engine.reader().read_skills(path).and_then(|table| engine.reconfigure(&Options::with_skills(table)))
+            && let Err(error) = take_in()
         {
             if last_failure.replace(error.to_string()) != last_failure {
                 log::error!("the skills file was not taken in, and the last good one stays: {error}");
