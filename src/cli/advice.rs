@@ -1,4 +1,4 @@
-//! `grainwise mastery`, `next`, `predict`, `blame` and `class`: the arguments, and the questions that they ask.
+//! `grainwise mastery`, `next`, `predict`, `blame`, `due` and `class`: the arguments, and the questions that they ask.
 
 use std::{io::Write, path::PathBuf};
 

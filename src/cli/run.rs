@@ -124,7 +124,12 @@ pub(super) fn stop_signals() -> Result<Signals> {
 mod serving {
     use std::{net::TcpListener, path::Path};
 
-    use crate::{Config, Daemon, HttpServer, Result, Tokens};
+    use crate::{
+        config::Config,
+        daemon::Daemon,
+        http::{HttpServer, Tokens},
+        types::Result,
+    };
 
     pub fn bind(address: &str, directory: &Path) -> Result<(TcpListener, Tokens)> {
         Ok((HttpServer::bind(address)?, Tokens::load(directory)?))
@@ -138,7 +143,11 @@ mod serving {
 
 #[cfg(not(feature = "http"))]
 mod serving {
-    use crate::{Config, Daemon, Error, Result};
+    use crate::{
+        config::Config,
+        daemon::Daemon,
+        types::{Invalid, Result},
+    };
 
     pub enum Never {}
 

@@ -69,7 +69,7 @@ pub(crate) struct Curriculum {
 }
 
 impl Curriculum {
-    /// `levels` are coarsest first, without `overall`, as [`choose_levels`] gives them.
+    /// `levels` are coarsest first, without `overall`, as `choose_levels` gives them.
     pub fn new(levels: &[String], table: &SkillsTable) -> Self {
         let names = std::iter::once(OVERALL).chain(levels.iter().map(String::as_str));
         let levels =

@@ -94,30 +94,30 @@ impl<'a> Collector<'a> {
 
     /// Adds a response, or leaves no trace of it.
     #[inline(always)]
-    pub fn add(&mut self, entry: &RawResponse, place: Place) -> Result<(), Miss> {
-        let student = self.log.batch.students.find(entry.student);
+    pub fn add(&mut self, raw: &RawResponse, place: Place) -> Result<(), Miss> {
+        let student = self.log.batch.students.find(raw.student);
         if student.is_none() {
-            check_text("student", entry.student, MAX_ID_BYTES, self.damaged)?;
+            check_text("student", raw.student, MAX_ID_BYTES, self.damaged)?;
         }
-        let has_id = !entry.id.is_empty() && (self.verbatim || !values::is_missing(entry.id));
+        let has_id = !raw.id.is_empty() && (self.verbatim || !values::is_missing(raw.id));
         if has_id {
-            check_text("id", entry.id, MAX_ID_BYTES, self.damaged)?;
+            check_text("id", raw.id, MAX_ID_BYTES, self.damaged)?;
         }
-        let when = if entry.time.is_empty() { Some(When::Unknown) } else { self.when(entry)? };
-        let task = self.task(entry)?;
+        let when = if raw.time.is_empty() { Some(When::Unknown) } else { self.when(raw)? };
+        let task = self.task(raw)?;
         let student = student.unwrap_or_else(|| {
-            let name = self.stored(entry.student);
+            let name = self.stored(raw.student);
             self.log.batch.students.intern(&name)
         });
         if when.is_none() {
-            let (row, time, zone) = (place.text.into(), entry.time.into(), entry.zone.into());
+            let (row, time, zone) = (place.text.into(), raw.time.into(), raw.zone.into());
             self.undecided.push(Undecided { index: self.log.len(), line: place.line, row, time, zone });
         }
-        if let Some(key) = entry.key {
+        if let Some(key) = raw.key {
             self.keys.push(key);
         }
-        let row = Row::new(student, task, when.unwrap_or(When::Unknown), entry.correct);
-        self.log.batch.push(row, has_id.then_some(entry.id), place.line);
+        let row = Row::new(student, task, when.unwrap_or(When::Unknown), raw.correct);
+        self.log.batch.push(row, has_id.then_some(raw.id), place.line);
         Ok(())
     }
 
@@ -180,21 +180,21 @@ impl<'a> Collector<'a> {
 
     /// `None` while the time is ambiguous.
     #[inline]
-    fn when(&mut self, entry: &RawResponse) -> Result<Option<When>, String> {
-        match self.times.read(entry.time, entry.zone, self.reader.now) {
+    fn when(&mut self, raw: &RawResponse) -> Result<Option<When>, String> {
+        match self.times.read(raw.time, raw.zone, self.reader.now) {
             Ok(when) => Ok(Some(when)),
             Err(Unread::Ambiguous(_)) if self.is_file => Ok(None),
-            Err(Unread::Ambiguous(reason)) => Err(reason(entry.time)),
+            Err(Unread::Ambiguous(reason)) => Err(reason(raw.time)),
             Err(Unread::Bad(reason)) => Err(reason),
         }
     }
 
     #[inline(always)]
-    fn task(&mut self, entry: &RawResponse) -> Result<TaskId, String> {
-        if entry.tags.is_empty() && entry.scaffold_of.is_empty() {
-            return self.untagged_task(entry.item).map_or_else(|| self.new_task(entry), Ok);
+    fn task(&mut self, raw: &RawResponse) -> Result<TaskId, String> {
+        if raw.tags.is_empty() && raw.scaffold_of.is_empty() {
+            return self.untagged_task(raw.item).map_or_else(|| self.new_task(raw), Ok);
         }
-        self.tagged_task(entry)
+        self.tagged_task(raw)
     }
 
     /// The known task of an item alone. One with a NUL in it must not pass for the key of a tagged task.
@@ -203,28 +203,28 @@ impl<'a> Collector<'a> {
         self.log.batch.tasks.find(item).filter(|_| self.spelled_tasks.is_empty() || !item.contains('\0'))
     }
 
-    fn tagged_task(&mut self, entry: &RawResponse) -> Result<TaskId, String> {
+    fn tagged_task(&mut self, raw: &RawResponse) -> Result<TaskId, String> {
         self.spelling.clear();
-        self.spelling.extend([entry.item, "\0", entry.scaffold_of]);
-        for (level, cell) in entry.tags.iter().filter(|(_, cell)| !cell.is_empty()) {
+        self.spelling.extend([raw.item, "\0", raw.scaffold_of]);
+        for (level, cell) in raw.tags.iter().filter(|(_, cell)| !cell.is_empty()) {
             self.spelling.extend(["\0", level, "\0", cell]);
         }
         if let Some(known) = self.spellings.find(&self.spelling) {
             return Ok(self.spelled_tasks[known]);
         }
-        let task = self.new_task(entry)?;
+        let task = self.new_task(raw)?;
         self.spellings.push(&self.spelling);
         self.spelled_tasks.push(task);
         Ok(task)
     }
 
-    fn new_task(&mut self, entry: &RawResponse) -> Result<TaskId, String> {
+    fn new_task(&mut self, raw: &RawResponse) -> Result<TaskId, String> {
         let name = |field, text| check_text(field, text, MAX_NAME_BYTES, self.damaged).map(|()| self.stored(text));
-        let item = name("item", entry.item)?;
-        let has_original = !entry.scaffold_of.is_empty() && (self.verbatim || !values::is_missing(entry.scaffold_of));
-        let original = has_original.then(|| name("scaffold_of", entry.scaffold_of)).transpose()?;
+        let item = name("item", raw.item)?;
+        let has_original = !raw.scaffold_of.is_empty() && (self.verbatim || !values::is_missing(raw.scaffold_of));
+        let original = has_original.then(|| name("scaffold_of", raw.scaffold_of)).transpose()?;
         let mut tags = Vec::new();
-        for &(level, cell) in entry.tags {
+        for &(level, cell) in raw.tags {
             let nodes: Vec<&str> = match self.verbatim {
                 true => cell.split(NODE_SEPARATOR).filter(|node| !node.is_empty()).collect(),
                 false => values::nodes(cell).collect(),

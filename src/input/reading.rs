@@ -27,7 +27,7 @@ const SHORTEST_ROW: usize = "s,q,1\n".len();
 #[derive(Clone)]
 enum FileShape {
     Empty,
-    TableShape(TableShape, Layout),
+    Table(TableShape, Layout),
     Json(Framing, Objects),
 }
 
@@ -69,7 +69,7 @@ impl Reading {
     /// Recognises a file by its beginning.
     pub fn begin(reader: &Reader, input: &Input) -> Result<Self> {
         let (shape, recognised) = recognise(reader, input.name, &input.head())?;
-        let own_encoding = if let FileShape::TableShape(_, layout) = &shape { layout.encoding() } else { UTF_8 };
+        let own_encoding = if let FileShape::Table(_, layout) = &shape { layout.encoding() } else { UTF_8 };
         let (encoding, times) = (input.encoding.unwrap_or(own_encoding), Times::new(&reader.settings)?);
         Ok(Self { shape, encoding, compressed: input.compressed, recognised, line: 1, times })
     }
@@ -80,8 +80,8 @@ impl Reading {
             FileShape::Json(framing, _) if !framing.is_by_line() => Growth::SelfDelimited,
             _ if !self.encoding.is_ascii_compatible() => Growth::Whole,
             FileShape::Json(..) => Growth::ByLine,
-            FileShape::TableShape(_, layout) if layout.can_continue() => Growth::ByLine,
-            FileShape::TableShape(..) | FileShape::Empty => Growth::Whole,
+            FileShape::Table(_, layout) if layout.can_continue() => Growth::ByLine,
+            FileShape::Table(..) | FileShape::Empty => Growth::Whole,
         }
     }
 
@@ -101,7 +101,7 @@ impl Reading {
             room.map_err(|_| refusal(name, Some(*line), "there is no memory for more rows; split the file"))?;
             let used = match shape {
                 FileShape::Empty => block.text.len(),
-                FileShape::TableShape(table, layout) => rows.read(table, layout, &block, line, &mut out)?,
+                FileShape::Table(table, layout) => rows.read(table, layout, &block, line, &mut out)?,
                 FileShape::Json(framing, objects) => framing.split(name, &block, line, &mut |place| {
                     objects.read(place, &mut out).or_else(|miss| out.miss(miss, place))
                 })?,
@@ -116,7 +116,7 @@ impl Reading {
         let (mut rule, read) = (Keys::Unused, out.log.len());
         match shape {
             FileShape::Empty => {}
-            FileShape::TableShape(_, layout) => rule = layout.finish(&mut out),
+            FileShape::Table(_, layout) => rule = layout.finish(&mut out),
             FileShape::Json(_, objects) => out.log.recognised += objects.account(),
         }
         let dropped = out.settle_times()?;
@@ -137,16 +137,13 @@ fn recognise(reader: &Reader, name: &str, head: &str) -> Result<(FileShape, Stri
         None if json::begins(head) => return Ok(json()),
         _ => {}
     }
-    match TableShape::find(head, &reader.settings, |header| formats::recognise(header, reader)) {
+    match TableShape::find(head, &reader.settings, |header| formats::recognise_layout(header, reader)) {
         Ok((mut table, header, layout)) => {
             layout.adjust(&mut table);
             let (kind, separator) = (layout.name(), table.separator_name());
             let start =
                 if table.header_line > 1 { format!(" below line {}", table.header_line) } else { String::new() };
-            Ok((
-                FileShape::TableShape(table, layout),
-                format!("{separator}-separated {kind}{start}, {}", header.account()),
-            ))
+            Ok((FileShape::Table(table, layout), format!("{separator}-separated {kind}{start}, {}", header.account())))
         }
         Err(_) if reader.settings.format.is_none() && json::is_within(head) => Ok(json()),
         Err((line, reason)) => Err(refusal(name, Some(line), reason)),

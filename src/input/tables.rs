@@ -160,7 +160,7 @@ impl Reader {
     }
 
     /// Reads any other small table into rows of a type whose fields are named as the `columns`, all of which the
-    /// table must have. The [spreadsheet guard](super::spreadsheet) is undone.
+    /// table must have. The [spreadsheet guard](crate::source::spreadsheet) is undone.
     pub fn read_rows<T: DeserializeOwned>(&self, path: &Path, columns: &[&str]) -> Result<Vec<T>> {
         let (name, file, size) = files::open(path)?;
         let (names, mut rows) = (csv::StringRecord::from(columns), Vec::new());

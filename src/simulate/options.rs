@@ -40,7 +40,7 @@ pub struct Learning {
     pub guess: f64,
     /// Their chance of a wrong answer to one that they know.
     pub slip: f64,
-    /// The median days until a [`Learner`] forgets a node that they do not review. A log's students never do.
+    /// The median days until a [`Learner`](super::Learner) forgets a node that they do not review. A log's students never do.
     pub memory_days: Option<f64>,
 }
 

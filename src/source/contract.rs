@@ -32,9 +32,11 @@ pub(crate) trait Source: Send {
 
 /// Where a source's rows go. A position is journaled with the rows that it passes, so each counts once across a crash.
 pub(crate) trait Sink {
-    /// The last position under each key.
+    /// The last position under each key, of every source.
     fn positions(&self) -> BTreeMap<u64, Vec<u8>>;
 
+    /// Applies a log's new rows. Those with no id or time of day are known by the rows before them in `from.prefix`,
+    /// so a source of separate messages gives each an id. Its bad rows are kept only by way of [`Self::report`].
     fn ingest(&mut self, log: &Log, from: Continuation) -> Result<Ingested>;
 
     /// Makes durable all that has been ingested.
@@ -43,6 +45,7 @@ pub(crate) trait Sink {
     /// Forgets the last row of a whole file, whose line has turned out to be unfinished.
     fn retract_last(&mut self, log: &Log) -> Result<()>;
 
+    /// Counts what was done, and keeps and logs the bad rows.
     fn report(&mut self, delivery: Delivery) -> Result<()>;
 
     /// Hears how many bytes are waiting to be read.

@@ -75,9 +75,3 @@ impl Summary {
         self.voided += other.voided;
     }
 }
-
-pub(crate) enum Ingested {
-    Done(Summary),
-    /// Nothing was done: the file's earlier part was taken for another file's. Read it from its start.
-    Reread,
-}

@@ -3,6 +3,7 @@
 mod activity;
 mod bad_row;
 mod batch;
+mod continuation;
 mod csv;
 mod error;
 mod fingerprint;
@@ -32,13 +33,13 @@ pub use self::{
 pub(crate) use self::{
     activity::Counters,
     batch::{Batch, Row, TaskName, When},
+    continuation::{Continuation, Ingested, SourcePosition},
     csv::{Sheet, probability},
     error::refusal,
     fingerprint::{Content, Hashes, item_hash, mix},
     ids::{Id, ItemId, NodeId, StudentId, TaskId},
-    log::Ingested,
     names::{Names, tidy},
-    prefix::{Continuation, Mark, Marks, PrefixState, SourcePosition, is_anonymous, is_known_by_time},
+    prefix::{Mark, Marks, PrefixState, is_anonymous, is_known_by_time},
     response::{check_name, check_time},
     submission::{Omission, Submission},
     text::{on_one_line, shown},

@@ -94,19 +94,3 @@ pub(crate) struct Marks {
     pub last_earlier: Option<Mark>,
     pub marks: Vec<Mark>,
 }
-
-/// How far a source has read one part of its input, such as a file. Only the source knows what the bytes mean.
-pub(crate) struct SourcePosition {
-    pub key: u64,
-    pub bytes: Vec<u8>,
-}
-
-/// How a log stands in the input that it was read from.
-pub(crate) struct Continuation<'a> {
-    /// What the earlier parts of the same input say about its rows' identity.
-    pub prefix: &'a mut PrefixState,
-    /// Journaled with the last of its rows.
-    pub position: Option<SourcePosition>,
-    /// The caller will sync, as it may to share one sync among many small logs.
-    pub syncs_later: bool,
-}

@@ -1,5 +1,5 @@
 //! The model's numbers, to the bit. Stored estimates are only right for the model that made them, so whoever changes
-//! a number here also raises `VERSION` in `src/store/estimates.rs`.
+//! a number here also raises `ESTIMATES_VERSION` in `src/store/estimates/generations.rs`.
 
 use grainwise::{
     Engine, Options, Preset,

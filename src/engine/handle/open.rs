@@ -35,7 +35,7 @@ pub struct Engine {
 impl Engine {
     /// Opens a state directory, or makes one. It recovers from any crash, and takes in whatever `options` change.
     ///
-    /// Only one process can have a directory open; a second gets [`Error::Locked`].
+    /// Only one process can have a directory open; a second gets [`Error::Locked`](crate::Error::Locked).
     pub fn open(directory: impl AsRef<Path>, options: &Options) -> Result<Self> {
         options.store.check()?;
         let path = directory.as_ref();

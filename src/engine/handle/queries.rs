@@ -32,7 +32,7 @@ impl Engine {
         self.state_reader().parameters()
     }
 
-    /// A student's level and why, their ability, tracked nodes and weakest skills; or [`Error::NotFound`].
+    /// A student's level and why, their ability, tracked nodes and weakest skills; or [`Error::NotFound`](crate::Error::NotFound).
     pub fn student(&self, student: &str, at: Option<Time>) -> Result<Profile> {
         self.state_reader().with_student(student, |state, number, known| {
             Ok(state.view(state.learner_at(number, known, at)?.as_ref()).profile(student, at))
@@ -63,19 +63,19 @@ impl Engine {
     /// Mastery of each node of the student's level.
     pub fn tracked(&self, student: &str, focus: &Focus) -> Result<Vec<NodeMastery>> {
         self.state_reader()
-            .with_view(student, focus.at, |view| Ok(view.tracked(&focus.scope(view.curriculum)?, focus.at)))
+            .with_view(student, focus.at, |view| Ok(view.tracked(&focus.skill_set(view.curriculum)?, focus.at)))
     }
 
     /// Mastery of each skill, practised or not, whatever the student's level.
     pub fn mastery(&self, student: &str, focus: &Focus) -> Result<Vec<NodeMastery>> {
         self.state_reader()
-            .with_view(student, focus.at, |view| Ok(view.skills(&focus.scope(view.curriculum)?, focus.at)))
+            .with_view(student, focus.at, |view| Ok(view.skills(&focus.skill_set(view.curriculum)?, focus.at)))
     }
 
     /// Up to `limit` practised skills on which the student compares worst with the others.
     pub fn feedback(&self, student: &str, focus: &Focus, limit: usize) -> Result<Vec<SkillFeedback>> {
         self.state_reader()
-            .with_view(student, focus.at, |view| Ok(view.weakest(&focus.scope(view.curriculum)?, limit, focus.at)))
+            .with_view(student, focus.at, |view| Ok(view.weakest(&focus.skill_set(view.curriculum)?, limit, focus.at)))
     }
 
     /// An item's skills, from the one most likely at fault for a wrong answer.
@@ -86,7 +86,7 @@ impl Engine {
     /// Up to `limit` skills to practise or review next, and those that are done.
     pub fn advice(&self, student: &str, focus: &Focus, limit: usize) -> Result<Advice> {
         self.state_reader()
-            .with_view(student, focus.at, |view| Ok(view.advice(&focus.scope(view.curriculum)?, limit, focus.at)))
+            .with_view(student, focus.at, |view| Ok(view.advice(&focus.skill_set(view.curriculum)?, limit, focus.at)))
     }
 
     /// What a tutor should serve now: the first item, until no skill is left.
@@ -104,22 +104,24 @@ impl Engine {
     /// ```
     pub fn next(&self, student: &str, focus: &Focus, options: &NextOptions) -> Result<Next> {
         self.state_reader().read(|state| {
-            let (scope, asked) = (focus.scope(&state.catalog.curriculum)?, (options, focus.at));
+            let (skill_set, asked) = (focus.skill_set(&state.catalog.curriculum)?, (options, focus.at));
             let Some(number) = state.catalog.students.look_up(student) else {
-                return state.view(&state.model.new_learner()).next(student, &scope, asked, || Ok(Default::default()));
+                return state
+                    .view(&state.model.new_learner())
+                    .next(student, &skill_set, asked, || Ok(Default::default()));
             };
             let known = state.cache.peek(number, &state.estimates)?;
             let learner = state.learner_at(number, &known, focus.at)?;
-            state.view(&learner).next(student, &scope, asked, || state.recency(number, &known, focus.at))
+            state.view(&learner).next(student, &skill_set, asked, || state.recency(number, &known, focus.at))
         })
     }
 
     /// Each student's skills that are due for review, up to `limit` of them. Without a moment in `focus`, it is now.
     pub fn due(&self, students: &[impl AsRef<str>], focus: &Focus, limit: usize) -> Result<Vec<Reviews>> {
         let at = focus.at.or_else(|| Some(Time::now()));
-        let begin = |curriculum: &Curriculum| Ok((focus.scope(curriculum)?, Vec::new()));
-        let add = |(scope, all): &mut (SkillSet, Vec<_>), name: &str, view: View| {
-            all.push(view.reviews(name, scope, limit, at))
+        let begin = |curriculum: &Curriculum| Ok((focus.skill_set(curriculum)?, Vec::new()));
+        let add = |(skill_set, all): &mut (SkillSet, Vec<_>), name: &str, view: View| {
+            all.push(view.reviews(name, skill_set, limit, at))
         };
         // A response may be dated a little ahead of the clock, and is still no thing of the future.
         Ok(self.state_reader().fold_views(students, focus.at, begin, add)?.1)
@@ -138,7 +140,7 @@ impl Engine {
         self.state_reader().with_view(student, focus.at, |view| {
             let candidates = match candidates {
                 Some(given) => given.iter().map(String::as_str).collect(),
-                None => view.items_to_practise(&focus.scope(view.curriculum)?, focus.at),
+                None => view.items_to_practise(&focus.skill_set(view.curriculum)?, focus.at),
             };
             view.rank(candidates, target, limit, focus.at)
         })
@@ -146,12 +148,12 @@ impl Engine {
 
     /// The number of skills in focus.
     pub fn skill_count(&self, focus: &Focus) -> Result<usize> {
-        Ok(focus.scope(&self.core.state.read().catalog.curriculum)?.skills.len())
+        Ok(focus.skill_set(&self.core.state.read().catalog.curriculum)?.skills.len())
     }
 
     /// The grid of students by skills, with who needs help and what to reteach.
     pub fn class(&self, students: &[impl AsRef<str>], focus: &Focus) -> Result<ClassGrid> {
-        let begin = |curriculum: &Curriculum| Ok(GridBuilder::new(curriculum, focus.scope(curriculum)?, focus.at));
+        let begin = |curriculum: &Curriculum| Ok(GridBuilder::new(curriculum, focus.skill_set(curriculum)?, focus.at));
         Ok(self
             .state_reader()
             .fold_views(students, focus.at, begin, |grid, name, view| grid.add(name, &view))?

@@ -33,7 +33,7 @@ impl Engine {
     }
 
     /// Up to `limit` changes after a cursor. A cursor from before a void, erasure or rebuild gives
-    /// [`Error::StaleCursor`].
+    /// [`Error::StaleCursor`](crate::Error::StaleCursor).
     pub fn changes(&self, after: Cursor, limit: usize) -> Result<Changes> {
         self.state_reader().changes(after, limit)
     }

@@ -38,7 +38,7 @@ impl Student {
 pub(crate) enum HistoryRecord<'a> {
     Answer(#[serde(borrow)] Answer<'a>),
     Void {
-        position: u32,
+        nth: u32,
         validity: Validity,
     },
     /// The estimates just after the answer before, in thousandths of a logit and 255ths of probability.
@@ -96,8 +96,8 @@ impl History {
         self.log.close_full_pages(PageKey::History(student), estimates);
     }
 
-    pub fn void(&mut self, position: u32, validity: Validity) {
-        self.keep(HistoryRecord::Void { position, validity });
+    pub fn void(&mut self, nth: u32, validity: Validity) {
+        self.keep(HistoryRecord::Void { nth, validity });
     }
 
     pub fn keep(&mut self, record: HistoryRecord) {
@@ -164,8 +164,8 @@ impl Past {
                     answer.make_absolute(&mut clock);
                     places.push(records.len());
                 }
-                HistoryRecord::Void { position, validity } => {
-                    if let HistoryRecord::Answer(answer) = &mut records[places[*position as usize]] {
+                HistoryRecord::Void { nth, validity } => {
+                    if let HistoryRecord::Answer(answer) = &mut records[places[*nth as usize]] {
                         answer.set_validity(*validity);
                     }
                 }
@@ -177,7 +177,7 @@ impl Past {
         Ok(records)
     }
 
-    /// Every answer by position.
+    /// Every answer in order.
     pub fn answers(&self) -> Result<Vec<Answer<'_>>> {
         let answer = |record| if let HistoryRecord::Answer(answer) = record { Some(answer) } else { None };
         Ok(self.records()?.into_iter().filter_map(answer).collect())

@@ -26,7 +26,7 @@ pub struct Focus {
 }
 
 impl Focus {
-    pub(crate) fn scope(&self, curriculum: &Curriculum) -> Result<SkillSet> {
+    pub(crate) fn skill_set(&self, curriculum: &Curriculum) -> Result<SkillSet> {
         SkillSet::new(curriculum, self.within.as_ref())
     }
 }

@@ -82,7 +82,7 @@ impl Editor for SettingsEditor {
     fn edit(&mut self, mut entry: Entry, into: &mut Frame) -> Result<()> {
         match &mut entry {
             Entry::Fact(Fact::Settings(_)) | Entry::Epoch(_) => return Ok(()),
-            Entry::Void { student, position, .. } if self.voids.contains(*student, *position) => return Ok(()),
+            Entry::Void { student, nth, .. } if self.voids.contains(*student, *nth) => return Ok(()),
             Entry::Response { student, answer } => self.voids.mark_next(*student, answer),
             _ => {}
         }

@@ -122,7 +122,7 @@ impl State {
         match entry {
             Entry::Response { .. } => unreachable!("responses are applied by the caller"),
             Entry::Fact(fact) => self.record(fact)?,
-            Entry::Void { student, position, validity } => self.void(student, position, validity)?,
+            Entry::Void { student, nth, validity } => self.void(student, nth, validity)?,
             Entry::Pin { student, level } => self.pin(student, level)?,
             Entry::Freeze(frozen) => self.model.set_frozen(frozen),
             Entry::ResetItem(name) => {
@@ -156,9 +156,9 @@ impl State {
     }
 
     /// Recomputes one student against the population as it is now.
-    fn void(&mut self, number: StudentId, position: u32, validity: Validity) -> Result<()> {
+    fn void(&mut self, number: StudentId, nth: u32, validity: Validity) -> Result<()> {
         self.revise(number, |state, student| {
-            student.history.void(position, validity);
+            student.history.void(nth, validity);
             let mut learner = state.model.started_over(&student.learner);
             let past = student.history.read(number, &state.estimates)?;
             past.answers()?.iter().for_each(|answer| state.relearn(&mut learner, answer));

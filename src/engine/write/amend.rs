@@ -29,10 +29,10 @@ impl Writer<'_> {
             let Some(number) = state.catalog.students.look_up(student) else { return Ok(None) };
             let past = state.cache.peek(number, &state.estimates)?.history.read(number, &state.estimates)?;
             let matching = past.answers()?.into_iter().zip(0..).filter(|(answer, _)| matches(&state.catalog, answer));
-            Ok(matching.map(|(answer, position)| (answer.validity() == Validity::Counted, position, number)).max())
+            Ok(matching.map(|(answer, nth)| (answer.validity() == Validity::Counted, nth, number)).max())
         })?;
-        if let Some((true, position, student)) = found {
-            let entries = [Entry::Void { student, position, validity }, new_epoch()?];
+        if let Some((true, nth, student)) = found {
+            let entries = [Entry::Void { student, nth, validity }, new_epoch()?];
             self.commit_entries(entries.into_iter().chain(also))?;
         }
         Ok(found.map(|(counted, ..)| counted))

@@ -1,4 +1,4 @@
-//! One module for each format of log, all yielding the same entries.
+//! One module for each format of log, all yielding the same raw responses.
 
 mod assistments;
 mod datashop;
@@ -32,7 +32,7 @@ pub(super) enum Layout {
 }
 
 /// Tells a table's format by its header, unless the settings name one.
-pub(super) fn recognise(header: &mut Header, reader: &Reader) -> Result<Layout, String> {
+pub(super) fn recognise_layout(header: &mut Header, reader: &Reader) -> Result<Layout, String> {
     let format = reader.settings.format.unwrap_or_else(|| {
         if header.has("Step Name") && header.has("Correct First Attempt") {
             Format::Kdd

@@ -105,7 +105,7 @@ impl Native {
         let (date, clock, joined) = (cells.optional(self.date), cells.optional(self.time), &mut String::new());
         let mut tags = SmallVec::<[_; 8]>::new();
         self.tags.iter().for_each(|(level, column)| tags.push((level.as_str(), name(*column))));
-        let entry = RawResponse {
+        let raw = RawResponse {
             student: name(self.student),
             item: match name(self.item) {
                 "" => self.spare_item.map_or("", name),
@@ -119,7 +119,7 @@ impl Native {
             tags: &tags,
             key: self.applied_order.map(|column| values::count("applied_order", cells.get(column))).transpose()?,
         };
-        out.add(&entry, place)
+        out.add(&raw, place)
     }
 }
 

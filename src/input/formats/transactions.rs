@@ -54,7 +54,7 @@ impl Transactions {
             self.item.extend([if self.item.is_empty() { "" } else { ", " }, kind, " ", cells.get(*column)]);
         }
         self.columns.name_item(cells, &mut self.item)?;
-        let entry = RawResponse {
+        let raw = RawResponse {
             student: cells.get(self.columns.student),
             item: &self.item,
             correct: datashop::outcome(cells.get(self.outcome))?,
@@ -65,6 +65,6 @@ impl Transactions {
             tags: &self.columns.tags(cells),
             key: Some(self.columns.viewing(cells, &self.item)),
         };
-        out.add(&entry, place)
+        out.add(&raw, place)
     }
 }

@@ -75,9 +75,9 @@ pub struct Advice {
 
 impl View<'_> {
     /// `limit` bounds the suggestions.
-    pub fn advice(&self, scope: &SkillSet, limit: usize, at: Option<Time>) -> Advice {
+    pub fn advice(&self, skill_set: &SkillSet, limit: usize, at: Option<Time>) -> Advice {
         let (mut next, mut mastered, mut excused) = (Vec::new(), Vec::new(), Vec::new());
-        for skill in self.skills(scope, at) {
+        for skill in self.skills(skill_set, at) {
             match action(&skill) {
                 Some(action) => {
                     let NodeMastery {

@@ -115,13 +115,13 @@ pub struct Reteach {
 
 /// Takes one student at a time, so that no two need be in memory together.
 pub(crate) struct GridBuilder {
-    scope: SkillSet,
+    skill_set: SkillSet,
     at: Option<Time>,
     grid: ClassGrid,
 }
 
 impl GridBuilder {
-    pub fn new(curriculum: &Curriculum, scope: SkillSet, at: Option<Time>) -> Self {
+    pub fn new(curriculum: &Curriculum, skill_set: SkillSet, at: Option<Time>) -> Self {
         let column = |&skill| {
             let mut above = curriculum.ancestors(skill).to_vec();
             above.sort_by_key(|node| node.depth);
@@ -131,8 +131,8 @@ impl GridBuilder {
             });
             GridSkill { skill: curriculum.node_name(skill).into(), under: under.collect() }
         };
-        let grid = ClassGrid { skills: scope.skills.iter().map(column).collect(), ..ClassGrid::default() };
-        Self { scope, at, grid }
+        let grid = ClassGrid { skills: skill_set.skills.iter().map(column).collect(), ..ClassGrid::default() };
+        Self { skill_set, at, grid }
     }
 
     pub fn add(&mut self, student: &str, view: &View) {
@@ -162,8 +162,8 @@ impl GridBuilder {
             responses: view.learner.responses(),
             level: view.level_name(),
             level_probability: view.level_probability(),
-            cells: self.scope.skills.iter().map(cell).collect(),
-            tracked: if is_coarse { view.tracked(&self.scope, self.at) } else { Vec::new() },
+            cells: self.skill_set.skills.iter().map(cell).collect(),
+            tracked: if is_coarse { view.tracked(&self.skill_set, self.at) } else { Vec::new() },
         });
     }
 

@@ -41,9 +41,9 @@ pub struct Blame {
 }
 
 impl View<'_> {
-    /// Up to `limit` practised skills of `scope`, from where the student is furthest behind the others.
-    pub fn weakest(&self, scope: &SkillSet, limit: usize, at: Option<Time>) -> Vec<SkillFeedback> {
-        let practised = scope.skills.iter().filter(|&&skill| self.learner.record(skill).responses > 0);
+    /// Up to `limit` practised skills of `skill_set`, from where the student is furthest behind the others.
+    pub fn weakest(&self, skill_set: &SkillSet, limit: usize, at: Option<Time>) -> Vec<SkillFeedback> {
+        let practised = skill_set.skills.iter().filter(|&&skill| self.learner.record(skill).responses > 0);
         let mut skills: Vec<_> = practised.map(|&skill| self.feedback(skill, at)).collect();
         let odds_ratio = |skill: &SkillFeedback| odds(skill.p) / odds(skill.p_others);
         skills.sort_by(|a, b| b.behind.cmp(&a.behind).then(odds_ratio(a).total_cmp(&odds_ratio(b))));

@@ -50,15 +50,15 @@ pub struct NodeMastery {
 }
 
 impl View<'_> {
-    /// The nodes of the student's level that hold any skill of `scope`.
-    pub fn tracked(&self, scope: &SkillSet, at: Option<Time>) -> Vec<NodeMastery> {
-        let nodes = scope.nodes_at(self.curriculum, self.learner.level());
+    /// The nodes of the student's level that hold any skill of `skill_set`.
+    pub fn tracked(&self, skill_set: &SkillSet, at: Option<Time>) -> Vec<NodeMastery> {
+        let nodes = skill_set.nodes_at(self.curriculum, self.learner.level());
         nodes.into_iter().map(|node| self.mastery(node, at)).collect()
     }
 
-    /// Every skill of `scope`, practised or not.
-    pub fn skills(&self, scope: &SkillSet, at: Option<Time>) -> Vec<NodeMastery> {
-        scope.skills.iter().map(|&skill| self.mastery(skill, at)).collect()
+    /// Every skill of `skill_set`, practised or not.
+    pub fn skills(&self, skill_set: &SkillSet, at: Option<Time>) -> Vec<NodeMastery> {
+        skill_set.skills.iter().map(|&skill| self.mastery(skill, at)).collect()
     }
 
     /// The nodes that have a stored status, or are practised and either tracked or skills; by level, then name.

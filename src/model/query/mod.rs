@@ -1,4 +1,4 @@
-//! Questions about one student. They change nothing, and an unknown student is a fresh [`Learner`].
+//! Questions about one student. They change nothing, and an unknown student is a fresh `Learner`.
 
 mod advice;
 mod class;

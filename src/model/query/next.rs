@@ -75,12 +75,12 @@ impl View<'_> {
     pub fn next(
         &self,
         student: &str,
-        scope: &SkillSet,
+        skill_set: &SkillSet,
         (options, at): (&NextOptions, Option<Time>),
         recency: impl FnOnce() -> Result<Recency>,
     ) -> Result<Next> {
         options.target.into_iter().try_for_each(check_target)?;
-        let mut advice = self.advice(scope, usize::MAX, at);
+        let mut advice = self.advice(skill_set, usize::MAX, at);
         let chooser = Chooser {
             view: self,
             recency: if advice.next.is_empty() && options.candidates.is_none() { Recency::new() } else { recency()? },

@@ -98,14 +98,14 @@ impl View<'_> {
         Ok(ranked.into_iter().take(limit).map(|(_, item)| self.predict(item, &[], at)).collect())
     }
 
-    /// Candidates for [`Self::rank`]: the items, scaffolds aside, on the skills of `scope` that need practice or review.
-    pub fn items_to_practise(&self, scope: &SkillSet, at: Option<Time>) -> Vec<&str> {
+    /// Candidates for [`Self::rank`]: the items, scaffolds aside, on the skills of `skill_set` that need practice or review.
+    pub fn items_to_practise(&self, skill_set: &SkillSet, at: Option<Time>) -> Vec<&str> {
         let needs_work = |&&skill: &&Node| {
             let mastery = self.mastery(skill, at);
             !mastery.mastered || mastery.due_for_review
         };
         let items: BTreeSet<ItemId> =
-            scope.skills.iter().filter(needs_work).flat_map(|&skill| self.curriculum.originals_of(skill)).collect();
+            skill_set.skills.iter().filter(needs_work).flat_map(|&skill| self.curriculum.originals_of(skill)).collect();
         items.into_iter().map(|item| self.curriculum.item_name(item)).collect()
     }
 }

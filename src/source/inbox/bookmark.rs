@@ -103,17 +103,17 @@ pub(super) struct Bookmarks {
 impl Bookmarks {
     /// A bookmark that cannot be read only means that its file is read again.
     pub fn new(stored: BTreeMap<u64, Vec<u8>>) -> Self {
-        let mut marks: Vec<(u64, Bookmark)> =
+        let mut all: Vec<(u64, Bookmark)> =
             stored.into_iter().filter_map(|(key, bytes)| Some((key, postcard::from_bytes(&bytes).ok()?))).collect();
-        marks.sort_by_key(|(_, mark)| (mark.stamp.changed, mark.length));
+        all.sort_by_key(|(_, bookmark)| (bookmark.stamp.changed, bookmark.length));
         let mut bookmarks = Self { by_key: HashMap::new(), by_identity: HashMap::new() };
-        marks.into_iter().for_each(|(key, mark)| bookmarks.set(key, mark));
+        all.into_iter().for_each(|(key, bookmark)| bookmarks.set(key, bookmark));
         bookmarks
     }
 
-    pub fn set(&mut self, key: u64, mark: Bookmark) {
-        self.by_key.insert(key, mark);
-        self.by_identity.insert(mark.stamp.identity, mark);
+    pub fn set(&mut self, key: u64, bookmark: Bookmark) {
+        self.by_key.insert(key, bookmark);
+        self.by_identity.insert(bookmark.stamp.identity, bookmark);
     }
 
     pub fn get(&self, key: u64) -> Option<Bookmark> {
@@ -123,11 +123,11 @@ impl Bookmarks {
     /// The bookmarks that may be this file's: the last of this very file, then that of its name.
     pub fn candidates(&self, key: u64, stamp: Stamp) -> impl Iterator<Item = Bookmark> + use<> {
         let of_identity = self.by_identity.get(&stamp.identity).copied();
-        of_identity.into_iter().chain(self.get(key).filter(|mark| Some(*mark) != of_identity))
+        of_identity.into_iter().chain(self.get(key).filter(|bookmark| Some(*bookmark) != of_identity))
     }
 
     pub fn unread(&self, key: u64, stamp: Stamp) -> u64 {
-        self.get(key).and_then(|mark| stamp.size.checked_sub(mark.length)).unwrap_or(stamp.size)
+        self.get(key).and_then(|bookmark| stamp.size.checked_sub(bookmark.length)).unwrap_or(stamp.size)
     }
 }
 

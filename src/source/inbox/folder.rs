@@ -91,7 +91,7 @@ impl Inbox {
         let known = self.bookmarks.as_ref().zip(Stamp::of(&self.folder.join(within)));
         known
             .and_then(|(known, stamp)| known.candidates(bookmark::key(within), stamp).next())
-            .is_some_and(|mark| mark.ends_in_open_row)
+            .is_some_and(|bookmark| bookmark.ends_in_open_row)
     }
 }
 

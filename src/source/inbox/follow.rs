@@ -85,30 +85,30 @@ impl Followed {
     /// Returns whether all of the file has now been read.
     fn advance(&mut self, visit: &mut Visit, patience: Patience) -> Result<bool> {
         let file = File::open(visit.path).map_err(visit.unreadable())?;
-        let mut mark = visit.bookmark_for(&file).map_err(visit.unreadable())?;
-        if mark.length == visit.stamp.size {
-            let mark = Bookmark { stamp: visit.stamp, ..mark };
-            if mark.length > 0 && visit.bookmarks.get(visit.key) != Some(mark) {
-                visit.move_bookmark(mark)?;
+        let mut bookmark = visit.bookmark_for(&file).map_err(visit.unreadable())?;
+        if bookmark.length == visit.stamp.size {
+            let bookmark = Bookmark { stamp: visit.stamp, ..bookmark };
+            if bookmark.length > 0 && visit.bookmarks.get(visit.key) != Some(bookmark) {
+                visit.move_bookmark(bookmark)?;
             }
             return Ok(true);
         }
         let mut resumed = None;
-        match visit.bytes_around(&file, mark.length).map_err(visit.unreadable())? {
+        match visit.bytes_around(&file, bookmark.length).map_err(visit.unreadable())? {
             None => {}
-            Some([b'\n', _]) => resumed = self.resume(visit, &file, mark)?,
+            Some([b'\n', _]) => resumed = self.resume(visit, &file, bookmark)?,
             Some([b'\r', _] | [_, b'\r' | b'\n']) => {}
-            Some(_) => mark = visit.reopen_last_line(&file, mark)?,
+            Some(_) => bookmark = visit.reopen_last_line(&file, bookmark)?,
         }
         loop {
-            let from = resumed.as_ref().map(|(reading, _)| (reading, mark));
+            let from = resumed.as_ref().map(|(reading, _)| (reading, bookmark));
             let Some(taken) = self.take(visit, &file, from, patience)? else {
-                self.warm = resumed.map(|(reading, prefix)| Box::new((mark, reading, prefix)));
+                self.warm = resumed.map(|(reading, prefix)| Box::new((bookmark, reading, prefix)));
                 return Ok(false);
             };
-            let (reading, next, can_resume) = (taken.reading, taken.mark, !taken.part.ends_in_open_quote);
+            let (reading, next, can_resume) = (taken.reading, taken.bookmark, !taken.part.ends_in_open_quote);
             let mut prefix = resumed.take().map(|(_, prefix)| prefix);
-            if self.deliver(visit, taken.part.log, prefix.as_mut(), mark.lines, next)? {
+            if self.deliver(visit, taken.part.log, prefix.as_mut(), bookmark.lines, next)? {
                 self.warm = prefix.filter(|_| can_resume).map(|prefix| Box::new((next, reading, prefix)));
                 return Ok(next.length == visit.stamp.size);
             }
@@ -116,16 +116,17 @@ impl Followed {
     }
 
     /// The state at a bookmark, from memory or by reading up to it, if the file can be read on from there.
-    fn resume(&mut self, visit: &Visit, file: &File, mark: Bookmark) -> Result<Option<(Reading, PrefixState)>> {
+    fn resume(&mut self, visit: &Visit, file: &File, bookmark: Bookmark) -> Result<Option<(Reading, PrefixState)>> {
         if let Some(warm) =
-            self.warm.take().filter(|warm| (warm.0.length, warm.0.checksum) == (mark.length, mark.checksum))
+            self.warm.take().filter(|warm| (warm.0.length, warm.0.checksum) == (bookmark.length, bookmark.checksum))
         {
             return Ok(Some((warm.1, warm.2)));
         }
-        if !visit.begin(file, mark.length).is_ok_and(|reading| reading.growth() == Growth::ByLine) {
+        if !visit.begin(file, bookmark.length).is_ok_and(|reading| reading.growth() == Growth::ByLine) {
             return Ok(None);
         }
-        let before = visit.read(file, None, mark.length, true).ok().filter(|before| !before.part.ends_in_open_quote);
+        let before =
+            visit.read(file, None, bookmark.length, true).ok().filter(|before| !before.part.ends_in_open_quote);
         Ok(before.map(|before| (before.reading, PrefixState::after(&before.part.log))))
     }
 
@@ -137,7 +138,7 @@ impl Followed {
         from: Option<(&Reading, Bookmark)>,
         patience: Patience,
     ) -> Result<Option<Taken>> {
-        let (start, size) = (from.map_or(0, |(_, mark)| mark.length), visit.stamp.size);
+        let (start, size) = (from.map_or(0, |(_, bookmark)| bookmark.length), visit.stamp.size);
         let growth = if from.is_some() { Growth::ByLine } else { visit.begin(file, size)?.growth() };
         if patience.is_quiet || growth == Growth::SelfDelimited {
             self.held_since = None;
@@ -185,13 +186,14 @@ impl Followed {
         }
         let recognised = (!self.announced).then(|| log.recognised.clone());
         // Conflicts are only known afterwards, so where there can be any, the bookmark moves once they are reported.
-        let marks_later = !next.ends_in_open_row && (0..log.len()).any(|index| log.batch.id(index).is_some());
-        let ingested = visit.store(&log, prefix.unwrap_or(&mut PrefixState::once()), (!marks_later).then_some(next))?;
+        let bookmarks_later = !next.ends_in_open_row && (0..log.len()).any(|index| log.batch.id(index).is_some());
+        let ingested =
+            visit.store(&log, prefix.unwrap_or(&mut PrefixState::once()), (!bookmarks_later).then_some(next))?;
         let Ingested::Done(mut summary) = ingested else { return Ok(false) };
         summary.conflicts.retain(|row| row.line > lines_read);
         (self.announced, self.refused, self.reported) = (true, None, (0, 0));
         visit.sink.report(Delivery { file, recognised, summary, rejected: Vec::new() })?;
-        if marks_later {
+        if bookmarks_later {
             visit.move_bookmark(next)?;
         }
         Ok(true)

@@ -25,7 +25,7 @@ pub(super) struct Visit<'a> {
 pub(super) struct Taken {
     pub part: Part,
     pub reading: Reading,
-    pub mark: Bookmark,
+    pub bookmark: Bookmark,
 }
 
 impl Visit<'_> {
@@ -39,9 +39,9 @@ impl Visit<'_> {
 
     /// The bookmark that still holds for the file, or else one at its start.
     pub fn bookmark_for(&self, file: &File) -> io::Result<Bookmark> {
-        for mark in self.bookmarks.candidates(self.key, self.stamp) {
-            if mark.holds_for(file, self.stamp)? {
-                return Ok(mark);
+        for bookmark in self.bookmarks.candidates(self.key, self.stamp) {
+            if bookmark.holds_for(file, self.stamp)? {
+                return Ok(bookmark);
             }
         }
         Ok(Bookmark::default())
@@ -65,13 +65,13 @@ impl Visit<'_> {
     }
 
     /// Forgets a last line that was taken as finished and has grown since.
-    pub fn reopen_last_line(&mut self, file: &File, mark: Bookmark) -> Result<Bookmark> {
-        if mark.ends_in_open_row {
-            let log = self.read(file, None, mark.length, true)?.part.log;
+    pub fn reopen_last_line(&mut self, file: &File, bookmark: Bookmark) -> Result<Bookmark> {
+        if bookmark.ends_in_open_row {
+            let log = self.read(file, None, bookmark.length, true)?.part.log;
             self.sink.retract_last(&log)?;
-            self.move_bookmark(Bookmark { ends_in_open_row: false, ..mark })?;
+            self.move_bookmark(Bookmark { ends_in_open_row: false, ..bookmark })?;
         }
-        Ok(Bookmark { ends_in_open_row: false, lines: mark.lines.saturating_sub(1), ..mark })
+        Ok(Bookmark { ends_in_open_row: false, lines: bookmark.lines.saturating_sub(1), ..bookmark })
     }
 
     pub fn begin(&self, file: &File, end: u64) -> Result<Reading> {
@@ -80,7 +80,7 @@ impl Visit<'_> {
 
     /// Reads up to `end`, after a bookmark or from the start.
     pub fn read(&self, file: &File, from: Option<(&Reading, Bookmark)>, end: u64, is_complete: bool) -> Result<Taken> {
-        let (name, before) = (self.name(), from.map(|(_, mark)| mark).unwrap_or_default());
+        let (name, before) = (self.name(), from.map(|(_, bookmark)| bookmark).unwrap_or_default());
         let mut span = Span::new(file, before.length..end, before.checksum);
         let (input, mut reading) = match from {
             Some((reading, _)) => (Input::plain(self.reader, &name, &mut span, end - before.length)?, reading.clone()),
@@ -91,7 +91,7 @@ impl Visit<'_> {
             }
         };
         let part = reading.read(self.reader, input, is_complete)?;
-        let mark = Bookmark {
+        let bookmark = Bookmark {
             stamp: self.stamp,
             length: end,
             lines: reading.lines_read(),
@@ -99,20 +99,20 @@ impl Visit<'_> {
             checksum: span.checksum(),
             edges: bookmark::edges(file, end).map_err(self.unreadable())?,
         };
-        Ok(Taken { part, reading, mark })
+        Ok(Taken { part, reading, bookmark })
     }
 
     /// Applies a log, and with it moves the bookmark if one is given.
-    pub fn store(&mut self, log: &Log, prefix: &mut PrefixState, mark: Option<Bookmark>) -> Result<Ingested> {
-        let position = mark.map(|mark| SourcePosition { key: self.key, bytes: mark.to_bytes() });
+    pub fn store(&mut self, log: &Log, prefix: &mut PrefixState, bookmark: Option<Bookmark>) -> Result<Ingested> {
+        let position = bookmark.map(|bookmark| SourcePosition { key: self.key, bytes: bookmark.to_bytes() });
         let ingested = self.sink.ingest(log, Continuation { prefix, position, syncs_later: self.syncs_later })?;
-        if let (Ingested::Done(_), Some(mark)) = (&ingested, mark) {
-            self.bookmarks.set(self.key, mark);
+        if let (Ingested::Done(_), Some(bookmark)) = (&ingested, bookmark) {
+            self.bookmarks.set(self.key, bookmark);
         }
         Ok(ingested)
     }
 
-    pub fn move_bookmark(&mut self, mark: Bookmark) -> Result<()> {
-        self.store(&Log::default(), &mut PrefixState::once(), Some(mark)).map(drop)
+    pub fn move_bookmark(&mut self, bookmark: Bookmark) -> Result<()> {
+        self.store(&Log::default(), &mut PrefixState::once(), Some(bookmark)).map(drop)
     }
 }

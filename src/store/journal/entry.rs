@@ -21,10 +21,10 @@ pub(crate) enum Entry<'a> {
         answer: Answer<'a>,
     },
     Fact(#[serde(borrow)] Fact<'a>),
-    /// Takes back the student's response at this position of their history.
+    /// Takes back the student's `nth` response, from 0.
     Void {
         student: StudentId,
-        position: u32,
+        nth: u32,
         validity: Validity,
     },
     Pin {

@@ -37,8 +37,8 @@ impl Voids {
         let mut voids = Self::default();
         journal.scan(journal.start(), end, |frame, _| {
             read_frame(frame, |entry| {
-                if let Entry::Void { student, position, validity } = entry {
-                    voids.validities.insert((student, position), validity);
+                if let Entry::Void { student, nth, validity } = entry {
+                    voids.validities.insert((student, nth), validity);
                     voids.met.insert(student, 0);
                 }
                 Ok(())
@@ -47,16 +47,16 @@ impl Voids {
         Ok(voids)
     }
 
-    pub fn contains(&self, student: StudentId, position: u32) -> bool {
-        self.validities.contains_key(&(student, position))
+    pub fn contains(&self, student: StudentId, nth: u32) -> bool {
+        self.validities.contains_key(&(student, nth))
     }
 
     /// Gives the student's next answer its final validity.
     #[inline]
     pub fn mark_next(&mut self, student: StudentId, answer: &mut Answer) {
-        if let Some(position) = self.met.get_mut(&student) {
-            self.validities.get(&(student, *position)).into_iter().for_each(|&validity| answer.set_validity(validity));
-            *position += 1;
+        if let Some(nth) = self.met.get_mut(&student) {
+            self.validities.get(&(student, *nth)).into_iter().for_each(|&validity| answer.set_validity(validity));
+            *nth += 1;
         }
     }
 }
