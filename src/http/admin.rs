@@ -21,7 +21,8 @@ use crate::{
 /// Erase a student
 ///
 /// Once it replies, no file of the state holds their name or responses. Repeating it is harmless.
-#[utoipa::path(delete, path = "/v1/students/{student}", params(("student" = String, Path)), responses((status = 200, body = Erasure)))]
+#[utoipa::path(delete, path = "/v1/students/{student}", tag = "admin", params(("student" = String, Path)),
+    responses((status = 200, body = Erasure)))]
 pub(super) async fn erase_one(State(app): AppState, Checked(Path(student)): Checked<Path<String>>) -> Reply<Erasure> {
     let erasure = app.rewrite(Erase::Students(vec![student])).await?;
     match erasure.unknown.first() {
@@ -40,7 +41,8 @@ pub(super) struct EraseRequest {
 }
 
 /// Erase many students at once
-#[utoipa::path(post, path = "/v1/erase", request_body = EraseRequest, responses((status = 200, body = Erasure)))]
+#[utoipa::path(post, path = "/v1/erase", tag = "admin", request_body = EraseRequest,
+    responses((status = 200, body = Erasure)))]
 pub(super) async fn erase_many(State(app): AppState, JsonBody(request): JsonBody<EraseRequest>) -> Reply<Erasure> {
     match (request.students, request.inactive_since) {
         (Some(students), None) => Ok(Json(app.rewrite(Erase::Students(students)).await?)),
@@ -61,7 +63,8 @@ pub(super) struct DryRun {
 ///
 /// New items and skills take effect at once. Any other change rebuilds from the journal, and the reply waits for that;
 /// meanwhile the old estimates go on serving.
-#[utoipa::path(put, path = "/v1/skills", params(DryRun), request_body(content = String, content_type = "text/csv"),
+#[utoipa::path(put, path = "/v1/skills", tag = "admin",
+    params(DryRun), request_body(content = String, content_type = "text/csv"),
     responses((status = 200, body = Difference)))]
 pub(super) async fn replace_skills(
     State(app): AppState,
@@ -80,7 +83,8 @@ pub(super) struct Reset {
 }
 
 /// Relearn an item whose key or text was fixed
-#[utoipa::path(post, path = "/v1/items/{item}/reset", params(("item" = String, Path)), responses((status = 200, body = Reset)))]
+#[utoipa::path(post, path = "/v1/items/{item}/reset", tag = "admin", params(("item" = String, Path)),
+    responses((status = 200, body = Reset)))]
 pub(super) async fn reset_item(State(app): AppState, Checked(Path(item)): Checked<Path<String>>) -> Reply<Reset> {
     app.ask(ResetItem(item.clone())).await?;
     Ok(Json(Reset { item }))

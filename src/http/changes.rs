@@ -39,7 +39,8 @@ pub(super) struct Following {
 ///
 /// They are numbered without gaps. After a void, an erasure, a rebuild or a restore, an older cursor gets 410: take
 /// the `cursor` of `/v1/status`, read the students again, and follow from there.
-#[utoipa::path(get, path = "/v1/changes", params(Following), responses((status = 200, body = Changes)))]
+#[utoipa::path(get, path = "/v1/changes", tag = "changes", params(Following),
+    responses((status = 200, body = Changes)))]
 pub(super) async fn changes(
     State(app): AppState,
     Checked(Query(following)): Checked<Query<Following>>,

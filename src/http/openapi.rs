@@ -16,7 +16,8 @@ use crate::types::{Error, Time};
 struct Common;
 
 /// This document
-#[utoipa::path(get, path = "/openapi.json", responses((status = 200, body = Object, example = json!({"openapi": "3.1.0"}))))]
+#[utoipa::path(get, path = "/openapi.json",
+    responses((status = 200, body = Object, example = json!({"openapi": "3.1.0"}))))]
 pub(super) async fn document(State(app): AppState) -> Json<Value> {
     let mut api = json!(app.openapi.get().cloned().map(|routes| Common::openapi().merge_from(routes)));
     api["components"]["securitySchemes"] =

@@ -25,7 +25,7 @@ pub(super) struct Subject {
 /// The page, for a browser
 #[utoipa::path(
     get,
-    path = "/",
+    path = "/", tag = "page",
     params(Subject),
     responses((status = 200, body = String, content_type = "text/html", example = "<!doctype html>"))
 )]

@@ -39,6 +39,7 @@ impl From<Name> for String {
     untagged,
     expecting = "an item must be a name, or an object with `item` and any of `skill`, `tags` and `points`"
 )]
+#[schema(as = Item)]
 pub(super) enum ItemBody {
     Name(Name),
     Described(DescribedItem),
@@ -72,6 +73,7 @@ impl From<ItemBody> for ExamItem {
 /// The body of every query. Each route says which fields it uses.
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
+#[schema(as = Question)]
 pub(super) struct QueryBody {
     /// Whom it is about.
     students: Option<Vec<Name>>,
@@ -127,7 +129,8 @@ pub(super) struct Answers<T> {
 /// The chance of a right answer to each item
 ///
 /// Uses `students`, `items` and `at`.
-#[utoipa::path(post, path = "/v1/predict", request_body = QueryBody, responses((status = 200, body = Answers<Predicted>)))]
+#[utoipa::path(post, path = "/v1/predict", tag = "queries", request_body = QueryBody,
+    responses((status = 200, body = Answers<Predicted>)))]
 pub(super) async fn predict(
     State(app): AppState,
     JsonBody(mut body): JsonBody<QueryBody>,
@@ -139,7 +142,8 @@ pub(super) async fn predict(
 ///
 /// Uses `students`, `within`, `at`, `limit`, `exclude` and `target`. Serve the first item, until `next` is empty. It
 /// ranks `items` if they are given, and otherwise draws from the items of the listed skills.
-#[utoipa::path(post, path = "/v1/next", request_body = QueryBody, responses((status = 200, body = Answers<Advised>)))]
+#[utoipa::path(post, path = "/v1/next", tag = "queries", request_body = QueryBody,
+    responses((status = 200, body = Answers<Advised>)))]
 pub(super) async fn next(State(app): AppState, JsonBody(mut body): JsonBody<QueryBody>) -> Reply<Answers<Advised>> {
     let (scope, candidates, usual) = (body.scope()?, body.items().ok(), NextOptions::default());
     let options = NextOptions {
@@ -155,7 +159,8 @@ pub(super) async fn next(State(app): AppState, JsonBody(mut body): JsonBody<Quer
 /// What is due for review
 ///
 /// Uses `students`, `within`, `at` and `limit`. Without `students`, it is about everybody.
-#[utoipa::path(post, path = "/v1/due", request_body = QueryBody, responses((status = 200, body = Answers<Reviews>)))]
+#[utoipa::path(post, path = "/v1/due", tag = "queries", request_body = QueryBody,
+    responses((status = 200, body = Answers<Reviews>)))]
 pub(super) async fn due(State(app): AppState, JsonBody(mut body): JsonBody<QueryBody>) -> Reply<Answers<Reviews>> {
     let scope = match (&body.students, &body.student) {
         (None, None) => Scope { students: None, focus: Focus { within: body.within, at: body.at } },
@@ -167,7 +172,8 @@ pub(super) async fn due(State(app): AppState, JsonBody(mut body): JsonBody<Query
 /// The grid of students by skills
 ///
 /// With who needs help and what to reteach. Uses `students`, `within` and `at`.
-#[utoipa::path(post, path = "/v1/mastery", request_body = QueryBody, responses((status = 200, body = ClassGrid)))]
+#[utoipa::path(post, path = "/v1/mastery", tag = "queries", request_body = QueryBody,
+    responses((status = 200, body = ClassGrid)))]
 pub(super) async fn mastery(State(app): AppState, JsonBody(mut body): JsonBody<QueryBody>) -> Reply<ClassGrid> {
     Ok(Json(app.ask(GetClass(body.scope()?)).await?))
 }
@@ -175,7 +181,8 @@ pub(super) async fn mastery(State(app): AppState, JsonBody(mut body): JsonBody<Q
 /// The skill most likely at fault for a wrong answer
 ///
 /// Uses `students`, `items` and `at`.
-#[utoipa::path(post, path = "/v1/blame", request_body = QueryBody, responses((status = 200, body = Answers<Blamed>)))]
+#[utoipa::path(post, path = "/v1/blame", tag = "queries", request_body = QueryBody,
+    responses((status = 200, body = Answers<Blamed>)))]
 pub(super) async fn blame(State(app): AppState, JsonBody(mut body): JsonBody<QueryBody>) -> Reply<Answers<Blamed>> {
     Ok(Json(Answers { students: app.ask(GetBlame { scope: body.scope()?, items: body.items()? }).await? }))
 }
@@ -183,7 +190,8 @@ pub(super) async fn blame(State(app): AppState, JsonBody(mut body): JsonBody<Que
 /// Expected exam scores, with 90% intervals
 ///
 /// Uses `students`, `items` and `at`, the exam's date.
-#[utoipa::path(post, path = "/v1/forecast", request_body = QueryBody, responses((status = 200, body = Answers<Forecasted>)))]
+#[utoipa::path(post, path = "/v1/forecast", tag = "queries", request_body = QueryBody,
+    responses((status = 200, body = Answers<Forecasted>)))]
 pub(super) async fn forecast(
     State(app): AppState,
     JsonBody(mut body): JsonBody<QueryBody>,

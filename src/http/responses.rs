@@ -45,6 +45,7 @@ pub(super) struct ResponseBody {
 }
 
 #[derive(Serialize, ToSchema)]
+#[schema(as = Results)]
 pub(super) struct Verdicts {
     /// A verdict for each response, in order.
     results: Vec<Verdict>,
@@ -53,7 +54,8 @@ pub(super) struct Verdicts {
 /// Post responses
 ///
 /// Takes an object, an array or JSON Lines, and replies once they are durable. A bad response stops no other.
-#[utoipa::path(post, path = "/v1/responses", request_body = Vec<ResponseBody>, responses((status = 200, body = Verdicts)))]
+#[utoipa::path(post, path = "/v1/responses", tag = "responses", request_body = Vec<ResponseBody>,
+    responses((status = 200, body = Verdicts)))]
 pub(super) async fn post(State(app): AppState, body: Body) -> Reply<Verdicts> {
     let submission = app.parse(&body, BodyReader::responses).await?;
     if submission.records().all(|record| matches!(record, Err(Omission::Rejected(_))))

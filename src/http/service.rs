@@ -15,13 +15,13 @@ use super::{
 use crate::{api::GetStatus, engine::Status, types::Error};
 
 /// The process is alive
-#[utoipa::path(get, path = "/healthz", security(()), responses((status = 200, body = String)))]
+#[utoipa::path(get, path = "/healthz", tag = "service", security(()), responses((status = 200, body = String)))]
 pub(super) async fn healthz() -> &'static str {
     "ok\n"
 }
 
 /// Responses are being accepted
-#[utoipa::path(get, path = "/readyz", security(()), responses((status = 200, body = String)))]
+#[utoipa::path(get, path = "/readyz", tag = "service", security(()), responses((status = 200, body = String)))]
 pub(super) async fn readyz(State(app): AppState) -> Result<&'static str, Refusal> {
     // This route needs no token, so it does not give the cause, which names paths.
     match app.run(|engine| Ok(engine.halted())).await? {
@@ -31,7 +31,7 @@ pub(super) async fn readyz(State(app): AppState) -> Result<&'static str, Refusal
 }
 
 /// The state in figures
-#[utoipa::path(get, path = "/v1/status", responses((status = 200, body = Status)))]
+#[utoipa::path(get, path = "/v1/status", tag = "service", responses((status = 200, body = Status)))]
 pub(super) async fn status(State(app): AppState) -> Reply<Status> {
     Ok(Json(app.ask(GetStatus).await?))
 }
@@ -47,7 +47,7 @@ pub(super) async fn no_such_method() -> Refusal {
 const CONTENT_TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 
 /// Prometheus metrics
-#[utoipa::path(get, path = "/metrics", responses((status = 200, body = String)))]
+#[utoipa::path(get, path = "/metrics", tag = "metrics", responses((status = 200, body = String)))]
 pub(super) async fn metrics(State(app): AppState) -> Result<impl IntoResponse, Refusal> {
     let (status, mut text) = (app.ask(GetStatus).await?, String::new());
     encode(&mut text, &app.metrics.registry(&status, &app.sender.activity())).expect("writing to a string cannot fail");

@@ -28,7 +28,8 @@ pub(super) struct AtQuery {
 /// One student
 ///
 /// Their level and why, ability and growth, tracked nodes and weakest skills, after every acknowledged response.
-#[utoipa::path(get, path = "/v1/students/{student}", params(("student" = String, Path), AtQuery), responses((status = 200, body = Profile)))]
+#[utoipa::path(get, path = "/v1/students/{student}", tag = "students", params(("student" = String, Path), AtQuery),
+    responses((status = 200, body = Profile)))]
 pub(super) async fn profile(
     State(app): AppState,
     Checked(Path(student)): Checked<Path<String>>,
@@ -38,7 +39,8 @@ pub(super) async fn profile(
 }
 
 /// One student's responses
-#[utoipa::path(get, path = "/v1/students/{student}/responses", params(("student" = String, Path)), responses((status = 200, body = StudentHistory)))]
+#[utoipa::path(get, path = "/v1/students/{student}/responses", tag = "students", params(("student" = String, Path)),
+    responses((status = 200, body = StudentHistory)))]
 pub(super) async fn responses(
     State(app): AppState,
     Checked(Path(student)): Checked<Path<String>>,
@@ -49,7 +51,8 @@ pub(super) async fn responses(
 /// Void a response
 ///
 /// The student is recomputed without it, and the change feed starts a new epoch.
-#[utoipa::path(delete, path = "/v1/students/{student}/responses/{id}", params(("student" = String, Path), ("id" = String, Path)),
+#[utoipa::path(delete, path = "/v1/students/{student}/responses/{id}", tag = "students",
+    params(("student" = String, Path), ("id" = String, Path)),
     responses((status = 200, body = Voided)))]
 pub(super) async fn void(
     State(app): AppState,
@@ -66,7 +69,8 @@ pub(crate) struct Pin {
 }
 
 /// Pin a student's level
-#[utoipa::path(put, path = "/v1/students/{student}/pin", params(("student" = String, Path)), request_body = Pin,
+#[utoipa::path(put, path = "/v1/students/{student}/pin", tag = "students",
+    params(("student" = String, Path)), request_body = Pin,
     responses((status = 200, body = Profile)))]
 pub(super) async fn pin(
     State(app): AppState,
@@ -77,7 +81,8 @@ pub(super) async fn pin(
 }
 
 /// Let the evidence decide a student's level again
-#[utoipa::path(delete, path = "/v1/students/{student}/pin", params(("student" = String, Path)), responses((status = 200, body = Profile)))]
+#[utoipa::path(delete, path = "/v1/students/{student}/pin", tag = "students", params(("student" = String, Path)),
+    responses((status = 200, body = Profile)))]
 pub(super) async fn unpin(State(app): AppState, Checked(Path(student)): Checked<Path<String>>) -> Reply<Profile> {
     Ok(Json(app.ask(SetPin { student, level: None }).await?))
 }

@@ -29,7 +29,7 @@ pub(super) const VERSION: &str = "1.0.3";
 ///
 /// Takes an object or an array, and replies with the ids in order. One invalid statement fails all with 400, and a
 /// known id with other content with 409.
-#[utoipa::path(post, path = "/xapi/statements", request_body = Object,
+#[utoipa::path(post, path = "/xapi/statements", tag = "xapi", request_body = Object,
     params(("X-Experience-API-Version" = String, Header)), responses((status = 200, body = Vec<String>)))]
 pub(super) async fn post(State(app): AppState, headers: HeaderMap, body: Body) -> Reply<Vec<String>> {
     check_version(&headers)?;
@@ -46,7 +46,7 @@ pub(super) struct StatementQuery {
 }
 
 /// Put one xAPI statement
-#[utoipa::path(put, path = "/xapi/statements", request_body = Object,
+#[utoipa::path(put, path = "/xapi/statements", tag = "xapi", request_body = Object,
     params(StatementQuery, ("X-Experience-API-Version" = String, Header)), responses((status = 204)))]
 pub(super) async fn put(
     State(app): AppState,
@@ -74,7 +74,7 @@ pub(super) struct About {
 }
 
 /// The xAPI versions accepted
-#[utoipa::path(get, path = "/xapi/about", responses((status = 200, body = About)))]
+#[utoipa::path(get, path = "/xapi/about", tag = "xapi", responses((status = 200, body = About)))]
 pub(super) async fn about() -> Json<About> {
     Json(About { version: vec![VERSION, "1.0.2", "1.0.1", "1.0.0"] })
 }

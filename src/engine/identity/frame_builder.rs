@@ -79,7 +79,7 @@ impl<'a> FrameBuilder<'a> {
     }
 
     /// `ordinal` counts the identical id-less rows before this one in its file or request.
-    #[inline]
+    #[inline(always)]
     fn identify(
         &mut self,
         identity: &mut Identity,
@@ -120,7 +120,7 @@ impl<'a> FrameBuilder<'a> {
         Ok(Admission::New)
     }
 
-    #[inline]
+    #[inline(always)]
     fn push(&mut self, identity: &Identity, intake: &mut Intake<'a>, row: Row, id: &'a str) {
         let (batch, Self { commit, new_students, new_tasks, .. }) = (intake.batch, self);
         let student = *intake.students[row.student].get_or_insert_with(|| {

@@ -82,6 +82,10 @@ impl Cache {
         self.bytes + self.reserved
     }
 
+    pub fn holds_everybody(&self) -> bool {
+        self.residents.len() == self.slots.len()
+    }
+
     /// About how much the next checkpoint has to write.
     pub fn dirty_bytes(&self) -> usize {
         self.bytes / self.residents.len().max(1) * self.dirty_count

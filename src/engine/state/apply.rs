@@ -31,6 +31,9 @@ pub(crate) struct Applied<'a> {
 impl State {
     /// Brings in the students whom entries will change, so that any damage shows before they are journaled.
     pub fn load_students(&mut self, entries: &[Entry]) -> Result<()> {
+        if self.cache.holds_everybody() {
+            return Ok(());
+        }
         let (students, known) = (entries.iter().take(SLICE).filter_map(Entry::student), self.catalog.students.len());
         students
             .filter(|student| student.index() < known)
