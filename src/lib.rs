@@ -60,7 +60,7 @@ pub use curriculum::{MAX_LEVELS, OVERALL};
 pub use daemon::{Daemon, DaemonOptions, Receipt, Sender, StatusLog};
 pub use engine::{
     Change, ChangeKind, Changes, Cursor, Difference, Engine, Erasure, Export, Focus, LevelStatus, Options,
-    PastResponse, Replay, ReplayOptions, Settings, Status, TimelinePoint, TrajectoryPoint, Verdict,
+    PastResponse, Repair, Replay, ReplayOptions, Settings, Status, TimelinePoint, TrajectoryPoint, Verdict,
 };
 pub use evaluation::{CalibrationBin, EvaluationReport, Excused, HeldSwitches, PredictorReport, Scores};
 #[cfg(feature = "http")]

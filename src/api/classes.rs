@@ -23,6 +23,10 @@ pub(crate) struct Predict {
 impl Request for Predict {
     type Reply = Vec<Predicted>;
 
+    fn cells(&self, api: &Api) -> Result<usize> {
+        item_cells(api, &self.scope, self.items.len())
+    }
+
     fn answer(self, api: Api) -> Result<Self::Reply> {
         let predict = |view: &View, TaggedItem { item, tags }: &TaggedItem, at| Ok(view.predict(item, tags, at));
         each_item(&api, self.scope, &self.items, predict, |student, predictions| Predicted { student, predictions })
@@ -46,6 +50,10 @@ pub(crate) struct GetBlame {
 impl Request for GetBlame {
     type Reply = Vec<Blamed>;
 
+    fn cells(&self, api: &Api) -> Result<usize> {
+        item_cells(api, &self.scope, self.items.len())
+    }
+
     fn answer(self, api: Api) -> Result<Self::Reply> {
         let blame = |view: &View, TaggedItem { item, tags }: &TaggedItem, at| view.blame(item, tags, at);
         each_item(&api, self.scope, &self.items, blame, |student, items| Blamed { student, items })
@@ -59,6 +67,12 @@ pub(crate) struct Blamed {
     pub items: Vec<Vec<Blame>>,
 }
 
+fn item_cells(api: &Api, scope: &Scope, items: usize) -> Result<usize> {
+    let students = scope.count(api)?;
+    api.limits.check_list(items, "items")?;
+    api.limits.check_grid(students, items, items)
+}
+
 fn each_item<T, R>(
     api: &Api,
     scope: Scope,
@@ -66,9 +80,7 @@ fn each_item<T, R>(
     ask: impl Fn(&View, &TaggedItem, Option<Time>) -> Result<T>,
     reply: impl Fn(String, Vec<T>) -> R,
 ) -> Result<Vec<R>> {
-    let (students, Focus { at, .. }) = scope.resolve(api)?;
-    api.limits.check_list(items.len(), "items")?;
-    api.limits.check_grid(students.len(), items.len(), items.len())?;
+    let (students, Focus { at, .. }) = scope.resolve(api);
     let all = |view: View| items.iter().map(|item| ask(&view, item, at)).collect();
     let each = |student: String| api.engine.state_reader().with_view(&student, at, all).map(|all| reply(student, all));
     students.into_iter().map(each).collect()
@@ -84,13 +96,17 @@ pub(crate) struct GetNext {
 impl Request for GetNext {
     type Reply = Vec<Advised>;
 
-    fn answer(self, api: Api) -> Result<Self::Reply> {
-        let (Api { engine, limits, .. }, options, (students, focus)) = (&api, &self.options, self.scope.resolve(&api)?);
+    fn cells(&self, api: &Api) -> Result<usize> {
+        let (students, options) = (self.scope.count(api)?, &self.options);
         let given = options.candidates.as_ref().map(Vec::len);
-        limits.check_list(options.exclude.len().max(given.unwrap_or(0)), "items")?;
-        let considered = given.unwrap_or_else(|| engine.item_count());
-        let listed = options.items.min(considered).max(engine.skill_count(&focus)?);
-        limits.check_grid(students.len(), considered + options.exclude.len(), listed)?;
+        api.limits.check_list(options.exclude.len().max(given.unwrap_or(0)), "items")?;
+        let considered = given.unwrap_or_else(|| api.engine.item_count());
+        let listed = options.items.min(considered).max(api.engine.skill_count(&self.scope.focus)?);
+        api.limits.check_grid(students, considered + options.exclude.len(), listed)
+    }
+
+    fn answer(self, api: Api) -> Result<Self::Reply> {
+        let (engine, options, (students, focus)) = (api.engine, &self.options, self.scope.resolve(&api));
         students
             .into_iter()
             .map(|student| Ok(Advised { next: engine.next(&student, &focus, options)?, student }))
@@ -115,10 +131,14 @@ pub(crate) struct GetDue {
 impl Request for GetDue {
     type Reply = Vec<Reviews>;
 
+    fn cells(&self, api: &Api) -> Result<usize> {
+        let (students, skills) = (self.scope.count(api)?, api.engine.skill_count(&self.scope.focus)?);
+        api.limits.check_grid(students, skills, self.limit.unwrap_or(skills).min(skills).max(1))
+    }
+
     fn answer(self, api: Api) -> Result<Self::Reply> {
-        let ((students, focus), limit) = (self.scope.resolve(&api)?, self.limit.unwrap_or(usize::MAX));
-        let skills = api.engine.skill_count(&focus)?;
-        api.limits.check_grid(students.len(), skills, skills.min(limit).max(1))?;
+        let ((students, focus), limit) = (self.scope.resolve(&api), self.limit.unwrap_or(usize::MAX));
+
         api.engine.due(&students, &focus, limit)
     }
 }
@@ -130,10 +150,14 @@ pub(crate) struct GetClass(pub Scope);
 impl Request for GetClass {
     type Reply = ClassGrid;
 
+    fn cells(&self, api: &Api) -> Result<usize> {
+        let (students, skills) = (self.0.count(api)?, api.engine.skill_count(&self.0.focus)?.max(1));
+        api.limits.check_grid(students, skills, skills)
+    }
+
     fn answer(self, api: Api) -> Result<Self::Reply> {
-        let (students, focus) = self.0.resolve(&api)?;
-        let skills = api.engine.skill_count(&focus)?.max(1);
-        api.limits.check_grid(students.len(), skills, skills)?;
+        let (students, focus) = self.0.resolve(&api);
+
         api.engine.class(&students, &focus)
     }
 }
@@ -148,10 +172,15 @@ pub(crate) struct GetForecast {
 impl Request for GetForecast {
     type Reply = Vec<Forecasted>;
 
-    fn answer(self, api: Api) -> Result<Self::Reply> {
-        let (students, focus) = self.scope.resolve(&api)?;
+    fn cells(&self, api: &Api) -> Result<usize> {
+        let students = self.scope.count(api)?;
         api.limits.check_list(self.exam.len(), "items")?;
-        api.limits.check_grid(students.len(), self.exam.len(), 0)?;
+        api.limits.check_grid(students, self.exam.len(), 0)
+    }
+
+    fn answer(self, api: Api) -> Result<Self::Reply> {
+        let (students, focus) = self.scope.resolve(&api);
+
         let forecasts = api.engine.forecast(&students, &self.exam, focus.at)?;
         Ok(students.into_iter().zip(forecasts).map(|(student, forecast)| Forecasted { student, forecast }).collect())
     }

@@ -8,7 +8,7 @@ use super::{
     classes::{GetBlame, GetClass, GetDue, GetForecast, GetNext, Predict},
     corrections::{Backup, Erase, ListErasable, Reconfigure, ResetItem, SetFrozen, SetPin, VoidResponse},
     request::{Api, Request},
-    state::{ExportTable, GetChanges, GetPage, GetSettings, GetStatus},
+    state::{Check, ExportTable, GetChanges, GetPage, GetSettings, GetStatus},
     students::{GetMastery, GetProfile, GetResponses, IsNew},
 };
 use crate::types::Result;
@@ -30,6 +30,12 @@ macro_rules! envelope {
             /// The JSON of the inner request's reply.
             type Reply = Box<RawValue>;
 
+            fn cells(&self, api: &Api) -> Result<usize> {
+                match self {
+                    $(Self::$request(request) => request.cells(api)),*
+                }
+            }
+
             fn answer(self, api: Api) -> Result<Self::Reply> {
                 let json = match self {
                     $(Self::$request(request) => to_raw_value(&request.answer(api)?)),*
@@ -41,7 +47,7 @@ macro_rules! envelope {
 }
 
 envelope! {
-    GetStatus, GetSettings, GetChanges, ExportTable, GetPage,
+    GetStatus, GetSettings, GetChanges, ExportTable, GetPage, Check,
     GetProfile, IsNew, GetMastery, GetResponses,
     Predict, GetBlame, GetNext, GetDue, GetClass, GetForecast,
     RunFit, RunStudy,

@@ -19,6 +19,6 @@ pub(crate) use self::{
     limits::Limits,
     request::{Api, Request},
     scope::Scope,
-    state::{ExportTable, GetChanges, GetPage, GetSettings, GetStatus},
+    state::{Check, ExportTable, GetChanges, GetPage, GetSettings, GetStatus},
     students::{GetMastery, GetProfile, GetResponses, IsNew, StudentHistory},
 };

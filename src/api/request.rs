@@ -11,6 +11,12 @@ use crate::{engine::Engine, types::Result};
 pub(crate) trait Request: Serialize + DeserializeOwned {
     type Reply: Serialize + DeserializeOwned;
 
+    /// Refuses a request that is over the limits, and else says how many cells its reply will have.
+    fn cells(&self, _api: &Api) -> Result<usize> {
+        Ok(0)
+    }
+
+    /// The caller has asked for [`Self::cells`].
     fn answer(self, api: Api) -> Result<Self::Reply>;
 }
 

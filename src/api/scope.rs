@@ -13,8 +13,12 @@ pub(crate) struct Scope {
 }
 
 impl Scope {
-    pub(super) fn resolve(self, api: &Api) -> Result<(Vec<String>, Focus)> {
-        let students = self.students.unwrap_or_else(|| api.engine.students());
-        api.limits.check_list(students.len(), "students").map(|()| (students, self.focus))
+    pub(super) fn count(&self, api: &Api) -> Result<usize> {
+        let count = self.students.as_ref().map_or_else(|| api.engine.student_count(), Vec::len);
+        api.limits.check_list(count, "students").map(|()| count)
+    }
+
+    pub(super) fn resolve(self, api: &Api) -> (Vec<String>, Focus) {
+        (self.students.unwrap_or_else(|| api.engine.students()), self.focus)
     }
 }

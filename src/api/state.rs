@@ -71,3 +71,14 @@ impl Request for GetPage {
         report::page(api.engine, &self.0)
     }
 }
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Check;
+
+impl Request for Check {
+    type Reply = Status;
+
+    fn answer(self, api: Api) -> Result<Self::Reply> {
+        api.engine.check().map(|()| api.engine.status())
+    }
+}

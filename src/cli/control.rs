@@ -15,6 +15,10 @@ use std::{
         },
     },
     path::{Path, PathBuf},
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering::SeqCst},
+    },
     time::{Duration, Instant},
 };
 
@@ -67,7 +71,9 @@ impl Connection {
 }
 
 fn answer_as_owner<R: Request>(request: R, engine: &Engine, stream: &mut dyn Write) -> Result<R::Reply> {
-    request.answer(Api { engine, limits: Limits::OWNER, stream })
+    let api = Api { engine, limits: Limits::OWNER, stream };
+    request.cells(&api)?;
+    request.answer(api)
 }
 
 fn other_release(cause: serde_json::Error) -> Error {
@@ -75,7 +81,10 @@ fn other_release(cause: serde_json::Error) -> Error {
 }
 
 /// Serves requests until it is dropped.
-pub(super) struct Control(PathBuf);
+pub(super) struct Control {
+    directory: PathBuf,
+    is_over: Arc<AtomicBool>,
+}
 
 impl Control {
     pub fn serve(engine: Engine, directory: &Path) -> Result<Self> {
@@ -89,8 +98,10 @@ impl Control {
             fs::set_permissions(folder.join(SOCKET), Permissions::from_mode(0o600)).map(|()| listener)
         };
         let listener = listen().map_err(Error::io("listen in", &folder))?;
+        let is_over = Arc::<AtomicBool>::default();
+        let control = Self { directory: directory.into(), is_over: Arc::clone(&is_over) };
         spawn("control", move || {
-            for stream in listener.incoming() {
+            for stream in listener.incoming().take_while(|_| !is_over.load(SeqCst)) {
                 let engine = engine.clone();
                 // A client that has gone needs no answer. Running out of descriptors passes.
                 match stream {
@@ -99,13 +110,16 @@ impl Control {
                 }
             }
         })?;
-        Ok(Self(folder))
+        Ok(control)
     }
 }
 
 impl Drop for Control {
     fn drop(&mut self) {
-        let _ = fs::remove_dir_all(&self.0);
+        self.is_over.store(true, SeqCst);
+        // This wakes the thread, so that it lets go of the engine.
+        let _ = at_socket(&self.directory, |path| UnixStream::connect(path));
+        let _ = fs::remove_dir_all(self.directory.join(FOLDER));
     }
 }
 

@@ -12,6 +12,7 @@ mod erase;
 mod evaluation;
 mod fit;
 mod forecast;
+mod health;
 mod input;
 mod inspect;
 mod logger;
@@ -19,6 +20,7 @@ mod print;
 mod rebuild;
 mod replay;
 mod report;
+mod resumption;
 mod run;
 mod setup;
 mod simulate;
@@ -99,6 +101,10 @@ enum Command {
     Freeze(amend::FreezeArgs),
     /// Copy a state, even while the daemon runs
     Backup(amend::BackupArgs),
+    /// Read a whole state, to see that nothing is damaged
+    Check(health::CheckArgs),
+    /// Save all that can be read of a damaged state into a new one
+    Repair(health::RepairArgs),
     /// Remove students from every file of a state
     Erase(erase::EraseArgs),
     /// Make the estimates again from the journal, with new skills or settings if given
@@ -136,6 +142,8 @@ impl Command {
             Self::Void(args) => args.run(context, out),
             Self::Freeze(args) => args.run(context, out),
             Self::Backup(args) => args.run(context, out),
+            Self::Check(args) => args.run(context, out),
+            Self::Repair(args) => args.run(context, out),
             Self::Erase(args) => args.run(context, out),
             Self::Rebuild(args) => args.run(context, out),
             Self::Config => out.write_all(Config::TEMPLATE.as_bytes()).map_err(print::failed),

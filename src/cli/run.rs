@@ -1,6 +1,9 @@
 //! `grainwise run`
 
-use std::path::{Path, PathBuf};
+use std::{
+    path::{Path, PathBuf},
+    time::Duration,
+};
 
 use signal_hook::{
     consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ},
@@ -11,15 +14,18 @@ use super::{
     context::{Context, StateArg},
     control::Control,
     logger,
+    resumption::{Resumption, open_when_free},
     setup::{ParameterArgs, SetupArgs},
 };
 use crate::{
     config::{Config, LogFormat},
     daemon::{Daemon, DaemonOptions, StatusLog},
-    engine::Engine,
+    engine::{Engine, Options},
     store::{StateDirectory, create_private, is_inside},
     types::{Error, Invalid, Result},
 };
+
+const SIGNAL_CHECK: Duration = Duration::from_millis(20);
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -57,28 +63,33 @@ impl RunArgs {
         let status_log = self.status_log(context, directory, watch)?;
         logger::send_to(status_log.clone());
         let mut signals = stop_signals()?;
-        let engine = self.prepare(context, directory)?;
+        let mut engine = self.prepare(context, directory)?;
+        // The socket outlasts a reopening, so that clients wait meanwhile instead of being refused.
         let listener = listen.map(|address| serving::bind(address, directory)).transpose()?;
-        let _control = Control::serve(engine.clone(), directory)?;
-
-        let skills = self.setup.skills_path(context).map(Into::into);
-        let options = DaemonOptions {
-            watch: watch.cloned(),
-            skills,
-            status_log: Some(status_log),
-            settings: config.daemon.clone(),
-        };
-        let daemon = Daemon::start(engine, options)?;
-        let server = listener.map(|listener| serving::start(&daemon, listener, config)).transpose()?;
-        match watch {
-            Some(inbox) => log::info!("ready; watching {}", inbox.display()),
-            None if server.is_some() => log::info!("ready"),
-            None => log::warn!("ready, but no responses can arrive without --watch or --listen"),
+        let mut resumption = Resumption::default();
+        loop {
+            let control = Control::serve(engine.clone(), directory)?;
+            let skills = self.setup.skills_path(context).map(Into::into);
+            let (status_log, settings) = (Some(status_log.clone()), config.daemon.clone());
+            let daemon = Daemon::start(engine, DaemonOptions { watch: watch.cloned(), skills, status_log, settings })?;
+            let server = listener.as_ref().map(|listener| serving::start(&daemon, listener, config)).transpose()?;
+            match watch {
+                Some(inbox) => log::info!("ready; watching {}", inbox.display()),
+                None if server.is_some() => log::info!("ready"),
+                None => log::warn!("ready, but no responses can arrive without --watch or --listen"),
+            }
+            while !resumption.is_due(daemon.engine()) {
+                if signals.pending().any(|signal| [SIGTERM, SIGINT].contains(&signal)) {
+                    log::info!("stopping");
+                    drop(server);
+                    return daemon.stop().inspect(|()| log::info!("stopped, with everything checkpointed"));
+                }
+                std::thread::sleep(SIGNAL_CHECK);
+            }
+            log::info!("opening the state again, to go on accepting responses");
+            drop((server, control, daemon));
+            engine = open_when_free(directory, &Options { store: config.store.clone(), ..Options::default() })?;
         }
-        while signals.forever().next().is_some_and(|signal| ![SIGTERM, SIGINT].contains(&signal)) {}
-        log::info!("stopping");
-        drop(server);
-        daemon.stop().inspect(|()| log::info!("stopped, with everything checkpointed"))
     }
 
     /// A skills file that broke while the daemon was down must not keep it down: the state has the last good one.
@@ -128,15 +139,16 @@ mod serving {
         config::Config,
         daemon::Daemon,
         http::{HttpServer, Tokens},
-        types::Result,
+        types::{Error, Result},
     };
 
     pub fn bind(address: &str, directory: &Path) -> Result<(TcpListener, Tokens)> {
         Ok((HttpServer::bind(address)?, Tokens::load(directory)?))
     }
 
-    pub fn start(daemon: &Daemon, (listener, tokens): (TcpListener, Tokens), config: &Config) -> Result<HttpServer> {
-        HttpServer::start(daemon, listener, tokens, &config.http)
+    pub fn start(daemon: &Daemon, (listener, tokens): &(TcpListener, Tokens), config: &Config) -> Result<HttpServer> {
+        let listener = listener.try_clone().map_err(Error::cannot("start the HTTP server"))?;
+        HttpServer::start(daemon, listener, tokens.clone(), &config.http)
             .inspect(|server| log::info!("listening on http://{}", server.address()))
     }
 }
@@ -155,7 +167,7 @@ mod serving {
         Err(Invalid::setting("listen").error("this build has no HTTP server; build it with the `http` feature"))
     }
 
-    pub fn start(_: &Daemon, never: Never, _: &Config) -> Result<Box<Never>> {
-        match never {}
+    pub fn start(_: &Daemon, never: &Never, _: &Config) -> Result<Box<Never>> {
+        match *never {}
     }
 }

@@ -2,6 +2,7 @@
 
 mod queue;
 mod reporter;
+mod scrubber;
 mod skills_watcher;
 mod sources;
 mod status_log;
@@ -18,7 +19,7 @@ pub use self::{
     queue::{Receipt, Sender},
     status_log::StatusLog,
 };
-use self::{reporter::Reporter, skills_watcher::watch_skills, sources::EngineSink};
+use self::{reporter::Reporter, scrubber::scrub, skills_watcher::watch_skills, sources::EngineSink};
 use crate::{
     config::DaemonSettings,
     engine::Engine,
@@ -65,6 +66,8 @@ impl Daemon {
     pub fn start(engine: Engine, options: DaemonOptions) -> Result<Self> {
         let DaemonOptions { watch, skills, status_log, settings } = options;
         settings.check()?;
+        // A damaged journal halts the engine, which says so and still answers reads.
+        let _ = engine.check_before_writing();
         let counters = Arc::new(Counters::default());
         let (events, event_queue) = crossbeam_channel::bounded(256);
         let sources: Vec<Box<dyn Source>> =
@@ -80,6 +83,10 @@ impl Daemon {
             daemon.reporter = Some((stop, spawn("status", move || reporter.run(&event_queue, &stopping))?));
         }
         let threads = &mut daemon.watchers.insert((stop, Vec::new())).1;
+        if daemon.engine.directory().is_some() {
+            let stopping = stopping.clone();
+            threads.push(spawn_vital("scrubber", &daemon.engine, move |engine| scrub(engine, &stopping))?);
+        }
         for mut source in sources {
             let (sink, stopping) = (sink.clone(), stopping.clone());
             threads.push(spawn_vital(source.name(), &daemon.engine, move |_| sink.follow(&mut *source, &stopping))?);

@@ -75,6 +75,10 @@ impl Sender {
         *self.counters.lock()
     }
 
+    pub(crate) fn count_rejected(&self, responses: u64) {
+        self.counters.lock().rejected += responses;
+    }
+
     fn with_receipt(&self, responses: Vec<Response>, wait: bool) -> Result<Receipt> {
         let (reply, receipt) = bounded(1);
         self.submit(

@@ -80,7 +80,13 @@ impl<T: DeserializeOwned> FromRequest<Arc<App>> for JsonBody<T> {
     type Rejection = Refusal;
 
     async fn from_request(request: Request, app: &Arc<App>) -> Result<Self, Refusal> {
-        let parsed = serde_json::from_slice(&Body::from_request(request, app).await?.bytes);
-        parsed.map(Self).map_err(|cause| Refusal::bad(format!("the body cannot be read: {cause}; see /openapi.json")))
+        Body::from_request(request, app).await?.json().map(Self)
+    }
+}
+
+impl Body {
+    pub fn json<T: DeserializeOwned>(&self) -> Result<T, Refusal> {
+        serde_json::from_slice(&self.bytes)
+            .map_err(|cause| Refusal::bad(format!("the body cannot be read: {cause}; see /openapi.json")))
     }
 }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use axum::{
-    Json,
+    Extension, Json,
     extract::{Query, State},
 };
 use serde::Deserialize;
@@ -13,6 +13,7 @@ use utoipa::IntoParams;
 use super::{
     app::AppState,
     refusal::{Checked, Refusal, Reply},
+    socket::Socket,
 };
 use crate::{
     api::GetChanges,
@@ -43,6 +44,7 @@ pub(super) struct Following {
     responses((status = 200, body = Changes)))]
 pub(super) async fn changes(
     State(app): AppState,
+    Extension(socket): Extension<Socket>,
     Checked(Query(following)): Checked<Query<Following>>,
 ) -> Reply<Changes> {
     let (after, limit) = (following.after.unwrap_or_default(), following.limit.unwrap_or(1000).clamp(1, MOST_CHANGES));
@@ -57,6 +59,7 @@ pub(super) async fn changes(
             tokio::select! {
                 Ok(()) = head.changed() => continue,
                 _ = async { stopping.wait_for(|&is_stopping| is_stopping).await.is_ok() } => {}
+                () = socket.hung_up() => {}
                 () = tokio::time::sleep_until(deadline) => {}
             }
         }

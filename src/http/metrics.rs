@@ -1,6 +1,9 @@
 //! Prometheus metrics. None of them names a student.
 
+use std::collections::HashMap;
+
 use axum::http::StatusCode;
+use parking_lot::Mutex;
 use prometheus_client::{
     metrics::{
         counter::{ConstCounter, Counter},
@@ -17,12 +20,15 @@ use crate::{engine::Status, types::Activity};
 pub(super) struct Metrics {
     replies: Family<[(&'static str, u16); 1], Counter>,
     pub acknowledgement_seconds: Histogram,
+    /// By name: the state's figure at the last scrape, and the counter. A rebuild or an erasure can lower the figure.
+    rises: Mutex<HashMap<&'static str, (f64, f64)>>,
 }
 
 impl Default for Metrics {
     fn default() -> Self {
         Self {
             replies: Family::default(),
+            rises: Mutex::default(),
             acknowledgement_seconds: Histogram::new(exponential_buckets(0.000_125, 2.0, 16)),
         }
     }
@@ -67,7 +73,10 @@ impl Metrics {
             ),
             ("untagged", "Responses to items with no tags", status.untagged as f64),
         ] {
-            registry.register(name, help, ConstCounter::new(count));
+            let mut rises = self.rises.lock();
+            let (last, total) = rises.entry(name).or_default();
+            *total += (count - std::mem::replace(last, count)).max(0.0);
+            registry.register(name, help, ConstCounter::new(*total));
         }
         for (name, help, value) in [
             ("accepting", "1 while responses are accepted, 0 after a failed write", u64::from(status.halted.is_none())),

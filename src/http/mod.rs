@@ -15,6 +15,7 @@ mod responses;
 mod routes;
 mod server;
 mod service;
+mod socket;
 mod students;
 mod tokens;
 mod xapi;

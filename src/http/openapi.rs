@@ -26,6 +26,7 @@ pub(super) async fn document(State(app): AppState) -> Json<Value> {
     for (path, item) in api["paths"].as_object_mut().into_iter().flatten() {
         item.as_object_mut().into_iter().flatten().for_each(|(method, operation)| complete(path, method, operation));
     }
+    spell_out_change(&mut api["components"]["schemas"]);
     let examples: Vec<Value> = serde_json::from_str(include_str!("examples.json")).expect("the examples are JSON");
     for example in examples {
         let [route, method] = ["route", "method"].map(|key| example[key].as_str().unwrap_or_default());
@@ -55,4 +56,24 @@ fn complete(path: &str, method: &str, operation: &mut Value) {
 fn set_example(body: Option<&mut Value>, example: &Value) {
     let contents = body.and_then(|body| body.get_mut("content")).and_then(Value::as_object_mut);
     contents.into_iter().flatten().for_each(|(_, content)| content["example"] = example.clone());
+}
+
+/// Generators of clients fail on "these fields, and one of those kinds", so each kind is given all the fields.
+fn spell_out_change(schemas: &mut Value) {
+    let mut parts = schemas["Change"]["allOf"].as_array().into_iter().flatten();
+    let common = parts.find(|part| part["properties"].is_object()).cloned().unwrap_or_default();
+    let mut kinds = schemas["ChangeKind"]["oneOf"].take();
+    for kind in kinds.as_array_mut().into_iter().flatten() {
+        for (name, field) in common["properties"].as_object().into_iter().flatten() {
+            kind["properties"][name] = field.clone();
+        }
+        kind["required"] = [&kind["required"], &common["required"]]
+            .into_iter()
+            .filter_map(Value::as_array)
+            .flatten()
+            .cloned()
+            .collect();
+    }
+    schemas["Change"] = json!({"description": schemas["Change"]["description"], "oneOf": kinds});
+    schemas.as_object_mut().map(|schemas| schemas.shift_remove("ChangeKind"));
 }

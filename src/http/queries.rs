@@ -1,13 +1,18 @@
 //! Questions about lists of students. They change nothing, and answer for new students too.
 
-use axum::{Json, extract::State};
-use serde::{Deserialize, Serialize};
+use std::sync::Arc;
+
+use axum::{
+    extract::{FromRequest, State},
+    response::Response,
+};
+use serde::{Deserialize, Serialize, de::IgnoredAny};
 use utoipa::ToSchema;
 
 use super::{
-    app::AppState,
-    body::JsonBody,
-    refusal::{Refusal, Reply},
+    app::{App, AppState},
+    body::Body,
+    refusal::Refusal,
 };
 use crate::{
     api::{Advised, Blamed, Forecasted, GetBlame, GetClass, GetDue, GetForecast, GetNext, Predict, Predicted, Scope},
@@ -98,6 +103,31 @@ pub(super) struct QueryBody {
     limit: Option<usize>,
 }
 
+/// A query's lists, counted without keeping anything of them.
+#[derive(Deserialize)]
+struct ListLengths {
+    students: Option<Vec<IgnoredAny>>,
+    #[serde(alias = "exam", alias = "candidates")]
+    items: Option<Vec<IgnoredAny>>,
+    exclude: Option<Vec<IgnoredAny>>,
+}
+
+impl FromRequest<Arc<App>> for QueryBody {
+    type Rejection = Refusal;
+
+    async fn from_request(request: axum::extract::Request, app: &Arc<App>) -> Result<Self, Refusal> {
+        let body = Body::from_request(request, app).await?;
+        if body.bytes.len() > app.settings.max_batch
+            && let Ok(ListLengths { students, items, exclude }) = body.json()
+        {
+            for (list, what) in [(students, "students"), (items, "items"), (exclude, "items")] {
+                app.limits.check_list(list.map_or(0, |list| list.len()), what)?;
+            }
+        }
+        body.json()
+    }
+}
+
 impl QueryBody {
     fn scope(&mut self) -> Result<Scope, Refusal> {
         let students = match (self.students.take(), self.student.take()) {
@@ -131,11 +161,8 @@ pub(super) struct Answers<T> {
 /// Uses `students`, `items` and `at`.
 #[utoipa::path(post, path = "/v1/predict", tag = "queries", request_body = QueryBody,
     responses((status = 200, body = Answers<Predicted>)))]
-pub(super) async fn predict(
-    State(app): AppState,
-    JsonBody(mut body): JsonBody<QueryBody>,
-) -> Reply<Answers<Predicted>> {
-    Ok(Json(Answers { students: app.ask(Predict { scope: body.scope()?, items: body.items()? }).await? }))
+pub(super) async fn predict(State(app): AppState, mut body: QueryBody) -> Result<Response, Refusal> {
+    Ok(app.ask_json(Predict { scope: body.scope()?, items: body.items()? }, |students| Answers { students }).await?)
 }
 
 /// What to practise next
@@ -144,7 +171,7 @@ pub(super) async fn predict(
 /// ranks `items` if they are given, and otherwise draws from the items of the listed skills.
 #[utoipa::path(post, path = "/v1/next", tag = "queries", request_body = QueryBody,
     responses((status = 200, body = Answers<Advised>)))]
-pub(super) async fn next(State(app): AppState, JsonBody(mut body): JsonBody<QueryBody>) -> Reply<Answers<Advised>> {
+pub(super) async fn next(State(app): AppState, mut body: QueryBody) -> Result<Response, Refusal> {
     let (scope, candidates, usual) = (body.scope()?, body.items().ok(), NextOptions::default());
     let options = NextOptions {
         skills: body.limit.unwrap_or(usual.skills),
@@ -153,7 +180,7 @@ pub(super) async fn next(State(app): AppState, JsonBody(mut body): JsonBody<Quer
         exclude: body.exclude.into_iter().map(Into::into).collect(),
         target: body.target,
     };
-    Ok(Json(Answers { students: app.ask(GetNext { scope, options }).await? }))
+    Ok(app.ask_json(GetNext { scope, options }, |students| Answers { students }).await?)
 }
 
 /// What is due for review
@@ -161,12 +188,12 @@ pub(super) async fn next(State(app): AppState, JsonBody(mut body): JsonBody<Quer
 /// Uses `students`, `within`, `at` and `limit`. Without `students`, it is about everybody.
 #[utoipa::path(post, path = "/v1/due", tag = "queries", request_body = QueryBody,
     responses((status = 200, body = Answers<Reviews>)))]
-pub(super) async fn due(State(app): AppState, JsonBody(mut body): JsonBody<QueryBody>) -> Reply<Answers<Reviews>> {
+pub(super) async fn due(State(app): AppState, mut body: QueryBody) -> Result<Response, Refusal> {
     let scope = match (&body.students, &body.student) {
         (None, None) => Scope { students: None, focus: Focus { within: body.within, at: body.at } },
         _ => body.scope()?,
     };
-    Ok(Json(Answers { students: app.ask(GetDue { scope, limit: body.limit }).await? }))
+    Ok(app.ask_json(GetDue { scope, limit: body.limit }, |students| Answers { students }).await?)
 }
 
 /// The grid of students by skills
@@ -174,8 +201,8 @@ pub(super) async fn due(State(app): AppState, JsonBody(mut body): JsonBody<Query
 /// With who needs help and what to reteach. Uses `students`, `within` and `at`.
 #[utoipa::path(post, path = "/v1/mastery", tag = "queries", request_body = QueryBody,
     responses((status = 200, body = ClassGrid)))]
-pub(super) async fn mastery(State(app): AppState, JsonBody(mut body): JsonBody<QueryBody>) -> Reply<ClassGrid> {
-    Ok(Json(app.ask(GetClass(body.scope()?)).await?))
+pub(super) async fn mastery(State(app): AppState, mut body: QueryBody) -> Result<Response, Refusal> {
+    Ok(app.ask_json(GetClass(body.scope()?), |grid| grid).await?)
 }
 
 /// The skill most likely at fault for a wrong answer
@@ -183,8 +210,8 @@ pub(super) async fn mastery(State(app): AppState, JsonBody(mut body): JsonBody<Q
 /// Uses `students`, `items` and `at`.
 #[utoipa::path(post, path = "/v1/blame", tag = "queries", request_body = QueryBody,
     responses((status = 200, body = Answers<Blamed>)))]
-pub(super) async fn blame(State(app): AppState, JsonBody(mut body): JsonBody<QueryBody>) -> Reply<Answers<Blamed>> {
-    Ok(Json(Answers { students: app.ask(GetBlame { scope: body.scope()?, items: body.items()? }).await? }))
+pub(super) async fn blame(State(app): AppState, mut body: QueryBody) -> Result<Response, Refusal> {
+    Ok(app.ask_json(GetBlame { scope: body.scope()?, items: body.items()? }, |students| Answers { students }).await?)
 }
 
 /// Expected exam scores, with 90% intervals
@@ -192,9 +219,6 @@ pub(super) async fn blame(State(app): AppState, JsonBody(mut body): JsonBody<Que
 /// Uses `students`, `items` and `at`, the exam's date.
 #[utoipa::path(post, path = "/v1/forecast", tag = "queries", request_body = QueryBody,
     responses((status = 200, body = Answers<Forecasted>)))]
-pub(super) async fn forecast(
-    State(app): AppState,
-    JsonBody(mut body): JsonBody<QueryBody>,
-) -> Reply<Answers<Forecasted>> {
-    Ok(Json(Answers { students: app.ask(GetForecast { scope: body.scope()?, exam: body.exam()? }).await? }))
+pub(super) async fn forecast(State(app): AppState, mut body: QueryBody) -> Result<Response, Refusal> {
+    Ok(app.ask_json(GetForecast { scope: body.scope()?, exam: body.exam()? }, |students| Answers { students }).await?)
 }

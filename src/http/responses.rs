@@ -70,16 +70,15 @@ impl App {
     pub async fn parse<T: Send + 'static>(
         &self,
         body: &Body,
-        parse: fn(&BodyReader, &[u8], Time) -> Result<T>,
+        parse: fn(&BodyReader, &[u8], Time, usize) -> Result<T>,
     ) -> Result<T> {
-        let (reader, bytes) = (self.engine.body_reader(), body.bytes.clone());
-        let read = move |_: &Engine| parse(&reader, &bytes, Time::now());
+        let (reader, bytes, most) = (self.engine.body_reader(), body.bytes.clone(), self.settings.max_batch);
+        let read = move |_: &Engine| parse(&reader, &bytes, Time::now(), most);
         if body.bytes.len() <= INLINE_BYTES { read(&self.engine) } else { self.run(read).await }
     }
 
     /// Sends a request to the writer, and returns a verdict for each of its records.
     pub async fn submit(&self, submission: Submission) -> Result<Vec<Verdict>> {
-        self.limits.check_list(submission.record_count(), "responses")?;
         let ((reply, receipt), began) = (tokio::sync::oneshot::channel(), Instant::now());
         self.sender.submit(|_| submission, Box::new(move |verdicts| drop(reply.send(verdicts))), false)?;
         let verdicts = receipt.await.map_err(|_| stopped())??;

@@ -7,7 +7,8 @@ use utoipa_axum::{router::OpenApiRouter, routes};
 
 use super::{admin, app::App, auth, changes, openapi, page, queries, responses, service, students, xapi};
 
-pub(super) fn router(app: Arc<App>) -> Router {
+/// All the routes, and those for a connection over the limit.
+pub(super) fn routers(app: &Arc<App>) -> (Router, Router) {
     let probes = OpenApiRouter::default().routes(routes!(service::healthz)).routes(routes!(service::readyz));
     let reading = OpenApiRouter::default()
         .routes(routes!(students::profile))
@@ -36,10 +37,11 @@ pub(super) fn router(app: Arc<App>) -> Router {
         .route_layer(middleware::from_fn(auth::only_writers));
     let ((probes, of_probes), (gated, of_gated)) = (probes.split_for_parts(), reading.merge(writing).split_for_parts());
     app.openapi.get_or_init(|| of_gated.merge_from(of_probes));
-    gated
+    let probes = probes.method_not_allowed_fallback(service::no_such_method);
+    let all = gated
         .fallback(service::no_such_path)
         .method_not_allowed_fallback(service::no_such_method)
-        .layer(middleware::from_fn_with_state(Arc::clone(&app), auth::gate))
-        .merge(probes.method_not_allowed_fallback(service::no_such_method))
-        .with_state(Arc::clone(&app))
+        .layer(middleware::from_fn_with_state(Arc::clone(app), auth::gate))
+        .merge(probes.clone());
+    (all.with_state(Arc::clone(app)), probes.fallback(service::too_many_connections).with_state(Arc::clone(app)))
 }

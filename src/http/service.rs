@@ -24,7 +24,7 @@ pub(super) async fn healthz() -> &'static str {
 #[utoipa::path(get, path = "/readyz", tag = "service", security(()), responses((status = 200, body = String)))]
 pub(super) async fn readyz(State(app): AppState) -> Result<&'static str, Refusal> {
     // This route needs no token, so it does not give the cause, which names paths.
-    match app.run(|engine| Ok(engine.halted())).await? {
+    match app.engine.halted() {
         Some(_) => Err(Error::Halted("a write failed; see the status log".into()).into()),
         None => Ok("ready\n"),
     }
@@ -52,4 +52,12 @@ pub(super) async fn metrics(State(app): AppState) -> Result<impl IntoResponse, R
     let (status, mut text) = (app.ask(GetStatus).await?, String::new());
     encode(&mut text, &app.metrics.registry(&status, &app.sender.activity())).expect("writing to a string cannot fail");
     Ok(([(header::CONTENT_TYPE, CONTENT_TYPE)], text))
+}
+
+pub(super) async fn too_many_connections(State(app): AppState) -> impl IntoResponse {
+    app.metrics.count_reply(StatusCode::SERVICE_UNAVAILABLE);
+    (
+        [(header::RETRY_AFTER, "1")],
+        Refusal::new(StatusCode::SERVICE_UNAVAILABLE, "too many connections; try again shortly"),
+    )
 }

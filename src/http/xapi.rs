@@ -88,11 +88,16 @@ fn check_version(headers: &HeaderMap) -> Result<(), Refusal> {
 
 /// Stores all of the statements or none, and returns their ids.
 async fn store(app: &App, mut statements: Submission, given: Vec<Option<String>>) -> Result<Vec<String>, Refusal> {
+    let count = given.len() as u64;
+    let refuse = |number: usize, reason: &str| {
+        app.sender.count_rejected(count);
+        Refusal::bad(format!("statement {number}: {reason}"))
+    };
     let (mut ids, mut row_ids, mut copies) = (Vec::new(), Vec::new(), HashMap::new());
     for (number, (id, record)) in (1..).zip(given.into_iter().zip(statements.records())) {
         let batch = &statements.batch;
         let id = match (id, record) {
-            (_, Err(Omission::Rejected(reason))) => return Err(Refusal::bad(format!("statement {number}: {reason}"))),
+            (_, Err(Omission::Rejected(reason))) => return Err(refuse(number, reason)),
             (Some(id), _) => id,
             (None, Ok(index))
                 if let Response { student, item, time: Some(time), correct, .. } = batch.response(index) =>
@@ -105,7 +110,7 @@ async fn store(app: &App, mut statements: Submission, given: Vec<Option<String>>
         };
         if let Ok(index) = record {
             let id = batch.id(index).unwrap_or(&id);
-            check_name("id", id, MAX_ID_BYTES).map_err(Refusal::bad)?;
+            check_name("id", id, MAX_ID_BYTES).map_err(|reason| refuse(number, &reason))?;
             row_ids.push(id.to_owned());
         }
         ids.push(id);

@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     config::Format,
-    types::{Omission, Parsed, Result, Row, Submission, Time, When, refusal},
+    types::{Omission, Parsed, Result, Row, Submission, Time, When, check_limit, refusal},
 };
 
 const NAME: &str = "request body";
@@ -30,17 +30,18 @@ impl BodyReader {
         Self { reader, known_keys: Mutex::default() }
     }
 
-    pub fn responses(&self, body: &[u8], now: Time) -> Result<Submission> {
+    /// Records past `most` are only counted, for the refusal.
+    pub fn responses(&self, body: &[u8], now: Time, most: usize) -> Result<Submission> {
         let mut objects = self.known_keys.lock().take().unwrap_or_else(|| Objects::new(Some(Format::Json)));
-        let submission = read_records(&self.reader.at(now), body, |place, out| objects.read(place, out));
+        let submission = read_records(&self.reader.at(now), (body, most), |place, out| objects.read(place, out));
         *self.known_keys.lock() = Some(objects);
         submission
     }
 
     /// With each statement's id, if it has one.
-    pub fn statements(&self, body: &[u8], now: Time) -> Result<(Submission, Vec<Option<String>>)> {
+    pub fn statements(&self, body: &[u8], now: Time, most: usize) -> Result<(Submission, Vec<Option<String>>)> {
         let mut ids = Vec::new();
-        let submission = read_records(&self.reader.at(now), body, |place, out| {
+        let submission = read_records(&self.reader.at(now), (body, most), |place, out| {
             let statement = xapi::Statement::parse(place, out);
             ids.push(statement.as_ref().ok().and_then(|statement| statement.id().map(str::to_owned)));
             statement?.read(place, out)
@@ -52,19 +53,19 @@ impl BodyReader {
 impl Reader {
     /// Reads a JSON object, an array of them or JSON Lines, giving one entry for each record, in order.
     pub fn parse_responses(&self, body: &[u8]) -> Result<Vec<Parsed>> {
-        Ok(BodyReader::new(self.clone()).responses(body, self.now)?.parsed().collect())
+        Ok(BodyReader::new(self.clone()).responses(body, self.now, usize::MAX)?.parsed().collect())
     }
 
     /// As [`Self::parse_responses`] for xAPI statements, each with its id if it has one.
     pub fn parse_statements(&self, body: &[u8]) -> Result<Vec<(Option<String>, Parsed)>> {
-        let (submission, ids) = BodyReader::new(self.clone()).statements(body, self.now)?;
+        let (submission, ids) = BodyReader::new(self.clone()).statements(body, self.now, usize::MAX)?;
         Ok(ids.into_iter().zip(submission.parsed()).collect())
     }
 }
 
 fn read_records(
     reader: &Reader,
-    body: &[u8],
+    (body, most): (&[u8], usize),
     mut read: impl FnMut(Place, &mut Collector) -> Result<(), Miss>,
 ) -> Result<Submission> {
     let (text, _, damaged) = encoding_rs::UTF_8.decode(body);
@@ -74,7 +75,12 @@ fn read_records(
     let mut times = Times::new(&reader.settings)?;
     let (mut out, mut omissions) = (Collector::new(reader, NAME, &mut times), Vec::new());
     (out.damaged, out.is_file) = (damaged, false);
+    let mut records = 0;
     Framing::of(&text).strict().split(NAME, &Block { text: &text, is_last: true, damaged }, &mut 1, &mut |place| {
+        records += 1;
+        if records > most {
+            return Ok(());
+        }
         let omission = match read(place, &mut out) {
             Ok(()) => out.log.voids.pop().map(Omission::Void),
             Err(Miss::Skip(reason)) => Some(Omission::Skipped(reason.into())),
@@ -84,6 +90,7 @@ fn read_records(
         omissions.extend(omission.map(|omission| (place, omission)));
         Ok(())
     })?;
+    check_limit(records, most, "responses")?;
     let mut batch = out.log.batch;
     for row in batch.rows.iter_mut().filter(|row| row.when() == When::Unknown) {
         *row = Row::new(row.student, row.task, When::Arrival(reader.now), row.correct());

@@ -21,7 +21,7 @@ const BLOCK_BYTES: usize = 256 << 10;
 const SEARCHED_LINE_LIMITS: usize = 2;
 
 /// Reports the bytes that pass through a reader.
-pub(super) struct Counted<R, F> {
+pub(crate) struct Counted<R, F> {
     pub inner: R,
     pub advance: F,
 }

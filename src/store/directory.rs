@@ -3,7 +3,7 @@
 use std::{
     fs::{self, DirBuilder, File, OpenOptions, Permissions, TryLockError},
     io::Write,
-    os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt},
+    os::unix::fs::{DirBuilderExt, FileExt, OpenOptionsExt, PermissionsExt},
     path::{Path, PathBuf},
     time::{Duration, Instant},
 };
@@ -14,7 +14,8 @@ use crate::types::{Error, Invalid, Result, Unreadable};
 #[derive(Debug)]
 pub(crate) struct StateDirectory {
     path: PathBuf,
-    _lock: File,
+    /// The directory itself is locked too, since its lock file can be deleted.
+    _locks: [File; 2],
 }
 
 impl StateDirectory {
@@ -29,9 +30,10 @@ impl StateDirectory {
         }
         let lock_path = path.join("lock");
         let lock = create_private().open(&lock_path).map_err(Error::io("open", &lock_path))?;
+        let locks = [File::open(path).map_err(Error::io("open", path))?, lock];
         // A process that was just killed may hold the lock a moment longer.
-        match lock_within(&lock, Duration::from_millis(200)) {
-            Ok(()) => Ok(Self { path: path.into(), _lock: lock }),
+        match locks.iter().try_for_each(|lock| lock_within(lock, Duration::from_millis(200))) {
+            Ok(()) => Ok(Self { path: path.into(), _locks: locks }),
             Err(TryLockError::WouldBlock) => Err(Error::Locked(path.display().to_string())),
             Err(TryLockError::Error(cause)) => Err(Error::io("lock", &lock_path)(cause)),
         }
@@ -54,7 +56,8 @@ impl StateDirectory {
     pub fn check_unused(&self) -> Result<()> {
         if fs::read_dir(self.estimates()).is_ok_and(|mut entries| entries.next().is_some()) {
             return Err(Unreadable::NoJournal.error(format!(
-                "{} has estimates but no journal; restore a backup, or remove the directory to begin anew",
+                "{} has estimates but no journal; restore a backup, save what is left with `grainwise repair`, or remove \
+                 the directory to begin anew",
                 self.path.display()
             )));
         }
@@ -74,6 +77,11 @@ impl StateDirectory {
         self.path.join("journal.next")
     }
 
+    /// Where a journal that was removed while in use is written out again.
+    pub fn restored_journal(&self) -> PathBuf {
+        self.path.join("journal.back")
+    }
+
     pub fn rejected(&self) -> PathBuf {
         self.path.join("rejected.jsonl")
     }
@@ -83,15 +91,38 @@ impl StateDirectory {
         [directory.join("token"), directory.join("read-token")]
     }
 
-    /// What a backup copies as it is.
-    pub fn side_files(&self) -> [PathBuf; 3] {
-        let [token, read_token] = Self::tokens(&self.path);
-        [self.rejected(), token, read_token]
+    /// Takes a new or empty directory for a copy of `original`.
+    pub fn for_copy(path: &Path, original: Option<&Self>) -> Result<Self> {
+        let refuse = |reason| Err(Invalid::path(path).error(format!("{} {reason}", path.display())));
+        if fs::read_dir(path).is_ok_and(|mut entries| entries.next().is_some()) {
+            return refuse("is not empty; back up into a new directory");
+        }
+        if original.is_some_and(|state| is_inside(path, &state.path)) {
+            return refuse("is inside the state, where erasures would miss it; choose another");
+        }
+        Self::lock(path)
+    }
+
+    /// Copies the rejected rows and the tokens.
+    pub fn copy_side_files(&self, copy: &Self) -> Result<()> {
+        let files = |state: &Self| [state.rejected()].into_iter().chain(Self::tokens(&state.path));
+        let mut present = files(self).zip(files(copy)).filter(|(from, _)| from.exists());
+        present.try_for_each(|(from, to)| replace_file(&to, &fs::read(&from).map_err(Error::io("read", &from))?))
     }
 
     /// Holds numbered sled directories: the current one, and for a while its successor.
     pub fn estimates(&self) -> PathBuf {
         self.path.join("estimates")
+    }
+
+    /// Whether the journal could grow by a mebibyte.
+    pub fn has_room(&self) -> bool {
+        let write = || {
+            let file = tempfile::tempfile_in(&self.path)?;
+            file.write_all_at(&vec![1; 1 << 20], self.journal().metadata()?.len())?;
+            file.sync_data()
+        };
+        write().is_ok()
     }
 }
 

@@ -12,8 +12,8 @@ pub(crate) use self::{
     directory::{StateDirectory, create_private, is_inside, remove_directories, replace_file},
     estimates::{Checkpoint, ESTIMATES_VERSION, Estimates, PageKey, PagedLog, Retention, Urgency, decode, encode},
     journal::{
-        Answer, Commit, Entry, Fact, Frame, Journal, JournalFile, Position, SaltedHash, Validity, Voids, new_epoch,
-        read_frame, scan_counted,
+        Answer, Commit, Entry, Fact, Frame, Journal, JournalFile, Position, Remains, SaltedHash, Validity, Voids,
+        new_epoch, read_frame, scan_counted,
     },
     random::random_bytes,
 };

@@ -224,3 +224,11 @@ pub(crate) fn refusal(name: &str, line: Option<u64>, reason: impl std::fmt::Disp
     let message = format!("{}{}: {reason}", on_one_line(name), line.map(|line| format!(":{line}")).unwrap_or_default());
     Invalid::File { name: name.into(), line, reason: reason.to_string() }.error(message)
 }
+
+pub(crate) fn check_limit(count: usize, limit: usize, what: &str) -> Result<()> {
+    if count <= limit {
+        return Ok(());
+    }
+    Err(Invalid::OverLimit { count, limit }
+        .error(format!("{count} {what} are over the limit of {limit}; split the request")))
+}

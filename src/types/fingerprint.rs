@@ -1,5 +1,7 @@
 //! Hashes by which a response is known again, whichever batch it comes in.
 
+use std::borrow::Cow;
+
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::{
@@ -62,4 +64,15 @@ impl Hashes {
     pub fn student(&self, row: Row) -> u64 {
         self.students[row.student]
     }
+}
+
+/// A response's id as it is compared: a UUID is the same in either case.
+#[inline]
+pub(crate) fn comparable_id(id: &str) -> Cow<'_, str> {
+    let fits =
+        |(at, byte): (usize, u8)| if matches!(at, 8 | 13 | 18 | 23) { byte == b'-' } else { byte.is_ascii_hexdigit() };
+    if id.len() == 36 && id.bytes().any(|byte| byte.is_ascii_uppercase()) && id.bytes().enumerate().all(fits) {
+        return id.to_ascii_lowercase().into();
+    }
+    id.into()
 }

@@ -41,7 +41,7 @@ impl Texts {
         &self.text[start as usize..self.ends[number] as usize]
     }
 
-    pub fn iter(&self) -> impl ExactSizeIterator<Item = &str> {
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = &str> + Clone {
         (0..self.len()).map(|number| self.get(number))
     }
 }
@@ -76,7 +76,7 @@ impl<I: Id> Names<I> {
         self.texts.get(id.index())
     }
 
-    pub fn iter(&self) -> impl ExactSizeIterator<Item = &str> {
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = &str> + Clone {
         self.texts.iter()
     }
 

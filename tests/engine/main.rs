@@ -5,6 +5,7 @@ mod erasure;
 mod errors;
 mod files;
 mod identity;
+mod journal;
 mod recovery;
 mod revision;
 mod stored;

@@ -76,9 +76,8 @@ fn a_journal_cut_at_any_byte_of_its_last_batch_loses_that_batch_whole_and_takes_
     drop(engine);
     let journal = fs::read(folder.path("state/journal")).unwrap();
     for cut in start..end {
-        // The estimates may be behind the cut, or ahead of it.
         let copy = format!("cut-{cut}");
-        copy_directory(&folder.path(["behind", "state"][cut % 2]), &folder.path(&copy));
+        copy_directory(&folder.path("behind"), &folder.path(&copy));
         folder.write(&format!("{copy}/journal"), &journal[..cut]);
         let engine = reopen(&folder, &copy);
         assert!(exports(&engine) == expected[0], "cut at {cut}");
@@ -211,7 +210,7 @@ fn a_backup_taken_during_writes_is_a_whole_beginning_of_the_history() {
 }
 
 #[test]
-fn a_repair_during_a_rebuild_leaves_the_rebuilds_estimates_alone() {
+fn damage_met_during_a_rebuild_leaves_the_rebuilds_estimates_alone() {
     let (folder, (options, responses)) = (Folder::new(), simulated(200, 20));
     Engine::open(folder.path("state"), &options).unwrap().observe_all(&responses).unwrap();
     let engine = reopen(&folder, "state");

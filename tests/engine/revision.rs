@@ -163,3 +163,39 @@ fn a_rebuild_from_a_replays_own_callback_is_refused_and_the_replay_ends() {
     assert_eq!(engine.replay(vec![log], options).unwrap().summary.applied, 1);
     assert!(refusals.borrow()[0].to_string().contains("make it after the replay returns"));
 }
+
+#[test]
+fn levels_from_responses_own_tags_are_the_same_whichever_response_comes_first() {
+    let tagged = |item: &str, tags: &[(&str, &str)]| Response {
+        tags: tags.iter().map(|&(level, node)| grainwise::Tag { level: level.into(), node: node.into() }).collect(),
+        ..Response::new("s1", item, true)
+    };
+    let mut responses = [
+        tagged("q1", &[("skill", "add")]),
+        tagged("q2", &[("skill", "halve"), ("area", "a1"), ("unit", "u1")]),
+        tagged("q3", &[("skill", "round"), ("area", "a2"), ("unit", "u1")]),
+    ];
+    for _ in 0..2 {
+        for _ in 0..3 {
+            let engine = Engine::in_memory(&Options::default()).unwrap();
+            responses.iter().for_each(|response| drop(engine.observe(response).unwrap()));
+            assert_eq!(engine.levels(), ["overall", "unit", "area", "skill"]);
+            assert!(exports(&engine) == exports(&clean(&Options::default(), &responses)));
+            responses.rotate_left(1);
+        }
+        responses.reverse();
+    }
+
+    let (engine, names) = (Engine::in_memory(&Options::default()).unwrap(), ["a", "b", "c", "d", "e", "f", "g", "h"]);
+    let batch = [responses[0].clone(), tagged("q9", &names.map(|level| (level, "x"))), responses[1].clone()];
+    let statuses: Vec<_> = engine.observe_all(&batch).unwrap().iter().map(|verdict| verdict.status).collect();
+    assert_eq!(statuses, [Outcome::Applied, Outcome::Rejected, Outcome::Applied]);
+}
+
+#[test]
+fn an_item_first_met_untagged_counts_toward_the_skill_that_it_is_given_later() {
+    let engine = Engine::in_memory(&Options::default()).unwrap();
+    let bare = |student| Response::new(student, "q1", true);
+    engine.observe_all(&[bare("s1"), bare("s1").with_skill("add"), bare("s2"), bare("s2")]).unwrap();
+    assert_eq!(engine.mastery("s2", &Default::default()).unwrap()[0].responses, 2);
+}

@@ -101,3 +101,30 @@ fn the_demo_shows_switches_and_leaves_nothing_behind() {
     assert!(demo.terminate().0.success());
     assert_eq!(std::fs::read_dir(folder.path("")).unwrap().count(), 0);
 }
+
+#[test]
+fn the_daemon_goes_on_by_itself_after_its_journal_was_deleted() {
+    let (folder, daemon) = serve("");
+    daemon.ok("POST /v1/responses", response("s1", "q1", true, 1));
+    std::fs::remove_file(folder.path("state/journal")).unwrap();
+    daemon.wait_for_log("put back whole");
+    eventually("the second start", || daemon.log().matches(" ready").count() == 2);
+    daemon.ok("POST /v1/responses", response("s1", "q1", true, 2));
+    assert!(folder.ok("check --state state").contains("2 responses"));
+    assert!(daemon.terminate().0.success());
+}
+
+#[test]
+fn the_daemon_finds_old_damage_by_itself_and_repair_says_what_it_saved() {
+    let (folder, daemon) = serve("");
+    (0..30).for_each(|n| drop(daemon.ok("POST /v1/responses", response("s1", "q1", true, n))));
+    let journal = std::fs::OpenOptions::new().write(true).open(folder.path("state/journal")).unwrap();
+    std::os::unix::fs::FileExt::write_all_at(&journal, b"???", journal.metadata().unwrap().len() - 300).unwrap();
+    daemon.wait_for_log("is damaged at byte");
+    assert_eq!(daemon.call("POST /v1/responses", response("s1", "q1", true, 30)).status, 503);
+    assert_eq!(daemon.ok("GET /v1/students/s1", "")["responses"], 30);
+    daemon.kill();
+    assert!(folder.fails(1, "check --state state").contains("grainwise repair"));
+    assert!(folder.ok("repair --state state --out repaired").starts_with("saved 30 responses in repaired\n"));
+    assert_eq!(folder.json("check --state repaired")["responses"], 30);
+}

@@ -171,3 +171,20 @@ fn a_full_disk_is_never_acknowledged_and_reads_go_on() {
     assert_eq!(daemon.ok("GET /v1/status", "")["responses"], (acknowledged + 1) * 100);
     assert!(fs::metadata(folder.path("state/journal")).unwrap().len() > 1 << 20);
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn the_daemon_accepts_responses_again_once_the_disk_has_room() {
+    let folder = Folder::new();
+    let script = format!("ulimit -S -f 4096; exec {} run --state state --listen 0", env!("CARGO_BIN_EXE_grainwise"));
+    let daemon = Running::start(folder.command_of("sh", ["-c", &script]));
+    let padded = |n: u64| json!({"student": "s1", "item": "q1", "correct": true, "id": format!("{n:01000}")});
+    let post =
+        |batch: u64| daemon.call("POST /v1/responses", (batch * 100..(batch + 1) * 100).map(padded).collect::<Value>());
+    let acknowledged = (0..1000).find(|&batch| post(batch).status != 200).unwrap();
+    let mut make_room = folder.command_of("prlimit", ["--fsize=unlimited", "--pid", &daemon.id().to_string()]);
+    assert!(make_room.status().unwrap().success());
+    crate::support::eventually("the second start", || daemon.log().matches(" ready").count() == 2);
+    assert_eq!(post(acknowledged).status, 200);
+    assert_eq!(daemon.ok("GET /v1/status", "")["responses"], (acknowledged + 1) * 100);
+}

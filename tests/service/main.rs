@@ -6,6 +6,7 @@ mod daemon;
 #[cfg(target_os = "linux")]
 mod faults;
 mod guards;
+mod load;
 mod manual;
 #[path = "../support/mod.rs"]
 mod support;

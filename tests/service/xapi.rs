@@ -116,3 +116,17 @@ fn of_two_batches_that_race_for_an_id_one_is_stored_whole_and_the_other_not_at_a
     let status = daemon.ok("GET /v1/status", "");
     assert_eq!([&status["responses"], &status["scored"]], [2 * ROUNDS; 2]);
 }
+
+#[test]
+fn a_statement_id_is_the_same_in_either_case_and_refused_statements_are_counted() {
+    let ((_folder, daemon), upper) = (serve(""), "AAAAAAAA-0000-4000-8000-00000000000B");
+    let with_id = |id: &str| statement(1, "answered", json!({"id": "q1"}), true).to_string().replace(&self::id(1), id);
+    daemon.ok("POST /xapi/statements", with_id(&upper.to_lowercase()));
+    daemon.ok("POST /xapi/statements", with_id(upper));
+    assert_eq!(daemon.ok("GET /v1/status", "")["responses"], 1);
+    daemon.ok("POST /xapi/statements", voiding(2, 1).to_string().replace(&id(1), upper));
+    assert_eq!(daemon.ok("GET /v1/status", "")["responses"], 0);
+
+    assert_eq!(daemon.call("POST /xapi/statements", json!([answered(3, true), {}])).status, 400);
+    assert!(daemon.call("GET /metrics", "").text.contains("grainwise_responses_total{status=\"rejected\"} 2"));
+}

@@ -82,9 +82,11 @@ impl Engine {
         self.checkpoint()
     }
 
-    /// Starts a checkpoint if one is due. Writes do so themselves; this covers the quiet after the last of them.
+    /// Checks the journal, and starts a checkpoint if one is due. Writes do so themselves; this covers the quiet after the last of them.
     pub(crate) fn tick(&self) {
-        if let Ok(writer) = Writer::wait(&self.core) {
+        if let Ok(mut writer) = Writer::wait(&self.core)
+            && writer.check_journal().is_ok()
+        {
             writer.state().checkpoint_if_due();
         }
     }

@@ -2,15 +2,17 @@
 
 use std::sync::Arc;
 
+use hashbrown::HashSet;
+
 use super::open::Engine;
 use crate::{
     engine::{
         read::ResponseLog,
-        rewrite::adopt_levels,
+        rewrite::{adopt_levels, with_too_many_levels},
         write::{Replay, ReplayOptions, Verdict, Writer},
     },
     input::BodyReader,
-    types::{BadRow, Batch, Error, Log, Response, Result, Submission, tidy},
+    types::{BadRow, Batch, Detail, Error, Invalid, Log, Response, Result, Submission, tidy},
 };
 
 impl Engine {
@@ -60,8 +62,15 @@ impl Engine {
 
     /// Takes several requests with one sync, and returns the verdicts of each.
     pub(crate) fn submit(&self, requests: &[Submission]) -> Result<Vec<Vec<Verdict>>> {
-        adopt_levels(&self.core, requests.iter().flat_map(|request| request.batch.tasks.iter()))?;
-        Writer::wait(&self.core)?.submit(requests)
+        let (tasks, mut refused) = (requests.iter().flat_map(|request| request.batch.tasks.iter()), HashSet::new());
+        match adopt_levels(&self.core, tasks.clone()) {
+            Err(Error::Input(Detail { kind: Invalid::Setting(_), .. })) => {
+                refused = with_too_many_levels(&self.core.state.read().catalog, tasks.clone());
+                adopt_levels(&self.core, tasks.filter(|key| !refused.contains(key)))?;
+            }
+            other => other?,
+        }
+        Writer::wait(&self.core)?.submit(requests, &refused)
     }
 
     /// The responses of a batch with no ids, as this engine would hold them were it empty.

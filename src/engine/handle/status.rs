@@ -22,7 +22,7 @@ impl Engine {
         self.state_reader().status()
     }
 
-    /// Why responses are not being accepted, if they are not. It takes a restart to accept them again.
+    /// Why responses are not being accepted, if they are not. Opening the state again ends that.
     pub fn halted(&self) -> Option<String> {
         self.state_reader().halted()
     }
@@ -87,5 +87,9 @@ impl Engine {
 
     pub(crate) fn item_count(&self) -> usize {
         self.core.state.read().catalog.curriculum.item_count()
+    }
+
+    pub(crate) fn student_count(&self) -> usize {
+        self.core.state.read().metadata.census.students.iter().sum::<u64>() as usize
     }
 }

@@ -5,7 +5,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use crate::{
     store::Validity,
-    types::{Content, When, mix},
+    types::{Content, When, comparable_id, mix},
 };
 
 impl Content {
@@ -84,5 +84,5 @@ impl DuplicateIndex {
 }
 
 fn id_hash(owner: u64, id: &str) -> u64 {
-    mix([owner, xxh3_64(id.as_bytes())])
+    mix([owner, xxh3_64(comparable_id(id).as_bytes())])
 }

@@ -9,7 +9,9 @@ use super::{
 };
 use crate::{
     store::{Answer, Commit, Entry, Fact, Validity},
-    types::{Id, Names, PrefixState, Result, Row, StudentId, TaskId, When, is_anonymous, is_known_by_time},
+    types::{
+        Id, Names, PrefixState, Result, Row, StudentId, TaskId, When, comparable_id, is_anonymous, is_known_by_time,
+    },
 };
 
 const ERASED: &str = "from before the student's erasure";
@@ -20,6 +22,7 @@ pub(crate) enum Admission {
     New,
     Duplicate,
     Conflict,
+    TooManyLevels,
     Skipped(&'static str),
 }
 
@@ -92,6 +95,9 @@ impl<'a> FrameBuilder<'a> {
         if identity.tombstones.has_erased() && identity.tombstones.was_erased(name(), id, row.when()) {
             return Ok(Admission::Skipped(ERASED));
         }
+        if !intake.refused.is_empty() && intake.refused.contains(&row.task) {
+            return Ok(Admission::TooManyLevels);
+        }
         let student = &mut intake.students[row.student];
         *student = student.or_else(|| identity.students.find(name()));
         let known = student.filter(|student| student.index() < identity.students.len());
@@ -103,7 +109,7 @@ impl<'a> FrameBuilder<'a> {
             match stored.unwrap_or_else(|| self.fresh.match_id(owner, id, content)) {
                 Match::Duplicate => return Ok(Admission::Duplicate),
                 Match::Conflict => return Ok(Admission::Conflict),
-                Match::New if identity.tombstones.is_void_id(id) || intake.voids.contains(id) => {
+                Match::New if identity.tombstones.is_void_id(id) || intake.voids.contains(&comparable_id(id)) => {
                     return Ok(Admission::Skipped(VOIDED));
                 }
                 Match::New => self.fresh.insert(owner, id, content, Validity::Counted),

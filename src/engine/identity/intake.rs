@@ -1,6 +1,6 @@
 //! One batch on its way in, from a file or a request: the order of its rows, and what is known of them beforehand.
 
-use std::ops::Range;
+use std::{borrow::Cow, ops::Range};
 
 use hashbrown::HashSet;
 use parking_lot::Mutex;
@@ -9,7 +9,8 @@ use super::{index::Identity, prefix_index::PrefixMatch};
 use crate::{
     store::Fact,
     types::{
-        Batch, Error, Hashes, Invalid, Log, Marks, PrefixState, Result, StudentId, Submission, TaskId, is_anonymous,
+        Batch, Error, Hashes, Invalid, Log, Marks, PrefixState, Result, StudentId, Submission, TaskId, comparable_id,
+        is_anonymous,
     },
 };
 
@@ -20,7 +21,9 @@ pub(crate) struct Intake<'a> {
     pub(super) students: Vec<Option<StudentId>>,
     pub(super) tasks: Vec<Option<TaskId>>,
     /// Ids that will be void once the batch is in.
-    pub(super) voids: HashSet<&'a str>,
+    pub(super) voids: HashSet<Cow<'a, str>>,
+    /// The batch's tasks that bring too many levels.
+    pub(super) refused: HashSet<TaskId>,
     /// Anonymous rows before this index of the batch have been read before.
     pub(super) known_below: usize,
     /// The marks of the anonymous rows that the prefix index holds, up to those that have been admitted.
@@ -34,13 +37,26 @@ pub(crate) struct Intake<'a> {
 impl<'a> Intake<'a> {
     fn new(batch: &'a Batch) -> Self {
         let (students, tasks) = (vec![None; batch.students.len()], vec![None; batch.tasks.len()]);
-        let (voids, known_below, new_marks, marks, file, order) = Default::default();
-        Self { batch, hashes: Hashes::of(batch), students, tasks, voids, known_below, new_marks, marks, file, order }
+        let (voids, refused, known_below, new_marks, marks, file, order) = Default::default();
+        Self {
+            batch,
+            hashes: Hashes::of(batch),
+            students,
+            tasks,
+            voids,
+            refused,
+            known_below,
+            new_marks,
+            marks,
+            file,
+            order,
+        }
     }
 
     /// A request goes in as it came, and continues nothing.
-    pub fn of_request(submission: &'a Submission) -> Self {
-        Self { voids: submission.voids().collect(), ..Self::new(&submission.batch) }
+    pub fn of_request(submission: &'a Submission, refused: &HashSet<&str>) -> Self {
+        let refused = refused.iter().filter_map(|key| submission.batch.tasks.find(key)).collect();
+        Self { refused, voids: submission.voids().map(comparable_id).collect(), ..Self::new(&submission.batch) }
     }
 
     /// A part of a file goes in time order. `None` if its earlier part turns out to have been taken for another file's.

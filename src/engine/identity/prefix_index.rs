@@ -62,8 +62,9 @@ impl PrefixIndex {
     }
 
     pub fn write(&mut self, file: u32, head: u64, from: u64, marks: &[u8]) {
-        if file as usize == self.files.len() {
-            self.files.push(Vec::new());
+        // After a repair, a file's first marks may be missing.
+        if file as usize >= self.files.len() {
+            self.files.resize(file as usize + 1, Vec::new());
             self.by_head.entry(head).or_default().push(file);
         }
         let known = &mut self.files[file as usize];

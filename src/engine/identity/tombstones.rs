@@ -5,7 +5,7 @@ use sha2::{Digest, Sha256};
 
 use crate::{
     store::SaltedHash,
-    types::{Time, When},
+    types::{Time, When, comparable_id},
 };
 
 #[derive(Default)]
@@ -17,13 +17,6 @@ pub(crate) struct Tombstones {
 }
 
 impl Tombstones {
-    /// A salted hash of a student's name and a response's id; either may be empty.
-    pub fn digest(&self, student: &str, id: &str) -> SaltedHash {
-        let hash = Sha256::new().chain_update(self.salt).chain_update(student).chain_update([0]).chain_update(id);
-        let hash = hash.finalize();
-        std::array::from_fn(|index| hash[index])
-    }
-
     pub fn has_erased(&self) -> bool {
         !self.students.is_empty()
     }
@@ -34,14 +27,31 @@ impl Tombstones {
 
     #[inline]
     pub fn is_void_id(&self, id: &str) -> bool {
-        !self.void_ids.is_empty() && self.void_ids.contains(&self.digest("", id))
+        !self.void_ids.is_empty() && self.is_among(&self.void_ids, "", id)
     }
 
     /// A row of a file with no time cannot show that it came after the erasure, so it is taken to be older.
     pub(super) fn was_erased(&self, student: &str, id: &str, when: When) -> bool {
         self.erased_at(student).is_some_and(|erased_at| {
             (!matches!(when, When::Arrival(_)) && when.time().is_none_or(|time| time <= erased_at))
-                || (!id.is_empty() && self.responses.contains(&self.digest(student, id)))
+                || (!id.is_empty() && self.is_among(&self.responses, student, id))
         })
+    }
+
+    /// A salted hash of a student's name and a response's id; either may be empty.
+    pub fn digest(&self, student: &str, id: &str) -> SaltedHash {
+        self.digest_as_spelt(student, &comparable_id(id))
+    }
+
+    /// The first release hashed a UUID in the case in which it came.
+    fn is_among(&self, hashes: &HashSet<SaltedHash>, student: &str, id: &str) -> bool {
+        hashes.contains(&self.digest(student, id))
+            || (comparable_id(id) != id && hashes.contains(&self.digest_as_spelt(student, id)))
+    }
+
+    fn digest_as_spelt(&self, student: &str, id: &str) -> SaltedHash {
+        let hash = Sha256::new().chain_update(self.salt).chain_update(student).chain_update([0]).chain_update(id);
+        let hash = hash.finalize();
+        std::array::from_fn(|index| hash[index])
     }
 }

@@ -109,7 +109,7 @@ impl Cache {
             (_, Held::Leaving(student)) if let Some(student) = student.upgrade() => {
                 Cow::Owned(Arc::unwrap_or_clone(student))
             }
-            _ => Cow::Owned(estimates.read_student(number, u32::MAX, decode)?),
+            _ => Cow::Owned(estimates.read_student(number, None, decode)?),
         })
     }
 

@@ -157,7 +157,7 @@ impl CheckpointWorker {
                 (Ok(_), _) => {}
                 (Err(damage @ Error::Damaged(_)), _) => _ = failure.set(damage),
                 (Err(error), _) => {
-                    log::error!("{error}; no more responses are accepted until a restart");
+                    log::error!("{error}; no more responses are accepted until the state is opened again");
                     _ = failure.set(Error::Halted(error.to_string()));
                 }
             }
@@ -191,7 +191,12 @@ impl CheckpointWorker {
         };
         self.journal.sync_through(job.position)?;
         let manifest = encode(&**manifest, AlignedVec::new()).into_vec();
-        let checkpoint = Checkpoint { generation: job.generation, position: job.position, manifest };
+        let checkpoint = Checkpoint {
+            generation: job.generation,
+            position: job.position,
+            manifest,
+            checksums: self.estimates.checksums(),
+        };
         self.estimates.commit(&checkpoint)?;
         if !self.estimates.is_retained() {
             for (student, generation) in std::mem::take(&mut self.superseding) {

@@ -11,7 +11,7 @@ pub(crate) use self::{
     cache::Cache,
     checkpointer::{Checkpointer, Outgoing, Pending},
     feed::{Feed, Note},
-    history::{History, HistoryRecord, Student},
+    history::{History, HistoryRecord, Past, Student},
     metadata::{Manifest, Metadata},
 };
 pub use self::{census::TimelinePoint, history::TrajectoryPoint};

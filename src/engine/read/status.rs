@@ -106,7 +106,7 @@ impl StateReader<'_> {
     }
 
     pub fn halted(&self) -> Option<String> {
-        self.core.halted.get().cloned().or_else(|| match self.core.state.read().checkpointer.check() {
+        self.core.halted.get().cloned().or_else(|| match self.core.state.try_read()?.checkpointer.check() {
             Err(Error::Halted(cause)) => Some(cause),
             _ => None,
         })

@@ -12,7 +12,7 @@ use crate::{
         write::{Core, Writer},
     },
     model::{Learner, Parameters, SkillSet, View, Within},
-    types::{Error, Result, StudentId, Time},
+    types::{Error, Id, Result, StudentId, Time},
 };
 
 /// Which part of the curriculum a question is about, and which moment. The default is all of it, as of the student's
@@ -122,5 +122,15 @@ impl StateReader<'_> {
         let mut names: Vec<String> = known.iter().filter(|name| !name.is_empty()).map(Into::into).collect();
         names.sort_unstable();
         names
+    }
+
+    pub fn read_everybody(&self) -> Result<()> {
+        let mut all = StudentId::all(self.core.state.read().catalog.students.len());
+        all.try_for_each(|student| {
+            self.read(|state| match state.catalog.students.get(student) {
+                "" => Ok(()),
+                _ => state.cache.peek(student, &state.estimates)?.history.read(student, &state.estimates).map(drop),
+            })
+        })
     }
 }

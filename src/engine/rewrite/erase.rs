@@ -60,7 +60,7 @@ impl Rewriter<'_> {
             let attempt = |eraser: &mut Eraser| self.rewrite(|rewrite| self.rewrite_without(rewrite, eraser));
             if let Err(error) = attempt(&mut eraser) {
                 let Error::Damaged(cause) = error else { return Err(error) };
-                self.writer()?.repair(&cause)?;
+                self.writer()?.replace_estimates(&cause)?;
                 eraser = Eraser::new(names, inactive_since);
                 attempt(&mut eraser)?;
             }
@@ -80,11 +80,12 @@ impl Rewriter<'_> {
         let old = &retention.0;
         rewrite.transcribe(checkpoint.position, eraser)?;
         let estimates = rewrite.new_estimates()?;
-        old.copy_students(&estimates, checkpoint.generation, |student| !eraser.numbers.contains_key(&student))?;
+        old.copy_students(&estimates, &checkpoint, |student| !eraser.numbers.contains_key(&student))?;
         let manifest = encode(&eraser.edit_manifest(&checkpoint, old, &estimates)?, AlignedVec::new()).into_vec();
         drop(retention);
 
-        let checkpoint = Checkpoint { position: rewrite.journal.end(), manifest, ..checkpoint };
+        let checkpoint =
+            Checkpoint { position: rewrite.journal.end(), manifest, checksums: estimates.checksums(), ..checkpoint };
         estimates.commit(&checkpoint)?;
         estimates.shorten_next_open(Urgency::Rest)?;
         let next = State::load(estimates, &checkpoint, rewrite.journal.file(), &self.core.store)?;
@@ -123,7 +124,7 @@ impl<'a> Eraser<'a> {
         })?;
         metadata.feed = feed;
         for &number in self.numbers.keys() {
-            let student: Student = old.read_student(number, checkpoint.generation, decode)?;
+            let student: Student = old.read_student(number, Some(checkpoint), decode)?;
             metadata.census.leave(&student.learner);
         }
         Ok(manifest)

@@ -10,7 +10,7 @@ use crate::{
     types::Result,
 };
 
-const FRAME_BYTES: usize = 128 << 10;
+pub(super) const FRAME_BYTES: usize = 128 << 10;
 /// Writers are stopped only once a chase has been this short, or after this many.
 const CLOSE_ENOUGH_BYTES: u64 = 16 << 10;
 const MOST_CHASES: usize = 8;

@@ -3,8 +3,14 @@
 mod backup;
 mod erase;
 mod journal;
+mod levels;
 mod rebuild;
 mod rewriter;
+mod salvage;
 
-pub use self::erase::Erasure;
-pub(crate) use self::{rebuild::adopt_levels, rewriter::Rewriter};
+pub use self::{erase::Erasure, salvage::Repair};
+pub(crate) use self::{
+    levels::{adopt_levels, with_too_many_levels},
+    rewriter::Rewriter,
+    salvage::salvage,
+};

@@ -4,7 +4,6 @@ use std::time::Instant;
 
 use super::{journal::Editor, rewriter::Rewriter};
 use crate::{
-    curriculum::{choose_levels, tag_level_sizes},
     engine::{
         state::{Difference, Options, State, StoredSettings},
         write::Core,
@@ -47,7 +46,7 @@ impl Rewriter<'_> {
         Ok(difference)
     }
 
-    fn rebuild_under(&self, stored: &StoredSettings) -> Result<()> {
+    pub(super) fn rebuild_under(&self, stored: &StoredSettings) -> Result<()> {
         let (started, responses) = (Instant::now(), self.core.state.read().metadata.census.responses);
         self.rewrite(|mut rewrite| {
             let (journal, end) = self.core.journal_so_far();
@@ -96,22 +95,4 @@ impl Editor for SettingsEditor {
         into.push(if old.metadata.census.applied == 0 { Entry::Epoch(old.metadata.feed.epoch) } else { new_epoch()? });
         Ok(())
     }
-}
-
-/// A state with no levels yet takes those that responses' own tags speak of.
-pub(crate) fn adopt_levels<'a>(core: &Core, task_keys: impl Iterator<Item = &'a str>) -> Result<()> {
-    let has_levels = || {
-        let stored = &core.state.read().catalog.stored;
-        stored.picked || !stored.levels.is_empty()
-    };
-    if has_levels() {
-        return Ok(());
-    }
-    let levels = choose_levels(tag_level_sizes(task_keys), &[])?;
-    if levels.is_empty() {
-        return Ok(());
-    }
-    let rewriter = Rewriter::wait(core)?;
-    let stored = StoredSettings { levels, ..core.state.read().catalog.stored.clone() };
-    if has_levels() { Ok(()) } else { rewriter.rebuild_under(&stored) }
 }

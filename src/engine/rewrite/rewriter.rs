@@ -33,8 +33,8 @@ impl<'a> Rewriter<'a> {
         let outcome = JournalRewrite::begin(self.core, &self.core.journal_so_far().0).and_then(work);
         let directory = self.core.directory.as_ref();
         let leftovers = {
-            // A repair holds this lock while it makes new estimates, which must not be taken for leftovers.
-            let _no_repair = self.core.journal.lock();
+            // A writer holds this lock while it replaces damaged estimates, and the new ones must not be taken for leftovers.
+            let _no_writer = self.core.journal.lock();
             let in_use = Arc::clone(&self.core.state.read().estimates);
             recover::leftovers(directory, Some(&in_use))
         };

@@ -10,7 +10,7 @@ use crate::{
     input::BodyReader,
     model::Model,
     store::{Fact, from_bytes},
-    types::{Missing, Names, Result, StudentId, TaskId, TaskName},
+    types::{Id, Missing, Names, Result, StudentId, TaskId, TaskName},
 };
 
 pub(crate) struct Catalog {
@@ -51,7 +51,14 @@ impl Catalog {
             Fact::Student(name) => _ = self.students.push(name),
             Fact::Task(key) => {
                 self.task_keys.push(key);
-                self.tasks.push(self.curriculum.resolve(&TaskName::from_key(key)));
+                let task = self.curriculum.resolve(&TaskName::from_key(key));
+                // A response that names the item alone counts toward the tags that the item has been given since.
+                if let Some(bare) =
+                    self.task_keys.find(TaskName::item_of(key)).filter(|bare| bare.index() < self.tasks.len())
+                {
+                    self.tasks[bare].nodes.clone_from(&task.nodes);
+                }
+                self.tasks.push(task);
             }
             Fact::Settings(bytes) if !self.has_begun => {
                 (*self, *model) = Self::begin(StoredSettings::from_bytes(bytes)?);

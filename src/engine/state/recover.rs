@@ -44,7 +44,7 @@ pub(crate) fn open(directory: &StateDirectory, settings: &StoreSettings) -> Resu
 }
 
 fn from_checkpoint(directory: &StateDirectory, journal: &mut Journal, settings: &StoreSettings) -> Result<State> {
-    let (estimates, checkpoint) = Estimates::open(&directory.estimates(), journal.file())?;
+    let (estimates, checkpoint) = Estimates::open(&directory.estimates(), Some(journal.file()))?;
     journal.find_end(checkpoint.position)?;
     let mut state = State::load(estimates, &checkpoint, journal.file(), settings)?;
     let applied_before = state.metadata.census.applied;
@@ -81,6 +81,9 @@ pub(crate) fn leftovers(directory: Option<&StateDirectory>, in_use: Option<&Esti
 
 /// Deletes what an interrupted rewrite left of a journal.
 pub(crate) fn remove_unfinished_journal(directory: &StateDirectory) -> Result<()> {
-    let path = directory.next_journal();
-    if path.exists() { fs::remove_file(&path).map_err(Error::io("remove", &path)) } else { Ok(()) }
+    let paths = [directory.next_journal(), directory.restored_journal()];
+    paths
+        .iter()
+        .filter(|path| path.exists())
+        .try_for_each(|path| fs::remove_file(path).map_err(Error::io("remove", path)))
 }

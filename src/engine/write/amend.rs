@@ -6,12 +6,12 @@ use super::{core::Core, writer::Writer};
 use crate::{
     engine::state::Catalog,
     store::{Answer, Entry, Fact, Validity, new_epoch, read_frame},
-    types::{Missing, Result},
+    types::{Missing, Result, comparable_id},
 };
 
 impl Writer<'_> {
     pub fn void(&mut self, student: &str, id: &str) -> Result<bool> {
-        let matching = |_: &Catalog, answer: &Answer| !id.is_empty() && answer.id == id;
+        let matching = |_: &Catalog, answer: &Answer| !id.is_empty() && comparable_id(answer.id) == comparable_id(id);
         self.take_back(student, Validity::Voided, None, matching)?.ok_or_else(|| {
             Missing::Response(id.into()).error(format!("student {student:?} has no response with id {id:?}"))
         })
@@ -70,19 +70,20 @@ impl Core {
         };
         Writer::wait(self)?.commit_entries(digests.into_iter().map(|digest| Entry::Fact(Fact::VoidId(digest))))?;
 
-        let wanted: HashSet<&str> = ids.iter().map(String::as_str).filter(|id| !id.is_empty()).collect();
+        let wanted: HashSet<_> = ids.iter().map(|id| comparable_id(id)).filter(|id| !id.is_empty()).collect();
         let ((journal, end), mut found) = (self.journal_so_far(), Vec::new());
         journal.scan(journal.start(), end, |frame, _| {
             read_frame(frame, |entry| {
                 if let Entry::Response { student, answer } = entry {
-                    found.extend(wanted.get(answer.id).map(|&id| (student, id)));
+                    found.extend(wanted.get(&*comparable_id(answer.id)).map(|id| (student, id)));
                 }
                 Ok(())
             })
         })?;
         found.into_iter().try_fold(0, |voided, (number, id)| {
             let student = self.state.read().catalog.students.get(number).to_owned();
-            let taken = Writer::wait(self)?.take_back(&student, Validity::Voided, None, |_, answer| answer.id == id)?;
+            let taken = Writer::wait(self)?
+                .take_back(&student, Validity::Voided, None, |_, answer| comparable_id(answer.id) == *id)?;
             Ok(voided + u64::from(taken == Some(true)))
         })
     }

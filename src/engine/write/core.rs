@@ -1,6 +1,6 @@
 //! What the engine's threads share, and the locks over it.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, OnceLock, atomic::AtomicBool};
 
 use parking_lot::{Condvar, Mutex, MutexGuard, ReentrantMutex, ReentrantMutexGuard, RwLock};
 
@@ -28,6 +28,7 @@ pub(crate) struct Core {
     pub bodies: RwLock<Arc<BodyReader>>,
     pub head: Mutex<Cursor>,
     pub head_moved: Condvar,
+    pub(super) has_verified: AtomicBool,
     pub halted: OnceLock<String>,
     pub store: StoreSettings,
     pub directory: Option<StateDirectory>,
@@ -40,7 +41,7 @@ impl Core {
         store: StoreSettings,
     ) -> Result<Self> {
         let identity = Identity::from_facts(&state.metadata.facts.read(PageKey::Facts, &state.estimates)?)?.into();
-        let (rewriting, ingesting, rejects, head_moved, halted) = Default::default();
+        let (rewriting, ingesting, rejects, head_moved, has_verified, halted) = Default::default();
         let (bodies, head) = (Arc::clone(&state.catalog.bodies).into(), state.head().into());
         let (journal, state) = (journal.into(), state.into());
         Ok(Self {
@@ -53,6 +54,7 @@ impl Core {
             bodies,
             head,
             head_moved,
+            has_verified,
             halted,
             store,
             directory,
@@ -84,10 +86,10 @@ impl Core {
         (Arc::clone(&state.journal), state.position)
     }
 
-    /// Stops accepting responses until a restart. The first cause stands.
+    /// Stops accepting responses until the state is opened again. The first cause stands.
     pub fn halt(&self, cause: &dyn std::fmt::Display) -> Error {
         if self.halted.set(cause.to_string()).is_ok() {
-            log::error!("{cause}; no more responses are accepted until a restart");
+            log::error!("{cause}; no more responses are accepted until the state is opened again");
         }
         Error::Halted(self.halted.get().cloned().unwrap_or_default())
     }

@@ -109,6 +109,7 @@ fn count(summary: &mut Summary, log: &Log, index: usize, admission: Admission) {
         Admission::New => summary.applied += 1,
         Admission::Duplicate => summary.duplicates += 1,
         Admission::Skipped(reason) => *summary.skipped.entry(reason.into()).or_default() += 1,
+        Admission::TooManyLevels => unreachable!("such a file is refused whole"),
         Admission::Conflict => summary.conflicts.push(conflict(log, index)),
     }
 }

@@ -1,7 +1,10 @@
 //! Live responses: a group of requests is made durable at once, then learned.
 
+use hashbrown::HashSet;
+
 use super::{verdict::Verdict, writer::Writer};
 use crate::{
+    curriculum::MAX_LEVELS,
     engine::{
         identity::{Admission, FrameBuilder, Intake, conflict_reason},
         state::State,
@@ -13,9 +16,9 @@ use crate::{
 const WITH_A_CONFLICT: &str = "another response of the request conflicts";
 
 impl Writer<'_> {
-    /// Takes several requests with one sync, and returns the verdicts of each.
-    pub fn submit(&mut self, requests: &[Submission]) -> Result<Vec<Vec<Verdict>>> {
-        let (commit, admissions) = self.admit_requests(requests)?;
+    /// Takes several requests with one sync, and returns the verdicts of each. The `refused` tasks have too many levels.
+    pub fn submit(&mut self, requests: &[Submission], refused: &HashSet<&str>) -> Result<Vec<Vec<Verdict>>> {
+        let (commit, admissions) = self.admit_requests(requests, refused)?;
         let mut applied = Vec::with_capacity(commit.latest.len());
         self.commit(commit, |catalog, response| applied.push(Verdict::applied(catalog, response)))?;
         let (state, mut applied) = (self.core.state.read(), applied.into_iter());
@@ -31,7 +34,11 @@ impl Writer<'_> {
     }
 
     /// One frame for all. It is begun again without any atomic request that turns out to conflict, which is rare.
-    fn admit_requests<'a>(&mut self, requests: &'a [Submission]) -> Result<(Commit<'a>, Vec<Vec<Admission>>)> {
+    fn admit_requests<'a>(
+        &mut self,
+        requests: &'a [Submission],
+        refused: &HashSet<&str>,
+    ) -> Result<(Commit<'a>, Vec<Vec<Admission>>)> {
         let (mut all, mut is_refused) = (vec![Vec::new(); requests.len()], vec![false; requests.len()]);
         'again: loop {
             let mut frame = FrameBuilder::joining(requests.len());
@@ -39,7 +46,7 @@ impl Writer<'_> {
                 requests.iter().zip(&mut all).zip(&mut is_refused).filter(|(_, is_refused)| !**is_refused)
             {
                 admissions.clear();
-                let from = (&mut Intake::of_request(request), &mut PrefixState::default());
+                let from = (&mut Intake::of_request(request, refused), &mut PrefixState::default());
                 self.admit(&mut frame, from, 0..request.batch.rows.len(), |_, admission| admissions.push(admission))?;
                 *is_refused = request.is_atomic && admissions.contains(&Admission::Conflict);
                 if *is_refused {
@@ -65,6 +72,13 @@ fn not_applied(state: &State, batch: &Batch, index: usize, admission: Admission)
     let student = batch.students.get(batch.rows[index].student);
     match admission {
         Admission::Skipped(reason) => Verdict::bare(Outcome::Skipped, Some(reason.into())),
+        Admission::TooManyLevels => Verdict::bare(
+            Outcome::Rejected,
+            Some(format!(
+                "its tags would make more than {} levels; use the levels that other responses do",
+                MAX_LEVELS - 1
+            )),
+        ),
         Admission::Conflict => {
             Verdict::bare(Outcome::Conflict, Some(conflict_reason(student, batch.id(index).unwrap_or_default())))
         }

@@ -1,6 +1,6 @@
 //! The right to write: journal first, then apply, and stop for good once a write has failed.
 
-use std::ops::Range;
+use std::{fs, ops::Range, sync::atomic::Ordering::Relaxed};
 
 use parking_lot::{MutexGuard, RwLockWriteGuard};
 
@@ -8,11 +8,15 @@ use super::core::Core;
 use crate::{
     engine::{
         identity::{Admission, FrameBuilder, Histories, Intake},
+        persist::Pending,
         state::{Applied, Catalog, State, recover},
     },
-    store::{Answer, Commit, Entry, Journal, remove_directories},
+    store::{Answer, Commit, Entry, Journal, StateDirectory, remove_directories},
     types::{Error, PrefixState, Result, StudentId, Time},
 };
+
+/// A daemon checks the rest in the background.
+const VERIFIED_AT_FIRST: u64 = 64 << 20;
 
 pub(crate) struct Writer<'a> {
     pub core: &'a Core,
@@ -28,7 +32,7 @@ impl<'a> Writer<'a> {
         }
         let health = core.state.read().checkpointer.check();
         match health {
-            Err(Error::Damaged(cause)) => writer.repair(&cause)?,
+            Err(Error::Damaged(cause)) => writer.replace_estimates(&cause)?,
             other => other?,
         }
         Ok(writer)
@@ -46,7 +50,7 @@ impl<'a> Writer<'a> {
     pub fn prepare<T>(&mut self, mut step: impl FnMut(&mut State) -> Result<T>) -> Result<T> {
         let first_try = step(&mut self.state());
         let Err(Error::Damaged(cause)) = first_try else { return first_try };
-        self.repair(&cause)?;
+        self.replace_estimates(&cause)?;
         step(&mut self.state())
     }
 
@@ -86,6 +90,7 @@ impl<'a> Writer<'a> {
     }
 
     pub fn sync(&mut self) -> Result<()> {
+        self.check_in_place()?;
         let sealed = self.journal().seal();
         sealed.map_err(|error| self.core.halt(&error))?;
         self.publish();
@@ -94,6 +99,7 @@ impl<'a> Writer<'a> {
 
     fn write(&mut self, commit: Commit, sync: bool, mut observer: impl FnMut(&Catalog, &Applied)) -> Result<()> {
         let Commit { earlier: mut frame, latest, wants_mastery } = commit;
+        self.check_journal()?;
         self.prepare(|state| state.load_students(&latest))?;
         let earlier = ..frame.bytes.len();
         frame.extend(latest.iter().copied());
@@ -113,7 +119,7 @@ impl<'a> Writer<'a> {
         let applied = state.apply_encoded(&frame.bytes[earlier], wants_mastery, &mut observer);
         if let Err(error) = applied.and_then(|()| state.apply(&latest, wants_mastery, &mut observer)) {
             drop(state);
-            self.repair(&error.to_string())?;
+            self.replace_estimates(&error.to_string())?;
             return Err(error);
         }
         if frame.bytes.is_empty() {
@@ -124,6 +130,32 @@ impl<'a> Writer<'a> {
         }
         state.checkpoint_if_due();
         Ok(())
+    }
+
+    /// Halts unless the journal is in its place. The first time, it also checks all the frames that take a moment.
+    pub fn check_journal(&mut self) -> Result<()> {
+        if !self.core.has_verified.swap(true, Relaxed) {
+            let journal = self.journal();
+            let verified = journal.file().verify(journal.file().start(), journal.end(), VERIFIED_AT_FIRST);
+            verified.map_err(|error| self.lose_journal(&error))?;
+        }
+        self.check_in_place()
+    }
+
+    fn check_in_place(&mut self) -> Result<()> {
+        let Err(error) = self.journal().check_in_place() else { return Ok(()) };
+        let by_way_of = self.core.directory.as_ref().map(StateDirectory::restored_journal);
+        Err(match by_way_of.map(|path| self.journal().put_back(&path).inspect_err(|_| drop(fs::remove_file(&path)))) {
+            Some(Ok(())) => self.core.halt(&format_args!("{error}, and has been put back whole")),
+            _ => self.lose_journal(&error),
+        })
+    }
+
+    /// Halts, after a checkpoint: the estimates are then proof of the loss, and hold what a repair needs.
+    pub fn lose_journal(&self, cause: &Error) -> Error {
+        let pending = self.state().checkpoint_if_changed();
+        let _ = pending.map(Pending::wait);
+        self.core.halt(cause)
     }
 
     /// Shows the feed's readers everything applied, all of which is durable by now.
@@ -139,7 +171,7 @@ impl<'a> Writer<'a> {
     }
 
     /// Makes the estimates again from the journal.
-    pub fn repair(&mut self, cause: &str) -> Result<()> {
+    pub fn replace_estimates(&mut self, cause: &str) -> Result<()> {
         let core = self.core;
         log::warn!("the stored estimates cannot be used ({cause}); rebuilding them from the journal");
         self.state().checkpointer.stop();

@@ -29,12 +29,12 @@ use crate::{
         directory::make_private,
         journal::{JournalFile, Position},
     },
-    types::{Error, Result, StudentId},
+    types::{Error, Id, Result, StudentId},
 };
 
 /// Raised whenever the model or the layout of a record changes. Estimates of another version are made again from the
 /// journal, whose own version need not move.
-pub(crate) const ESTIMATES_VERSION: u32 = 2;
+pub(crate) const ESTIMATES_VERSION: u32 = 3;
 
 const CHANGES: u8 = b'c';
 const FACTS: u8 = b'f';
@@ -56,6 +56,8 @@ pub(crate) struct Checkpoint {
     pub generation: u32,
     pub position: Position,
     pub manifest: Vec<u8>,
+    /// The checksum of each student's record, or 0 for none. sled can lose a leaf and serve an older one in silence.
+    pub checksums: Vec<u32>,
 }
 
 /// Whether anybody would be kept waiting by a pause in the store.
@@ -91,6 +93,8 @@ pub(crate) struct Estimates {
     pending_pages: Mutex<HashMap<Key, Arc<[u8]>>>,
     /// Generations that were open when a process ended, whose records never count.
     abandoned: Vec<u32>,
+    /// Those of the records last written.
+    checksums: RwLock<Vec<u32>>,
     content_bytes: AtomicI64,
     /// Since sled was opened.
     written_bytes: AtomicU64,
@@ -112,6 +116,7 @@ impl Estimates {
             table,
             pending_pages: Mutex::default(),
             abandoned,
+            checksums: RwLock::default(),
             content_bytes,
             written_bytes: 0.into(),
             is_gentle: true.into(),
@@ -120,42 +125,47 @@ impl Estimates {
         }
     }
 
-    /// The newest estimates under `parent` that belong to `journal`. The checkpoint bears the number of the generation
-    /// that was left open, which [`Self::abandon_open_generation`] then closes empty.
-    pub fn open(parent: &Path, journal: &JournalFile) -> Result<(Self, Checkpoint)> {
-        let mut opened = Err(Error::Damaged("there are none".into()));
+    /// The newest estimates under `parent` that belong to `journal`, or to any journal. The checkpoint bears the number
+    /// of the generation that was left open, which [`Self::abandon_open_generation`] then closes empty.
+    pub fn open(parent: &Path, journal: Option<&JournalFile>) -> Result<(Self, Checkpoint)> {
+        let mut newest_failure = None;
         for (_, path) in numbered_directories(parent) {
-            opened = Self::open_one(&path, journal);
-            if opened.is_ok() {
-                break;
-            }
+            match Self::open_one(&path, journal) {
+                // Whatever keeps them from opening, new ones will serve.
+                Err(error @ Error::Io { .. }) => newest_failure.get_or_insert(Error::Damaged(error.to_string())),
+                Err(error) => newest_failure.get_or_insert(error),
+                opened => return opened,
+            };
         }
-        // Whatever keeps them from opening, new ones will serve.
-        opened.map_err(|error| if let Error::Io { .. } = error { Error::Damaged(error.to_string()) } else { error })
+        Err(newest_failure.unwrap_or_else(|| Error::Damaged("there are none".into())))
     }
 
-    fn open_one(path: &Path, journal: &JournalFile) -> Result<(Self, Checkpoint)> {
+    fn open_one(path: &Path, journal: Option<&JournalFile>) -> Result<(Self, Checkpoint)> {
         let table = KeyValues::open(path)?;
         let mut head = read_head(&table).map_err(|_| Error::Damaged("they hold no checkpoint".into()))?;
+        // A checkpoint is written only once its part of the journal is durable, so it is proof of what that held.
+        journal.map_or(Ok(()), |journal| journal.check_holds(head.position))?;
         if head.version != ESTIMATES_VERSION {
             return Err(Error::Damaged(format!("they are of version {}", head.version)));
         }
-        if !journal.holds(head.position) {
-            return Err(Error::Damaged("they do not match the journal".into()));
-        }
-        let manifest = read_manifest(&table, &head)?;
-        head.abandoned.push(head.generation + 1);
-        let checkpoint = Checkpoint { generation: head.generation + 1, position: head.position, manifest };
-        Ok((Self::over(table, head.abandoned, head.content_bytes), checkpoint))
+        let checkpoint = read_checkpoint(&table, &head)?;
+        head.abandoned.push(checkpoint.generation);
+        Ok((
+            Self {
+                checksums: checkpoint.checksums.clone().into(),
+                ..Self::over(table, head.abandoned, head.content_bytes)
+            },
+            checkpoint,
+        ))
     }
 
     /// Records that the generation left open by the last process is dead. It comes before any other write.
     pub fn abandon_open_generation(&self) -> Result<()> {
         let table = self.table.read();
-        let Some(&generation) = self.abandoned.last() else { return Ok(()) };
-        let head = read_head(&table)?;
-        let manifest = read_manifest(&table, &head)?;
-        self.write_checkpoint(&table, &Checkpoint { generation, position: head.position, manifest })
+        if self.abandoned.is_empty() {
+            return Ok(());
+        }
+        self.write_checkpoint(&table, &read_checkpoint(&table, &read_head(&table)?)?)
     }
 
     /// Every directory under `parent` but the one of `kept`.
@@ -173,19 +183,41 @@ impl Estimates {
         self.table.read().path().map(Path::to_owned)
     }
 
-    /// Decodes a student's newest record up to `generation`, which must exist.
-    pub fn read_student<T>(&self, student: StudentId, generation: u32, read: impl Fn(&[u8]) -> Result<T>) -> Result<T> {
+    /// Decodes a student's latest record, or the one that a retained checkpoint counts. It must exist.
+    pub fn read_student<T>(
+        &self,
+        student: StudentId,
+        at: Option<&Checkpoint>,
+        read: impl Fn(&[u8]) -> Result<T>,
+    ) -> Result<T> {
+        let (generation, expected) = match at {
+            Some(checkpoint) => (checkpoint.generation, checkpoint.checksums.get(student.index()).copied()),
+            None => (u32::MAX, self.checksums.read().get(student.index()).copied()),
+        };
         let newest = self.table.read().scan(student_keys(student, generation), |key, bytes| {
             if self.abandoned.contains(&generation_of(key)) {
                 ControlFlow::Continue(())
             } else {
-                ControlFlow::Break(read(bytes))
+                ControlFlow::Break((expected == Some(record_checksum(bytes))).then(|| read(bytes)))
             }
         })?;
-        newest.unwrap_or_else(|| Err(Error::Damaged("a student's record is missing".into())))
+        newest.flatten().unwrap_or_else(|| Err(outdated()))
+    }
+
+    pub fn checksums(&self) -> Vec<u32> {
+        self.checksums.read().clone()
+    }
+
+    fn note_checksum(&self, student: StudentId, record: &[u8]) {
+        let mut checksums = self.checksums.write();
+        if checksums.len() <= student.index() {
+            checksums.resize(student.index() + 1, 0);
+        }
+        checksums[student] = record_checksum(record);
     }
 
     pub fn write_student(&self, student: StudentId, generation: u32, record: &[u8]) -> Result<()> {
+        self.note_checksum(student, record);
         self.insert(&self.table.read(), key(STUDENT, student.0, !generation), record)
     }
 
@@ -238,7 +270,8 @@ impl Estimates {
 
     fn write_checkpoint(&self, table: &KeyValues, checkpoint: &Checkpoint) -> Result<()> {
         let &Checkpoint { generation, position, .. } = checkpoint;
-        let pages = checkpoint.manifest.chunks(PAGE_BYTES);
+        let manifest = encode(&(checkpoint.manifest.clone(), checkpoint.checksums.clone()), AlignedVec::new());
+        let pages = manifest.chunks(PAGE_BYTES);
         let manifest_pages = pages.len() as u32;
         pages.zip(0..).try_for_each(|(bytes, page)| self.insert(table, key(MANIFEST, generation, page), bytes))?;
         let (abandoned, content_bytes) = (self.abandoned.clone(), self.content_bytes.load(Relaxed));
@@ -262,30 +295,35 @@ impl Estimates {
         self.retentions.load(SeqCst) > 0
     }
 
-    /// Copies the kept students, as of `generation`, with their histories.
-    pub fn copy_students(&self, into: &Self, generation: u32, keep: impl Fn(StudentId) -> bool) -> Result<()> {
+    /// Copies the kept students, as of a checkpoint, with their histories.
+    pub fn copy_students(&self, into: &Self, checkpoint: &Checkpoint, keep: impl Fn(StudentId) -> bool) -> Result<()> {
         let mut copied = None;
-        self.copy(into, key(HISTORY, 0, 0)..=key(HISTORY, u32::MAX, u32::MAX), |key| {
+        self.copy(into, key(HISTORY, 0, 0)..=key(HISTORY, u32::MAX, u32::MAX), |key, _| {
             keep(StudentId(key_parts(key).1))
         })?;
-        self.copy(into, key(STUDENT, 0, 0)..=key(STUDENT, u32::MAX, u32::MAX), |key| {
+        self.copy(into, key(STUDENT, 0, 0)..=key(STUDENT, u32::MAX, u32::MAX), |key, record| {
             let (student, written_in) = (StudentId(key_parts(key).1), generation_of(key));
-            let counts = written_in <= generation && !self.abandoned.contains(&written_in);
-            counts && keep(student) && copied.replace(student) != Some(student)
-        })
+            let counts = written_in <= checkpoint.generation && !self.abandoned.contains(&written_in);
+            (counts && keep(student) && copied.replace(student) != Some(student))
+                .then(|| into.note_checksum(student, record))
+                .is_some()
+        })?;
+        let (copied, expected) = (into.checksums.read(), &checkpoint.checksums);
+        let is_same = |student: StudentId| copied.get(student.index()).copied().unwrap_or(0) == expected[student];
+        StudentId::all(expected.len()).filter(|&student| keep(student)).all(is_same).then_some(()).ok_or_else(outdated)
     }
 
     /// Copies all that `checkpoint` needs, and commits it there.
     pub fn copy_all(&self, into: &Self, checkpoint: &Checkpoint) -> Result<()> {
-        self.copy(into, key(CHANGES, 0, 0)..=key(FACTS, u32::MAX, u32::MAX), |_| true)?;
-        self.copy_students(into, checkpoint.generation, |_| true)?;
+        self.copy(into, key(CHANGES, 0, 0)..=key(FACTS, u32::MAX, u32::MAX), |_, _| true)?;
+        self.copy_students(into, checkpoint, |_| true)?;
         into.commit(checkpoint)
     }
 
-    fn copy(&self, into: &Self, keys: RangeInclusive<Key>, mut wanted: impl FnMut(&Key) -> bool) -> Result<()> {
+    fn copy(&self, into: &Self, keys: RangeInclusive<Key>, mut wanted: impl FnMut(&Key, &[u8]) -> bool) -> Result<()> {
         let target = into.table.read();
         let failure = self.table.read().scan(keys, |key, bytes| {
-            match wanted(key).then(|| into.insert(&target, *key, bytes)) {
+            match wanted(key, bytes).then(|| into.insert(&target, *key, bytes)) {
                 Some(Err(error)) => ControlFlow::Break(error),
                 _ => ControlFlow::Continue(()),
             }
@@ -361,10 +399,20 @@ fn read_head(table: &KeyValues) -> Result<Head> {
     decode(&bytes)
 }
 
-fn read_manifest(table: &KeyValues, head: &Head) -> Result<Vec<u8>> {
-    let mut manifest = Vec::new();
-    (0..head.manifest_pages).try_for_each(|page| table.read(key(MANIFEST, head.generation, page), &mut manifest))?;
-    Ok(manifest)
+/// The head's checkpoint, under the number of the generation after it.
+fn read_checkpoint(table: &KeyValues, head: &Head) -> Result<Checkpoint> {
+    let mut bytes = Vec::new();
+    (0..head.manifest_pages).try_for_each(|page| table.read(key(MANIFEST, head.generation, page), &mut bytes))?;
+    let (manifest, checksums) = decode(&bytes)?;
+    Ok(Checkpoint { generation: head.generation + 1, position: head.position, manifest, checksums })
+}
+
+fn record_checksum(record: &[u8]) -> u32 {
+    crc32fast::hash(record) | 1
+}
+
+fn outdated() -> Error {
+    Error::Damaged("a student's latest record is missing".into())
 }
 
 /// Generations are stored inverted, so a student's newest record comes first.

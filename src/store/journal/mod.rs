@@ -2,11 +2,15 @@
 
 mod entry;
 mod file;
+mod frames;
 mod voids;
+mod writing;
 
-pub use self::file::FORMAT_VERSION;
+pub use self::frames::FORMAT_VERSION;
 pub(crate) use self::{
     entry::{Answer, Commit, Entry, Fact, Frame, SaltedHash, Validity, new_epoch, read_frame},
-    file::{Journal, JournalFile, Position},
+    file::JournalFile,
+    frames::{Position, Remains},
     voids::{Voids, scan_counted},
+    writing::Journal,
 };

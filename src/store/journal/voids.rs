@@ -4,7 +4,8 @@ use hashbrown::HashMap;
 
 use super::{
     entry::{Answer, Entry, Validity, read_frame},
-    file::{JournalFile, Position},
+    file::JournalFile,
+    frames::Position,
 };
 use crate::types::{Result, StudentId};
 
