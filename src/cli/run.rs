@@ -19,7 +19,7 @@ use super::{
 };
 use crate::{
     config::{Config, LogFormat},
-    daemon::{Daemon, DaemonOptions, StatusLog},
+    daemon::{Daemon, DaemonOptions, StatusLog, is_to_be_taken, note_as_taken},
     engine::{Engine, Options},
     store::{StateDirectory, create_private, is_inside},
     types::{Error, Invalid, Result},
@@ -94,7 +94,20 @@ impl RunArgs {
 
     /// A skills file that broke while the daemon was down must not keep it down: the state has the last good one.
     fn prepare(&self, context: &Context, directory: &Path) -> Result<Engine> {
-        let start = |setup: &SetupArgs, context| setup.prepare(context, Some(directory), &self.parameters)?.start();
+        let start = |args: &SetupArgs, context| {
+            let mut setup = args.prepare(context, Some(directory), &self.parameters)?;
+            if let (Some(engine), Some(table), Some(path)) =
+                (&setup.existing, &setup.options.skills, args.skills_path(context))
+                && !is_to_be_taken(engine, table, path)?
+            {
+                setup.options.skills = None;
+            }
+            let table = setup.options.skills.clone();
+            let engine = setup.start()?;
+            // It fails only on a halted engine, which goes on to answer reads.
+            table.iter().for_each(|table| drop(note_as_taken(&engine, table)));
+            Ok::<_, Error>(engine)
+        };
         let has_skills_file = self.setup.skills_path(context).is_some_and(Path::exists);
         match start(&self.setup, context) {
             Err(error) if error.is_bad_input() && has_skills_file && StateDirectory::holds_state(directory) => {

@@ -44,7 +44,7 @@ pub(super) struct Setup {
     pub reader: Reader,
     /// The input settings before the flags.
     pub input_before: InputSettings,
-    existing: Option<Engine>,
+    pub existing: Option<Engine>,
     directory: Option<PathBuf>,
     parameters: Option<Parameters>,
     freeze: bool,

@@ -3,6 +3,7 @@
 mod queue;
 mod reporter;
 mod scrubber;
+mod skills_file;
 mod skills_watcher;
 mod sources;
 mod status_log;
@@ -14,7 +15,10 @@ use std::{
     thread::JoinHandle,
 };
 
-pub(crate) use self::queue::stopped;
+pub(crate) use self::{
+    queue::stopped,
+    skills_file::{is_to_be_taken, note_as_taken},
+};
 pub use self::{
     queue::{Receipt, Sender},
     status_log::StatusLog,

@@ -8,6 +8,7 @@ use std::{
 
 use crossbeam_channel::{Receiver, RecvTimeoutError};
 
+use super::skills_file::{is_to_be_taken, note_as_taken};
 use crate::{
     engine::{Engine, Options},
     types::SkillsTable,
@@ -26,9 +27,15 @@ pub(super) fn watch_skills(path: &Path, engine: &Engine, at_start: SkillsTable, 
     let mut seen: FileVersion = version();
     // The file may have changed since the engine was given its table. If not, one sent since by other means stands.
     let mut at_start = Some(at_start);
-    let mut take_in = || match (at_start.take(), engine.reader().read_skills(path)?) {
-        (Some(at_start), table) if table == at_start => Ok(()),
-        (_, table) => engine.reconfigure(&Options::with_skills(table)).map(drop),
+    let mut take_in = || {
+        let (at_start, table) = (at_start.take(), engine.reader().read_skills(path)?);
+        if at_start.as_ref() != Some(&table) {
+            if !is_to_be_taken(engine, &table, path)? {
+                return Ok(());
+            }
+            engine.reconfigure(&Options::with_skills(table.clone()))?;
+        }
+        note_as_taken(engine, &table)
     };
     let (mut due, mut retry, mut last_failure) = (seen.map(|_| Instant::now()), POLL, None);
     while stopping.recv_timeout(POLL) == Err(RecvTimeoutError::Timeout) {

@@ -7,6 +7,7 @@ use crossbeam_channel::{Receiver, Sender, TryRecvError};
 use super::status_log::LogEvent;
 use crate::{
     engine::Engine,
+    input::Reader,
     source::{Delivery, Sink, Source},
     types::{Continuation, Counters, Ingested, Log, Result},
 };
@@ -48,6 +49,10 @@ impl EngineSink {
 }
 
 impl Sink for EngineSink {
+    fn reader(&self) -> Reader {
+        self.engine.reader()
+    }
+
     fn positions(&self) -> BTreeMap<u64, Vec<u8>> {
         self.engine.source_positions()
     }

@@ -51,6 +51,12 @@ pub(super) async fn erase_many(State(app): AppState, JsonBody(request): JsonBody
     }
 }
 
+/// The same bytes, for generated clients that cannot send `text/csv`.
+#[derive(ToSchema)]
+#[schema(value_type = String, format = Binary)]
+#[expect(dead_code, reason = "it only describes the body")]
+struct File(Vec<u8>);
+
 #[derive(Deserialize, IntoParams)]
 #[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
@@ -64,7 +70,7 @@ pub(super) struct DryRun {
 /// New items and skills take effect at once. Any other change rebuilds from the journal, and the reply waits for that;
 /// meanwhile the old estimates go on serving.
 #[utoipa::path(put, path = "/v1/skills", tag = "admin",
-    params(DryRun), request_body(content = String, content_type = "text/csv"),
+    params(DryRun), request_body(content((String = "text/csv"), (File = "application/octet-stream"))),
     responses((status = 200, body = Difference)))]
 pub(super) async fn replace_skills(
     State(app): AppState,

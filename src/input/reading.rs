@@ -74,6 +74,23 @@ impl Reading {
         Ok(Self { shape, encoding, compressed: input.compressed, recognised, line: 1, times })
     }
 
+    /// Reads a table that has lost its header as if it had this one, provided that its first row fits.
+    pub fn under_header(reader: &Reader, input: &Input, header: &[u8]) -> Option<Self> {
+        let mut reading = Self::begin(reader, &Input::plain(reader, input.name, header, 0).ok()?).ok()?;
+        let FileShape::Table(table, _) = &mut reading.shape else { return None };
+        (table.header_line, reading.compressed) = (0, input.compressed);
+        let head = input.head();
+        let first_row = Input::plain(reader, input.name, first_line(&head, false)?.0.as_bytes(), 0).ok()?;
+        let first = reading.clone().read(reader, first_row, true).ok()?.log;
+        reading.recognised += "; the header is the one last seen under this name";
+        first.rejected.is_empty().then_some(reading)
+    }
+
+    /// Whether rows can be added below a header that is the file's first line.
+    pub fn begins_with_header(&self) -> bool {
+        self.growth() == Growth::ByLine && matches!(&self.shape, FileShape::Table(table, _) if table.header_line == 1)
+    }
+
     pub fn growth(&self) -> Growth {
         match &self.shape {
             _ if self.compressed => Growth::SelfDelimited,

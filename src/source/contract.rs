@@ -2,7 +2,10 @@
 
 use std::{collections::BTreeMap, time::Duration};
 
-use crate::types::{BadRow, Continuation, Ingested, Log, Result, Summary};
+use crate::{
+    input::Reader,
+    types::{BadRow, Continuation, Ingested, Log, Result, Summary},
+};
 
 /// News of one part of the input. Bad rows come in a delivery of their own, before the rows around them are applied.
 #[derive(Debug, Default)]
@@ -32,6 +35,9 @@ pub(crate) trait Source: Send {
 
 /// Where a source's rows go. A position is journaled with the rows that it passes, so each counts once across a crash.
 pub(crate) trait Sink {
+    /// A reader under the settings now in force, and at the present moment.
+    fn reader(&self) -> Reader;
+
     /// The last position under each key, of every source.
     fn positions(&self) -> BTreeMap<u64, Vec<u8>>;
 

@@ -116,3 +116,21 @@ fn responses_acknowledged_during_an_erasure_are_kept() {
     let engine = Engine::open(folder.path("state"), &options).unwrap();
     assert_eq!((engine.status().responses, files_holding(&folder.path("state"), NAME).len()), (4400, 0));
 }
+
+#[test]
+fn a_name_never_held_is_unknown_each_time_and_stays_free() {
+    let engine = Engine::in_memory(&Options::default()).unwrap();
+    for _ in 0..2 {
+        assert_eq!(engine.erase(&["misspelt"]).unwrap().unknown, ["misspelt"]);
+    }
+    assert_eq!(counts(&engine, "student,item,correct\nmisspelt,q1,1\n"), (1, 0));
+}
+
+#[test]
+fn a_student_with_a_response_of_unknown_time_is_not_taken_for_inactive() {
+    let engine = Engine::in_memory(&Options::default()).unwrap();
+    counts(&engine, "student,item,time,correct\ngone,q1,2020-01-01T09:00:00Z,1\nhere,q1,2020-01-01T09:00:00Z,1\n");
+    counts(&engine, "student,item,correct\nhere,q2,1\n");
+    assert_eq!(engine.erase_inactive("2024-01-01".parse().unwrap()).unwrap().erased, 1);
+    assert_eq!(engine.students(), ["here"]);
+}

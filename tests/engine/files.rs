@@ -104,3 +104,12 @@ fn exported_responses_replay_to_the_same_state_with_late_rows_own_tags_and_formu
     assert_eq!(exports(&again), exports(&engine));
     assert_eq!(counts(&engine, &csv), (0, 902));
 }
+
+#[test]
+fn a_replay_whose_predictions_cannot_be_written_still_applies_every_row_and_then_says_so() {
+    let (engine, mut room) = (engine(), [0; 100]);
+    let log = engine.reader().parse_log("log.csv", untimed(0..40_000).as_bytes()).unwrap();
+    let options = grainwise::ReplayOptions { predictions: Some(&mut &mut room[..]), ..Default::default() };
+    assert!(matches!(engine.replay(vec![log], options), Err(Error::Io { .. })));
+    assert_eq!(engine.status().responses, 40_000);
+}

@@ -168,7 +168,7 @@ fn a_rebuild_from_a_replays_own_callback_is_refused_and_the_replay_ends() {
 fn levels_from_responses_own_tags_are_the_same_whichever_response_comes_first() {
     let tagged = |item: &str, tags: &[(&str, &str)]| Response {
         tags: tags.iter().map(|&(level, node)| grainwise::Tag { level: level.into(), node: node.into() }).collect(),
-        ..Response::new("s1", item, true)
+        ..Response::new("s1", item, true).at(grainwise::Time(1_700_000_000_000))
     };
     let mut responses = [
         tagged("q1", &[("skill", "add")]),

@@ -2,6 +2,7 @@
 
 mod files;
 mod generated;
+mod rotation;
 #[path = "../support/mod.rs"]
 mod support;
 

@@ -140,10 +140,10 @@ fn overload_is_refused_with_retry_after_and_passes() {
 
     let (_folder, daemon) = serve("[http]\nmax_connections = 4\ntimeout_seconds = 90\n");
     let idle = [(); 4].map(|()| send_raw(&daemon, ""));
-    let turned_away = rest_of(send_raw(&daemon, ""));
+    let turned_away = rest_of(send_raw(&daemon, "GET /v1/status HTTP/1.1\r\nhost: x\r\n\r\n"));
     assert!(turned_away.starts_with("HTTP/1.1 503") && turned_away.contains("retry-after"), "{turned_away}");
     drop(idle);
-    eventually("room again", || daemon.call("GET /healthz", "").status == 200);
+    eventually("room again", || daemon.call("GET /v1/status", "").status == 200);
 }
 
 #[test]

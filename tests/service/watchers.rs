@@ -64,3 +64,30 @@ fn a_panic_in_the_inbox_thread_fails_the_readiness_probe() {
     eventually("the probe to fail", || readiness() == 503);
     assert_eq!(daemon.engine().halted().unwrap(), "the inbox thread met a fault in grainwise");
 }
+
+#[test]
+fn a_restart_keeps_a_table_sent_since_unless_the_file_has_changed() {
+    let (folder, daemon) = serve("");
+    daemon.ok("PUT /v1/skills", SKILLS.replace("area", "sent"));
+    daemon.kill();
+    let daemon = crate::restart(&folder);
+    assert!(folder.ok("export skills --state state").contains("sent"));
+    daemon.kill();
+    folder.write("skills.csv", SKILLS.replace("area", "edited"));
+    let _daemon = crate::restart(&folder);
+    assert!(folder.ok("export skills --state state").contains("edited"));
+}
+
+#[test]
+fn a_skills_file_that_is_cut_short_or_drops_most_items_is_taken_only_when_asked() {
+    for cut in [&SKILLS[..SKILLS.len() - 17], "item,strand,skill\nq4,shape,area\nq9,shape,area\n"] {
+        let (folder, daemon) = serve("");
+        folder.write("skills.csv", cut);
+        daemon.wait_for_log("may be cut short");
+        daemon.kill();
+        let _daemon = crate::restart(&folder);
+        assert_eq!(folder.ok("export skills --state state").lines().count(), 5);
+        folder.ok("rebuild --skills skills.csv --state state");
+        assert_eq!(folder.ok("export skills --state state").lines().count(), cut.lines().count());
+    }
+}

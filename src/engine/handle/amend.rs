@@ -74,7 +74,7 @@ impl Engine {
         Rewriter::wait(&self.core)?.erase(students)
     }
 
-    /// Erases every student whose last response is before `since`. Those with no timed response are kept.
+    /// Erases every student whose last response is before `since`. Those with any response that has no time are kept.
     pub fn erase_inactive(&self, since: Time) -> Result<Erasure> {
         loop {
             let inactive = self.inactive_students(since)?;

@@ -101,11 +101,14 @@ impl StateReader<'_> {
     }
 
     pub fn inactive_students(&self, since: Time) -> Result<Vec<String>> {
+        let is_inactive = |state: &State, id, Student { history, .. }: &Student| {
+            // A response with no time may have been given today.
+            Ok(history.latest.is_some_and(|latest| latest < since)
+                && history.read(id, &state.estimates)?.answers()?.iter().all(|answer| answer.when().time().is_some()))
+        };
         let mut inactive = Vec::new();
         for name in self.students() {
-            if self
-                .with_student(&name, |_, _, student| Ok(student.history.latest.is_some_and(|latest| latest < since)))?
-            {
+            if self.with_student(&name, is_inactive)? {
                 inactive.push(name);
             }
         }

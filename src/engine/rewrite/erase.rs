@@ -17,10 +17,7 @@ use crate::{
         state::State,
         write::Core,
     },
-    store::{
-        Checkpoint, Commit, Entry, Estimates, Fact, Frame, PageKey, PagedLog, Urgency, append, decode, encode,
-        new_epoch,
-    },
+    store::{Checkpoint, Entry, Estimates, Fact, Frame, PageKey, PagedLog, Urgency, append, decode, encode, new_epoch},
     types::{Error, Invalid, Result, StudentId, Time},
 };
 
@@ -33,7 +30,7 @@ pub struct Erasure {
     pub responses: u64,
     /// The students who had been erased before.
     pub already_erased: u64,
-    /// Names that this state has never held. Earlier responses under them are refused from now on, too.
+    /// Names that this state has never held.
     pub unknown: Vec<String>,
 }
 
@@ -53,7 +50,7 @@ impl Rewriter<'_> {
 
     /// Fails with `Busy`, having done nothing, if one of the students turns out to be active since `inactive_since`.
     pub fn erase_named(&self, names: &BTreeSet<&str>, inactive_since: Option<Time>) -> Result<Erasure> {
-        let mut writer = self.writer()?;
+        let writer = self.writer()?;
         let mut eraser = Eraser::new(names, inactive_since);
         if names.iter().any(|name| self.core.state.read().catalog.students.find(name).is_some()) {
             drop(writer);
@@ -65,12 +62,10 @@ impl Rewriter<'_> {
                 attempt(&mut eraser)?;
             }
         } else {
-            let mut frame = Frame::default();
-            eraser.write_tombstones(&self.core.identity.lock().tombstones, &mut frame);
-            writer.commit(Commit { earlier: frame, ..Commit::default() }, |_, _| {})?;
             drop(writer);
+            names.iter().for_each(|name| eraser.count_absent(name, &self.core.identity.lock().tombstones));
         }
-        self.core.purge_rejects()?;
+        self.core.purge_rejects(names)?;
         Ok(eraser.erasure)
     }
 
@@ -130,20 +125,24 @@ impl<'a> Eraser<'a> {
         Ok(manifest)
     }
 
+    fn count_absent(&mut self, name: &str, tombstones: &Tombstones) {
+        match tombstones.erased_at(name) {
+            Some(_) => self.erasure.already_erased += 1,
+            None => self.erasure.unknown.push(name.into()),
+        }
+    }
+
     fn write_tombstones(&mut self, tombstones: &Tombstones, into: &mut Frame) {
         let now = Time::now();
         let latest: HashMap<&str, Option<Time>> = self.numbers.values().copied().collect();
         for &name in self.names {
+            let Some(&latest) = latest.get(name) else {
+                self.count_absent(name, tombstones);
+                continue;
+            };
+            self.erasure.erased += 1;
             // A response may be dated a little ahead of the clock.
-            let at = latest.get(name).copied().flatten().map_or(now, |latest| latest.max(now));
-            match tombstones.erased_at(name) {
-                _ if latest.contains_key(name) => self.erasure.erased += 1,
-                Some(_) => {
-                    self.erasure.already_erased += 1;
-                    continue;
-                }
-                None => self.erasure.unknown.push(name.into()),
-            }
+            let at = latest.map_or(now, |latest| latest.max(now));
             into.push(Entry::Fact(Fact::ErasedStudent { name: tombstones.digest(name, ""), at }));
         }
         let digests: HashSet<_> = self.ids.iter().map(|(name, id)| tombstones.digest(name, id)).collect();
@@ -164,7 +163,7 @@ impl Editor for Eraser<'_> {
             Entry::Response { student, answer } => {
                 if let Some((name, latest)) = self.numbers.get_mut(student) {
                     *latest = (*latest).max(answer.when().time());
-                    if self.inactive_since.is_some_and(|since| *latest >= Some(since)) {
+                    if self.inactive_since.is_some_and(|since| answer.when().time().is_none_or(|time| time >= since)) {
                         return Err(Error::Busy);
                     }
                     self.ids.extend((!answer.id.is_empty()).then(|| (*name, answer.id.to_owned())));

@@ -22,9 +22,7 @@ pub(crate) trait Follower {
     }
 
     /// Called between slices, with no lock held.
-    fn passed(&mut self, _rows: usize) -> Result<()> {
-        Ok(())
-    }
+    fn passed(&mut self, _rows: usize) {}
 }
 
 impl Follower for () {}
@@ -69,7 +67,7 @@ impl Core {
                 }
             }
             drop(writer);
-            follower.passed(end - start)?;
+            follower.passed(end - start);
         }
         Ok(Ingested::Done(summary))
     }

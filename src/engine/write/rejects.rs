@@ -1,6 +1,7 @@
 //! `rejected.jsonl`: the bad rows that the daemon has passed over, kept so that they can be mended.
 
 use std::{
+    collections::BTreeSet,
     fs::File,
     io::{BufRead, BufReader, Write},
     os::unix::fs::FileExt,
@@ -23,7 +24,8 @@ impl Core {
             return Ok(());
         };
         let _rejects = self.rejects.lock();
-        let lines: String = rows.iter().filter(|row| !self.names_the_erased(row)).map(line_of).collect();
+        let lines: String =
+            rows.iter().filter(|row| !self.names_the_erased(row, &BTreeSet::new())).map(line_of).collect();
         let append = || {
             let mut file = create_private().append(true).open(&path)?;
             // A write cut short by a crash must not swallow the next row.
@@ -36,8 +38,8 @@ impl Core {
         append().map_err(Error::io("write", &path))
     }
 
-    /// Drops every row that names an erased student, and any line that a crash cut short.
-    pub fn purge_rejects(&self) -> Result<()> {
+    /// Drops every row that names an erased student or one of `also`, and any line that a crash cut short.
+    pub fn purge_rejects(&self, also: &BTreeSet<&str>) -> Result<()> {
         let _rejects = self.rejects.lock();
         let Some(path) = self.directory.as_ref().map(|directory| directory.rejected()).filter(|path| path.exists())
         else {
@@ -46,22 +48,22 @@ impl Core {
         let mut kept = String::new();
         for line in BufReader::new(File::open(&path).map_err(Error::io("read", &path))?).split(b'\n') {
             let row = serde_json::from_slice(&line.map_err(Error::io("read", &path))?);
-            kept.extend(row.ok().filter(|row| !self.names_the_erased(row)).as_ref().map(line_of));
+            kept.extend(row.ok().filter(|row| !self.names_the_erased(row, also)).as_ref().map(line_of));
         }
         replace_file(&path, kept.as_bytes())
     }
 
     /// A bad row may not parse, so any field or word of it might be the student. In doubt, the row goes.
-    fn names_the_erased(&self, row: &BadRow) -> bool {
+    fn names_the_erased(&self, row: &BadRow, also: &BTreeSet<&str>) -> bool {
         let tombstones = &self.identity.lock().tombstones;
         let is_erased = |text: &str| {
             let unquoted = text.contains('"').then(|| text.replace("\"\"", "\""));
             let unescaped = text.contains('\\').then(|| serde_json::from_str::<String>(&format!("\"{text}\"")).ok());
             let spellings = [Some(text), unquoted.as_deref(), unescaped.as_ref().and_then(Option::as_deref)];
-            spellings.into_iter().flatten().any(|name| tombstones.erased_at(name).is_some())
+            spellings.into_iter().flatten().any(|name| also.contains(name) || tombstones.erased_at(name).is_some())
         };
         let in_field = |c: char| c.is_whitespace() || ",;|\"'{}[]:=".contains(c);
-        tombstones.has_erased()
+        (tombstones.has_erased() || !also.is_empty())
             && (runs(&row.row, in_field).any(is_erased) || runs(&row.file, |c| !c.is_alphanumeric()).any(is_erased))
     }
 }

@@ -49,7 +49,7 @@ impl Core {
             }
             evaluation
         })?;
-        let mut scorer = Scorer { to_score, unscored: Vec::new(), sheet: Sheet::default(), options };
+        let mut scorer = Scorer { to_score, unscored: Vec::new(), sheet: Sheet::default(), options, written: Ok(()) };
         scorer.sheet.texts(["student", "item", "time", "correct", "p_correct", "level", "mastery", "mastered"]);
         scorer.sheet.texts(levels.iter().map(|level| format!("p_at_{level}"))).texts(["known", "excused"]).end();
         let switches = || self.state.read().metadata.feed.switches;
@@ -63,13 +63,15 @@ impl Core {
                 summary.add(part);
             }
         }
-        scorer.passed(0)?;
+        scorer.passed(0);
         scorer.hand_over();
+        let written = scorer.written.clone();
         drop(scorer);
         let evaluation = scoring
             .join()
             .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
             .finish(levels.iter().map(String::as_str));
+        written?;
         Ok(Replay { summary, rejected: Vec::new(), switches: switches().saturating_sub(switches_before), evaluation })
     }
 }
@@ -85,6 +87,8 @@ struct Scorer<'a> {
     unscored: Vec<Scored>,
     sheet: Sheet,
     options: ReplayOptions<'a>,
+    /// The first failure to write the predictions. The replay goes on without them, and ends in this error.
+    written: Result<()>,
 }
 
 impl Scorer<'_> {
@@ -119,8 +123,10 @@ impl Follower for Scorer<'_> {
         self.options.predictions.is_some()
     }
 
-    fn passed(&mut self, rows: usize) -> Result<()> {
+    fn passed(&mut self, rows: usize) {
         self.options.progress.iter().for_each(|progress| progress(rows as u64));
-        self.options.predictions.as_mut().map_or(Ok(()), |out| self.sheet.drain(out))
+        if let Some(Err(error)) = self.options.predictions.as_mut().map(|out| self.sheet.drain(out)) {
+            (self.options.predictions, self.written) = (None, Err(error));
+        }
     }
 }

@@ -68,13 +68,12 @@ pub(super) struct Bookmark {
 
 impl Bookmark {
     /// Whether the file still begins with what was read. Reading all of that again after each append would take ever
-    /// longer, so a large file that has only grown is judged by the two ends of that part.
-    pub fn holds_for(&self, file: &File, stamp: Stamp) -> io::Result<bool> {
+    /// longer, so unless the check `is_thorough`, a large file that has only grown is judged by that part's two ends.
+    pub fn holds_for(&self, file: &File, stamp: Stamp, is_thorough: bool) -> io::Result<bool> {
         if stamp.size < self.length || edges(file, self.length)? != self.edges {
             return Ok(false);
         }
-        let has_grown = stamp.identity == self.stamp.identity && stamp.size > self.stamp.size;
-        if stamp == self.stamp || (has_grown && self.length > SMALL_BYTES) {
+        if !is_thorough && (stamp == self.stamp || self.is_judged_by_ends(stamp)) {
             return Ok(true);
         }
         let mut span = Span::new(file, 0..self.length, 0);
@@ -82,8 +81,13 @@ impl Bookmark {
         Ok(span.checksum() == self.checksum)
     }
 
-    pub fn to_bytes(self) -> Vec<u8> {
-        postcard::to_stdvec(&self).expect("a bookmark is plain numbers")
+    pub fn is_judged_by_ends(&self, stamp: Stamp) -> bool {
+        stamp.identity == self.stamp.identity && stamp.size > self.stamp.size && self.length > SMALL_BYTES
+    }
+
+    /// The file's header follows, if it has one.
+    pub fn to_bytes(self, header: &[u8]) -> Vec<u8> {
+        [&postcard::to_stdvec(&self).expect("a bookmark is plain numbers"), header].concat()
     }
 }
 
@@ -98,16 +102,19 @@ pub(super) struct Bookmarks {
     by_key: HashMap<u64, Bookmark>,
     /// The same, to know a file again under a new name.
     by_identity: HashMap<u64, Bookmark>,
+    /// By key: the last header seen under that name, for rows that come without one after a rotation.
+    pub headers: HashMap<u64, Vec<u8>>,
 }
 
 impl Bookmarks {
     /// A bookmark that cannot be read only means that its file is read again.
     pub fn new(stored: BTreeMap<u64, Vec<u8>>) -> Self {
-        let mut all: Vec<(u64, Bookmark)> =
-            stored.into_iter().filter_map(|(key, bytes)| Some((key, postcard::from_bytes(&bytes).ok()?))).collect();
-        all.sort_by_key(|(_, bookmark)| (bookmark.stamp.changed, bookmark.length));
-        let mut bookmarks = Self { by_key: HashMap::new(), by_identity: HashMap::new() };
-        all.into_iter().for_each(|(key, bookmark)| bookmarks.set(key, bookmark));
+        let mut all: Vec<(u64, (Bookmark, &[u8]))> =
+            stored.iter().filter_map(|(&key, bytes)| Some((key, postcard::take_from_bytes(bytes).ok()?))).collect();
+        all.sort_by_key(|(_, (bookmark, _))| (bookmark.stamp.changed, bookmark.length));
+        let headers = all.iter().map(|&(key, (_, header))| (key, header.into())).collect();
+        let mut bookmarks = Self { by_key: HashMap::new(), by_identity: HashMap::new(), headers };
+        all.into_iter().for_each(|(key, (bookmark, _))| bookmarks.set(key, bookmark));
         bookmarks
     }
 

@@ -31,7 +31,6 @@ const FILES_PER_SYNC: usize = 256;
 pub(crate) struct Inbox {
     folder: PathBuf,
     reader: Reader,
-    quiet: Duration,
     hints: Hints,
     /// Fetched at the first poll.
     bookmarks: Option<Bookmarks>,
@@ -45,10 +44,9 @@ pub(crate) struct Inbox {
 impl Inbox {
     /// Starts to watch `folder`, making it if need be.
     pub fn open(folder: &Path, reader: Reader) -> Result<Self> {
-        let quiet = reader.settings.quiet_period();
         fs::create_dir_all(folder).and_then(|()| fs::read_dir(folder)).map_err(|error| unreadable(folder, error))?;
         let (hints, files, pending) = (Hints::start(folder)?, HashMap::new(), HashMap::new());
-        Ok(Self { folder: folder.into(), reader, quiet, hints, bookmarks: None, files, pending, swept: Instant::now() })
+        Ok(Self { folder: folder.into(), reader, hints, bookmarks: None, files, pending, swept: Instant::now() })
     }
 
     fn visit_group(&mut self, group: &[PathBuf], sink: &mut dyn Sink) -> Result<()> {
@@ -65,7 +63,17 @@ impl Inbox {
             return Ok(());
         };
         let (reader, key) = (&self.reader.at(Time::now()), bookmark::key(&within));
-        let visit = Visit { path: &path, key, stamp, reader, quiet: self.quiet, sink, syncs_later, bookmarks };
+        let visit = Visit {
+            within: &within,
+            path: &path,
+            key,
+            stamp,
+            reader,
+            quiet: reader.settings.quiet_period(),
+            sink,
+            syncs_later,
+            bookmarks,
+        };
         match self.files.entry(within.clone()).or_default().visit(visit)? {
             Some(again) => self.pending.insert(within, (again, bookmarks.unread(key, stamp))),
             None => self.pending.remove(&within),
@@ -113,6 +121,11 @@ impl Source for Inbox {
     /// Files go in order of name.
     fn poll(&mut self, sink: &mut dyn Sink) -> Result<()> {
         self.bookmarks.get_or_insert_with(|| Bookmarks::new(sink.positions()));
+        let earlier = std::mem::replace(&mut self.reader, sink.reader());
+        if (&earlier.settings, &earlier.levels) != (&self.reader.settings, &self.reader.levels) {
+            // What was refused may now be read, and no file is read on as it was begun.
+            self.pending.extend(self.files.drain().map(|(within, _)| (within, (Instant::now(), 0))));
+        }
         self.take_hints();
         let now = Instant::now();
         let mut due: Vec<PathBuf> =

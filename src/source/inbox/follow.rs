@@ -19,6 +19,8 @@ use crate::{
 const SETTLING_SHARE: u32 = 20;
 /// After a reading that came to nothing, the file is left alone for this many times as long.
 const BACKOFF: u32 = 4;
+/// A growing file is searched for edits so seldom that this much of it is read in a second, on average.
+const CHECKED_BYTES_PER_SECOND: f64 = 20e6;
 
 /// What is remembered of a file between visits. None of it is needed after a restart.
 #[derive(Default)]
@@ -35,6 +37,8 @@ pub(super) struct Followed {
     /// Lines whose bad rows were reported although the bookmark did not pass them, and the file's size then.
     reported: (u64, u64),
     announced: bool,
+    /// When to compare all that has been read, since the file has grown and only its ends were compared.
+    thorough_check: Option<Instant>,
 }
 
 /// How ready a file's end is to be taken as it stands.
@@ -65,7 +69,7 @@ impl Followed {
         let is_overdue = self.held_since.is_some_and(|since| since.elapsed() >= quiet);
         let patience = Patience { is_settled: still >= settling, is_quiet: still >= quiet, is_overdue };
         match self.advance(&mut visit, patience) {
-            Ok(true) => return Ok(None),
+            Ok(true) => return Ok(self.thorough_check),
             Ok(false) => {}
             Err(error) if !error.is_bad_input() => return Err(error),
             Err(error) => {
@@ -85,7 +89,12 @@ impl Followed {
     /// Returns whether all of the file has now been read.
     fn advance(&mut self, visit: &mut Visit, patience: Patience) -> Result<bool> {
         let file = File::open(visit.path).map_err(visit.unreadable())?;
-        let mut bookmark = visit.bookmark_for(&file).map_err(visit.unreadable())?;
+        let is_thorough = self.thorough_check.take_if(|due| *due <= Instant::now()).is_some();
+        let mut bookmark = visit.bookmark_for(&file, is_thorough).map_err(visit.unreadable())?;
+        if !is_thorough && bookmark.is_judged_by_ends(visit.stamp) {
+            let wait = Duration::from_secs_f64(bookmark.length as f64 / CHECKED_BYTES_PER_SECOND);
+            self.thorough_check.get_or_insert(Instant::now() + wait);
+        }
         if bookmark.length == visit.stamp.size {
             let bookmark = Bookmark { stamp: visit.stamp, ..bookmark };
             if bookmark.length > 0 && visit.bookmarks.get(visit.key) != Some(bookmark) {
@@ -107,6 +116,7 @@ impl Followed {
                 return Ok(false);
             };
             let (reading, next, can_resume) = (taken.reading, taken.bookmark, !taken.part.ends_in_open_quote);
+            visit.bookmarks.headers.extend(taken.header.map(|header| (visit.key, header.into())));
             let mut prefix = resumed.take().map(|(_, prefix)| prefix);
             if self.deliver(visit, taken.part.log, prefix.as_mut(), bookmark.lines, next)? {
                 self.warm = prefix.filter(|_| can_resume).map(|prefix| Box::new((next, reading, prefix)));

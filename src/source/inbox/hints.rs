@@ -2,6 +2,7 @@
 
 use std::{
     collections::{HashMap, HashSet},
+    io::ErrorKind::NotFound,
     path::{Path, PathBuf},
     sync::Arc,
     thread,
@@ -51,8 +52,15 @@ impl Hints {
         let root = std::path::absolute(folder).map_err(Error::io("find", folder))?;
         let ((ring, bell), (nudge, nudged), (running, stopped)) = (bounded(1), bounded(1), bounded::<()>(0));
         let tray = Tray { paths: Arc::default(), bell: ring };
-        let mut scanner =
-            FolderScanner { root, tray: tray.clone(), nudge, watcher: None, watched: None, stamps: HashMap::new() };
+        let mut scanner = FolderScanner {
+            root,
+            tray: tray.clone(),
+            nudge,
+            watcher: None,
+            watched: None,
+            stamps: HashMap::new(),
+            failures: HashSet::new(),
+        };
         scanner.scan();
         let scanner = Arc::new(Mutex::new(scanner));
         let shared = scanner.clone();
@@ -95,13 +103,31 @@ struct FolderScanner {
     /// The identity of the folder under watch.
     watched: Option<u64>,
     stamps: HashMap<PathBuf, Stamp>,
+    /// Why parts of the folder could not be read at the last scan.
+    failures: HashSet<String>,
 }
 
 impl FolderScanner {
     fn scan(&mut self) {
         self.watch_root();
         let stamped = |path: PathBuf| Some((path.strip_prefix(&self.root).ok()?.to_owned(), Stamp::of(&path)?));
-        let stamps: HashMap<_, _> = walk(&self.root).flatten().filter_map(stamped).collect();
+        let (mut stamps, mut failures) = (HashMap::new(), HashSet::new());
+        for found in walk(&self.root) {
+            match found {
+                Ok(path) => stamps.extend(stamped(path)),
+                // A loop of links hides nothing, and a file may have gone since it was listed.
+                Err(error)
+                    if error.loop_ancestor().is_some()
+                        || error.path().is_some_and(|path| {
+                            path.symlink_metadata().is_err_and(|cause| cause.kind() == NotFound)
+                        }) => {}
+                Err(error) => _ = failures.insert(error.to_string()),
+            }
+        }
+        for failure in failures.difference(&self.failures) {
+            log::error!("part of the inbox cannot be read, and is tried again at each scan: {failure}");
+        }
+        self.failures = failures;
         let changed = stamps.iter().filter(|(path, stamp)| self.stamps.get(*path) != Some(stamp)).map(|(path, _)| path);
         let gone = self.stamps.keys().filter(|path| !stamps.contains_key(*path));
         self.tray.add(changed.chain(gone).cloned().collect());

@@ -1,0 +1,47 @@
+//! Whether to take in what the skills file holds, when nobody has asked for it.
+
+use std::{collections::HashSet, path::Path};
+
+use crate::{
+    engine::Engine,
+    store::to_bytes,
+    types::{Continuation, Invalid, Log, PrefixState, Result, SkillsTable, SourcePosition},
+};
+
+/// The state remembers the file's last table as it does a source's position, under this key.
+const KEY: u64 = 0;
+
+fn fingerprint(table: &SkillsTable) -> Vec<u8> {
+    xxhash_rust::xxh3::xxh3_128(&to_bytes(table)).to_le_bytes().into()
+}
+
+/// False if the file is as it was when it was last taken in, so that a table sent since by other means stands.
+/// A table that looks cut short is refused.
+pub(crate) fn is_to_be_taken(engine: &Engine, table: &SkillsTable, path: &Path) -> Result<bool> {
+    if engine.source_positions().get(&KEY) == Some(&fingerprint(table)) {
+        return Ok(false);
+    }
+    let current = engine.skills();
+    let [old, new] = [&current, table].map(|table| table.rows.iter().map(|row| &row.item).collect::<HashSet<_>>());
+    // The last row may itself be cut.
+    let whole_rows = &table.rows[..table.rows.len().saturating_sub(1)];
+    let is_a_beginning = table.rows.len() < current.rows.len()
+        && current.rows.starts_with(whole_rows)
+        && table.rows.last() != current.rows.last();
+    let dropped = old.difference(&new).count();
+    if is_a_beginning || 2 * dropped > old.len() {
+        return Err(Invalid::SkillsTable.error(format!(
+            "{path} drops {dropped} of {} items, and may be cut short; if that is meant, run `grainwise rebuild --skills {path}`",
+            old.len(),
+            path = path.display(),
+        )));
+    }
+    Ok(true)
+}
+
+pub(crate) fn note_as_taken(engine: &Engine, table: &SkillsTable) -> Result<()> {
+    let position = Some(SourcePosition { key: KEY, bytes: fingerprint(table) });
+    engine
+        .ingest(&Log::default(), Continuation { prefix: &mut PrefixState::once(), position, syncs_later: false })
+        .map(drop)
+}
