@@ -59,8 +59,8 @@ pub use config::{
 pub use curriculum::{MAX_LEVELS, OVERALL};
 pub use daemon::{Daemon, DaemonOptions, Receipt, Sender, StatusLog};
 pub use engine::{
-    Change, ChangeKind, Changes, Cursor, Difference, Engine, Erasure, Export, Focus, LevelStatus, Options,
-    PastResponse, Repair, Replay, ReplayOptions, Settings, Status, TimelinePoint, TrajectoryPoint, Verdict,
+    Change, ChangeKind, Changes, Cursor, Difference, Engine, Erasure, Export, Focus, LaterErasures, LevelStatus,
+    Options, PastResponse, Repair, Replay, ReplayOptions, Settings, Status, TimelinePoint, TrajectoryPoint, Verdict,
 };
 pub use evaluation::{CalibrationBin, EvaluationReport, Excused, HeldSwitches, PredictorReport, Scores};
 #[cfg(feature = "http")]

@@ -5,7 +5,7 @@
 
 use std::{
     fs::{self, File, Permissions},
-    io::{self, BufReader, BufWriter, Read, Write},
+    io::{self, BufReader, BufWriter, Read, Seek, Write},
     net::Shutdown,
     os::{
         fd::AsRawFd,
@@ -42,23 +42,32 @@ pub(super) enum Connection {
 
 impl Connection {
     pub fn open(directory: &Path, options: &Options) -> Result<Self> {
-        let began = Instant::now();
-        loop {
-            if at_socket(directory, |path| UnixStream::connect(path)).is_ok() {
-                return Ok(Self::Daemon(directory.into()));
-            }
-            match Engine::open_existing(directory, options) {
-                Err(Error::Locked(_)) if began.elapsed() < PATIENCE => {}
-                engine => return engine.map(Self::Local),
+        if !has_daemon(directory) {
+            match when_free(directory, || Engine::open_existing(directory, options)) {
+                Err(Error::Locked(_)) if has_daemon(directory) => {}
+                opened => return opened.map(Self::Local),
             }
         }
+        Ok(Self::Daemon(directory.into()))
     }
 
     pub fn ask<R: Request + Into<Envelope>>(&self, request: R) -> Result<R::Reply> {
-        self.stream(request, &mut io::sink())
+        self.exchange(request, &mut io::sink())
     }
 
-    pub fn stream<R: Request + Into<Envelope>>(&self, request: R, out: &mut dyn Write) -> Result<R::Reply> {
+    /// A slow reader must not keep a daemon from starting, so a state is let go before anything is passed on.
+    pub fn stream<R: Request + Into<Envelope>>(self, request: R, out: &mut dyn Write) -> Result<R::Reply> {
+        if let Self::Daemon(_) = self {
+            return self.exchange(request, out);
+        }
+        let mut spool = tempfile::tempfile().map_err(Error::io("write in", &std::env::temp_dir()))?;
+        let reply = self.exchange(request, &mut spool)?;
+        drop(self);
+        spool.rewind().and_then(|()| io::copy(&mut spool, out)).map_err(Error::cannot("write the output"))?;
+        Ok(reply)
+    }
+
+    fn exchange<R: Request + Into<Envelope>>(&self, request: R, out: &mut dyn Write) -> Result<R::Reply> {
         match self {
             Self::Local(engine) => answer_as_owner(request, engine, out),
             Self::Daemon(directory) => {
@@ -169,4 +178,19 @@ fn call(directory: &Path, request: &Envelope, out: &mut dyn Write) -> io::Result
         io::copy(&mut (&stream).take(bytes.into()), out)?;
     }
     stream.read_to_end(&mut reply).map(|_| reply)
+}
+
+/// Opens a state, waiting while a command holds it. One that a daemon holds is refused at once.
+pub(super) fn when_free(directory: &Path, open: impl Fn() -> Result<Engine>) -> Result<Engine> {
+    let began = Instant::now();
+    loop {
+        match open() {
+            Err(Error::Locked(_)) if began.elapsed() < PATIENCE && !has_daemon(directory) => {}
+            opened => return opened,
+        }
+    }
+}
+
+fn has_daemon(directory: &Path) -> bool {
+    at_socket(directory, |path| UnixStream::connect(path)).is_ok()
 }

@@ -1,14 +1,8 @@
 //! When a halted daemon opens its state again. Until then it goes on answering reads.
 
-use std::{
-    path::Path,
-    time::{Duration, Instant},
-};
+use std::time::{Duration, Instant};
 
-use crate::{
-    engine::{Engine, Options},
-    types::{Error, Result},
-};
+use crate::{engine::Engine, types::Error};
 
 const FIRST_WAIT: Duration = Duration::from_secs(2);
 const LONGEST_WAIT: Duration = Duration::from_secs(60);
@@ -40,16 +34,5 @@ impl Resumption {
             }
         }
         self.next_try.is_none()
-    }
-}
-
-/// A command that the daemon was serving may hold the state a little longer.
-pub(super) fn open_when_free(directory: &Path, options: &Options) -> Result<Engine> {
-    let began = Instant::now();
-    loop {
-        match Engine::open_existing(directory, options) {
-            Err(Error::Locked(_)) if began.elapsed() < LONGEST_WAIT => {}
-            opened => return opened,
-        }
     }
 }

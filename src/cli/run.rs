@@ -12,15 +12,15 @@ use signal_hook::{
 
 use super::{
     context::{Context, StateArg},
-    control::Control,
+    control::{Control, when_free},
     logger,
-    resumption::{Resumption, open_when_free},
+    resumption::Resumption,
     setup::{ParameterArgs, SetupArgs},
 };
 use crate::{
     config::{Config, LogFormat},
     daemon::{Daemon, DaemonOptions, StatusLog, is_to_be_taken, note_as_taken},
-    engine::{Engine, Options},
+    engine::{Engine, LaterErasures, Options},
     store::{StateDirectory, create_private, is_inside},
     types::{Error, Invalid, Result},
 };
@@ -49,6 +49,12 @@ pub(super) struct RunArgs {
     /// How the status log is written; --json means json
     #[arg(long, value_name = "FORMAT")]
     log_format: Option<LogFormat>,
+    /// For a restored backup: the file `erasures` of the state that it came from [default: from where that state was]
+    #[arg(long, value_name = "FILE")]
+    erasures: Option<PathBuf>,
+    /// For a restored backup: start without that file
+    #[arg(long, conflicts_with = "erasures")]
+    no_later_erasures: bool,
     #[command(flatten)]
     parameters: ParameterArgs,
     #[command(flatten)]
@@ -63,7 +69,9 @@ impl RunArgs {
         let status_log = self.status_log(context, directory, watch)?;
         logger::send_to(status_log.clone());
         let mut signals = stop_signals()?;
-        let mut engine = self.prepare(context, directory)?;
+        let mut engine = when_free(directory, || self.prepare(context, directory))?;
+        let unnamed = if self.no_later_erasures { LaterErasures::None } else { LaterErasures::AtOrigin };
+        engine.take_later_erasures(&self.erasures.clone().map_or(unnamed, LaterErasures::In))?;
         // The socket outlasts a reopening, so that clients wait meanwhile instead of being refused.
         let listener = listen.map(|address| serving::bind(address, directory)).transpose()?;
         let mut resumption = Resumption::default();
@@ -88,7 +96,9 @@ impl RunArgs {
             }
             log::info!("opening the state again, to go on accepting responses");
             drop((server, control, daemon));
-            engine = open_when_free(directory, &Options { store: config.store.clone(), ..Options::default() })?;
+            engine = when_free(directory, || {
+                Engine::open_existing(directory, &Options { store: config.store.clone(), ..Options::default() })
+            })?;
         }
     }
 

@@ -26,7 +26,7 @@ pub use self::{
 use self::{reporter::Reporter, scrubber::scrub, skills_watcher::watch_skills, sources::EngineSink};
 use crate::{
     config::DaemonSettings,
-    engine::Engine,
+    engine::{Engine, LaterErasures},
     source::{Inbox, Source},
     store::is_inside,
     types::{Counters, Error, Invalid, Result, spawn},
@@ -70,6 +70,7 @@ impl Daemon {
     pub fn start(engine: Engine, options: DaemonOptions) -> Result<Self> {
         let DaemonOptions { watch, skills, status_log, settings } = options;
         settings.check()?;
+        engine.take_later_erasures(&LaterErasures::AtOrigin)?;
         // A damaged journal halts the engine, which says so and still answers reads.
         let _ = engine.check_before_writing();
         let counters = Arc::new(Counters::default());

@@ -14,7 +14,7 @@ pub use self::{
     handle::Engine,
     persist::{TimelinePoint, TrajectoryPoint},
     read::{Export, Focus, LevelStatus, PastResponse, Status},
-    rewrite::{Erasure, Repair},
+    rewrite::{Erasure, LaterErasures, Repair},
     state::{Change, ChangeKind, Changes, Cursor, Difference, Options, Settings},
     write::{Replay, ReplayOptions, Verdict},
 };

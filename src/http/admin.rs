@@ -70,7 +70,7 @@ pub(super) struct DryRun {
 /// New items and skills take effect at once. Any other change rebuilds from the journal, and the reply waits for that;
 /// meanwhile the old estimates go on serving.
 #[utoipa::path(put, path = "/v1/skills", tag = "admin",
-    params(DryRun), request_body(content((String = "text/csv"), (File = "application/octet-stream"))),
+    params(DryRun), request_body(content((String = "text/csv"), (inline(File) = "application/octet-stream"))),
     responses((status = 200, body = Difference)))]
 pub(super) async fn replace_skills(
     State(app): AppState,

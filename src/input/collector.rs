@@ -72,6 +72,8 @@ pub(super) struct Collector<'a> {
     spelled_tasks: Vec<TaskId>,
     spelling: String,
     rejected_bytes: usize,
+    /// The student of the row that is about to be accounted for.
+    pub missed_student: Option<String>,
 }
 
 impl<'a> Collector<'a> {
@@ -89,6 +91,7 @@ impl<'a> Collector<'a> {
             spelled_tasks: Vec::new(),
             spelling: String::new(),
             rejected_bytes: 0,
+            missed_student: None,
         }
     }
 
@@ -121,6 +124,13 @@ impl<'a> Collector<'a> {
         Ok(())
     }
 
+    /// Notes whose row it is that gave no response.
+    pub fn attribute(&mut self, miss: &Miss, student: &str) {
+        if matches!(miss, Miss::Bad(_)) && check_text("student", student, MAX_ID_BYTES, self.damaged).is_ok() {
+            self.missed_student = Some(self.stored(student).into());
+        }
+    }
+
     /// Accounts for a row that gave no response.
     pub fn miss(&mut self, miss: Miss, place: Place) -> Result<()> {
         let reason = match miss {
@@ -136,9 +146,9 @@ impl<'a> Collector<'a> {
         } else {
             place.text.len()
         };
-        let file = self.log.name.clone();
+        let (file, student) = (self.log.name.clone(), self.missed_student.take());
         self.rejected_bytes += size_of::<BadRow>() + file.len() + reason.len() + kept;
-        self.log.rejected.push(BadRow { file, line: place.line, reason, row: place.text[..kept].to_owned() });
+        self.log.rejected.push(BadRow { file, line: place.line, reason, row: place.text[..kept].to_owned(), student });
         if self.rejected_bytes <= settings.max_rejected_bytes {
             return Ok(());
         }
@@ -171,6 +181,7 @@ impl<'a> Collector<'a> {
                 Err(Unread::Ambiguous(reason)) => return Err(refusal(&self.log.name, Some(line), reason(&time))),
                 Err(Unread::Bad(reason)) => reason,
             };
+            self.missed_student = Some(self.log.batch.students.get(self.log.batch.rows[index].student).into());
             self.miss(Miss::Bad(reason), Place { line, text: &row })?;
             dropped.insert(index);
         }

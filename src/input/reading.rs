@@ -204,7 +204,7 @@ impl TableProgress {
             match table.check(&record, settings).map_err(Miss::Bad).and_then(|()| layout.read(record.cells, place, out))
             {
                 Ok(()) => self.ends_in_open_row = record.length == record.text.len(),
-                Err(_) if table.is_filler(&record) => {}
+                Err(_) if table.is_filler(&record) => out.missed_student = None,
                 Err(miss) => out.miss(miss, place)?,
             }
             if record.unclosed {

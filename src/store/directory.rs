@@ -82,6 +82,16 @@ impl StateDirectory {
         self.path.join("journal.back")
     }
 
+    /// The tombstones, for a restored backup to catch up with.
+    pub fn erasures(directory: &Path) -> PathBuf {
+        directory.join("erasures")
+    }
+
+    /// In a backup: the path of the state that it was taken from. It goes once the later erasures have been taken.
+    pub fn origin(&self) -> PathBuf {
+        self.path.join("origin")
+    }
+
     pub fn rejected(&self) -> PathBuf {
         self.path.join("rejected.jsonl")
     }
@@ -103,9 +113,11 @@ impl StateDirectory {
         Self::lock(path)
     }
 
-    /// Copies the rejected rows and the tokens.
+    /// Copies all but the journal and the estimates.
     pub fn copy_side_files(&self, copy: &Self) -> Result<()> {
-        let files = |state: &Self| [state.rejected()].into_iter().chain(Self::tokens(&state.path));
+        let files = |state: &Self| {
+            [state.rejected(), state.origin(), Self::erasures(&state.path)].into_iter().chain(Self::tokens(&state.path))
+        };
         let mut present = files(self).zip(files(copy)).filter(|(from, _)| from.exists());
         present.try_for_each(|(from, to)| replace_file(&to, &fs::read(&from).map_err(Error::io("read", &from))?))
     }

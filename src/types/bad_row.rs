@@ -17,6 +17,9 @@ pub struct BadRow {
     pub reason: String,
     /// The row as it was read, so that it can be mended and sent again.
     pub row: String,
+    /// Whose it is, if that much could be read. An erasure goes by this.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub student: Option<String>,
 }
 
 impl fmt::Display for BadRow {

@@ -20,6 +20,8 @@ pub(crate) struct Batch {
     id_lines: Vec<u64>,
     /// The rows stand in the order in which to apply them, whatever their times.
     pub keeps_order: bool,
+    /// Its rows are taken even if they are from before their student's erasure.
+    pub readmits: bool,
 }
 
 impl Batch {

@@ -20,7 +20,11 @@ pub(crate) struct SourcePosition {
 }
 
 pub(crate) enum Ingested {
-    Done(Summary),
+    Done {
+        summary: Summary,
+        /// The log's last row was new.
+        is_last_new: bool,
+    },
     /// Nothing was done: the file's earlier part was taken for another file's. Read it from its start.
     Reread,
 }

@@ -20,6 +20,8 @@ pub struct Log {
     pub recognised: String,
     /// The ids of xAPI statements to take back.
     pub(crate) voids: Vec<String>,
+    /// It is a table that `export responses` wrote.
+    pub(crate) is_export: bool,
 }
 
 impl Log {

@@ -219,3 +219,58 @@ fn a_row_whose_writer_paused_inside_a_quoted_cell_is_read_whole_once_it_ends() {
     site.wait_for(3);
     assert_eq!(site.history(), ["s1,q0,,1", "s1,q1,,0", "s1,q2,,1"]);
 }
+
+#[test]
+fn an_erasure_takes_a_students_bad_rows_in_every_spelling_and_nobody_elses() {
+    let site = Site::new(0.05);
+    let _daemon = site.start();
+    let statement = |time: &str| {
+        let actor = r#"{"account": {"homePage": "https://lms.example", "name": "s.7"}}"#;
+        format!(
+            r#"{{"actor": {actor}, "verb": {{"id": "http://adlnet.gov/expapi/verbs/answered"}}, "object": {{"id": "q1"}}, "result": {{"success": true}}, "timestamp": "{time}"}}"#
+        ) + "\n"
+    };
+    site.write("inbox/a.jsonl", statement("2025-01-01T10:00:00Z") + &statement("yesterday"));
+    site.write(
+        "inbox/b.csv",
+        "student,item,correct\ne\u{301}1,q1,1\ne\u{301}1,q1,x\ne\u{301}1,q1,1,1\n1,q1,1\n1,q1,x\n20,1,x\n",
+    );
+    site.write("inbox/c.jsonl", "{\"student\": \"\\u00e91\", \"item\": \"q1\", \"correct\": 0.5}\n");
+    site.write("inbox/d.csv", "\u{e9}1,q2,0\n");
+    eventually("every bad row", || site.rejected().len() == 7);
+    site.wait_for(3);
+    site.write("everybody.csv", site.ok("export students --state state"));
+    site.ok("erase --students everybody.csv --state state");
+    site.write("inbox/1.csv", "student,item,correct\n1,q2,x\n21,q2,x\n");
+    eventually("the later bad row", || site.read("state/rejected.jsonl").contains("21,q2"));
+    assert_eq!(site.rejected().into_iter().map(|row| row.2).collect::<Vec<_>>(), ["20,1,x", "21,q2,x"]);
+}
+
+#[test]
+fn a_torn_row_that_looked_like_a_known_response_takes_nothing_back_when_it_grows() {
+    let site = Site::new(0.01);
+    let _daemon = site.start();
+    site.write("inbox/a.csv", "student,item,correct,id\ns1,q1,1,a1\n");
+    site.wait_for(1);
+    site.write("inbox/b.csv", "student,item,correct,id\ns1,q2,1,b\ns1,q1,1,a1");
+    site.wait_for(2);
+    // Once this is in, the line before it has been quiet for as long.
+    site.write("inbox/c.csv", "student,item,correct,id\ns1,q2,1,c");
+    site.wait_for(3);
+    site.append("inbox/b.csv", "2\n");
+    site.wait_for(4);
+}
+
+#[test]
+fn an_erasure_also_removes_the_beginning_of_the_name_that_a_torn_row_left() {
+    let site = Site::new(0.01);
+    let _daemon = site.start();
+    site.write("inbox/a.csv", "item,correct,student\nq1,1,pupil-1\nq2,1,pupil-12");
+    site.wait_for(2);
+    site.append("inbox/a.csv", "3\nq3,1,pupil-1\n");
+    site.wait_for(3);
+    assert_eq!(site.json("erase pupil-123 --state state")["erased"], 1);
+    assert_eq!(support::files_holding(&site.path("state"), "pupil-12"), [] as [std::path::PathBuf; 0]);
+    site.write("inbox/b.csv", "item,correct,student\nq4,0,pupil-12\n");
+    site.wait_for(3);
+}

@@ -188,3 +188,60 @@ fn every_command_has_an_example_in_its_help_and_a_completion() {
         assert!(completions.contains(command));
     }
 }
+
+#[test]
+fn a_restored_backup_takes_the_erasures_made_since_or_says_what_it_needs() {
+    let folder = Folder::new();
+    let row = |student: &str| format!("student,item,time,correct\n{student},q1,1735722000,1\n");
+    ["leaver", "stayer"].iter().for_each(|student| drop(folder.write(&format!("inbox/{student}.csv"), row(student))));
+    folder.ok("replay inbox --state state");
+    for backup in ["first", "second", "third"] {
+        folder.ok(&format!("backup --state state --out {backup}"));
+    }
+    folder.write("inbox/later.csv", row("visitor"));
+    folder.ok("replay inbox --state state");
+    folder.ok("erase leaver visitor --state state");
+    let served = |arguments: &str, state: &str| {
+        assert!(folder.daemon(&format!("--watch inbox --state {state} {arguments}")).terminate().0.success());
+        ["leaver", "stayer", "visitor"].map(|name| !crate::support::files_holding(&folder.path(state), name).is_empty())
+    };
+    assert_eq!(served("", "first"), [false, true, false]);
+
+    std::fs::rename(folder.path("state"), folder.path("broken")).unwrap();
+    std::fs::rename(folder.path("second"), folder.path("state")).unwrap();
+    assert!(folder.fails(2, "run --state state").contains("--erasures FILE"));
+    assert!(folder.fails(2, "run --state state --erasures inbox/later.csv").contains("does not list the erasures"));
+    assert_eq!(served("--erasures broken/erasures", "state"), [false, true, false]);
+    assert_eq!(served("", "state"), [false, true, false]);
+    assert_eq!(served("--no-later-erasures", "third"), [true; 3]);
+}
+
+#[test]
+fn a_student_moved_to_another_state_and_back_keeps_their_history() {
+    let folder = Folder::new();
+    folder.write(
+        "log.csv",
+        "student,item,time,correct,id\ns1,q1,1735722000,1,a\ns1,q2,1735722060,0,\ns2,q1,1735722000,1,\n",
+    );
+    folder.ok("replay log.csv --state here");
+    folder.write("all.csv", folder.ok("export responses --state here"));
+    for (from, to) in [("here", "there"), ("there", "here")] {
+        folder.write("moving.csv", folder.ok(&format!("export responses --student s1 --state {from}")));
+        assert_eq!(folder.json(&format!("replay moving.csv --state {to}"))["applied"], 2);
+        folder.ok(&format!("erase s1 --state {from}"));
+    }
+    assert_eq!(folder.json("replay all.csv --state there")["skipped"], 2);
+}
+
+#[test]
+fn an_export_that_nobody_reads_keeps_no_daemon_from_starting() {
+    let folder = Folder::new();
+    folder.ok("simulate --students 50 --responses 300 --out .");
+    folder.ok("replay events.csv --state state");
+    let mut export =
+        folder.command("export responses --state state").stdout(std::process::Stdio::piped()).spawn().unwrap();
+    std::io::Read::read_exact(export.stdout.as_mut().unwrap(), &mut [0]).unwrap();
+    let _daemon = folder.daemon("--state state");
+    assert!(export.try_wait().unwrap().is_none());
+    assert_eq!(export.wait_with_output().unwrap().stdout.iter().filter(|&&byte| byte == b'\n').count(), 15_001);
+}

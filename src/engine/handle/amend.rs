@@ -5,7 +5,7 @@ use std::path::Path;
 use super::open::Engine;
 use crate::{
     engine::{
-        rewrite::{Erasure, Rewriter},
+        rewrite::{Erasure, LaterErasures, Rewriter},
         state::{Difference, Options},
         write::Writer,
     },
@@ -83,5 +83,11 @@ impl Engine {
                 done => return done,
             }
         }
+    }
+
+    /// If this state is a restored backup, erases the students who have been erased since it was taken, and returns how
+    /// many those were. A [`Daemon`](crate::Daemon) does so from the backup's origin before it starts.
+    pub fn take_later_erasures(&self, from: &LaterErasures) -> Result<u64> {
+        Rewriter::wait(&self.core)?.take_later_erasures(from)
     }
 }

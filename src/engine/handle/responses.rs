@@ -38,11 +38,14 @@ impl Engine {
 
     /// Applies logs in the order given, each in time order, and returns once they are durable.
     /// Responses that are known already count once, so an interrupted replay can simply be run again.
+    ///
+    /// An erased student's earlier responses are skipped, except in an export of that student alone, which moves them in.
     pub fn replay(&self, mut logs: Vec<Log>, options: ReplayOptions) -> Result<Replay> {
         let rejected: Vec<BadRow> = logs.iter_mut().flat_map(|log| std::mem::take(&mut log.rejected)).collect();
         if !rejected.is_empty() && !options.skip_bad_rows {
             return Err(Error::BadRows(rejected));
         }
+        logs.iter_mut().for_each(|log| log.batch.readmits = log.is_export && log.batch.students.len() == 1);
         adopt_levels(&self.core, logs.iter().flat_map(|log| log.batch.tasks.iter()))?;
         Ok(Replay { rejected, ..self.core.replay(logs, &self.levels(), options)? })
     }

@@ -92,7 +92,10 @@ impl<'a> FrameBuilder<'a> {
         ordinal: u32,
     ) -> Result<Admission> {
         let name = || intake.batch.students.get(row.student);
-        if identity.tombstones.has_erased() && identity.tombstones.was_erased(name(), id, row.when()) {
+        if identity.tombstones.has_erased()
+            && !intake.batch.readmits
+            && identity.tombstones.was_erased(name(), id, row.when())
+        {
             return Ok(Admission::Skipped(ERASED));
         }
         if !intake.refused.is_empty() && intake.refused.contains(&row.task) {

@@ -4,7 +4,7 @@ use hashbrown::{HashMap, HashSet};
 use sha2::{Digest, Sha256};
 
 use crate::{
-    store::SaltedHash,
+    store::{Fact, SaltedHash},
     types::{Time, When, comparable_id},
 };
 
@@ -53,5 +53,11 @@ impl Tombstones {
         let hash = Sha256::new().chain_update(self.salt).chain_update(student).chain_update([0]).chain_update(id);
         let hash = hash.finalize();
         std::array::from_fn(|index| hash[index])
+    }
+
+    /// The facts of every erasure.
+    pub fn erasures(&self) -> impl Iterator<Item = Fact<'static>> {
+        let students = self.students.iter().map(|(&name, &at)| Fact::ErasedStudent { name, at });
+        students.chain(self.responses.iter().copied().map(Fact::ErasedResponse))
     }
 }

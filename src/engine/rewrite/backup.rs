@@ -17,7 +17,10 @@ impl Rewriter<'_> {
             log::warn!("the backup holds the journal alone, and will rebuild when opened: {error}");
             remove_directories(recover::leftovers(Some(&copy), None)).map(|()| self.core.journal_so_far().1)
         })?;
+        // If the disk is too full for this, a restore asks for it.
+        let _ = self.list_erasures();
         self.core.directory.iter().try_for_each(|state| state.copy_side_files(&copy))?;
+        self.note_origin(&copy)?;
         // The journal gets its name last, so an unfinished backup is never taken for a state.
         let mut journal = Journal::copy(&self.core.journal_so_far().0, end, &copy.next_journal())?;
         journal.append(&Frame::of([new_epoch()?]).bytes)?;

@@ -17,7 +17,10 @@ use crate::{
         state::State,
         write::Core,
     },
-    store::{Checkpoint, Entry, Estimates, Fact, Frame, PageKey, PagedLog, Urgency, append, decode, encode, new_epoch},
+    store::{
+        Checkpoint, Entry, Estimates, Fact, Frame, PageKey, PagedLog, Urgency, Validity, append, decode, encode,
+        new_epoch,
+    },
     types::{Error, Invalid, Result, StudentId, Time},
 };
 
@@ -45,20 +48,27 @@ impl Rewriter<'_> {
         if names.contains("") {
             return Err(Invalid::Argument.error("a student's name is empty; name the student to erase"));
         }
-        self.erase_named(&names, None)
+        loop {
+            match self.erase_named(&names, None) {
+                Err(Error::Busy) => {}
+                done => return done,
+            }
+        }
     }
 
-    /// Fails with `Busy`, having done nothing, if one of the students turns out to be active since `inactive_since`.
+    /// Fails with `Busy`, having done nothing, if one of the students turns out to be active since `inactive_since`, or
+    /// a torn name to be somebody's.
     pub fn erase_named(&self, names: &BTreeSet<&str>, inactive_since: Option<Time>) -> Result<Erasure> {
-        let writer = self.writer()?;
-        let mut eraser = Eraser::new(names, inactive_since);
+        let mut writer = self.writer()?;
+        let torn = writer.prepare(|state| torn_names(state, names))?;
+        let mut eraser = Eraser::new(names, &torn, inactive_since);
         if names.iter().any(|name| self.core.state.read().catalog.students.find(name).is_some()) {
             drop(writer);
             let attempt = |eraser: &mut Eraser| self.rewrite(|rewrite| self.rewrite_without(rewrite, eraser));
             if let Err(error) = attempt(&mut eraser) {
                 let Error::Damaged(cause) = error else { return Err(error) };
                 self.writer()?.replace_estimates(&cause)?;
-                eraser = Eraser::new(names, inactive_since);
+                eraser = Eraser::new(names, &torn, inactive_since);
                 attempt(&mut eraser)?;
             }
         } else {
@@ -66,6 +76,7 @@ impl Rewriter<'_> {
             names.iter().for_each(|name| eraser.count_absent(name, &self.core.identity.lock().tombstones));
         }
         self.core.purge_rejects(names)?;
+        self.list_erasures()?;
         Ok(eraser.erasure)
     }
 
@@ -75,7 +86,7 @@ impl Rewriter<'_> {
         let old = &retention.0;
         rewrite.transcribe(checkpoint.position, eraser)?;
         let estimates = rewrite.new_estimates()?;
-        old.copy_students(&estimates, &checkpoint, |student| !eraser.numbers.contains_key(&student))?;
+        old.copy_students(&estimates, &checkpoint, |student| !eraser.removes(student))?;
         let manifest = encode(&eraser.edit_manifest(&checkpoint, old, &estimates)?, AlignedVec::new()).into_vec();
         drop(retention);
 
@@ -88,8 +99,30 @@ impl Rewriter<'_> {
     }
 }
 
+/// Students who exist only because a line was read while it ended in the middle of one of `names`, with their numbers
+/// of responses, all since taken back.
+fn torn_names(state: &State, names: &BTreeSet<&str>) -> Result<HashMap<StudentId, u32>> {
+    let beginnings = names.iter().flat_map(|name| name.char_indices().map(|(end, _)| &name[..end]));
+    let mut torn = HashMap::new();
+    for id in beginnings.filter(|name| !names.contains(name)).filter_map(|name| state.catalog.students.find(name)) {
+        let Student { learner, history } = &*state.cache.peek(id, &state.estimates)?;
+        if learner.responses() == 0
+            && history
+                .read(id, &state.estimates)?
+                .answers()?
+                .iter()
+                .all(|answer| answer.validity() == Validity::Retracted)
+        {
+            torn.insert(id, history.length);
+        }
+    }
+    Ok(torn)
+}
+
 struct Eraser<'a> {
     names: &'a BTreeSet<&'a str>,
+    /// For each of [`torn_names`], how many of its responses are still to be met.
+    torn: HashMap<StudentId, u32>,
     inactive_since: Option<Time>,
     /// The erased students met so far, with the latest time among their responses.
     numbers: HashMap<StudentId, (&'a str, Option<Time>)>,
@@ -101,9 +134,13 @@ struct Eraser<'a> {
 }
 
 impl<'a> Eraser<'a> {
-    fn new(names: &'a BTreeSet<&'a str>, inactive_since: Option<Time>) -> Self {
+    fn new(names: &'a BTreeSet<&'a str>, torn: &HashMap<StudentId, u32>, inactive_since: Option<Time>) -> Self {
         let (numbers, ids, facts, erasure) = Default::default();
-        Self { names, inactive_since, numbers, students_met: 0, ids, facts, erasure }
+        Self { names, torn: torn.clone(), inactive_since, numbers, students_met: 0, ids, facts, erasure }
+    }
+
+    fn removes(&self, student: StudentId) -> bool {
+        self.numbers.contains_key(&student) || self.torn.contains_key(&student)
     }
 
     fn edit_manifest(&mut self, checkpoint: &Checkpoint, old: &Estimates, new: &Estimates) -> Result<Manifest> {
@@ -113,7 +150,7 @@ impl<'a> Eraser<'a> {
         metadata.facts.close_full_pages(PageKey::Facts, new);
         let mut feed = Feed::default();
         metadata.feed.read(0, metadata.feed.length, old, |_, note| {
-            if !self.numbers.contains_key(&note.student) {
+            if !self.removes(note.student) {
                 feed.push(note, new);
             }
         })?;
@@ -156,9 +193,15 @@ impl Editor for Eraser<'_> {
             Entry::Fact(Fact::Student(name)) => {
                 if let Some(&erased) = self.names.get(*name) {
                     self.numbers.insert(StudentId(self.students_met), (erased, None));
+                }
+                if self.removes(StudentId(self.students_met)) {
                     *name = "";
                 }
                 self.students_met += 1;
+            }
+            Entry::Response { student, .. } if let Some(left) = self.torn.get_mut(student) => {
+                // One more than was taken back is a real student's.
+                return left.checked_sub(1).map(|fewer| *left = fewer).ok_or(Error::Busy);
             }
             Entry::Response { student, answer } => {
                 if let Some((name, latest)) = self.numbers.get_mut(student) {
@@ -171,7 +214,7 @@ impl Editor for Eraser<'_> {
                     return Ok(());
                 }
             }
-            Entry::Void { student, .. } | Entry::Pin { student, .. } if self.numbers.contains_key(student) => {
+            Entry::Void { student, .. } | Entry::Pin { student, .. } if self.removes(*student) => {
                 return Ok(());
             }
             _ => {}

@@ -5,10 +5,11 @@ mod erase;
 mod journal;
 mod levels;
 mod rebuild;
+mod restore;
 mod rewriter;
 mod salvage;
 
-pub use self::{erase::Erasure, salvage::Repair};
+pub use self::{erase::Erasure, restore::LaterErasures, salvage::Repair};
 pub(crate) use self::{
     levels::{adopt_levels, with_too_many_levels},
     rewriter::Rewriter,

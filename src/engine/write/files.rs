@@ -38,13 +38,17 @@ impl Core {
         let (rows, slice) = (log.len(), if intake.is_indivisible() { log.len() } else { SLICE });
         let finishing = if rows > slice { students_by_last_slice(&log.batch, &intake) } else { Vec::new() };
 
+        let mut is_last_new = false;
         for start in (0..rows.max(1)).step_by(slice) {
             let (end, mut writer, mut frame) = (rows.min(start + slice), Writer::wait(self)?, FrameBuilder::default());
             for first in (start..end).step_by(SLICE) {
                 if first > start {
                     writer.trim();
                 }
-                let decided = |index, admission| count(&mut summary, log, index, admission);
+                let decided = |index, admission| {
+                    is_last_new |= index + 1 == rows && admission == Admission::New;
+                    count(&mut summary, log, index, admission)
+                };
                 writer.admit(&mut frame, (&mut intake, prefix), first..end.min(first + SLICE), decided)?;
             }
             let mut commit = Commit { wants_mastery: follower.wants_mastery(), ..frame.commit };
@@ -69,7 +73,7 @@ impl Core {
             drop(writer);
             follower.passed(end - start);
         }
-        Ok(Ingested::Done(summary))
+        Ok(Ingested::Done { summary, is_last_new })
     }
 
     /// Forgets the last row of `log`, a whole file, whose line has turned out to be unfinished.
@@ -124,5 +128,6 @@ fn conflict(log: &Log, index: usize) -> BadRow {
         line: batch.line(index),
         reason: conflict_reason(student, id),
         row: text.to_string(),
+        student: Some(student.into()),
     }
 }

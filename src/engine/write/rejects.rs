@@ -10,7 +10,7 @@ use std::{
 use super::core::Core;
 use crate::{
     store::{create_private, replace_file},
-    types::{BadRow, Error, Result},
+    types::{BadRow, Error, Result, tidy},
 };
 
 /// A name is looked for in any run of up to this many words or fields.
@@ -53,18 +53,25 @@ impl Core {
         replace_file(&path, kept.as_bytes())
     }
 
-    /// A bad row may not parse, so any field or word of it might be the student. In doubt, the row goes.
+    /// Where a row's student could not be read, any field or word of it might be them, and in doubt the row goes.
     fn names_the_erased(&self, row: &BadRow, also: &BTreeSet<&str>) -> bool {
         let tombstones = &self.identity.lock().tombstones;
-        let is_erased = |text: &str| {
+        let is_erased = |name: &str| also.contains(name) || tombstones.erased_at(name).is_some();
+        if let Some(student) = &row.student {
+            return is_erased(student);
+        }
+        let spells_the_erased = |text: &str| {
             let unquoted = text.contains('"').then(|| text.replace("\"\"", "\""));
             let unescaped = text.contains('\\').then(|| serde_json::from_str::<String>(&format!("\"{text}\"")).ok());
             let spellings = [Some(text), unquoted.as_deref(), unescaped.as_ref().and_then(Option::as_deref)];
-            spellings.into_iter().flatten().any(|name| also.contains(name) || tombstones.erased_at(name).is_some())
+            spellings.into_iter().flatten().any(|name| is_erased(name) || is_erased(&tidy(name)))
         };
         let in_field = |c: char| c.is_whitespace() || ",;|\"'{}[]:=".contains(c);
+        // The refusal of a whole file has no row, and may quote one in its reason.
+        let text = if row.row.is_empty() { &row.reason } else { &row.row };
         (tombstones.has_erased() || !also.is_empty())
-            && (runs(&row.row, in_field).any(is_erased) || runs(&row.file, |c| !c.is_alphanumeric()).any(is_erased))
+            && (runs(text, in_field).any(spells_the_erased)
+                || runs(&row.file, |c| !c.is_alphanumeric()).any(spells_the_erased))
     }
 }
 

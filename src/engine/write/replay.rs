@@ -55,7 +55,7 @@ impl Core {
         let switches = || self.state.read().metadata.feed.switches;
         let (mut summary, switches_before) = (Summary::default(), switches());
         for log in logs {
-            if let Ingested::Done(part) = self.ingest(
+            if let Ingested::Done { summary: part, .. } = self.ingest(
                 &log,
                 Continuation { prefix: &mut PrefixState::once(), position: None, syncs_later: false },
                 &mut scorer,

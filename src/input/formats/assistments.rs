@@ -79,7 +79,7 @@ impl Assistments {
         }
         let skills = cells.optional(self.skill).split(|letter| self.skills_are_ids && matches!(letter, '_' | ','));
         let tags: SmallVec<[_; 4]> = skills.map(|skill| (Tag::SKILL, whole(skill))).collect();
-        let (student, time) = (whole(cells.get(self.student)), cells.optional(self.time));
+        let (student, time) = (self.student(cells), cells.optional(self.time));
         out.add(&RawResponse { student, item, correct, time, zone: "", id, scaffold_of, tags: &tags, key }, place)
     }
 
@@ -96,6 +96,10 @@ impl Assistments {
         batch.rows.iter_mut().for_each(|row| row.task = numbers[row.task]);
         batch.tasks = tasks;
         if self.time.is_none() { Keys::Order } else { Keys::Unused }
+    }
+
+    pub fn student<'a>(&self, cells: Cells<'a>) -> &'a str {
+        whole(cells.get(self.student))
     }
 }
 

@@ -62,11 +62,22 @@ pub(super) fn recognise_layout(header: &mut Header, reader: &Reader) -> Result<L
 impl Layout {
     #[inline(always)]
     pub fn read(&mut self, cells: Cells, place: Place, out: &mut Collector) -> Result<(), Miss> {
-        match self {
+        let read = match self {
             Self::Native(layout) => layout.read(cells, place, out),
             Self::Transactions(layout) => layout.read(cells, place, out),
             Self::Steps(layout) => layout.read(cells, place, out),
             Self::Assistments(layout) => layout.read(cells, place, out),
+        };
+        read.inspect_err(|miss| out.attribute(miss, self.student(cells)))
+    }
+
+    #[cold]
+    fn student<'a>(&self, cells: Cells<'a>) -> &'a str {
+        match self {
+            Self::Native(layout) => layout.student(cells),
+            Self::Transactions(layout) => cells.get(layout.columns.student),
+            Self::Steps(layout) => cells.get(layout.columns.student),
+            Self::Assistments(layout) => layout.student(cells),
         }
     }
 
@@ -76,7 +87,10 @@ impl Layout {
             out.log.recognised += "; all times are on one day, read with the month first";
         }
         match self {
-            Self::Native(layout) if layout.is_export() => Keys::Order,
+            Self::Native(layout) if layout.is_export() => {
+                out.log.is_export = true;
+                Keys::Order
+            }
             Self::Transactions(_) if !out.reader.settings.later_attempts => Keys::Attempts,
             Self::Assistments(layout) => layout.finish(&mut out.log.batch),
             _ => Keys::Unused,

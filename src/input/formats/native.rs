@@ -121,6 +121,10 @@ impl Native {
         };
         out.add(&raw, place)
     }
+
+    pub fn student<'a>(&self, cells: Cells<'a>) -> &'a str {
+        if self.is_verbatim { unguard(cells.exact(self.student)) } else { cells.get(self.student) }
+    }
 }
 
 /// The columns of a response's own tags, each with its level, and the column that can stand in for an item.

@@ -79,7 +79,10 @@ impl Objects {
         // An item with a NUL in it must not pass for the key of a tagged task.
         let plain = keys.native.plain().filter(|_| memchr::memchr(0, self.text.as_bytes()).is_none());
         let Some(row) = plain.and_then(|plain| plain.row(cells, &out.log.batch, out.times, reader)) else {
-            return keys.native.read(cells, place, out);
+            return keys
+                .native
+                .read(cells, place, out)
+                .inspect_err(|miss| out.attribute(miss, keys.native.student(cells)));
         };
         out.log.batch.rows.push(row);
         Ok(())

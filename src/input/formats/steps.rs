@@ -21,7 +21,7 @@ pub(crate) struct Steps {
     pub is_kdd: bool,
     /// How many cells a row needs.
     pub reach: usize,
-    columns: StepColumns,
+    pub(super) columns: StepColumns,
     outcome: usize,
     hierarchy: Option<usize>,
     tags_hierarchy: bool,

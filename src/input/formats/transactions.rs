@@ -12,7 +12,7 @@ use crate::input::{
 pub(crate) struct Transactions {
     /// How many cells a row needs.
     pub reach: usize,
-    columns: StepColumns,
+    pub(super) columns: StepColumns,
     outcome: usize,
     hierarchy: Vec<(String, usize)>,
     time: Option<usize>,

@@ -95,6 +95,11 @@ impl<'a> Statement<'a> {
 
     /// Adds the statement's response, or the id that it voids.
     pub fn read(&self, place: Place, out: &mut Collector) -> Result<(), Miss> {
+        let student = || self.actor.identifier().ok().flatten().unwrap_or_default();
+        self.add(place, out).inspect_err(|miss| out.attribute(miss, &student()))
+    }
+
+    fn add(&self, place: Place, out: &mut Collector) -> Result<(), Miss> {
         let (verb, object, student) = (&self.verb.id.0, text(&self.object.id), self.actor.identifier()?);
         if verb.ends_with(VOIDED) {
             if text(&self.object.kind) != "StatementRef" {

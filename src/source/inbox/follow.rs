@@ -199,7 +199,11 @@ impl Followed {
         let bookmarks_later = !next.ends_in_open_row && (0..log.len()).any(|index| log.batch.id(index).is_some());
         let ingested =
             visit.store(&log, prefix.unwrap_or(&mut PrefixState::once()), (!bookmarks_later).then_some(next))?;
-        let Ingested::Done(mut summary) = ingested else { return Ok(false) };
+        let Ingested::Done { mut summary, is_last_new } = ingested else { return Ok(false) };
+        if next.ends_in_open_row && !is_last_new {
+            // What it resembled is another file's response, which must stay if this line grows.
+            visit.move_bookmark(Bookmark { ends_in_open_row: false, ..next })?;
+        }
         summary.conflicts.retain(|row| row.line > lines_read);
         (self.announced, self.refused, self.reported) = (true, None, (0, 0));
         visit.sink.report(Delivery { file, recognised, summary, rejected: Vec::new() })?;
@@ -220,7 +224,8 @@ impl Followed {
         let file = visit.name();
         let reason = format!("the file is not read: {reason}");
         if self.refused.as_ref().is_none_or(|(_, known)| *known != reason) {
-            let rejected = vec![BadRow { file: file.clone(), line, reason: reason.clone(), row: String::new() }];
+            let rejected =
+                vec![BadRow { file: file.clone(), line, reason: reason.clone(), row: String::new(), student: None }];
             visit.sink.report(Delivery { file, rejected, ..Delivery::default() })?;
         }
         (self.refused, self.held_since) = (Some((visit.stamp, reason)), None);

@@ -135,7 +135,7 @@ impl Visit<'_> {
         let header = self.bookmarks.headers.get(&self.key).map_or(&[][..], Vec::as_slice);
         let position = bookmark.map(|bookmark| SourcePosition { key: self.key, bytes: bookmark.to_bytes(header) });
         let ingested = self.sink.ingest(log, Continuation { prefix, position, syncs_later: self.syncs_later })?;
-        if let (Ingested::Done(_), Some(bookmark)) = (&ingested, bookmark) {
+        if let (Ingested::Done { .. }, Some(bookmark)) = (&ingested, bookmark) {
             self.bookmarks.set(self.key, bookmark);
         }
         Ok(ingested)
