@@ -19,6 +19,7 @@ use std::{
         Arc,
         atomic::{AtomicBool, Ordering::SeqCst},
     },
+    thread::JoinHandle,
     time::{Duration, Instant},
 };
 
@@ -93,6 +94,7 @@ fn other_release(cause: serde_json::Error) -> Error {
 pub(super) struct Control {
     directory: PathBuf,
     is_over: Arc<AtomicBool>,
+    thread: Option<JoinHandle<()>>,
 }
 
 impl Control {
@@ -108,9 +110,9 @@ impl Control {
         };
         let listener = listen().map_err(Error::io("listen in", &folder))?;
         let is_over = Arc::<AtomicBool>::default();
-        let control = Self { directory: directory.into(), is_over: Arc::clone(&is_over) };
-        spawn("control", move || {
-            for stream in listener.incoming().take_while(|_| !is_over.load(SeqCst)) {
+        let is_told = Arc::clone(&is_over);
+        let thread = spawn("control", move || {
+            for stream in listener.incoming().take_while(|_| !is_told.load(SeqCst)) {
                 let engine = engine.clone();
                 // A client that has gone needs no answer. Running out of descriptors passes.
                 match stream {
@@ -119,7 +121,7 @@ impl Control {
                 }
             }
         })?;
-        Ok(control)
+        Ok(Self { directory: directory.into(), is_over, thread: Some(thread) })
     }
 }
 
@@ -127,7 +129,9 @@ impl Drop for Control {
     fn drop(&mut self) {
         self.is_over.store(true, SeqCst);
         // This wakes the thread, so that it lets go of the engine.
-        let _ = at_socket(&self.directory, |path| UnixStream::connect(path));
+        if has_daemon(&self.directory) {
+            self.thread.take().map(JoinHandle::join);
+        }
         let _ = fs::remove_dir_all(self.directory.join(FOLDER));
     }
 }

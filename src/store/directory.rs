@@ -32,7 +32,11 @@ impl StateDirectory {
         let lock = create_private().open(&lock_path).map_err(Error::io("open", &lock_path))?;
         let locks = [File::open(path).map_err(Error::io("open", path))?, lock];
         // A process that was just killed may hold the lock a moment longer.
-        match locks.iter().try_for_each(|lock| lock_within(lock, Duration::from_millis(200))) {
+        let [of_directory, of_file] = locks.each_ref().map(|lock| lock_within(lock, Duration::from_millis(200)));
+        // NFS cannot lock a directory.
+        match of_file
+            .and(of_directory.or_else(|error| if let TryLockError::Error(_) = error { Ok(()) } else { Err(error) }))
+        {
             Ok(()) => Ok(Self { path: path.into(), _locks: locks }),
             Err(TryLockError::WouldBlock) => Err(Error::Locked(path.display().to_string())),
             Err(TryLockError::Error(cause)) => Err(Error::io("lock", &lock_path)(cause)),
