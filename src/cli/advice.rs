@@ -4,8 +4,8 @@ use std::{io::Write, path::PathBuf};
 
 use super::{
     answers,
+    connection::Connection,
     context::{Context, StateArg},
-    control::Connection,
     input::InputArgs,
     print,
 };

@@ -7,8 +7,8 @@ use std::{
 };
 
 use super::{
+    connection::Connection,
     context::{Context, StateArg},
-    control::Connection,
     print,
     replay::{read_logs, refuse_bad_rows, tell_of_exceptions},
     setup::SetupArgs,

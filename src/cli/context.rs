@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{control::Connection, input::InputArgs};
+use super::{connection::Connection, input::InputArgs};
 use crate::{
     config::{Config, InputSettings},
     engine::Options,

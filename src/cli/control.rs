@@ -5,7 +5,7 @@
 
 use std::{
     fs::{self, File, Permissions},
-    io::{self, BufReader, BufWriter, Read, Seek, Write},
+    io::{self, BufReader, BufWriter, Read, Write},
     net::Shutdown,
     os::{
         fd::AsRawFd,
@@ -20,73 +20,26 @@ use std::{
         atomic::{AtomicBool, Ordering::SeqCst},
     },
     thread::JoinHandle,
-    time::{Duration, Instant},
+    time::Duration,
 };
 
 use crate::{
     api::{Api, Envelope, Limits, Request},
-    engine::{Engine, Options},
+    engine::Engine,
     types::{Error, Result, Unreadable, spawn},
 };
 
 /// Only its owner can enter the socket's own folder, so the socket is private from its first moment.
 const FOLDER: &str = "control";
 const SOCKET: &str = "socket";
-/// How long a command waits for a state that is held by a starting daemon or by another command.
-const PATIENCE: Duration = Duration::from_secs(30);
 
-/// The way to a state: through the daemon if one holds it, or else in this process.
-pub(super) enum Connection {
-    Daemon(PathBuf),
-    Local(Engine),
-}
-
-impl Connection {
-    pub fn open(directory: &Path, options: &Options) -> Result<Self> {
-        if !has_daemon(directory) {
-            match when_free(directory, || Engine::open_existing(directory, options)) {
-                Err(Error::Locked(_)) if has_daemon(directory) => {}
-                opened => return opened.map(Self::Local),
-            }
-        }
-        Ok(Self::Daemon(directory.into()))
-    }
-
-    pub fn ask<R: Request + Into<Envelope>>(&self, request: R) -> Result<R::Reply> {
-        self.exchange(request, &mut io::sink())
-    }
-
-    /// A slow reader must not keep a daemon from starting, so a state is let go before anything is passed on.
-    pub fn stream<R: Request + Into<Envelope>>(self, request: R, out: &mut dyn Write) -> Result<R::Reply> {
-        if let Self::Daemon(_) = self {
-            return self.exchange(request, out);
-        }
-        let mut spool = tempfile::tempfile().map_err(Error::io("write in", &std::env::temp_dir()))?;
-        let reply = self.exchange(request, &mut spool)?;
-        drop(self);
-        spool.rewind().and_then(|()| io::copy(&mut spool, out)).map_err(Error::cannot("write the output"))?;
-        Ok(reply)
-    }
-
-    fn exchange<R: Request + Into<Envelope>>(&self, request: R, out: &mut dyn Write) -> Result<R::Reply> {
-        match self {
-            Self::Local(engine) => answer_as_owner(request, engine, out),
-            Self::Daemon(directory) => {
-                let reply =
-                    call(directory, &request.into(), out).map_err(Error::cannot("get the daemon's whole answer"))?;
-                serde_json::from_slice(&reply).map_err(other_release)?
-            }
-        }
-    }
-}
-
-fn answer_as_owner<R: Request>(request: R, engine: &Engine, stream: &mut dyn Write) -> Result<R::Reply> {
+pub(super) fn answer_as_owner<R: Request>(request: R, engine: &Engine, stream: &mut dyn Write) -> Result<R::Reply> {
     let api = Api { engine, limits: Limits::OWNER, stream };
     request.cells(&api)?;
     request.answer(api)
 }
 
-fn other_release(cause: serde_json::Error) -> Error {
+pub(super) fn other_release(cause: serde_json::Error) -> Error {
     Unreadable::OtherRelease.error(format!("the daemon is of another release ({cause}); restart it"))
 }
 
@@ -173,7 +126,7 @@ impl Write for Chunks<'_> {
 }
 
 /// Returns the JSON that follows the chunks.
-fn call(directory: &Path, request: &Envelope, out: &mut dyn Write) -> io::Result<Vec<u8>> {
+pub(super) fn call(directory: &Path, request: &Envelope, out: &mut dyn Write) -> io::Result<Vec<u8>> {
     let mut stream = at_socket(directory, |path| UnixStream::connect(path))?;
     stream.write_all(&serde_json::to_vec(request)?)?;
     stream.shutdown(Shutdown::Write)?;
@@ -184,17 +137,6 @@ fn call(directory: &Path, request: &Envelope, out: &mut dyn Write) -> io::Result
     stream.read_to_end(&mut reply).map(|_| reply)
 }
 
-/// Opens a state, waiting while a command holds it. One that a daemon holds is refused at once.
-pub(super) fn when_free(directory: &Path, open: impl Fn() -> Result<Engine>) -> Result<Engine> {
-    let began = Instant::now();
-    loop {
-        match open() {
-            Err(Error::Locked(_)) if began.elapsed() < PATIENCE && !has_daemon(directory) => {}
-            opened => return opened,
-        }
-    }
-}
-
-fn has_daemon(directory: &Path) -> bool {
+pub(super) fn has_daemon(directory: &Path) -> bool {
     at_socket(directory, |path| UnixStream::connect(path)).is_ok()
 }

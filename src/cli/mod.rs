@@ -4,6 +4,7 @@ mod advice;
 mod amend;
 mod analysis;
 mod answers;
+mod connection;
 mod context;
 mod control;
 #[cfg(feature = "http")]

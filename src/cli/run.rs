@@ -11,8 +11,9 @@ use signal_hook::{
 };
 
 use super::{
+    connection::when_free,
     context::{Context, StateArg},
-    control::{Control, when_free},
+    control::Control,
     logger,
     resumption::Resumption,
     setup::{ParameterArgs, SetupArgs},

@@ -4,8 +4,8 @@ use std::{io::Write, path::PathBuf};
 
 use super::{
     analysis::{RuleArgs, SourceArgs, deliver, replay},
+    connection::Connection,
     context::Context,
-    control::Connection,
 };
 use crate::{
     api::{RunStudy, Wanted},

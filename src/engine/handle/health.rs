@@ -6,7 +6,6 @@ use super::open::Engine;
 use crate::{
     engine::{
         rewrite::{Repair, salvage},
-        state::Options,
         write::Writer,
     },
     store::{Journal, Position},
@@ -25,8 +24,7 @@ impl Engine {
     /// Makes a new state, in a new or empty directory, of all that can be read of a damaged one, which no process may
     /// have open. Responses that its journal has lost are taken from its estimates. The damaged state is kept.
     pub fn repair(damaged: impl AsRef<Path>, directory: impl AsRef<Path>) -> Result<Repair> {
-        let repair = salvage(damaged.as_ref(), directory.as_ref())?;
-        Self::open(directory, &Options::default())?.close().map(|()| repair)
+        salvage(damaged.as_ref(), directory.as_ref())
     }
 
     pub(crate) fn check_before_writing(&self) -> Result<()> {

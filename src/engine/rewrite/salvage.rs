@@ -6,13 +6,14 @@ use serde::{Deserialize, Serialize};
 
 use super::journal::FRAME_BYTES;
 use crate::{
+    config::StoreSettings,
     engine::{
         persist::{Manifest, Past, Student},
-        state::StoredSettings,
+        state::{StoredSettings, recover},
     },
     store::{
-        Answer, Entry, Estimates, Fact, Frame, Journal, PageKey, Position, Remains, StateDirectory, decode, new_epoch,
-        random_bytes, read_all, read_frame,
+        Answer, Entry, Estimates, Fact, Frame, Journal, PageKey, Position, Remains, StateDirectory, Urgency, decode,
+        new_epoch, random_bytes, read_all, read_frame,
     },
     types::{Error, Id, Result, StudentId},
 };
@@ -89,6 +90,7 @@ pub(crate) fn salvage(damaged: &Path, directory: &Path) -> Result<Repair> {
     let (mut journal, repair) = salvage.finish()?;
     state.copy_side_files(&copy)?;
     journal.install(&copy.next_journal(), &copy.journal())?;
+    recover::from_journal(Some(&copy), &mut journal, &StoreSettings::default())?.checkpoint(Urgency::Rest).wait()?;
     Ok(Repair { restored_bytes, lost_bytes, had_estimates: checkpointed.position.is_some(), ..repair })
 }
 
