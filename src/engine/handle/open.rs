@@ -42,7 +42,7 @@ impl Engine {
         let first =
             (!StateDirectory::holds_state(path)).then(|| StoredSettings::default().revised(options)).transpose()?;
         let directory = StateDirectory::lock(path)?;
-        recover::remove_unfinished_journal(&directory)?;
+        recover::remove_unfinished_journals([directory.next_journal(), directory.restored_journal()])?;
         if let Some(stored) = first.filter(|_| !StateDirectory::holds_state(path)) {
             directory.check_unused()?;
             let parts = recover::create(Some(&directory), &stored, &options.store)?;

@@ -10,7 +10,7 @@ use crate::{
         state::recover,
         write::{Core, Writer},
     },
-    store::{Checkpoint, Retention, Urgency, remove_directories},
+    store::{Checkpoint, Retention, StateDirectory, Urgency, remove_directories},
     types::Result,
 };
 
@@ -38,9 +38,8 @@ impl<'a> Rewriter<'a> {
             let in_use = Arc::clone(&self.core.state.read().estimates);
             recover::leftovers(directory, Some(&in_use))
         };
-        outcome.and(
-            directory.map_or(Ok(()), recover::remove_unfinished_journal).and_then(|()| remove_directories(leftovers)),
-        )
+        let removed = recover::remove_unfinished_journals(directory.map(StateDirectory::next_journal));
+        outcome.and(removed.and_then(|()| remove_directories(leftovers)))
     }
 
     /// A checkpoint as of now, which stays readable for as long as its retention lives.

@@ -80,10 +80,9 @@ pub(crate) fn leftovers(directory: Option<&StateDirectory>, in_use: Option<&Esti
 }
 
 /// Deletes what an interrupted rewrite left of a journal.
-pub(crate) fn remove_unfinished_journal(directory: &StateDirectory) -> Result<()> {
-    let paths = [directory.next_journal(), directory.restored_journal()];
+pub(crate) fn remove_unfinished_journals(paths: impl IntoIterator<Item = PathBuf>) -> Result<()> {
     paths
-        .iter()
+        .into_iter()
         .filter(|path| path.exists())
-        .try_for_each(|path| fs::remove_file(path).map_err(Error::io("remove", path)))
+        .try_for_each(|path| fs::remove_file(&path).map_err(Error::io("remove", &path)))
 }
