@@ -26,3 +26,11 @@ pub(crate) struct Api<'a> {
     /// Takes what is too large to be a reply.
     pub stream: &'a mut dyn Write,
 }
+
+impl Api<'_> {
+    /// Answers a request that is within the limits.
+    pub fn ask<R: Request>(self, request: R) -> Result<R::Reply> {
+        request.cells(&self)?;
+        request.answer(self)
+    }
+}

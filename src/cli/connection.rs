@@ -6,7 +6,10 @@ use std::{
     time::{Duration, Instant},
 };
 
-use super::control::{answer_as_owner, call, has_daemon, other_release};
+use super::{
+    control::{answer_as_owner, call, has_daemon, other_release},
+    print,
+};
 use crate::{
     api::{Envelope, Request},
     engine::{Engine, Options},
@@ -45,7 +48,7 @@ impl Connection {
         let mut spool = tempfile::tempfile().map_err(Error::io("write in", &std::env::temp_dir()))?;
         let reply = self.exchange(request, &mut spool)?;
         drop(self);
-        spool.rewind().and_then(|()| io::copy(&mut spool, out)).map_err(Error::cannot("write the output"))?;
+        spool.rewind().and_then(|()| io::copy(&mut spool, out)).map_err(print::failed)?;
         Ok(reply)
     }
 

@@ -36,9 +36,13 @@ impl Context {
         self.state(arg).ok_or_else(|| Invalid::Argument.error("name the state directory with --state DIR"))
     }
 
-    /// The state keeps its own settings.
+    /// Options under which a state keeps its own settings.
+    pub fn store_options(&self) -> Options {
+        Options { store: self.config.store.clone(), ..Options::default() }
+    }
+
     pub fn connect(&self, arg: &StateArg) -> Result<Connection> {
-        Connection::open(self.require_state(arg)?, &Options { store: self.config.store.clone(), ..Options::default() })
+        Connection::open(self.require_state(arg)?, &self.store_options())
     }
 
     /// The configuration's input settings, or else `remembered`, under the flags.

@@ -34,9 +34,7 @@ const FOLDER: &str = "control";
 const SOCKET: &str = "socket";
 
 pub(super) fn answer_as_owner<R: Request>(request: R, engine: &Engine, stream: &mut dyn Write) -> Result<R::Reply> {
-    let api = Api { engine, limits: Limits::OWNER, stream };
-    request.cells(&api)?;
-    request.answer(api)
+    Api { engine, limits: Limits::OWNER, stream }.ask(request)
 }
 
 pub(super) fn other_release(cause: serde_json::Error) -> Error {

@@ -21,7 +21,7 @@ use super::{
 use crate::{
     config::{Config, LogFormat},
     daemon::{Daemon, DaemonOptions, StatusLog, is_to_be_taken, note_as_taken},
-    engine::{Engine, LaterErasures, Options},
+    engine::{Engine, LaterErasures},
     store::{StateDirectory, create_private, is_inside},
     types::{Error, Invalid, Result},
 };
@@ -97,9 +97,7 @@ impl RunArgs {
             }
             log::info!("opening the state again, to go on accepting responses");
             drop((server, control, daemon));
-            engine = when_free(directory, || {
-                Engine::open_existing(directory, &Options { store: config.store.clone(), ..Options::default() })
-            })?;
+            engine = when_free(directory, || Engine::open_existing(directory, &context.store_options()))?;
         }
     }
 

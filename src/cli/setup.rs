@@ -75,10 +75,9 @@ impl SetupArgs {
 
     /// Opens the state as it is, if there is one, and reads the tables.
     pub fn prepare(&self, context: &Context, directory: Option<&Path>, more: &ParameterArgs) -> Result<Setup> {
-        let as_it_is = Options { store: context.config.store.clone(), ..Options::default() };
         let existing = directory
             .filter(|path| StateDirectory::holds_state(path))
-            .map(|path| Engine::open(path, &as_it_is))
+            .map(|path| Engine::open(path, &context.store_options()))
             .transpose()?;
         let (remembered, picked) =
             existing.as_ref().map(|engine| (engine.settings().input, engine.picked_levels())).unwrap_or_default();

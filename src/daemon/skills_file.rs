@@ -15,10 +15,14 @@ fn fingerprint(table: &SkillsTable) -> Vec<u8> {
     xxhash_rust::xxh3::xxh3_128(&to_bytes(table)).to_le_bytes().into()
 }
 
+fn is_noted(engine: &Engine, table: &SkillsTable) -> bool {
+    engine.source_positions().get(&KEY) == Some(&fingerprint(table))
+}
+
 /// False if the file is as it was when it was last taken in, so that a table sent since by other means stands.
 /// A table that looks cut short is refused.
 pub(crate) fn is_to_be_taken(engine: &Engine, table: &SkillsTable, path: &Path) -> Result<bool> {
-    if engine.source_positions().get(&KEY) == Some(&fingerprint(table)) {
+    if is_noted(engine, table) {
         return Ok(false);
     }
     let current = engine.skills();
@@ -40,6 +44,9 @@ pub(crate) fn is_to_be_taken(engine: &Engine, table: &SkillsTable, path: &Path) 
 }
 
 pub(crate) fn note_as_taken(engine: &Engine, table: &SkillsTable) -> Result<()> {
+    if is_noted(engine, table) {
+        return Ok(());
+    }
     let position = Some(SourcePosition { key: KEY, bytes: fingerprint(table) });
     engine
         .ingest(&Log::default(), Continuation { prefix: &mut PrefixState::once(), position, syncs_later: false })

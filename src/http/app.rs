@@ -73,11 +73,7 @@ impl App {
 
     pub async fn ask<R: Request<Reply: Send> + Send + 'static>(&self, request: R) -> Result<R::Reply> {
         let limits = self.limits;
-        self.run(move |engine| {
-            let api = Api { engine, limits, stream: &mut std::io::sink() };
-            request.cells(&api).and_then(|_| request.answer(api))
-        })
-        .await
+        self.run(move |engine| Api { engine, limits, stream: &mut std::io::sink() }.ask(request)).await
     }
 
     /// As [`Self::ask`], for a reply that can be large: it waits until its cells fit in the budget that all such share.

@@ -35,7 +35,9 @@ impl Engine {
     pub(crate) fn verify_journal(&self, from: Option<Position>, most_bytes: u64) -> Result<Option<Position>> {
         let (journal, end) = self.core.journal_so_far();
         let verified = journal.verify(from.unwrap_or(journal.start()), end, most_bytes);
-        if let (Err(damage @ Error::Storage(_)), Ok(writer)) = (&verified, Writer::wait(&self.core)) {
+        if let Err(damage @ Error::Storage(_)) = &verified
+            && let Ok(writer) = Writer::wait(&self.core)
+        {
             writer.lose_journal(damage);
         }
         verified.map(|reached| (reached != end).then_some(reached))

@@ -61,9 +61,10 @@ impl Rewriter<'_> {
     pub fn erase_named(&self, names: &BTreeSet<&str>, inactive_since: Option<Time>) -> Result<Erasure> {
         let mut writer = self.writer()?;
         let torn = writer.prepare(|state| torn_names(state, names))?;
+        let holds_any = names.iter().any(|name| self.core.state.read().catalog.students.find(name).is_some());
+        drop(writer);
         let mut eraser = Eraser::new(names, &torn, inactive_since);
-        if names.iter().any(|name| self.core.state.read().catalog.students.find(name).is_some()) {
-            drop(writer);
+        if holds_any {
             let attempt = |eraser: &mut Eraser| self.rewrite(|rewrite| self.rewrite_without(rewrite, eraser));
             if let Err(error) = attempt(&mut eraser) {
                 let Error::Damaged(cause) = error else { return Err(error) };
@@ -72,7 +73,6 @@ impl Rewriter<'_> {
                 attempt(&mut eraser)?;
             }
         } else {
-            drop(writer);
             names.iter().for_each(|name| eraser.count_absent(name, &self.core.identity.lock().tombstones));
         }
         self.core.purge_rejects(names)?;

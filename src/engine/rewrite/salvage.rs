@@ -110,10 +110,15 @@ impl Numbering<'_> {
         }
         let lost = self.count..(id + 1).saturating_sub(self.pending.len());
         let stand_ins: Vec<String> = lost.map(|id| format!("lost-{kind}-{id}")).collect();
-        self.count += stand_ins.len() + self.pending.len();
+        self.count += stand_ins.len();
         into.extend(stand_ins.iter().map(|name| Entry::Fact(fact(name))));
-        into.extend(self.pending.drain(..).map(|name| Entry::Fact(fact(name))));
+        self.write_pending(fact, into);
         stand_ins
+    }
+
+    fn write_pending(&mut self, fact: impl Fn(&str) -> Fact, into: &mut Frame) {
+        self.count += self.pending.len();
+        into.extend(self.pending.drain(..).map(|name| Entry::Fact(fact(name))));
     }
 }
 
@@ -206,16 +211,8 @@ impl<'a> Salvage<'a> {
     }
 
     fn write_pending_names(&mut self) {
-        let Self { frame, students, tasks, .. } = self;
-        (students.count, tasks.count) = (students.count + students.pending.len(), tasks.count + tasks.pending.len());
-        frame.extend(
-            students
-                .pending
-                .drain(..)
-                .map(Fact::Student)
-                .chain(tasks.pending.drain(..).map(Fact::Task))
-                .map(Entry::Fact),
-        );
+        self.students.write_pending(|name| Fact::Student(name), &mut self.frame);
+        self.tasks.write_pending(|key| Fact::Task(key), &mut self.frame);
     }
 
     fn finish(mut self) -> Result<(Journal, Repair)> {

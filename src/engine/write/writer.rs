@@ -65,9 +65,13 @@ impl<'a> Writer<'a> {
         frame.admit((&mut self.core.identity.lock(), self), from, steps, decided)
     }
 
+    fn identity_budget(&self) -> usize {
+        self.core.store.cache_bytes() / 2
+    }
+
     /// Brings the identity index and the students within the memory that they share.
     pub fn trim(&self) {
-        let reserved = self.core.identity.lock().trim(self.core.store.cache_bytes() / 2);
+        let reserved = self.core.identity.lock().trim(self.identity_budget());
         let mut state = self.state();
         state.cache.reserved = reserved;
         state.trim();
@@ -112,7 +116,7 @@ impl<'a> Writer<'a> {
             let mut identity = self.core.identity.lock();
             identity.record_frame(&frame.bytes[earlier]).map_err(|error| self.core.halt(&error))?;
             latest.iter().for_each(|entry| identity.record(entry));
-            identity.trim(self.core.store.cache_bytes() / 2)
+            identity.trim(self.identity_budget())
         };
         let mut state = self.state();
         state.cache.reserved = reserved;
