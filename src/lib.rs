@@ -72,9 +72,9 @@ pub use model::{
 };
 pub use store::FORMAT_VERSION;
 pub use types::{
-    Activity, BadRow, Detail, Error, ExamItem, Invalid, MAX_ID_BYTES, MAX_NAME_BYTES, MAX_SKILLS_PER_ITEM, Missing,
-    Outcome, Response, Result, SkillsRow, SkillsTable, StudentsRow, StudentsTable, Summary, Tag, TaggedItem, Time,
-    Unreadable,
+    Activity, Ambiguity, BadRow, Detail, Error, ExamItem, Invalid, MAX_ID_BYTES, MAX_NAME_BYTES, MAX_SKILLS_PER_ITEM,
+    Missing, Outcome, Response, Result, SkillsRow, SkillsTable, StudentsRow, StudentsTable, Summary, Tag, TaggedItem,
+    Time, Unreadable,
 };
 
 /// Runs the manual's Rust example as a test.

@@ -33,7 +33,8 @@ pub(super) struct PinArgs {
 
 impl PinArgs {
     pub fn run(self, context: &Context, out: &mut dyn Write) -> Result<()> {
-        let profile = context.connect(&self.state)?.ask(SetPin { student: self.student, level: self.level })?;
+        let profile =
+            context.connect_to_write(&self.state)?.ask(SetPin { student: self.student, level: self.level })?;
         print::either(out, context.json, &profile, |out, Profile { student, level, level_probability, reason, .. }| {
             print::line(out, format_args!("{student} is at {level} (p {level_probability:.2}): {reason}"))
         })
@@ -53,7 +54,7 @@ pub(super) struct VoidArgs {
 
 impl VoidArgs {
     pub fn run(self, context: &Context, out: &mut dyn Write) -> Result<()> {
-        let reply = context.connect(&self.state)?.ask(VoidResponse { student: self.student, id: self.id })?;
+        let reply = context.connect_to_write(&self.state)?.ask(VoidResponse { student: self.student, id: self.id })?;
         let text = if reply.voided { "voided, and the student recomputed" } else { "it was void already" };
         print::either(out, context.json, &reply, |out, _| print::line(out, text))
     }
@@ -71,7 +72,7 @@ pub(super) struct FreezeArgs {
 
 impl FreezeArgs {
     pub fn run(self, context: &Context, out: &mut dyn Write) -> Result<()> {
-        context.connect(&self.state)?.ask(SetFrozen(!self.release))?;
+        context.connect_to_write(&self.state)?.ask(SetFrozen(!self.release))?;
         let text = format!("item and skill parameters are {}", if self.release { "being learned" } else { "frozen" });
         print::either(out, context.json, &json!({"frozen": !self.release}), |out, _| print::line(out, text))
     }

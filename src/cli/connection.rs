@@ -1,18 +1,15 @@
 //! How a command reaches a state.
 
 use std::{
-    io::{self, Seek, Write},
+    io::{self, Write},
     path::{Path, PathBuf},
     time::{Duration, Instant},
 };
 
-use super::{
-    control::{answer_as_owner, call, has_daemon, other_release},
-    print,
-};
+use super::control::{answer_as_owner, call, has_daemon, other_release};
 use crate::{
     api::{Envelope, Request},
-    engine::{Engine, Options},
+    engine::Engine,
     types::{Error, Result},
 };
 
@@ -26,9 +23,9 @@ pub(super) enum Connection {
 }
 
 impl Connection {
-    pub fn open(directory: &Path, options: &Options) -> Result<Self> {
+    pub fn open(directory: &Path, open: impl Fn() -> Result<Engine>) -> Result<Self> {
         if !has_daemon(directory) {
-            match when_free(directory, || Engine::open_existing(directory, options)) {
+            match when_free(directory, open) {
                 Err(Error::Locked(_)) if has_daemon(directory) => {}
                 opened => return opened.map(Self::Local),
             }
@@ -37,22 +34,10 @@ impl Connection {
     }
 
     pub fn ask<R: Request + Into<Envelope>>(&self, request: R) -> Result<R::Reply> {
-        self.exchange(request, &mut io::sink())
+        self.stream(request, &mut io::sink())
     }
 
-    /// A slow reader must not keep a daemon from starting, so a state is let go before anything is passed on.
-    pub fn stream<R: Request + Into<Envelope>>(self, request: R, out: &mut dyn Write) -> Result<R::Reply> {
-        if let Self::Daemon(_) = self {
-            return self.exchange(request, out);
-        }
-        let mut spool = tempfile::tempfile().map_err(Error::io("write in", &std::env::temp_dir()))?;
-        let reply = self.exchange(request, &mut spool)?;
-        drop(self);
-        spool.rewind().and_then(|()| io::copy(&mut spool, out)).map_err(print::failed)?;
-        Ok(reply)
-    }
-
-    fn exchange<R: Request + Into<Envelope>>(&self, request: R, out: &mut dyn Write) -> Result<R::Reply> {
+    pub fn stream<R: Request + Into<Envelope>>(&self, request: R, out: &mut dyn Write) -> Result<R::Reply> {
         match self {
             Self::Local(engine) => answer_as_owner(request, engine, out),
             Self::Daemon(directory) => {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::{connection::Connection, input::InputArgs};
 use crate::{
     config::{Config, InputSettings},
-    engine::Options,
+    engine::{Engine, Options},
     input::Reader,
     types::{Invalid, Result, Time},
 };
@@ -41,8 +41,16 @@ impl Context {
         Options { store: self.config.store.clone(), ..Options::default() }
     }
 
+    /// For requests that change nothing.
     pub fn connect(&self, arg: &StateArg) -> Result<Connection> {
-        Connection::open(self.require_state(arg)?, &self.store_options())
+        let directory = self.require_state(arg)?;
+        self.config.store.check()?;
+        Connection::open(directory, || Engine::open_to_read(directory, &self.config.store))
+    }
+
+    pub fn connect_to_write(&self, arg: &StateArg) -> Result<Connection> {
+        let directory = self.require_state(arg)?;
+        Connection::open(directory, || Engine::open_existing(directory, &self.store_options()))
     }
 
     /// The configuration's input settings, or else `remembered`, under the flags.

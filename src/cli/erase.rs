@@ -46,14 +46,16 @@ impl EraseArgs {
         if let Some(path) = &self.students {
             students.extend(context.students_in(path, &self.input)?);
         }
-        let (request, state) =
-            (inactive_since.map_or(Erase::Students(students), Erase::InactiveSince), context.connect(&self.state)?);
+        let request = inactive_since.map_or(Erase::Students(students), Erase::InactiveSince);
         if dry_run {
-            return print::either(out, context.json, &state.ask(ListErasable(request))?, |out, names| {
-                names.iter().try_for_each(|name| print::line(out, name))
-            });
+            return print::either(
+                out,
+                context.json,
+                &context.connect(&self.state)?.ask(ListErasable(request))?,
+                |out, names| names.iter().try_for_each(|name| print::line(out, name)),
+            );
         }
-        let erasure = state.ask(request)?;
+        let erasure = context.connect_to_write(&self.state)?.ask(request)?;
         print::either(out, context.json, &erasure, |out, Erasure { erased, responses, already_erased, .. }| {
             print::line(
                 out,

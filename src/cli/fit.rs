@@ -49,7 +49,7 @@ impl FitArgs {
 
 /// The fit needs the live model only to tell which responses count, and in a plain file they all do.
 fn responses_of(engine: &Engine, mut logs: Vec<Log>) -> Result<ResponseLog> {
-    match logs.pop_if(|log| log.voids.is_empty() && !log.batch.has_ids()) {
+    match logs.pop_if(|log| log.voids.is_empty() && !log.batch.has_ids() && !log.batch.shows_milliseconds()) {
         Some(log) if logs.is_empty() => {
             tell_of_exceptions(&Summary { skipped: log.skipped, ..Summary::default() }, &log.rejected);
             engine.response_log_of(log.batch)

@@ -2,7 +2,7 @@
 
 use crate::{
     config::{DateOrder, Format, InputSettings, TimeUnit},
-    types::Result,
+    types::{Ambiguity, Result},
 };
 
 /// Flags for the `[input]` settings.
@@ -33,6 +33,9 @@ pub struct InputArgs {
     /// Count attempts after the first as responses
     #[arg(long)]
     later_attempts: bool,
+    /// refuse, new or repeated: how to take rows that may be new responses or repeats of known ones [default: refuse]
+    #[arg(long, value_name = "CHOICE")]
+    if_ambiguous: Option<Ambiguity>,
     /// The longest row or JSON record [default: 4 MiB]
     #[arg(long, value_name = "BYTES", hide_short_help = true)]
     max_line_bytes: Option<usize>,
@@ -58,6 +61,7 @@ impl InputArgs {
         settings.encoding = self.encoding.clone().or(settings.encoding.take());
         settings.pass_mark = self.pass_mark.or(settings.pass_mark);
         settings.later_attempts |= self.later_attempts;
+        settings.if_ambiguous = self.if_ambiguous.unwrap_or(settings.if_ambiguous);
         settings.max_line_bytes = self.max_line_bytes.unwrap_or(settings.max_line_bytes);
         settings.max_decompressed_bytes = self.max_decompressed_bytes.unwrap_or(settings.max_decompressed_bytes);
         settings.max_expansion = self.max_expansion.unwrap_or(settings.max_expansion);

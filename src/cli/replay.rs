@@ -59,10 +59,22 @@ impl ReplayArgs {
         refuse_bad_rows(&logs, self.skip_bad_rows)?;
         setup.check_levels(&logs)?;
         // These describe the files at hand, and would misread the next ones.
-        let InputSettings { format, columns, encoding, pass_mark, time_unit, .. } = setup.input_before.clone();
-        setup.options.input =
-            setup.options.input.map(|input| InputSettings { format, columns, encoding, pass_mark, time_unit, ..input });
+        let InputSettings { format, columns, encoding, pass_mark, time_unit, if_ambiguous, .. } =
+            setup.input_before.clone();
+        setup.options.input = setup.options.input.map(|input| InputSettings {
+            format,
+            columns,
+            encoding,
+            pass_mark,
+            time_unit,
+            if_ambiguous,
+            ..input
+        });
 
+        // A refusal must leave the state's settings as they are, too.
+        if let Some(engine) = setup.existing.as_ref().filter(|_| setup.changes_more_than_responses()) {
+            engine.rehearse(&logs)?;
+        }
         let create = |path: &PathBuf| File::create(path).map_err(Error::io("create", path));
         let mut predictions = self.predictions.as_ref().map(create).transpose()?;
         let engine = setup.start()?;

@@ -114,6 +114,12 @@ impl Setup {
         if needed.is_empty() { Ok(()) } else { choose_levels(offered, needed).map(drop) }
     }
 
+    pub fn changes_more_than_responses(&self) -> bool {
+        let is_as_asked =
+            |engine: &Engine| engine.difference(&self.options).is_ok_and(|difference| difference.is_empty());
+        self.freeze || self.parameters.is_some() || !self.existing.as_ref().is_some_and(is_as_asked)
+    }
+
     /// Makes the engine, or brings the existing one to the options.
     pub fn start(self) -> Result<Engine> {
         let engine = match (self.existing, self.directory) {

@@ -6,7 +6,7 @@ use encoding_rs::Encoding;
 use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize, de::value::StrDeserializer};
 
-use crate::types::{Error, Invalid, Result};
+use crate::types::{Ambiguity, Error, Invalid, Result};
 
 /// The fields that [`InputSettings::columns`] can map.
 const FIELDS: [&str; 12] = [
@@ -44,6 +44,8 @@ pub struct InputSettings {
     pub pass_mark: Option<f64>,
     /// Whether attempts after the first count as responses.
     pub later_attempts: bool,
+    /// What to do with a file whose rows may be new responses, or repeats of known ones.
+    pub if_ambiguous: Ambiguity,
     /// How long an inbox file must stay unchanged before an unfinished end is taken as it is.
     pub quiet_seconds: f64,
     /// The longest row or JSON record.
@@ -67,6 +69,7 @@ impl Default for InputSettings {
             encoding: None,
             pass_mark: None,
             later_attempts: false,
+            if_ambiguous: Ambiguity::Refuse,
             quiet_seconds: 10.0,
             max_line_bytes: 4 << 20,
             max_decompressed_bytes: 16 << 30,
@@ -195,4 +198,4 @@ macro_rules! from_setting_name {
     )*};
 }
 
-from_setting_name!(Format, DateOrder, TimeUnit);
+from_setting_name!(Format, DateOrder, TimeUnit, Ambiguity);

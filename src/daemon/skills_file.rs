@@ -5,18 +5,18 @@ use std::{collections::HashSet, path::Path};
 use crate::{
     engine::Engine,
     store::to_bytes,
-    types::{Continuation, Invalid, Log, PrefixState, Result, SkillsTable, SourcePosition},
+    types::{Continuation, Invalid, Log, Result, SkillsTable},
 };
 
 /// The state remembers the file's last table as it does a source's position, under this key.
-const KEY: u64 = 0;
+pub(super) const SKILLS_KEY: u64 = 0;
 
 fn fingerprint(table: &SkillsTable) -> Vec<u8> {
     xxhash_rust::xxh3::xxh3_128(&to_bytes(table)).to_le_bytes().into()
 }
 
 fn is_noted(engine: &Engine, table: &SkillsTable) -> bool {
-    engine.source_positions().get(&KEY) == Some(&fingerprint(table))
+    engine.source_positions().get(&SKILLS_KEY).is_some_and(|(taken, _)| *taken == fingerprint(table))
 }
 
 /// False if the file is as it was when it was last taken in, so that a table sent since by other means stands.
@@ -47,8 +47,6 @@ pub(crate) fn note_as_taken(engine: &Engine, table: &SkillsTable) -> Result<()> 
     if is_noted(engine, table) {
         return Ok(());
     }
-    let position = Some(SourcePosition { key: KEY, bytes: fingerprint(table) });
-    engine
-        .ingest(&Log::default(), Continuation { prefix: &mut PrefixState::once(), position, syncs_later: false })
-        .map(drop)
+    let position = Some(fingerprint(table));
+    engine.ingest(&Log::default(), Continuation { position, ..Continuation::whole(SKILLS_KEY) }).map(drop)
 }

@@ -4,12 +4,12 @@ use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use crossbeam_channel::{Receiver, Sender, TryRecvError};
 
-use super::status_log::LogEvent;
+use super::{skills_file::SKILLS_KEY, status_log::LogEvent};
 use crate::{
     engine::Engine,
     input::Reader,
     source::{Delivery, Sink, Source},
-    types::{Continuation, Counters, Ingested, Log, Result},
+    types::{Claims, Continuation, Counters, Ingested, Listing, Log, Result},
 };
 
 const STOP_CHECK: Duration = Duration::from_millis(100);
@@ -53,20 +53,28 @@ impl Sink for EngineSink {
         self.engine.reader()
     }
 
-    fn positions(&self) -> BTreeMap<u64, Vec<u8>> {
-        self.engine.source_positions()
+    fn positions(&self) -> BTreeMap<u64, (Vec<u8>, Option<Listing>)> {
+        self.engine.source_positions().into_iter().filter(|&(key, _)| key != SKILLS_KEY).collect()
     }
 
     fn ingest(&mut self, log: &Log, from: Continuation) -> Result<Ingested> {
         self.engine.ingest(log, from)
     }
 
+    fn recall(&mut self, log: &Log, key: u64, listing: Option<Listing>) -> Result<Claims> {
+        self.engine.recall(log, key, listing)
+    }
+
+    fn forget(&mut self, keys: &[u64]) -> Result<()> {
+        self.engine.forget_positions(keys)
+    }
+
     fn sync(&mut self) -> Result<()> {
         self.engine.sync()
     }
 
-    fn retract_last(&mut self, log: &Log) -> Result<()> {
-        self.engine.retract_last(log)
+    fn retract_last(&mut self, log: &Log, key: u64, position: &[u8]) -> Result<()> {
+        self.engine.retract_last(log, key, position)
     }
 
     fn report(&mut self, Delivery { file, recognised, summary, mut rejected }: Delivery) -> Result<()> {

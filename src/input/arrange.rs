@@ -1,14 +1,15 @@
-//! Rules that need a whole file: a format's own order, first attempts, and one response spread over several rows.
+//! Rules that need a whole file: a format's own order, first attempts, precision, and one response spread over
+//! several rows.
 
 use hashbrown::{HashMap, HashSet};
 
-use crate::types::{Batch, ItemId, Log, Names, Result, Row, TaskName, When, refusal};
+use crate::types::{Batch, ItemId, Log, Names, Precision, Result, Row, TaskName, When, refusal};
 
 /// What a format does with its rows' keys.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Keys {
     Unused,
-    /// They give the order in which to apply the rows.
+    /// They give the order in which to apply the rows. In an export, the lowest bit is `ends_delivery`.
     Order,
     /// Rows with the same key are attempts at one step, of which the earliest is the response.
     Attempts,
@@ -26,7 +27,10 @@ pub(super) fn arrange(log: &mut Log, rule: Keys, keys: &[u64], mut dropped: Hash
     log.skip("further skill of a response", merged.len() as u64);
     dropped.extend(merged);
     log.batch.keeps_order = rule == Keys::Order;
-    if dropped.is_empty() && (rule != Keys::Order || keys.is_sorted()) {
+    if !log.is_export {
+        settle_precision(&mut log.batch.rows);
+    }
+    if dropped.is_empty() && !log.is_export && (rule != Keys::Order || keys.is_sorted()) {
         return Ok(true);
     }
     let mut order: Vec<usize> = (0..rows).filter(|index| !dropped.contains(index)).collect();
@@ -34,7 +38,27 @@ pub(super) fn arrange(log: &mut Log, rule: Keys, keys: &[u64], mut dropped: Hash
         order.sort_by_key(|&index| keys[index]);
     }
     log.batch = select(&log.batch, &order);
+    if log.is_export && keys.iter().any(|key| key & 1 == 1) {
+        log.batch.ends_delivery = order.iter().map(|&index| keys[index] & 1 == 1).collect();
+    }
     Ok(order.last() == Some(&(rows - 1)))
+}
+
+/// Exports often write more digits than they have. So many different times are not all whole units by chance.
+fn settle_precision(rows: &mut [Row]) {
+    for (unit, enough) in [(Precision::Day, 2), (Precision::Minute, 4), (Precision::Second, 1)] {
+        let is_finer = |row: &Row| row.when().precision().is_some_and(|precision| precision < unit);
+        let times = || rows.iter().filter(|row| is_finer(row)).filter_map(|row| row.when().time());
+        let mut seen = HashSet::new();
+        if times().all(|time| time.0 % unit.milliseconds() == 0)
+            && times().any(|time| seen.insert(time) && seen.len() == enough)
+        {
+            for row in rows.iter_mut().filter(|row| is_finer(row)) {
+                let when = row.when().time().map_or(When::Unknown, |time| When::Given(time, unit));
+                *row = Row::new(row.student, row.task, when, row.correct());
+            }
+        }
+    }
 }
 
 fn later_attempts(batch: &Batch, keys: &[u64], dropped: &HashSet<usize>) -> Vec<usize> {
@@ -68,7 +92,10 @@ fn unite_skills(batch: &mut Batch, dropped: &HashSet<usize>) -> Result<Vec<usize
     let (mut further, mut repeats) = (Vec::new(), Vec::new());
     for (index, row) in batch.rows.iter().enumerate() {
         let (item, id) = (item_of[row.task], || batch.id(index));
-        if taggings[item] < 2 || dropped.contains(&index) || (id().is_none() && !matches!(row.when(), When::Exact(_))) {
+        if taggings[item] < 2
+            || dropped.contains(&index)
+            || (id().is_none() && row.when().precision().is_none_or(|unit| unit == Precision::Day))
+        {
             continue;
         }
         let first = *firsts.entry((row.student, item, row.when().to_parts(), row.correct(), id())).or_insert(index);

@@ -59,8 +59,6 @@ pub(crate) struct Part {
     pub log: Log,
     /// The text of a record that has begun and not ended.
     pub unread: String,
-    /// The log's last response came from a last line without a line end, which may yet grow.
-    pub ends_in_open_row: bool,
     /// No response came after a quote that did not close, so what is added may be the rest of that cell.
     pub ends_in_open_quote: bool,
 }
@@ -102,6 +100,11 @@ impl Reading {
         }
     }
 
+    /// Whether a row has been refused for a time that is ahead of our clock.
+    pub fn has_future_rows(&self) -> bool {
+        self.times.has_future
+    }
+
     pub fn lines_read(&self) -> u64 {
         self.line - 1
     }
@@ -137,8 +140,10 @@ impl Reading {
             FileShape::Json(_, objects) => out.log.recognised += objects.account(),
         }
         let dropped = out.settle_times()?;
-        let ends_in_open_row = arrange(&mut out.log, rule, &out.keys, dropped)? && rows.ends_in_open_row;
-        Ok(Part { log: out.log, unread, ends_in_open_row, ends_in_open_quote: rows.open_quote_after == Some(read) })
+        out.log.ends_in_open_row = arrange(&mut out.log, rule, &out.keys, dropped)? && rows.ends_in_open_row;
+        out.log.bad_rows = out.log.rejected.len() as u64;
+        (out.log.assumes_utc, out.log.if_ambiguous) = (out.times.assumes_utc, reader.settings.if_ambiguous);
+        Ok(Part { log: out.log, unread, ends_in_open_quote: rows.open_quote_after == Some(read) })
     }
 }
 
@@ -196,6 +201,7 @@ impl TableProgress {
         loop {
             if let Some(plain) = plain {
                 let before = out.log.len();
+                out.log.batch.set_next_line(*line);
                 used = self.familiar.read(plain, &mut splitter, block.text, used, out);
                 *line += (out.log.len() - before) as u64;
             }

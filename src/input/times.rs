@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 use super::values::is_missing;
 use crate::{
     config::{DateOrder, InputSettings, TimeUnit, zone_named},
-    types::{Result, Time, When, check_time, shown},
+    types::{Precision, Result, Time, When, check_time, shown},
 };
 
 /// As a spreadsheet's day numbers these are the years 1982 to 2064; as seconds, hours of the first day of 1970.
@@ -46,6 +46,10 @@ pub(super) struct Times {
     pub order: Option<DateOrder>,
     /// Some time has been read that shows how the file writes them.
     pub any_read: bool,
+    /// Some time named no zone, and no setting gave one.
+    pub assumes_utc: bool,
+    /// Some time was refused for being ahead of our clock.
+    pub has_future: bool,
     zone: Option<TimeZone>,
     last_named_zone: Option<(String, TimeZone)>,
     unit: Option<TimeUnit>,
@@ -61,6 +65,8 @@ impl Times {
         Ok(Self {
             order,
             any_read: false,
+            assumes_utc: false,
+            has_future: false,
             zone,
             last_named_zone: None,
             unit,
@@ -82,11 +88,14 @@ impl Times {
         let when = match text.parse::<i64>() {
             Ok(seconds @ 100_000_000..100_000_000_000) if self.unit.is_none() => {
                 self.counts_from_1970 = true;
-                When::Exact(Time(seconds * 1000))
+                When::Given(Time(seconds * 1000), Precision::Second)
             }
             _ => self.spelled(text, zone)?,
         };
-        when.time().map_or(Ok(()), |time| check_time(time, now)).map_err(Unread::Bad)?;
+        if let Some(Err(reason)) = when.time().map(|time| check_time(time, now)) {
+            self.has_future |= when.time() > Some(now);
+            return Err(Unread::Bad(reason));
+        }
         self.any_read |= !std::mem::take(&mut self.reads_both_ways);
         Ok(when)
     }
@@ -146,7 +155,9 @@ impl Times {
         };
         // Finer parts are cut off, as they are from a written time, but not the error of a binary fraction.
         let whole = (milliseconds + 5e-4).floor();
-        if whole.abs() < 2e14 { Ok(When::Exact(Time(whole as i64))) } else { Err(unreadable(text)) }
+        let is_in_seconds = milliseconds != number && number.abs() < 1e11 && !text.contains(['.', ',']);
+        let precision = if is_in_seconds { Precision::Second } else { Precision::Millisecond };
+        if whole.abs() < 2e14 { Ok(When::Given(Time(whole as i64), precision)) } else { Err(unreadable(text)) }
     }
 
     /// Reads a date in figures or with a month's name.
@@ -214,6 +225,7 @@ impl Times {
 
     fn local(&mut self, text: &str, date: Date, clock: Option<civil::Time>, zone: &str) -> Result<When, Unread> {
         if is_missing(zone) {
+            self.assumes_utc = self.zone.is_none();
             return moment(text, date, clock, self.zone.as_ref().unwrap_or(&TimeZone::UTC));
         }
         let rules = match self.last_named_zone.take().filter(|(name, _)| name == zone) {
@@ -239,8 +251,16 @@ fn unreadable(text: &str) -> Unread {
 
 fn moment(text: &str, date: Date, clock: Option<civil::Time>, zone: &TimeZone) -> Result<When, Unread> {
     let stamp = zone.to_timestamp(date.to_datetime(clock.unwrap_or_default())).map_err(|_| unreadable(text))?;
-    let time = Time(stamp.as_millisecond());
-    Ok(if clock.is_some() { When::Exact(time) } else { When::Day(time) })
+    Ok(When::Given(Time(stamp.as_millisecond()), clock.map_or(Precision::Day, |clock| written_precision(text, clock))))
+}
+
+fn written_precision(text: &str, clock: civil::Time) -> Precision {
+    match text.find(':').and_then(|colon| text.as_bytes().get(colon + 3..)) {
+        _ if clock.millisecond() != 0 => Precision::Millisecond,
+        Some([b':', _, _, b'.' | b',', ..]) => Precision::Millisecond,
+        Some(rest) if !rest.starts_with(b":") && clock.second() == 0 => Precision::Minute,
+        _ => Precision::Second,
+    }
 }
 
 fn full_year(text: &str) -> Option<i16> {

@@ -12,7 +12,10 @@ use super::{
     student::{Learner, MasteryStatus, Runs},
     weights::{Population, Tried},
 };
-use crate::{curriculum::Curriculum, types::ItemId};
+use crate::{
+    curriculum::Curriculum,
+    types::{ItemId, LONGEST_ABSENCE},
+};
 
 impl Model {
     /// Predicts a response, then learns from it. Switches and changes of mastery are added to `changes`.
@@ -50,6 +53,11 @@ fn observe<V: Lanes>(
     let encounter = Encounter { item: Some(task.item), nodes: &task.nodes, time, is_exam: false };
     if learner.responses == 0 {
         model.place::<V>(learner);
+    }
+    if let Some((time, [first, _])) = time.zip(learner.origin)
+        && time.0 - first.0 > LONGEST_ABSENCE
+    {
+        model.pass_stray_clock(learner, time);
     }
     Runs::end_interrupted(&mut model, curriculum, learner, &task.nodes);
     let skills = skills(&task.nodes);

@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, time::Duration};
 
 use crate::{
     input::Reader,
-    types::{BadRow, Continuation, Ingested, Log, Result, Summary},
+    types::{BadRow, Claims, Continuation, Ingested, Listing, Log, Result, Summary},
 };
 
 /// News of one part of the input. Bad rows come in a delivery of their own, before the rows around them are applied.
@@ -38,18 +38,24 @@ pub(crate) trait Sink {
     /// A reader under the settings now in force, and at the present moment.
     fn reader(&self) -> Reader;
 
-    /// The last position under each key, of every source.
-    fn positions(&self) -> BTreeMap<u64, Vec<u8>>;
+    /// The last position under each key, with the listing of its rows.
+    fn positions(&self) -> BTreeMap<u64, (Vec<u8>, Option<Listing>)>;
 
-    /// Applies a log's new rows. Those with no id or time of day are known by the rows before them in `from.prefix`,
+    /// Applies a log's new rows. Those with neither id nor time are known by their student's other rows in the input,
     /// so a source of separate messages gives each an id. Its bad rows are kept only by way of [`Self::report`].
     fn ingest(&mut self, log: &Log, from: Continuation) -> Result<Ingested>;
+
+    /// What a log that was ingested earlier stands for, so that its input can be read on from there.
+    fn recall(&mut self, log: &Log, key: u64, listing: Option<Listing>) -> Result<Claims>;
+
+    /// Drops the positions of input that is gone.
+    fn forget(&mut self, keys: &[u64]) -> Result<()>;
 
     /// Makes durable all that has been ingested.
     fn sync(&mut self) -> Result<()>;
 
-    /// Forgets the last row of a whole file, whose line has turned out to be unfinished.
-    fn retract_last(&mut self, log: &Log) -> Result<()>;
+    /// Forgets the last row of a whole file, whose line has turned out to be unfinished, and moves its position.
+    fn retract_last(&mut self, log: &Log, key: u64, position: &[u8]) -> Result<()>;
 
     /// Counts what was done, and keeps and logs the bad rows.
     fn report(&mut self, delivery: Delivery) -> Result<()>;

@@ -3,19 +3,24 @@
 use std::{
     fs::{self, DirBuilder, File, OpenOptions, Permissions, TryLockError},
     io::Write,
-    os::unix::fs::{DirBuilderExt, FileExt, OpenOptionsExt, PermissionsExt},
+    os::unix::fs::{DirBuilderExt, FileExt, MetadataExt, OpenOptionsExt, PermissionsExt, lchown},
     path::{Path, PathBuf},
     time::{Duration, Instant},
 };
 
 use crate::types::{Error, Invalid, Result, Unreadable};
 
-/// A state directory, locked for as long as this lives.
+/// A process that was just killed may hold the lock a moment longer.
+const LOCK_PATIENCE: Duration = Duration::from_millis(200);
+
+/// A state directory, locked for as long as this lives, unless it is only being read.
 #[derive(Debug)]
 pub(crate) struct StateDirectory {
     path: PathBuf,
     /// The directory itself is locked too, since its lock file can be deleted.
-    _locks: [File; 2],
+    locks: Vec<File>,
+    /// The user and group of its journal, as found.
+    owner: Option<(u32, u32)>,
 }
 
 impl StateDirectory {
@@ -31,15 +36,51 @@ impl StateDirectory {
         let lock_path = path.join("lock");
         let lock = create_private().open(&lock_path).map_err(Error::io("open", &lock_path))?;
         let locks = [File::open(path).map_err(Error::io("open", path))?, lock];
-        // A process that was just killed may hold the lock a moment longer.
-        let [of_directory, of_file] = locks.each_ref().map(|lock| lock_within(lock, Duration::from_millis(200)));
+        let [of_directory, of_file] = locks.each_ref().map(|lock| lock_within(LOCK_PATIENCE, || lock.try_lock()));
         // NFS cannot lock a directory.
         match of_file
             .and(of_directory.or_else(|error| if let TryLockError::Error(_) = error { Ok(()) } else { Err(error) }))
         {
-            Ok(()) => Ok(Self { path: path.into(), _locks: locks }),
+            Ok(()) => Ok(Self { path: path.into(), locks: locks.into(), owner: owner_of(&path.join("journal")) }),
             Err(TryLockError::WouldBlock) => Err(Error::Locked(path.display().to_string())),
             Err(TryLockError::Error(cause)) => Err(Error::io("lock", &lock_path)(cause)),
+        }
+    }
+
+    /// Runs `read` while no process writes to the directory, and writes nothing there itself.
+    pub fn at_rest<T>(path: &Path, read: impl FnOnce(&Self) -> Result<T>) -> Result<(Self, T)> {
+        let locks: Vec<File> =
+            [path, &path.join("lock")].into_iter().filter_map(|path| File::open(path).ok()).collect();
+        if locks
+            .iter()
+            .any(|lock| matches!(lock_within(LOCK_PATIENCE, || lock.try_lock_shared()), Err(TryLockError::WouldBlock)))
+        {
+            return Err(Error::Locked(path.display().to_string()));
+        }
+        let directory = Self { path: path.into(), locks: Vec::new(), owner: None };
+        read(&directory).map(|read| (directory, read))
+    }
+
+    pub fn is_writable(&self) -> bool {
+        !self.locks.is_empty()
+    }
+
+    pub fn has_owner_of(&self, other: &Self) -> bool {
+        owner_of(&self.journal()) == owner_of(&other.path)
+    }
+
+    /// Gives what another user has written, as root can, to the state's owner, whose daemon could not open it otherwise.
+    pub fn keep_owner(&self) {
+        let Some((user, group)) = self.owner else { return };
+        for entry in walkdir::WalkDir::new(&self.path).min_depth(1).into_iter().flatten() {
+            // A second link may be to a file that is not the state's.
+            if entry
+                .path()
+                .symlink_metadata()
+                .is_ok_and(|facts| facts.uid() != user && (facts.is_dir() || facts.nlink() == 1))
+            {
+                let _ = lchown(entry.path(), Some(user), Some(group));
+            }
         }
     }
 
@@ -142,11 +183,24 @@ impl StateDirectory {
     }
 }
 
+impl Drop for StateDirectory {
+    fn drop(&mut self) {
+        self.keep_owner();
+    }
+}
+
+fn owner_of(path: &Path) -> Option<(u32, u32)> {
+    path.metadata().ok().map(|facts| (facts.uid(), facts.gid()))
+}
+
 /// Takes a file's lock, waiting up to `patience` for it.
-pub(super) fn lock_within(file: &File, patience: Duration) -> Result<(), TryLockError> {
+pub(super) fn lock_within(
+    patience: Duration,
+    try_lock: impl Fn() -> Result<(), TryLockError>,
+) -> Result<(), TryLockError> {
     let began = Instant::now();
     loop {
-        match file.try_lock() {
+        match try_lock() {
             Err(TryLockError::WouldBlock) if began.elapsed() < patience => {
                 std::thread::sleep(Duration::from_millis(10))
             }
@@ -168,7 +222,7 @@ pub(super) fn create_private_directory(path: &Path) -> Result<()> {
 
 /// Closes to others what sled made under the process's umask. Its directory is private already.
 pub(super) fn make_private(directory: &Path) {
-    for entry in walkdir::WalkDir::new(directory).into_iter().flatten() {
+    for entry in walkdir::WalkDir::new(directory).into_iter().flatten().filter(|entry| !entry.path_is_symlink()) {
         let mode = if entry.file_type().is_dir() { 0o700 } else { 0o600 };
         // sled may have removed a file since it was listed.
         let _ = fs::set_permissions(entry.path(), Permissions::from_mode(mode));

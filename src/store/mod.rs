@@ -10,10 +10,12 @@ pub use self::journal::FORMAT_VERSION;
 pub(crate) use self::{
     codec::{append, from_bytes, read_all, to_bytes, undecodable},
     directory::{StateDirectory, create_private, is_inside, remove_directories, replace_file},
-    estimates::{Checkpoint, ESTIMATES_VERSION, Estimates, PageKey, PagedLog, Retention, Urgency, decode, encode},
+    estimates::{
+        Checkpoint, ESTIMATES_VERSION, Estimates, PageKey, PagedLog, Retention, Scratch, Urgency, decode, encode,
+    },
     journal::{
-        Answer, Commit, Entry, Fact, Frame, Journal, JournalFile, Position, Remains, SaltedHash, Validity, Voids,
-        new_epoch, read_frame, scan_counted,
+        Answer, Commit, Entry, Fact, Frame, Journal, JournalFile, Position, Provenance, Remains, SaltedHash, Validity,
+        new_epoch, read_frame, scan_corrected, scan_counted,
     },
     random::random_bytes,
 };

@@ -8,7 +8,7 @@ use crate::{
     curriculum::{Curriculum, Node, Nodes},
     engine::ResponseLog,
     model::{compensated_scaffolds, credit_or_blame, skills},
-    types::{Id, Invalid, Result, Row, StudentId, Time},
+    types::{Id, Invalid, Result, Row, StudentId, Time, in_time_order},
 };
 
 /// Responses in one unit of the practice clock: about a month's work, so that slopes are of a like size on both clocks.
@@ -51,7 +51,7 @@ pub(super) struct Cut {
 }
 
 pub(super) struct Sample {
-    /// Its rows are sorted by student, and otherwise in the order applied.
+    /// Its rows are sorted by student, and then by time.
     pub history: ResponseLog,
     /// Where each student's rows start, and then where the last one's end.
     starts: Vec<usize>,
@@ -190,7 +190,7 @@ impl Sample {
     }
 }
 
-/// A counting sort. Returns where each student's rows start, and their number.
+/// A counting sort, after which late responses are put in their places. Returns where each student's rows start, and their number.
 fn sort_by_student(history: &mut ResponseLog) -> Vec<usize> {
     let mut starts = vec![0; history.students.len() + 1];
     history.rows.iter().for_each(|row| starts[row.student] += 1);
@@ -199,6 +199,14 @@ fn sort_by_student(history: &mut ResponseLog) -> Vec<usize> {
     for row in history.rows.iter().rev() {
         starts[row.student] -= 1;
         sorted[starts[row.student]] = *row;
+    }
+    for rows in starts.array_windows().map(|&[start, end]| start..end) {
+        let own = &mut sorted[rows];
+        if !own.iter().filter_map(|row| row.when().time()).is_sorted() {
+            let ordered: Vec<Row> =
+                in_time_order(own.iter().map(|row| row.when())).iter().map(|&(index, _)| own[index]).collect();
+            own.copy_from_slice(&ordered);
+        }
     }
     history.rows = sorted;
     starts

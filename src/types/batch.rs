@@ -6,6 +6,7 @@ use super::{
     response::{MAX_SKILLS_PER_ITEM, Response, Tag},
     text::shown,
     time::Time,
+    when::{Precision, When},
 };
 
 /// Responses in the order read, with each name stored once.
@@ -17,26 +18,32 @@ pub(crate) struct Batch {
     pub rows: Vec<Row>,
     /// Each row's id, empty for none. Rows past its end have none, so a log without ids pays nothing.
     ids: Texts,
-    id_lines: Vec<u64>,
+    /// Each row from which on the lines run ahead of the rows by another amount, with that amount.
+    line_leads: Vec<(u32, i64)>,
     /// The rows stand in the order in which to apply them, whatever their times.
     pub keeps_order: bool,
-    /// Its rows are taken even if they are from before their student's erasure.
-    pub readmits: bool,
+    /// In an export that says so, whether each row was its student's last of a request or file.
+    pub ends_delivery: Vec<bool>,
 }
 
 impl Batch {
-    /// Adds a row. `line` is kept only beside an id, to name the row in a conflict.
     #[inline]
     pub fn push(&mut self, row: Row, id: Option<&str>, line: u64) {
         if let Some(id) = id {
-            while self.ids.len() < self.rows.len() {
-                self.ids.push("");
-                self.id_lines.push(0);
-            }
+            (self.ids.len()..self.rows.len()).for_each(|_| self.ids.push(""));
             self.ids.push(id);
-            self.id_lines.push(line);
         }
+        self.set_next_line(line);
         self.rows.push(row);
+    }
+
+    /// Notes the line of the next row. The rows after it are taken to be on the lines after that.
+    #[inline]
+    pub fn set_next_line(&mut self, line: u64) {
+        let lead = line as i64 - self.rows.len() as i64;
+        if self.line_leads.last().map_or(0, |&(_, lead)| lead) != lead {
+            self.line_leads.push((self.rows.len() as u32, lead));
+        }
     }
 
     #[inline]
@@ -48,9 +55,22 @@ impl Batch {
         self.ids.len() > 0
     }
 
-    /// The line of a row that has an id.
     pub fn line(&self, index: usize) -> u64 {
-        self.id_lines.get(index).copied().unwrap_or(0)
+        let before = &self.line_leads[..self.line_leads.partition_point(|&(from, _)| from as usize <= index)];
+        (index as i64 + before.last().map_or(0, |&(_, lead)| lead)) as u64
+    }
+
+    /// Whether some time is given with a fraction of a second.
+    pub fn shows_milliseconds(&self) -> bool {
+        self.rows
+            .iter()
+            .any(|row| matches!(row.when(), When::Given(time, Precision::Millisecond) if time.0 % 1000 != 0))
+    }
+
+    /// Whether a row has neither an id nor a time.
+    #[inline]
+    pub fn is_bare(&self, index: usize) -> bool {
+        self.rows[index].when() == When::Unknown && self.id(index).is_none()
     }
 
     /// Row indices in stable time order, or `None` if they stand so already. An untimed row follows the one before it.
@@ -74,7 +94,7 @@ impl Batch {
         let task = TaskName::from_key(self.tasks.get(row.task));
         let mut response = Response::new(self.students.get(row.student), task.item, row.correct());
         response.time = row.when().time().filter(|_| !matches!(row.when(), When::Arrival(_)));
-        response.date_only = matches!(row.when(), When::Day(_));
+        response.date_only = row.when().precision() == Some(Precision::Day);
         response.id = self.id(index).map(str::to_owned);
         response.tags = task.tags.iter().map(|&(level, node)| Tag { level: level.into(), node: node.into() }).collect();
         response
@@ -87,55 +107,12 @@ impl Batch {
     }
 }
 
-/// What is known of a response's time.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum When {
-    Unknown,
-    /// Given with the response, down to the time of day. Only this kind can identify a response.
-    Exact(Time),
-    /// A date alone, as its midnight.
-    Day(Time),
-    /// Not given: the moment at which the response arrived.
-    Arrival(Time),
-}
-
-impl When {
-    #[inline]
-    pub fn time(self) -> Option<Time> {
-        match self {
-            Self::Unknown => None,
-            Self::Exact(time) | Self::Day(time) | Self::Arrival(time) => Some(time),
-        }
-    }
-
-    /// Two bits for the kind, and the milliseconds (0 if unknown).
-    #[inline]
-    pub fn to_parts(self) -> (u8, i64) {
-        match self {
-            Self::Unknown => (0, 0),
-            Self::Exact(time) => (1, time.0),
-            Self::Day(time) => (2, time.0),
-            Self::Arrival(time) => (3, time.0),
-        }
-    }
-
-    #[inline]
-    pub fn from_parts(kind: u8, milliseconds: i64) -> Self {
-        match kind & 3 {
-            0 => Self::Unknown,
-            1 => Self::Exact(Time(milliseconds)),
-            2 => Self::Day(Time(milliseconds)),
-            _ => Self::Arrival(Time(milliseconds)),
-        }
-    }
-}
-
 /// One response in 16 bytes; `student` and `task` number the batch's names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Row {
     pub student: StudentId,
     pub task: TaskId,
-    /// Milliseconds, then two bits for the kind of time, then the outcome.
+    /// Milliseconds, then three bits for the kind of time, then the outcome.
     packed: i64,
 }
 
@@ -143,12 +120,12 @@ impl Row {
     #[inline]
     pub fn new(student: StudentId, task: TaskId, when: When, correct: bool) -> Self {
         let (kind, milliseconds) = when.to_parts();
-        Self { student, task, packed: milliseconds << 3 | i64::from(kind) << 1 | i64::from(correct) }
+        Self { student, task, packed: milliseconds << 4 | i64::from(kind) << 1 | i64::from(correct) }
     }
 
     #[inline]
     pub fn when(self) -> When {
-        When::from_parts((self.packed >> 1) as u8, self.packed >> 3)
+        When::from_parts((self.packed >> 1) as u8, self.packed >> 4)
     }
 
     #[inline]

@@ -101,8 +101,8 @@ pub enum Invalid {
         /// The cause and the remedy.
         reason: String,
     },
-    /// A file without ids or times that begins as one read before, for so many rows, and then differs.
-    EditedCopy(usize),
+    /// A file with so many rows that may be new responses, or repeats of known ones.
+    Ambiguous(u64),
     /// More than may be asked for at once.
     OverLimit {
         /// How much it was.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::{bad_row::BadRow, batch::Batch, response::Response};
 
@@ -22,6 +22,14 @@ pub struct Log {
     pub(crate) voids: Vec<String>,
     /// It is a table that `export responses` wrote.
     pub(crate) is_export: bool,
+    /// Its last row came from a line without an end, which may yet grow.
+    pub(crate) ends_in_open_row: bool,
+    /// How many rows were rejected, whatever has become of the list.
+    pub(crate) bad_rows: u64,
+    /// Some of its times named no zone, and no setting gave one.
+    pub(crate) assumes_utc: bool,
+    /// The setting that it was read under.
+    pub(crate) if_ambiguous: Ambiguity,
 }
 
 impl Log {
@@ -49,6 +57,19 @@ impl Log {
     }
 }
 
+/// What to do with a file whose rows may be new responses, or repeats of known ones.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Ambiguity {
+    /// Refuse the file, and say why.
+    #[default]
+    Refuse,
+    /// Count the rows, as suits files that never overlap.
+    New,
+    /// Take them for the responses that they resemble, as suits cumulative and rolling exports.
+    Repeated,
+}
+
 /// What became of a file's rows.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Summary {
@@ -58,7 +79,7 @@ pub struct Summary {
     pub duplicates: u64,
     /// Rows that do not count, by reason.
     pub skipped: BTreeMap<String, u64>,
-    /// Rows whose id is known with other content.
+    /// Rows whose id is known with other content, or that are known with the other outcome.
     pub conflicts: Vec<BadRow>,
     /// Applied rows whose item has no tags, and which count at `overall` alone.
     pub untagged: u64,

@@ -3,6 +3,7 @@
 mod activity;
 mod bad_row;
 mod batch;
+mod clock;
 mod continuation;
 mod csv;
 mod error;
@@ -10,7 +11,6 @@ mod fingerprint;
 mod ids;
 mod log;
 mod names;
-mod prefix;
 mod response;
 pub mod spreadsheet;
 mod submission;
@@ -18,12 +18,14 @@ mod tables;
 mod text;
 mod thread;
 mod time;
+mod timeline;
+mod when;
 
 pub use self::{
     activity::Activity,
     bad_row::BadRow,
     error::{Detail, Error, Invalid, Missing, Result, Unreadable},
-    log::{Log, Summary},
+    log::{Ambiguity, Log, Summary},
     response::{MAX_ID_BYTES, MAX_NAME_BYTES, MAX_SKILLS_PER_ITEM, Outcome, Response, Tag, TaggedItem},
     spreadsheet::unguard,
     submission::Parsed,
@@ -32,16 +34,18 @@ pub use self::{
 };
 pub(crate) use self::{
     activity::Counters,
-    batch::{Batch, Row, TaskName, When},
-    continuation::{Continuation, Ingested, SourcePosition},
+    batch::{Batch, Row, TaskName},
+    clock::{ClockReading, ClockWatch, Excursion},
+    continuation::{Claims, Continuation, Ingested, Listing, Overlap, OverlapShape, StudentClaims},
     csv::{Sheet, probability},
     error::{check_limit, refusal},
-    fingerprint::{Content, Hashes, comparable_id, item_hash, mix},
+    fingerprint::{comparable_id, item_hash, mix},
     ids::{Id, ItemId, NodeId, StudentId, TaskId},
     names::{Names, tidy},
-    prefix::{Mark, Marks, PrefixState, is_anonymous, is_known_by_time},
     response::{check_name, check_time},
     submission::{Omission, Submission},
     text::{on_one_line, shown},
     thread::spawn,
+    timeline::{LONGEST_ABSENCE, in_time_order},
+    when::{Precision, When},
 };

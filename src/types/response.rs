@@ -29,7 +29,7 @@ pub struct Response {
     pub correct: bool,
     /// When it was given. Without it, the arrival time is used.
     pub time: Option<Time>,
-    /// Whether `time` only stands for its day. It then cannot tell a retry from a second response.
+    /// Whether `time` only stands for its day. Otherwise it is taken to be exact to the millisecond.
     pub date_only: bool,
     /// Makes retries safe: a student's response with a known id counts once.
     pub id: Option<String>,
@@ -107,7 +107,7 @@ pub(crate) fn check_name(field: &str, name: &str, max_bytes: usize) -> Result<()
 pub(crate) fn check_time(time: Time, now: Time) -> Result<(), String> {
     const YEAR_1900: Time = Time(-2_208_988_800_000);
     if time.0 > now.0 + Time::DAY {
-        Err(format!("`time` is {time}, more than a day in the future; check the sender's clock and the unit"))
+        Err(format!("`time` is {time}, more than a day in the future; check both clocks and the unit"))
     } else if time < YEAR_1900 {
         Err(format!("`time` is {time}, before 1900; leave it empty if it is not known"))
     } else {
@@ -123,7 +123,7 @@ pub enum Outcome {
     Applied,
     /// It was known already, and changed nothing.
     Duplicate,
-    /// Its id is known with other content. It changed nothing.
+    /// Its id is known with other content, or it is known with the other outcome. It changed nothing.
     Conflict,
     /// It is well formed, but of a kind that does not count.
     Skipped,

@@ -3,10 +3,11 @@
 use std::borrow::Cow;
 
 use super::{
-    batch::{Batch, Row, TaskName, When},
+    batch::{Batch, Row, TaskName},
     error::Result,
     response::{MAX_ID_BYTES, MAX_NAME_BYTES, Response, check_name, check_time},
     time::Time,
+    when::{Precision, When},
 };
 
 /// What one record of a request turned out to be.
@@ -80,9 +81,14 @@ impl Submission {
         if response.attempt > 1 && !later_attempts {
             return Err(Omission::Skipped("not a first attempt".into()));
         }
-        let when = response.time.map_or(When::Arrival(now), if response.date_only { When::Day } else { When::Exact });
+        let precision = if response.date_only { Precision::Day } else { Precision::Millisecond };
+        let when = response.time.map_or(When::Arrival(now), |time| When::Given(time, precision));
         let (student, task) = (self.batch.students.intern(&student), self.batch.tasks.intern(&task));
-        self.batch.push(Row::new(student, task, when, response.correct && !response.hinted), id, 0);
+        self.batch.push(
+            Row::new(student, task, when, response.correct && !response.hinted),
+            id,
+            self.batch.rows.len() as u64,
+        );
         Ok(())
     }
 

@@ -16,7 +16,7 @@ pub struct SkillsTable {
 }
 
 /// One item with one node on each level.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct SkillsRow {
     /// The item.
     pub item: String,

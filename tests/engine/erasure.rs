@@ -1,9 +1,9 @@
 //! Erased students are gone from every file, and stay gone.
 
-use grainwise::{Engine, Error, Export, Options, Outcome, Response, Time};
+use grainwise::{Ambiguity, Engine, Error, Export, Options, Outcome, Response, Time};
 
 use crate::{
-    clean, counts, during_rewrite,
+    clean, counts, counts_of, during_rewrite, is_ambiguous, replay,
     support::{Folder, export, exports, files_holding, simulated},
 };
 
@@ -67,7 +67,9 @@ fn neither_a_retry_nor_an_overlapping_export_brings_an_erased_student_back() {
     let expected =
         responses.iter().map(|response| if response.student == NAME { Outcome::Skipped } else { Outcome::Duplicate });
     assert!(verdicts.iter().map(|verdict| verdict.status).eq(expected));
-    assert_eq!([counts(&engine, &timed), counts(&engine, &untimed)], [(0, 4400), (1, 0)]);
+    assert_eq!(counts(&engine, &timed), (0, 4400));
+    assert!(is_ambiguous(replay(&engine, &untimed)));
+    assert_eq!(counts_of(&engine, "log.csv", &untimed, Ambiguity::Repeated), (1, 0));
     assert!(engine.student(NAME, None).is_err());
 
     assert_eq!(
@@ -133,4 +135,20 @@ fn a_student_with_a_response_of_unknown_time_is_not_taken_for_inactive() {
     counts(&engine, "student,item,correct\nhere,q2,1\n");
     assert_eq!(engine.erase_inactive("2024-01-01".parse().unwrap()).unwrap().erased, 1);
     assert_eq!(engine.students(), ["here"]);
+}
+
+#[test]
+fn an_erased_students_later_rows_count_without_times_or_on_the_same_day() {
+    let engine = Engine::in_memory(&Options::default()).unwrap();
+    let (old, today) = ("student,item,correct\nleaver,q1,1\nother,q1,1\n", &Time::now().to_string()[..10]);
+    let dated = |item| format!("student,item,date,correct\nleaver,{item},{today},1\n");
+    counts_of(&engine, "a.csv", old, Ambiguity::Refuse);
+    counts(&engine, &dated("q2"));
+    engine.erase(&["leaver"]).unwrap();
+
+    assert_eq!(counts_of(&engine, "a.csv", &format!("{old}leaver,q1,0\n"), Ambiguity::Refuse), (1, 1));
+    assert_eq!(counts_of(&engine, "b.csv", "student,item,correct\nleaver,q7,1\n", Ambiguity::Refuse), (1, 0));
+    assert_eq!([counts(&engine, &dated("q2")), counts(&engine, &dated("q9"))], [(0, 0), (1, 0)]);
+    let past = engine.responses("leaver").unwrap().into_iter().map(|past| (past.item, past.correct));
+    assert_eq!(past.collect::<Vec<_>>(), [("q1".into(), false), ("q7".into(), true), ("q9".into(), true)]);
 }

@@ -1,6 +1,6 @@
 //! Each row of a file counts once, and exports replay to the same estimates.
 
-use grainwise::{Detail, Engine, Error, Export, Invalid, Options, Response, Time};
+use grainwise::{Engine, Error, Export, Options, Response, Time};
 
 use crate::{
     clean, counts, replay,
@@ -28,16 +28,6 @@ fn an_untimed_file_that_extends_a_known_one_is_continued_and_its_beginning_appli
 }
 
 #[test]
-fn an_edited_copy_of_an_untimed_file_is_refused() {
-    let engine = engine();
-    counts(&engine, &untimed(0..60));
-    let error = replay(&engine, &untimed((0..30).chain(31..70))).unwrap_err();
-    assert!(matches!(&error, Error::Input(Detail { kind: Invalid::EditedCopy(30), .. })));
-    assert!(matches!(&error, Error::Input(message) if message.contains("repeats the first 30 rows")), "{error}");
-    assert_eq!(engine.status().responses, 60);
-}
-
-#[test]
 fn untimed_files_that_begin_alike_by_chance_both_count_whole() {
     let engine = engine();
     counts(&engine, &untimed(0..30));
@@ -56,7 +46,7 @@ fn overlapping_timed_exports_count_once_in_time_order() {
 }
 
 #[test]
-fn rows_with_a_date_alone_are_known_by_the_rows_before_them() {
+fn identical_rows_with_a_date_alone_are_known_by_their_number() {
     let row = |n: usize| format!("s{},q1,2024-03-{:02},1\n", n % 3, 28 - n % 20);
     let file = |rows: usize| (0..rows).map(row).fold("student,item,time,correct\n".to_owned(), |csv, row| csv + &row);
     let engine = engine();
@@ -92,8 +82,10 @@ fn exported_responses_replay_to_the_same_state_with_late_rows_own_tags_and_formu
             .with_skill("b")
             .at(Time(1_600_000_000_000)),
     );
+    responses.swap(100, 700);
     responses.push(Response::new("'quoted", "live, \"untimed\"", false));
-    let engine = clean(&options, &responses);
+    let engine = clean(&options, &[]);
+    responses.chunks(50).for_each(|request| drop(engine.observe_all(request).unwrap()));
     let csv = export(&engine, Export::Responses);
     assert!(csv.contains("\n'=cmd(),'+q,") && !export(&engine, Export::Students).contains("\n="));
 

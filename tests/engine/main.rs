@@ -1,18 +1,24 @@
 //! The engine through the library: identity, recovery, rewriting history, and the channel.
 
 mod channel;
+mod deliveries;
 mod erasure;
 mod errors;
 mod files;
 mod identity;
 mod journal;
+mod late;
+mod overlaps;
 mod recovery;
 mod revision;
 mod stored;
 #[path = "../support/mod.rs"]
 mod support;
 
-use grainwise::{Engine, Options, Replay, ReplayOptions, Response, Result};
+use grainwise::{
+    Ambiguity, Detail, Engine, Error, InputSettings, Invalid, Options, Replay, ReplayOptions, Response, Result, Time,
+    source::{Log, Reader},
+};
 
 /// An engine in memory that has learned `responses`.
 fn clean(options: &Options, responses: &[Response]) -> Engine {
@@ -23,6 +29,26 @@ fn clean(options: &Options, responses: &[Response]) -> Engine {
 
 fn replay(engine: &Engine, csv: &str) -> Result<Replay> {
     engine.replay(vec![engine.reader().parse_log("log.csv", csv.as_bytes())?], ReplayOptions::default())
+}
+
+fn log_of(name: &str, csv: &str, if_ambiguous: Ambiguity) -> Log {
+    let settings = InputSettings { if_ambiguous, ..InputSettings::default() };
+    Reader::new(&settings, &[], Time::now()).parse_log(name, csv.as_bytes()).unwrap()
+}
+
+/// Passes over bad rows.
+fn replay_as(engine: &Engine, name: &str, csv: &str, if_ambiguous: Ambiguity) -> Result<Replay> {
+    engine.replay(vec![log_of(name, csv, if_ambiguous)], ReplayOptions { skip_bad_rows: true, ..Default::default() })
+}
+
+fn counts_of(engine: &Engine, name: &str, csv: &str, if_ambiguous: Ambiguity) -> (u64, u64) {
+    let summary = replay_as(engine, name, csv, if_ambiguous).unwrap().summary;
+    (summary.applied, summary.duplicates)
+}
+
+/// Whether it is a refusal that names the setting which settles it.
+fn is_ambiguous(outcome: Result<Replay>) -> bool {
+    matches!(outcome, Err(Error::Input(detail @ Detail { kind: Invalid::Ambiguous(_), .. })) if detail.contains("--if-ambiguous new"))
 }
 
 /// The numbers of rows applied and of duplicates.

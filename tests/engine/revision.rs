@@ -199,3 +199,25 @@ fn an_item_first_met_untagged_counts_toward_the_skill_that_it_is_given_later() {
     engine.observe_all(&[bare("s1"), bare("s1").with_skill("add"), bare("s2"), bare("s2")]).unwrap();
     assert_eq!(engine.mastery("s2", &Default::default()).unwrap()[0].responses, 2);
 }
+
+#[test]
+fn an_edit_of_the_skills_table_is_journaled_at_its_own_size() {
+    let row = |n: usize| grainwise::SkillsRow {
+        item: format!("q{n}"),
+        nodes: vec![format!("k{}", n % 50)],
+        scaffold_of: None,
+    };
+    let mut table = grainwise::SkillsTable { levels: vec!["skill".into()], rows: (0..5000).map(row).collect() };
+    let folder = Folder::new();
+    let engine = Engine::open(folder.path("state"), &Options::with_skills(table.clone())).unwrap();
+    let before = engine.status().journal_bytes;
+    for edit in 0..20 {
+        table.rows.insert(edit * 211, row(5000 + edit));
+        assert!(!engine.reconfigure(&Options::with_skills(table.clone())).unwrap().needs_rebuild);
+    }
+    assert!(engine.status().journal_bytes < before * 3 / 2);
+    drop(engine);
+    assert_eq!(Engine::open(folder.path("state"), &Options::default()).unwrap().skills(), table);
+    Engine::repair(folder.path("state"), folder.path("repaired")).unwrap();
+    assert_eq!(Engine::open(folder.path("repaired"), &Options::default()).unwrap().skills(), table);
+}

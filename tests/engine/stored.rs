@@ -85,7 +85,9 @@ fn the_inbox_of_a_state_of_format_1_is_read_on_from_where_it_stood() {
         folder.write(file, folder.read(file) + row);
     }
     let responses = read_inbox();
-    assert_eq!(responses.strip_prefix(&folder.read("responses.csv")).unwrap().lines().count(), 3, "{responses}");
+    let released = folder.read("responses.csv");
+    assert!(responses.lines().zip(released.lines()).all(|(now, then)| now.starts_with(then)), "{responses}");
+    assert_eq!(responses.lines().count(), released.lines().count() + 3, "{responses}");
     assert_eq!(folder.read("state/rejected.jsonl"), rejected);
 }
 

@@ -30,13 +30,14 @@ fn a_body_may_be_one_object_over_several_lines_or_json_lines() {
 }
 
 #[test]
-fn a_date_alone_does_not_make_a_second_response_a_retry() {
+fn responses_with_a_date_alone_are_told_apart_by_their_place_in_the_request() {
+    use grainwise::Outcome::{Applied, Duplicate};
     let body = br#"{"student": "s", "item": "q", "correct": 1, "time": "2025-01-31"}"#;
     let Parsed::Response(response) = &reader().parse_responses(body).unwrap()[0] else { panic!("not a response") };
     let engine = grainwise::Engine::in_memory(&grainwise::Options::default()).unwrap();
-    for _ in 0..2 {
-        assert_eq!(engine.observe(response).unwrap().status, grainwise::Outcome::Applied);
-    }
+    assert_eq!(engine.observe(response).unwrap().status, Applied);
+    let verdicts = engine.observe_all(&[response.clone(), response.clone()]).unwrap();
+    assert_eq!([verdicts[0].status, verdicts[1].status], [Duplicate, Applied]);
 }
 
 #[test]

@@ -182,15 +182,19 @@ fn a_large_file_rewritten_with_a_late_row_gives_only_that_row() {
 }
 
 #[test]
-fn an_edited_copy_of_untimed_rows_is_refused() {
+fn what_may_be_a_regraded_copy_or_another_day_is_refused_until_the_settings_say_which() {
     let rows: String = (0..500).map(|row| format!("s{row},q1,1\n")).collect();
     let site = Site::new(0.1);
-    let _daemon = site.start();
+    let daemon = site.start();
     site.write("inbox/a.csv", format!("{HEADER}{rows}"));
     site.wait_for(500);
     site.write("inbox/b.csv", format!("{HEADER}{}", rows.replace("s400,q1,1", "s400,q1,0")));
     eventually("the refusal", || site.rejected().len() == 1);
-    assert!(site.rejected()[0].1.contains("then differs") && site.responses() == 500);
+    assert!(site.rejected()[0].1.contains("--if-ambiguous") && site.responses() == 500);
+    drain(daemon);
+    site.append("settings.toml", "if_ambiguous = 'new'\n");
+    drain(site.start());
+    assert_eq!(site.responses(), 1000);
 }
 
 #[test]
@@ -273,4 +277,71 @@ fn an_erasure_also_removes_the_beginning_of_the_name_that_a_torn_row_left() {
     assert_eq!(support::files_holding(&site.path("state"), "pupil-12"), [] as [std::path::PathBuf; 0]);
     site.write("inbox/b.csv", "item,correct,student\nq4,0,pupil-12\n");
     site.wait_for(3);
+}
+
+#[test]
+fn a_row_mended_in_place_adds_only_itself_and_the_file_goes_on() {
+    let site = Site::new(PATIENT);
+    let _daemon = site.start();
+    for (student, rows, bad) in [("a", 3, 0), ("b", 1000, 5), ("c", 1000, 500)] {
+        let row = |n| format!("{student}{},q{},{}\n", n % 30, n % 7, if n == bad { "maybe" } else { "1" });
+        let (name, before) = (format!("inbox/{student}.csv"), site.responses());
+        site.write(&name, HEADER.to_owned() + &(0..rows).map(row).collect::<String>());
+        site.wait_for(before + rows - 1);
+        site.write("mended", site.read(&name).replace("maybe", "1"));
+        site.rename("mended", &name);
+        site.wait_for(before + rows);
+        site.append(&name, format!("{student}0,q0,1\n{student}0,q0,1\n"));
+        site.wait_for(before + rows + 2);
+    }
+    assert_eq!(site.rejected().len(), 3);
+}
+
+#[test]
+fn a_tailed_file_tells_its_own_repeats_from_those_of_live_responses_across_restarts_and_rebuilds() {
+    let site = Site::new(PATIENT);
+    let start = || site.daemon("--config settings.toml --state state --watch inbox --listen 0");
+    let post = |daemon: &Running, hour| {
+        let body = format!(r#"{{"student": "a", "item": "q1", "correct": 1, "time": "2025-03-01T{hour}:00:00Z"}}"#);
+        assert_eq!(daemon.ok("POST /v1/responses", body)["results"][0]["status"], "applied");
+    };
+    let mut marks = 0;
+    // The other student's row shows that the one before it has been read.
+    let mut append = |expected: u64| {
+        marks += 1;
+        site.append("inbox/a.csv", format!("a,q1,2025-03-01,1\nb,q{marks},2025-03-01,1\n"));
+        eventually("the rows", || site.history().iter().any(|row| row.starts_with(&format!("b,q{marks}"))));
+        assert_eq!(site.responses() - marks, expected);
+    };
+    site.append("inbox/a.csv", "student,item,date,correct\n");
+    let daemon = start();
+    [12, 11, 10].into_iter().for_each(|hour| post(&daemon, hour));
+    append(3);
+    append(3);
+    site.ok("rebuild --state state");
+    append(3);
+    append(4);
+    drain(daemon);
+    let _daemon = start();
+    append(5);
+}
+
+#[test]
+fn files_that_are_gone_leave_nothing_that_grows() {
+    let site = Site::new(PATIENT);
+    let daemon = site.start();
+    let mut sizes = Vec::new();
+    for round in 0..4 {
+        for number in 0..600 {
+            site.write(&format!("next/{number}.csv"), "student,item,correct,id\na,q1,1,same\n");
+        }
+        site.write("next/last.csv", format!("{HEADER}s{round},q1,1\n"));
+        site.rename("next", &format!("inbox/{round}"));
+        site.wait_for(2 + round);
+        site.ok("rebuild --state state");
+        sizes.push(site.json("status --state state")["journal_bytes"].as_u64().unwrap());
+        site.rename(&format!("inbox/{round}"), &format!("gone{round}"));
+    }
+    drain(daemon);
+    assert!(sizes[3] < sizes[0] * 5 / 2, "{sizes:?}");
 }

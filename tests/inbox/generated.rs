@@ -28,6 +28,8 @@ struct World {
     is_hasty: bool,
     /// The whole lines of each log so far, the last still growing.
     logs: Vec<String>,
+    /// How long each was with those first rows.
+    beginnings: Vec<usize>,
     /// The name of the growing log, and how much of it is on disk.
     name: String,
     written: usize,
@@ -41,8 +43,20 @@ impl World {
         let (site, random, name) =
             (Site::new(if is_hasty { 0.002 } else { PATIENT }), Pcg64::seed_from_u64(seed), "inbox/log".into());
         let (daemon, logs, bad_rows) = (Some(site.start()), Vec::new(), BTreeSet::new());
-        let mut world =
-            Self { site, daemon, random, kind, is_hasty, logs, name, written: 0, names: 0, good_rows: 0, bad_rows };
+        let mut world = Self {
+            site,
+            daemon,
+            random,
+            kind,
+            is_hasty,
+            logs,
+            beginnings: Vec::new(),
+            name,
+            written: 0,
+            names: 0,
+            good_rows: 0,
+            bad_rows,
+        };
         world.begin_log();
         world
     }
@@ -51,7 +65,7 @@ impl World {
         self.logs.last().unwrap()
     }
 
-    /// Each log's first student is its own, since a log that begins like another is by design a copy of it.
+    /// A log begins with enough rows of a student of its own that a copy of it cannot be taken for another day's.
     fn begin_log(&mut self) {
         let header = match self.kind {
             Kind::Untimed => "student,correct,item\n",
@@ -61,7 +75,10 @@ impl World {
         };
         self.logs.push(header.into());
         self.written = 0;
-        self.add_row(&format!("first{}", self.logs.len()), "1");
+        for row in 0..40 {
+            self.add_row(&format!("first{}", self.logs.len()), ["0", "1"][row % 2]);
+        }
+        self.beginnings.push(self.log().len());
     }
 
     /// Students and items are few and times coarse, so that identical rows are common.
@@ -79,6 +96,11 @@ impl World {
         self.good_rows += u64::from(correct != "maybe");
         *self.logs.last_mut().unwrap() += &row;
         row
+    }
+
+    /// With so few items, logs without times would overlap by chance if they shared their students.
+    fn first_student(&self) -> usize {
+        if matches!(self.kind, Kind::Untimed | Kind::JsonLines) { 3 * self.logs.len() } else { 0 }
     }
 
     fn write_up_to(&mut self, end: usize) {
@@ -106,8 +128,10 @@ impl World {
         match self.random.random_range(0..20) {
             0..11 => {
                 for _ in 0..self.random.random_range(0..12) {
-                    let (student, correct) =
-                        (format!("s{}", self.random.random_range(0..3)), self.random.random_range(0..2));
+                    let (student, correct) = (
+                        format!("s{}", self.first_student() + self.random.random_range(0..3)),
+                        self.random.random_range(0..2),
+                    );
                     self.add_row(&student, &correct.to_string());
                 }
                 let end = self.random.random_range(self.written..=self.log().len());
@@ -139,12 +163,13 @@ impl World {
                     // A torn row may have been taken as finished, so a copy must not be ahead of its original.
                     self.write_up_to(self.log().len());
                 }
-                let (name, log) = (self.fresh_name(), &self.logs[self.random.random_range(0..self.logs.len())]);
+                let number = self.random.random_range(0..self.logs.len());
+                let (name, log) = (self.fresh_name(), &self.logs[number]);
                 // A copy that ends in mid-line and never grows is, in time, rightly taken as it stands.
                 let end = if self.random.random() || self.is_hasty {
                     log.len()
                 } else {
-                    self.random.random_range(0..=log.len())
+                    self.random.random_range(self.beginnings[number]..=log.len())
                 };
                 self.site.write(&name, &log.as_bytes()[..end]);
             }
@@ -171,7 +196,12 @@ fn ends_as_a_clean_replay(kind: Kind) {
         }
         assert_eq!(site.ok("export responses --state state"), site.ok("export responses --state clean"));
         assert_eq!(site.exports("state"), site.exports("clean"));
-        let rejected: BTreeSet<_> = site.rejected().into_iter().map(|(_, _, row)| row).collect();
+        let rejected: BTreeSet<_> = site
+            .rejected()
+            .into_iter()
+            .filter(|(_, reason, _)| !reason.contains("--if-ambiguous"))
+            .map(|(_, _, row)| row)
+            .collect();
         // A bad row of several lines is reported once, as far as it had been written.
         let is_reported = |row: &String| rejected.iter().any(|kept| !kept.is_empty() && row.starts_with(kept));
         assert!(if is_hasty { bad_rows.iter().all(is_reported) } else { rejected == bad_rows }, "{rejected:?}");

@@ -54,6 +54,7 @@ fn every_answer(engine: &Engine, student: &str, at: Option<Time>) -> String {
 fn a_right_answer_never_leaves_mastery_lower_than_a_wrong_one_would_have() {
     for seed in 0..400 {
         let mut responses = history(seed, 1 + seed as usize % 200 * 3);
+        responses.sort_by_key(|response| response.time);
         let Response { student, item, .. } = responses.last().unwrap().clone();
         let preset = if seed % 5 == 0 { Preset::Paper } else { Preset::Default };
         let [right, wrong] = [true, false].map(|correct| {
@@ -72,7 +73,9 @@ fn a_right_answer_never_leaves_mastery_lower_than_a_wrong_one_would_have() {
 fn progress_never_rises_on_a_wrong_answer_nor_falls_on_a_right_one() {
     for seed in 0..12 {
         let engine = engine_on(course());
-        for response in history(seed, 1_200) {
+        let mut responses = history(seed, 1_200);
+        responses.sort_by_key(|response| response.time);
+        for response in responses {
             let skills = || engine.mastery(&response.student, &Focus::default()).unwrap();
             let before = skills();
             engine.observe(&response).unwrap();
@@ -103,12 +106,13 @@ fn every_answer_stays_finite_and_inside_its_interval() {
 #[test]
 fn queries_change_nothing() {
     let responses = history(7, 300);
-    let asked = engine_on(course());
+    let [asked, unasked] = [(); 2].map(|()| engine_on(course()));
     for (response, student) in responses.iter().zip(["s0", "nobody", "s2"].into_iter().cycle()) {
         every_answer(&asked, student, response.time);
         asked.observe(response).unwrap();
+        unasked.observe(response).unwrap();
     }
-    assert_eq!(support::exports(&asked), support::exports(&after(&responses, Preset::Default)));
+    assert_eq!(support::exports(&asked), support::exports(&unasked));
 }
 
 #[test]

@@ -232,16 +232,3 @@ fn a_student_moved_to_another_state_and_back_keeps_their_history() {
     }
     assert_eq!(folder.json("replay all.csv --state there")["skipped"], 2);
 }
-
-#[test]
-fn an_export_that_nobody_reads_keeps_no_daemon_from_starting() {
-    let folder = Folder::new();
-    folder.ok("simulate --students 50 --responses 300 --out .");
-    folder.ok("replay events.csv --state state");
-    let mut export =
-        folder.command("export responses --state state").stdout(std::process::Stdio::piped()).spawn().unwrap();
-    std::io::Read::read_exact(export.stdout.as_mut().unwrap(), &mut [0]).unwrap();
-    let _daemon = folder.daemon("--state state");
-    assert!(export.try_wait().unwrap().is_none());
-    assert_eq!(export.wait_with_output().unwrap().stdout.iter().filter(|&&byte| byte == b'\n').count(), 15_001);
-}

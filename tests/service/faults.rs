@@ -3,7 +3,7 @@
 use std::{
     collections::BTreeSet,
     fs,
-    process::Command,
+    path::PathBuf,
     sync::{
         RwLock,
         atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
@@ -17,8 +17,8 @@ use rand_pcg::Pcg64;
 use serde_json::{Value, json};
 
 use crate::{
-    SKILLS, response,
-    support::{Folder, Running, TOKEN, files_under},
+    SKILLS, build_shim, response,
+    support::{Folder, Running, TOKEN, copy_directory, files_under},
 };
 
 const CLIENTS: u64 = 6;
@@ -130,7 +130,7 @@ impl World {
 fn survive(seed: u64, kills: u64) {
     println!("seed {seed}");
     let (folder, world, mut random) = (prepare(), World::default(), Pcg64::seed_from_u64(seed));
-    let mut lost_bytes = 0;
+    let (mut lost_bytes, mut swaps) = (0, Swaps::default());
     let (clients, followed, daemon) = thread::scope(|scope| {
         let world = &world;
         let clients: Vec<_> = (0..CLIENTS).map(|number| scope.spawn(move || world.client(number, seed))).collect();
@@ -138,6 +138,7 @@ fn survive(seed: u64, kills: u64) {
         for round in 0..kills {
             live_and_die(&folder, world, seed * 1000 + round, &mut random);
             lost_bytes += lose_power(&folder, &mut random);
+            swaps.swap_files(&folder, &mut random);
         }
         let daemon = Running::start(folder.command(RUN));
         world.address.write().unwrap().clone_from(&daemon.address);
@@ -164,7 +165,9 @@ fn survive(seed: u64, kills: u64) {
     assert!(folder.exports("state") == folder.exports("clean"));
     let (responses, changes, refusals) = (stored.len(), followed.len(), world.refusals.into_inner());
     println!(
-        "{kills} kills, {responses} responses, {changes} changes, {refusals} refusals, {lost_bytes} unsynced bytes lost"
+        "{kills} kills, {responses} responses, {changes} changes, {refusals} refusals, {lost_bytes} unsynced bytes lost, \
+         {} files swapped, {} older journals refused",
+        swaps.files, swaps.journals
     );
     assert!(changes > 0);
 }
@@ -175,10 +178,7 @@ fn prepare() -> Folder {
     folder.write("grainwise.toml", CONFIG);
     assert!(folder.daemon("--state state --skills skills.csv").terminate().0.success());
     folder.write("synced", fs::metadata(folder.path("state/journal")).unwrap().len().to_le_bytes());
-    let source = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/service/shim/faulty_disk.rs");
-    let mut rustc = Command::new("rustc");
-    rustc.args(["--edition=2024", "--crate-type=cdylib", source, "-o"]).arg(folder.path("faulty_disk.so"));
-    assert!(rustc.status().unwrap().success());
+    build_shim(&folder, "faulty_disk");
     folder
 }
 
@@ -220,4 +220,44 @@ fn lose_power(folder: &Folder, random: &mut Pcg64) -> usize {
         }
     }
     length - from
+}
+
+/// Puts files of an earlier round in the place of today's.
+#[derive(Default)]
+struct Swaps {
+    earlier: Vec<(PathBuf, Vec<u8>)>,
+    files: u64,
+    journals: u64,
+}
+
+impl Swaps {
+    fn swap_files(&mut self, folder: &Folder, random: &mut Pcg64) {
+        let (journal, read) = (folder.path("state/journal"), |path: PathBuf| (path.clone(), fs::read(path).unwrap()));
+        let now: Vec<_> = files_under(&folder.path("state")).into_iter().map(read).collect();
+        for (path, bytes) in self.earlier.iter().filter(|_| random.random_bool(0.15)) {
+            if *path == journal {
+                self.journals += u64::from(is_refused_with(folder, bytes));
+            } else {
+                self.files += u64::from(fs::write(path, bytes).is_ok());
+            }
+        }
+        if random.random_bool(0.3) {
+            self.earlier = now;
+        }
+    }
+}
+
+/// A journal that is shorter than a clean stop left it must be refused, and nothing be rebuilt over the loss.
+fn is_refused_with(folder: &Folder, older: &[u8]) -> bool {
+    let stopped = Folder::new();
+    copy_directory(&folder.path("state"), &stopped.path("state"));
+    assert!(stopped.daemon("--state state").terminate().0.success());
+    let whole = fs::read(stopped.path("state/journal")).unwrap();
+    // The last frame may be an empty seal, of which the estimates know nothing.
+    if older.len() + 100 > whole.len() {
+        return false;
+    }
+    stopped.write("state/journal", older);
+    assert!(stopped.fails(1, "run --state state").contains("were acknowledged"));
+    true
 }

@@ -1,6 +1,8 @@
 //! The binary: its commands, and the daemon over real sockets and kills.
 
 mod api;
+#[cfg(target_os = "linux")]
+mod clocks;
 mod commands;
 mod daemon;
 #[cfg(target_os = "linux")]
@@ -8,6 +10,7 @@ mod faults;
 mod guards;
 mod load;
 mod manual;
+mod readers;
 #[path = "../support/mod.rs"]
 mod support;
 mod watchers;
@@ -29,6 +32,14 @@ fn serve(config: &str) -> (Folder, Running) {
 
 fn restart(folder: &Folder) -> Running {
     folder.daemon("--state state --skills skills.csv --watch inbox --listen 0 --config grainwise.toml")
+}
+
+/// Compiles a library of `shim/` into the folder, to be preloaded.
+fn build_shim(folder: &Folder, name: &str) {
+    let source = format!("{}/tests/service/shim/{name}.rs", env!("CARGO_MANIFEST_DIR"));
+    let mut rustc = std::process::Command::new("rustc");
+    rustc.args(["--edition=2024", "--crate-type=cdylib", &source, "-o"]).arg(folder.path(&format!("{name}.so")));
+    assert!(rustc.status().unwrap().success());
 }
 
 /// A student's n-th response.

@@ -6,6 +6,7 @@ use crate::{
     config::StoreSettings,
     engine::{
         read::StateReader,
+        rewrite::Rewriter,
         state::{Options, State, StoredSettings, recover},
         write::{Core, Writer},
     },
@@ -46,7 +47,8 @@ impl Engine {
         if let Some(stored) = first.filter(|_| !StateDirectory::holds_state(path)) {
             directory.check_unused()?;
             let parts = recover::create(Some(&directory), &stored, &options.store)?;
-            return Self::assemble(Some(directory), parts, options.store.clone());
+            let engine = Self::assemble(Some(directory), parts, options.store.clone())?;
+            return Rewriter::wait(&engine.core).and_then(|rewriter| rewriter.list_erasures()).map(|()| engine.clone());
         }
         let parts = recover::open(&directory, &options.store)?;
         let engine = Self::assemble(Some(directory), parts, options.store.clone())?;
@@ -58,6 +60,15 @@ impl Engine {
     pub fn open_existing(directory: impl AsRef<Path>, options: &Options) -> Result<Self> {
         StateDirectory::require_state(directory.as_ref())?;
         Self::open(directory, options)
+    }
+
+    /// A state as it is now, to be read. Nothing is written there, and another process may open it meanwhile.
+    pub(crate) fn open_to_read(directory: &Path, store: &StoreSettings) -> Result<Self> {
+        StateDirectory::require_state(directory)?;
+        let (directory, scratch, parts) = recover::open_to_read(directory, store)?;
+        let mut core = Core::new(Some(directory), parts, store.clone())?;
+        core.scratch = Some(scratch);
+        Ok(Self { core: Arc::new(core) })
     }
 
     /// An engine that stores nothing on disk.
@@ -82,10 +93,11 @@ impl Engine {
         self.checkpoint()
     }
 
-    /// Checks the journal, and starts a checkpoint if one is due. Writes do so themselves; this covers the quiet after the last of them.
+    /// Checks the journal and the clock, and starts a checkpoint if one is due. Writes do so themselves; this covers the
+    /// quiet after the last of them.
     pub(crate) fn tick(&self) {
         if let Ok(mut writer) = Writer::wait(&self.core)
-            && writer.check_journal().is_ok()
+            && writer.check_journal().and_then(|()| writer.watch_clock(&[])).is_ok()
         {
             writer.state().checkpoint_if_due();
         }

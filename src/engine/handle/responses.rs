@@ -8,7 +8,7 @@ use super::open::Engine;
 use crate::{
     engine::{
         read::ResponseLog,
-        rewrite::{adopt_levels, with_too_many_levels},
+        rewrite::{adopt_levels, revised_levels, with_too_many_levels},
         write::{Replay, ReplayOptions, Verdict, Writer},
     },
     input::BodyReader,
@@ -37,7 +37,8 @@ impl Engine {
     }
 
     /// Applies logs in the order given, each in time order, and returns once they are durable.
-    /// Responses that are known already count once, so an interrupted replay can simply be run again.
+    /// If one is refused, none is applied. Responses that are known already count once, so
+    /// an interrupted replay can simply be run again.
     ///
     /// An erased student's earlier responses are skipped, except in an export of that student alone, which moves them in.
     pub fn replay(&self, mut logs: Vec<Log>, options: ReplayOptions) -> Result<Replay> {
@@ -45,9 +46,17 @@ impl Engine {
         if !rejected.is_empty() && !options.skip_bad_rows {
             return Err(Error::BadRows(rejected));
         }
-        logs.iter_mut().for_each(|log| log.batch.readmits = log.is_export && log.batch.students.len() == 1);
-        adopt_levels(&self.core, logs.iter().flat_map(|log| log.batch.tasks.iter()))?;
+        let tasks = || logs.iter().flat_map(|log| log.batch.tasks.iter());
+        if revised_levels(&self.core.state.read().catalog, tasks())?.is_some() {
+            self.rehearse(&logs)?;
+            adopt_levels(&self.core, tasks())?;
+        }
         Ok(Replay { rejected, ..self.core.replay(logs, &self.levels(), options)? })
+    }
+
+    /// Refuses as [`Self::replay`] would for rows that may or may not be new, and changes nothing.
+    pub(crate) fn rehearse(&self, logs: &[Log]) -> Result<()> {
+        self.core.rehearse(logs)
     }
 
     /// Checks responses, and tidies their names as a file's are. A spelling that the state already holds stays as it is.

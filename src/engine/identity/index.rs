@@ -2,36 +2,40 @@
 
 use std::collections::VecDeque;
 
-use super::{duplicates::DuplicateIndex, prefix_index::PrefixIndex, tombstones::Tombstones};
+use super::{
+    known::{Extent, Known, KnownResponses},
+    marks::Marks,
+    tombstones::Tombstones,
+};
 use crate::{
     store::{Answer, Entry, Fact, read_all, read_frame},
-    types::{Content, Names, Result, StudentId, TaskId, Time, item_hash},
+    types::{Names, Result, StudentId, TaskId, item_hash},
 };
 
 /// Students' earlier responses. The index asks for them once, and then follows the journal by itself.
 pub(crate) trait Histories {
-    /// The latest time among them.
-    fn latest(&mut self, student: StudentId) -> Result<Option<Time>>;
+    fn extent(&mut self, student: StudentId) -> Result<Extent>;
 
     fn answers(&mut self, student: StudentId, visit: &mut dyn FnMut(&Answer)) -> Result<()>;
 }
 
-const NO_TIME: Time = Time(i64::MIN);
-/// Later than any time, so that new responses leave it standing.
-const NOT_READ: Time = Time(i64::MAX);
+/// A way to the index. Other writers may come between two turns.
+pub(crate) trait Access {
+    fn turn(&mut self, work: &mut dyn FnMut(&mut Identity, &mut dyn Histories) -> Result<()>) -> Result<()>;
+}
 
+#[derive(Default)]
 struct KnownStudent {
-    /// A response after this is no duplicate.
-    latest: Time,
-    /// Built the first time that a response might be one.
-    responses: Option<Box<DuplicateIndex>>,
+    extent: Option<Extent>,
+    /// Read the first time that a response might repeat one of them.
+    responses: Option<Box<KnownResponses>>,
 }
 
 #[derive(Default)]
 pub(crate) struct Identity {
     pub students: Names<StudentId>,
     pub tasks: Names<TaskId>,
-    pub prefixes: PrefixIndex,
+    pub marks: Marks,
     pub tombstones: Tombstones,
     item_hashes: Vec<u64>,
     known: Vec<KnownStudent>,
@@ -48,7 +52,7 @@ impl Identity {
             identity.learn(fact);
             Ok(())
         })?;
-        identity.known.iter_mut().for_each(|student| student.latest = NOT_READ);
+        identity.known.fill_with(KnownStudent::default);
         Ok(identity)
     }
 
@@ -57,17 +61,26 @@ impl Identity {
     pub fn record(&mut self, entry: &Entry) {
         match *entry {
             Entry::Response { student, ref answer } => {
-                let known = &mut self.known[student];
-                known.latest = known.latest.max(answer.when().time().unwrap_or(NO_TIME));
-                if let Some(responses) = &mut known.responses {
-                    self.indexed_bytes -= responses.bytes();
-                    responses.insert(0, answer.id, answer.content(self.item_hashes[answer.task]), answer.validity());
-                    self.indexed_bytes += responses.bytes();
-                }
+                self.known[student].extent.iter_mut().for_each(|extent| extent.add(answer.when()));
+                self.change(student, answer, KnownResponses::push);
+            }
+            Entry::Amendment { student, nth, ref answer } => {
+                let extent = self.known[student].extent.iter_mut();
+                extent.for_each(|extent| extent.reach = extent.reach.max(answer.when().last_moment()));
+                self.change(student, answer, |responses, known| responses.amend(nth, known));
             }
             Entry::Fact(fact) => self.learn(fact),
             Entry::Void { student, .. } => self.forget_responses(student),
             _ => {}
+        }
+    }
+
+    #[inline]
+    fn change(&mut self, student: StudentId, answer: &Answer, change: impl FnOnce(&mut KnownResponses, Known)) {
+        if let Some(responses) = &mut self.known[student].responses {
+            self.indexed_bytes -= responses.bytes();
+            change(responses, Known::new(answer, self.item_hashes[answer.task]));
+            self.indexed_bytes += responses.bytes();
         }
     }
 
@@ -82,18 +95,14 @@ impl Identity {
         match fact {
             Fact::Student(name) => {
                 self.students.push(name);
-                self.known.push(KnownStudent { latest: NO_TIME, responses: None });
+                self.known.push(KnownStudent { extent: Some(Extent::default()), responses: None });
             }
             Fact::Task(key) => {
                 self.tasks.push(key);
                 self.item_hashes.push(item_hash(key));
             }
-            Fact::Marks { file, head, from, marks } => self.prefixes.write(file, head, from, marks),
-            Fact::Salt(salt) => self.tombstones.salt = salt,
-            Fact::ErasedStudent { name, at } => _ = self.tombstones.students.insert(name, at),
-            Fact::ErasedResponse(digest) => _ = self.tombstones.responses.insert(digest),
-            Fact::VoidId(digest) => _ = self.tombstones.void_ids.insert(digest),
-            Fact::Settings(_) | Fact::Parameters(_) => {}
+            Fact::Marks { file, head, from, marks } => self.marks.write(file, head, from, marks),
+            other => self.tombstones.learn(other),
         }
     }
 
@@ -111,34 +120,28 @@ impl Identity {
         self.indexed_bytes -= self.known[student].responses.take().map_or(0, |responses| responses.bytes());
     }
 
-    /// How many of a student's responses without an id have this content, whose time is `time`.
     #[inline]
-    pub(super) fn copies(
-        &mut self,
-        student: StudentId,
-        time: Time,
-        content: Content,
-        histories: &mut dyn Histories,
-    ) -> Result<u32> {
-        let latest = &mut self.known[student].latest;
-        if *latest == NOT_READ {
-            *latest = histories.latest(student)?.unwrap_or(NO_TIME);
+    pub(super) fn extent(&mut self, student: StudentId, histories: &mut dyn Histories) -> Result<Extent> {
+        match &mut self.known[student].extent {
+            Some(extent) => Ok(*extent),
+            absent => Ok(*absent.insert(histories.extent(student)?)),
         }
-        if time > *latest { Ok(0) } else { Ok(self.responses(student, histories)?.copies(0, content)) }
     }
 
-    pub(super) fn responses(&mut self, student: StudentId, histories: &mut dyn Histories) -> Result<&DuplicateIndex> {
-        match &mut self.known[student].responses {
-            Some(responses) => Ok(responses),
-            absent => {
-                let mut responses = DuplicateIndex::default();
-                histories.answers(student, &mut |answer| {
-                    responses.insert(0, answer.id, answer.content(self.item_hashes[answer.task]), answer.validity());
-                })?;
-                self.indexed.push_back(student);
-                self.indexed_bytes += responses.bytes();
-                Ok(absent.insert(Box::new(responses)))
-            }
+    pub(super) fn read_responses(&mut self, student: StudentId, histories: &mut dyn Histories) -> Result<()> {
+        if self.known[student].responses.is_none() {
+            let mut responses = KnownResponses::default();
+            histories
+                .answers(student, &mut |answer| responses.push(Known::new(answer, self.item_hashes[answer.task])))?;
+            self.indexed.push_back(student);
+            self.indexed_bytes += responses.bytes();
+            self.known[student].responses = Some(Box::new(responses));
         }
+        Ok(())
+    }
+
+    /// Those that [`Self::read_responses`] has read.
+    pub(super) fn responses(&self, student: StudentId) -> Option<&KnownResponses> {
+        self.known[student].responses.as_deref()
     }
 }

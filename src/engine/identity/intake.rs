@@ -1,78 +1,134 @@
-//! One batch on its way in, from a file or a request: the order of its rows, and what is known of them beforehand.
+//! One batch on its way in, from a file or a request: the order of its rows, and what is to become of each.
 
-use std::{borrow::Cow, ops::Range};
+use std::{borrow::Cow, cell::OnceCell};
 
-use hashbrown::HashSet;
-use parking_lot::Mutex;
+use hashbrown::{HashMap, HashSet};
+use xxhash_rust::xxh3::xxh3_64;
 
-use super::{index::Identity, prefix_index::PrefixMatch};
+use super::{
+    by_time::vagueness,
+    known::{Known, Numbered, Unjournaled},
+};
 use crate::{
-    store::Fact,
-    types::{
-        Batch, Error, Hashes, Invalid, Log, Marks, PrefixState, Result, StudentId, Submission, TaskId, comparable_id,
-        is_anonymous,
-    },
+    store::{Answer, Provenance},
+    types::{Batch, Id, Listing, Log, StudentId, Submission, TaskId, TaskName, When, comparable_id, item_hash},
 };
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Admission {
+    New,
+    Duplicate,
+    /// Its id is known with other content.
+    IdTaken,
+    /// It is known with the other outcome.
+    Regraded,
+    TooManyLevels,
+    Erased,
+    Voided,
+    /// Another row of a request that goes in whole or not at all conflicts.
+    BesideConflict,
+}
+
+impl Admission {
+    pub fn is_conflict(self) -> bool {
+        matches!(self, Self::IdTaken | Self::Regraded)
+    }
+
+    pub fn skip_reason(self) -> Option<&'static str> {
+        match self {
+            Self::Erased => Some("from before the student's erasure"),
+            Self::Voided => Some("voided before it arrived"),
+            Self::BesideConflict => Some("another response of the request conflicts"),
+            _ => None,
+        }
+    }
+}
+
 pub(crate) struct Intake<'a> {
-    pub(super) batch: &'a Batch,
-    pub(super) hashes: Hashes,
+    pub batch: &'a Batch,
+    /// Unless it is a request.
+    pub(super) log: Option<&'a Log>,
+    /// By the rows' indices.
+    pub admissions: Vec<Admission>,
+    /// The rows that say more than the responses that they repeat: the index, and that response's number and new form.
+    pub(super) amendments: HashMap<u32, Numbered>,
+    /// The new rows with neither id nor time that stand before a repeated one: the index, and that response's number.
+    pub(super) insertions: HashMap<u32, u32>,
     /// The state's ids for the batch's students and tasks, found as they are needed.
     pub(super) students: Vec<Option<StudentId>>,
     pub(super) tasks: Vec<Option<TaskId>>,
+    /// For each of the batch's students, how many responses they have that its rows have been compared with or are.
+    pub(super) lengths: Vec<u32>,
+    /// Its rows with neither id nor time, as far as they have gone in.
+    pub listing: Listing,
     /// Ids that will be void once the batch is in.
     pub(super) voids: HashSet<Cow<'a, str>>,
-    /// The batch's tasks that bring too many levels.
-    pub(super) refused: HashSet<TaskId>,
-    /// Anonymous rows before this index of the batch have been read before.
-    pub(super) known_below: usize,
-    /// The marks of the anonymous rows that the prefix index holds, up to those that have been admitted.
-    pub(super) new_marks: Range<usize>,
-    marks: Marks,
-    /// The file's number in the prefix index.
-    file: u32,
+    /// Its rows are taken even if they are from before their student's erasure.
+    pub(super) readmits: bool,
+    item_hashes: Vec<u64>,
     order: Option<Vec<u32>>,
+    by_student: OnceCell<Grouping>,
+    /// Whether each row has been put in a frame. Only a file has these.
+    pub(super) gone_in: Vec<bool>,
+    /// The index of each student's last new row.
+    pub(super) last_new: Vec<u32>,
+}
+
+/// Each student's rows in the order in which they go in, one student after another.
+struct Grouping {
+    indices: Vec<u32>,
+    ends: Vec<u32>,
 }
 
 impl<'a> Intake<'a> {
     fn new(batch: &'a Batch) -> Self {
-        let (students, tasks) = (vec![None; batch.students.len()], vec![None; batch.tasks.len()]);
-        let (voids, refused, known_below, new_marks, marks, file, order) = Default::default();
         Self {
             batch,
-            hashes: Hashes::of(batch),
-            students,
-            tasks,
-            voids,
-            refused,
-            known_below,
-            new_marks,
-            marks,
-            file,
-            order,
+            log: None,
+            admissions: vec![Admission::New; batch.rows.len()],
+            amendments: HashMap::new(),
+            insertions: HashMap::new(),
+            students: vec![None; batch.students.len()],
+            tasks: vec![None; batch.tasks.len()],
+            lengths: vec![0; batch.students.len()],
+            listing: Listing::default(),
+            voids: HashSet::new(),
+            readmits: false,
+            item_hashes: batch.tasks.iter().map(item_hash).collect(),
+            order: None,
+            by_student: OnceCell::new(),
+            gone_in: Vec::new(),
+            last_new: Vec::new(),
         }
     }
 
-    /// A request goes in as it came, and continues nothing.
+    /// A request goes in as it came. The `refused` tasks bring too many levels.
     pub fn of_request(submission: &'a Submission, refused: &HashSet<&str>) -> Self {
-        let refused = refused.iter().filter_map(|key| submission.batch.tasks.find(key)).collect();
-        Self { refused, voids: submission.voids().map(comparable_id).collect(), ..Self::new(&submission.batch) }
+        let (batch, voids) = (&submission.batch, submission.voids().map(comparable_id).collect());
+        let mut intake = Self { voids, ..Self::new(batch) };
+        for (row, admission) in batch.rows.iter().zip(&mut intake.admissions).filter(|_| !refused.is_empty()) {
+            if refused.contains(batch.tasks.get(row.task)) {
+                *admission = Admission::TooManyLevels;
+            }
+        }
+        intake
     }
 
-    /// A part of a file goes in time order. `None` if its earlier part turns out to have been taken for another file's.
-    pub fn of_file(log: &'a Log, prefix: &mut PrefixState, identity: &Mutex<Identity>) -> Result<Option<Self>> {
-        let (batch, intake) = (&log.batch, Self::new(&log.batch));
-        let marks = prefix.mark(batch, &intake.hashes);
-        let placed = identity.lock().prefixes.place(&marks);
-        let (file, known) = match placed {
-            _ if marks.marks.is_empty() => (0, 0),
-            PrefixMatch::Continues { file, known } => (file, known),
-            PrefixMatch::Mistaken => return Ok(None),
-            PrefixMatch::Edited(common) => return Err(edited_copy(&log.name, common)),
-        };
-        let mut anonymous = (0..batch.rows.len()).filter(|&index| is_anonymous(batch, index));
-        let known_below = known.checked_sub(1).and_then(|last| anonymous.nth(last)).map_or(0, |index| index + 1);
-        Ok(Some(Self { known_below, new_marks: known..known, marks, file, order: batch.time_order(), ..intake }))
+    /// A file goes in time order.
+    pub fn of_file(log: &'a Log) -> Self {
+        let voids = log.voids.iter().map(|id| comparable_id(id)).collect();
+        Self {
+            log: Some(log),
+            voids,
+            gone_in: vec![false; log.len()],
+            order: log.batch.time_order(),
+            ..Self::new(&log.batch)
+        }
+    }
+
+    /// The same, but an export of one student alone moves them in, even if they have been erased.
+    pub fn of_replayed(log: &'a Log) -> Self {
+        Self { readmits: log.is_export && log.batch.students.len() == 1, ..Self::of_file(log) }
     }
 
     /// The index of the row that goes in at this step.
@@ -81,29 +137,114 @@ impl<'a> Intake<'a> {
         self.order.as_ref().map_or(step, |order| order[step] as usize)
     }
 
-    /// The prefix index can only record a file's beginning, so anonymous rows that go in out of order go all at once.
-    pub fn is_indivisible(&self) -> bool {
-        let anonymous = self.order.iter().flatten().filter(|&&index| is_anonymous(self.batch, index as usize));
-        !self.marks.marks.is_empty() && !anonymous.is_sorted()
-    }
-
-    /// The state's id for one of the batch's students, if a row of theirs has been looked at.
+    /// The state's id for one of the batch's students, if it has one yet.
     pub fn student(&self, student: StudentId) -> Option<StudentId> {
         self.students[student]
     }
 
-    /// The fact that records a file's anonymous rows admitted since the last call.
-    pub fn take_marks(&mut self) -> Option<Fact<'_>> {
-        let taken = self.new_marks.clone();
-        self.new_marks.start = taken.end;
-        (!taken.is_empty()).then(|| self.marks.fact(self.file, taken))
+    pub(super) fn rows_of(&self, student: StudentId) -> impl Iterator<Item = Numbered> {
+        let Grouping { indices, ends } = self.by_student.get_or_init(|| self.group());
+        let start = student.index().checked_sub(1).map_or(0, |before| ends[before]);
+        indices[start as usize..ends[student] as usize].iter().map(|&index| (index, self.known(index as usize, 0)))
     }
-}
 
-fn edited_copy(name: &str, common: usize) -> Error {
-    Invalid::EditedCopy(common).error(format!(
-        "{name:?} repeats the first {common} rows of a file read before, then differs. Its rows have neither an id \
-         nor a time of day, so new rows cannot be told from edited ones; put the new rows in a file of their own, \
-         or add an `id` or `time` column"
-    ))
+    fn group(&self) -> Grouping {
+        let (rows, mut ends) = (&self.batch.rows, vec![0; self.batch.students.len()]);
+        rows.iter().for_each(|row| ends[row.student] += 1);
+        ends.iter_mut().fold(0, |start, end| start + std::mem::replace(end, start));
+        let mut indices = vec![0; rows.len()];
+        for index in (0..rows.len()).map(|step| self.index(step)) {
+            let end: &mut u32 = &mut ends[rows[index].student];
+            indices[*end as usize] = index as u32;
+            *end += 1;
+        }
+        Grouping { indices, ends }
+    }
+
+    #[inline]
+    fn known(&self, index: usize, nth: u32) -> Known {
+        let task = self.batch.rows[index].task;
+        Known::new(&self.answer(index, task, nth), self.item_hashes[task])
+    }
+
+    /// A row as it would be stored, as its student's `nth` response.
+    #[inline(always)]
+    pub(super) fn answer(&self, index: usize, task: TaskId, nth: u32) -> Answer<'a> {
+        let (row, id) = (self.batch.rows[index], self.batch.id(index).unwrap_or_default());
+        let mut answer = Answer::new(task, row.when(), row.correct(), id);
+        if row.when() == When::Unknown && id.is_empty() {
+            let ahead_of = self.insertions.get(&(index as u32)).map_or(0, |&next| nth.saturating_sub(next));
+            answer.set_provenance(Provenance { origin: self.listing.origin, ahead_of });
+        }
+        answer
+    }
+
+    pub(super) fn has_gone_in(&self, index: u32) -> bool {
+        self.gone_in[index as usize]
+    }
+
+    pub(super) fn student_hash(&self, student: StudentId) -> u64 {
+        xxh3_64(self.batch.students.get(student).as_bytes())
+    }
+
+    /// A repeat that says more than the stored response amends it, so that no other row can pass for it.
+    pub(super) fn amend(&mut self, (index, row): Numbered, (nth, stored): Numbered) {
+        // Where times are vague, an id may belong to another response just like this one. It then must not fix a time.
+        let is_finer = vagueness(row.when()) < vagueness(stored.when())
+            && Some(stored.when()) != row.when().time().map(When::Arrival);
+        let is_open = self.log.is_some_and(|log| log.ends_in_open_row && index as usize + 1 == log.len());
+        if row.correct == stored.correct && stored.id == 0 && (is_finer || row.id != 0) && !is_open {
+            self.amendments.insert(index, (nth, if is_finer { stored.amended(row) } else { stored.with_id(row.id) }));
+        }
+    }
+
+    /// The listing that a file has once all of it is in.
+    pub fn whole_listing(&self) -> Listing {
+        Listing {
+            rows: (0..self.admissions.len()).filter(|&index| self.batch.is_bare(index)).count() as u64,
+            ..self.listing
+        }
+    }
+
+    /// For a request that goes in whole or not at all.
+    pub fn refuse_beside_conflict(&mut self) {
+        if self.admissions.iter().any(|admission| admission.is_conflict()) {
+            let others = self.admissions.iter_mut().filter(|admission| !admission.is_conflict());
+            others.for_each(|admission| *admission = Admission::BesideConflict);
+            self.amendments.clear();
+        }
+    }
+
+    /// Lets the batches after this one be compared with it before it is journaled.
+    pub fn add_to(&self, pending: &mut Unjournaled) {
+        for student in StudentId::all(self.students.len()) {
+            let (responses, mut nth) =
+                (pending.0.entry(self.student_hash(student)).or_default(), self.lengths[student]);
+            for (index, _) in self.rows_of(student) {
+                if self.admissions[index as usize] == Admission::New {
+                    responses.push((nth, self.known(index as usize, nth)), false);
+                    nth += 1;
+                } else if let Some(&amended) = self.amendments.get(&index) {
+                    responses.push(amended, true);
+                }
+            }
+        }
+    }
+
+    /// The cause and the remedy for a row that conflicts.
+    pub fn conflict_reason(&self, index: usize) -> String {
+        let (batch, row) = (self.batch, self.batch.rows[index]);
+        let (student, item) = (batch.students.get(row.student), TaskName::item_of(batch.tasks.get(row.task)));
+        match self.admissions[index] {
+            Admission::IdTaken => format!(
+                "id {:?} of student {student:?} is already known with another item, time or outcome; \
+                 give a new response a new id, or void the old one first",
+                batch.id(index).unwrap_or_default()
+            ),
+            _ => format!(
+                "this response of student {student:?} to {item:?} is already known with the other outcome, which stands; \
+                 to regrade it, send the old outcome again with an id, and void that first"
+            ),
+        }
+    }
 }

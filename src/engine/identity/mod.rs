@@ -1,15 +1,23 @@
 //! Which responses are new. It reads no estimate, and has a lock of its own.
 
-mod duplicates;
+mod by_order;
+mod by_time;
+mod decision;
 mod frame_builder;
 mod index;
 mod intake;
-mod prefix_index;
+mod judge;
+mod known;
+mod marks;
+mod offsets;
+mod overlaps;
 mod tombstones;
 
 pub(crate) use self::{
-    frame_builder::{Admission, FrameBuilder, conflict_reason},
-    index::{Histories, Identity},
-    intake::Intake,
+    frame_builder::FrameBuilder,
+    index::{Access, Histories, Identity},
+    intake::{Admission, Intake},
+    judge::Background,
+    known::{Extent, Unjournaled},
     tombstones::Tombstones,
 };

@@ -17,6 +17,8 @@ pub(crate) struct Census {
     pub latest: Option<Time>,
     /// Responses ever applied; unlike `responses`, it never falls.
     pub applied: u64,
+    /// Some student has been learned again, for a late response.
+    pub has_relearned: bool,
     /// The timeline has a point every 2 to the power of this many responses.
     stride_bits: u32,
     timeline: Vec<(u64, Option<Time>, [u64; MAX_LEVELS])>,
@@ -58,6 +60,14 @@ impl Census {
                 self.timeline.retain(|(applied, ..)| applied.trailing_zeros() >= self.stride_bits);
             }
         }
+    }
+
+    /// Forgets the times that a stray clock put too far after `present` for any response to have.
+    pub fn disown_times_after(&mut self, present: Option<Time>) {
+        let times = self.timeline.iter_mut().map(|(_, time, _)| time).chain([&mut self.latest]);
+        times
+            .filter(|time| **time > present.map(|present| Time(present.0 + 2 * Time::DAY)))
+            .for_each(|time| *time = present);
     }
 
     pub fn timeline(&self, level_count: usize) -> Vec<TimelinePoint> {

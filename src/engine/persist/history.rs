@@ -6,8 +6,11 @@ use serde::{Deserialize, Serialize};
 use crate::{
     model::{Event, Learner, MasteryStatus, Model},
     store::{Answer, Estimates, PageKey, PagedLog, Validity, append, read_all},
-    types::{NodeId, Result, StudentId, Time},
+    types::{NodeId, Result, StudentId, Time, When},
 };
+
+/// On average, an answer causes at most so many to be learned again.
+const RELEARNED_PER_ANSWER: u32 = 4096;
 
 /// All that is kept of one student.
 #[derive(Clone, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
@@ -58,9 +61,19 @@ pub(crate) enum HistoryRecord<'a> {
         node: NodeId,
         status: MasteryStatus,
     },
+    /// Its time is not relative.
+    Amendment {
+        nth: u32,
+        #[serde(borrow)]
+        answer: Answer<'a>,
+    },
 }
 
-impl HistoryRecord<'_> {
+impl<'a> HistoryRecord<'a> {
+    pub fn answer(&self) -> Option<Answer<'a>> {
+        if let Self::Answer(answer) = *self { Some(answer) } else { None }
+    }
+
     pub fn level(&self) -> Option<(u8, u32)> {
         if let Self::Level { level, since } = *self { Some((level, since)) } else { None }
     }
@@ -76,8 +89,15 @@ pub(crate) struct History {
     clock: i64,
     /// The number of answers, counted or not.
     pub length: u32,
-    /// No answer is later.
+    /// No answer is learned at a later time.
     pub latest: Option<Time>,
+    /// No answer stands for a later moment.
+    pub reach: Option<Time>,
+    pub has_untimed: bool,
+    /// Some answer has been learned after a later one, and the student has not been learned again since.
+    is_disordered: bool,
+    /// The length at which they last were; 0 if never.
+    relearned_at: u32,
 }
 
 impl History {
@@ -89,7 +109,10 @@ impl History {
 
     #[inline]
     pub fn push(&mut self, mut answer: Answer, student: StudentId, estimates: &Estimates) {
-        self.latest = self.latest.max(answer.when().time());
+        let when = answer.when();
+        self.is_disordered |= when.is_late(self.latest);
+        self.has_untimed |= when == When::Unknown;
+        (self.latest, self.reach) = (self.latest.max(when.time()), self.reach.max(when.last_moment()));
         self.length += 1;
         answer.make_relative(&mut self.clock);
         append(&HistoryRecord::Answer(answer), &mut self.log.tail);
@@ -98,6 +121,24 @@ impl History {
 
     pub fn void(&mut self, nth: u32, validity: Validity) {
         self.keep(HistoryRecord::Void { nth, validity });
+    }
+
+    pub fn amend(&mut self, nth: u32, answer: Answer, student: StudentId, estimates: &Estimates) {
+        (self.latest, self.reach) =
+            (self.latest.max(answer.when().time()), self.reach.max(answer.when().last_moment()));
+        self.keep(HistoryRecord::Amendment { nth, answer });
+        self.log.close_full_pages(PageKey::History(student), estimates);
+    }
+
+    /// Whether to learn the student again now. A very long history waits until enough answers share the cost.
+    #[inline]
+    pub fn wants_relearning(&self) -> bool {
+        self.is_disordered && self.length / RELEARNED_PER_ANSWER < self.length - self.relearned_at
+    }
+
+    /// Hears that the student has been learned again in time order, up to `latest`.
+    pub fn note_relearning(&mut self, latest: Option<Time>) {
+        (self.latest, self.is_disordered, self.relearned_at) = (latest, false, self.length);
     }
 
     pub fn keep(&mut self, record: HistoryRecord) {
@@ -155,7 +196,7 @@ pub struct TrajectoryPoint {
 pub(crate) struct Past(Vec<u8>);
 
 impl Past {
-    /// Every record, with each answer at its present validity.
+    /// Every record, with each answer as it now stands.
     pub fn records(&self) -> Result<Vec<HistoryRecord<'_>>> {
         let (mut records, mut places, mut clock) = (Vec::<HistoryRecord>::new(), Vec::new(), 0);
         read_all(&self.0, |mut record| {
@@ -169,6 +210,11 @@ impl Past {
                         answer.set_validity(*validity);
                     }
                 }
+                HistoryRecord::Amendment { nth, answer: amendment } => {
+                    if let HistoryRecord::Answer(answer) = &mut records[places[*nth as usize]] {
+                        answer.amend(amendment);
+                    }
+                }
                 _ => {}
             }
             records.push(record);
@@ -177,10 +223,9 @@ impl Past {
         Ok(records)
     }
 
-    /// Every answer in order.
+    /// Every answer, in the order in which they came.
     pub fn answers(&self) -> Result<Vec<Answer<'_>>> {
-        let answer = |record| if let HistoryRecord::Answer(answer) = record { Some(answer) } else { None };
-        Ok(self.records()?.into_iter().filter_map(answer).collect())
+        Ok(self.records()?.iter().filter_map(HistoryRecord::answer).collect())
     }
 
     pub fn trajectory(&self) -> Result<Vec<TrajectoryPoint>> {

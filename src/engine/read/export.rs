@@ -9,7 +9,7 @@ use crate::{
     engine::state::{Change, ChangeKind, Cursor, State},
     model::{Learner, ParameterRow},
     store::scan_counted,
-    types::{Error, Invalid, Result, Sheet, StudentId, TaskName, Time, When, probability},
+    types::{Error, Invalid, Precision, Result, Sheet, StudentId, TaskName, Time, When, probability},
 };
 
 /// What to export.
@@ -169,14 +169,19 @@ impl Exporter<'_> {
 
     fn responses(&mut self, only: Option<StudentId>) -> Result<()> {
         let state = self.reader.core.state.read();
-        let (journal, end) = (state.journal.clone(), state.position);
+        let (journal, end, has_relearned) =
+            (state.journal.clone(), state.position, state.metadata.census.has_relearned);
         let (students, keys) = (state.catalog.students.clone(), state.catalog.task_keys.clone());
         drop(state);
         let tasks: Vec<TaskName> = keys.iter().map(TaskName::from_key).collect();
         let levels: BTreeSet<&str> = tasks.iter().flat_map(|task| &task.tags).map(|&(level, _)| level).collect();
         self.sheet.texts(["student", "item", "time", "correct", "id", "scaffold_of", "applied_order"]);
-        self.sheet.texts(levels.iter().map(|level| format!("tag:{level}"))).end();
-        let mut order = 0_u64;
+        // With this, a replay learns students again at the same points.
+        self.sheet
+            .texts(levels.iter().map(|level| format!("tag:{level}")))
+            .texts(has_relearned.then_some("ends_delivery"))
+            .end();
+        let (mut order, now) = (0_u64, Time::now());
         scan_counted(&journal, end, |student, answer| {
             if only.is_some_and(|only| only != student) {
                 return Ok(());
@@ -185,13 +190,20 @@ impl Exporter<'_> {
             order += 1;
             sheet.texts([students.get(student), task.item]);
             match answer.when() {
-                When::Day(day) if day.0 % Time::DAY == 0 => sheet.value(format_args!("{:.10}", day.to_string())),
+                When::Given(day, Precision::Day) if day.0 % Time::DAY == 0 => {
+                    sheet.value(format_args!("{:.10}", day.to_string()))
+                }
+                // Only a stray clock stamps an arrival that is yet to come, and no state would take it.
+                When::Arrival(time) => sheet.value(time.min(now)),
                 when => sheet.optional(when.time()),
             };
             sheet.flag(answer.correct()).texts([answer.id, task.scaffold_of.unwrap_or_default()]).value(order);
             for level in &levels {
                 let nodes: Vec<&str> = task.tags.iter().filter(|tag| tag.0 == *level).map(|tag| tag.1).collect();
                 sheet.text(&nodes.join("~~"));
+            }
+            if has_relearned {
+                sheet.flag(answer.ends_delivery());
             }
             sheet.end();
             sheet.drain_if_full(self.out)

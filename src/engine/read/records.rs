@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::students::StateReader;
 use crate::{
     curriculum::{Curriculum, Task},
-    engine::persist::TrajectoryPoint,
+    engine::{persist::TrajectoryPoint, state::sorted},
     store::{Answer, Validity, scan_counted},
     types::{Batch, Names, Result, Row, StudentId, Tag, TaskName, Time},
 };
@@ -41,7 +41,7 @@ pub(crate) struct ResponseLog {
 impl StateReader<'_> {
     pub fn responses(&self, student: &str) -> Result<Vec<PastResponse>> {
         self.with_student(student, |state, number, student| {
-            let describe = |answer: &Answer| {
+            let describe = |answer: Answer| {
                 let name = TaskName::from_key(state.catalog.task_keys.get(answer.task));
                 PastResponse {
                     item: name.item.into(),
@@ -57,7 +57,8 @@ impl StateReader<'_> {
                 }
             };
             let past = student.history.read(number, &state.estimates)?;
-            Ok(past.answers()?.iter().filter(|answer| answer.validity() != Validity::Retracted).map(describe).collect())
+            let answers = sorted(past.answers()?).map(|(answer, _)| answer);
+            Ok(answers.filter(|answer| answer.validity() != Validity::Retracted).map(describe).collect())
         })
     }
 

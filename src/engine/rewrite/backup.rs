@@ -17,8 +17,13 @@ impl Rewriter<'_> {
             log::warn!("the backup holds the journal alone, and will rebuild when opened: {error}");
             remove_directories(recover::leftovers(Some(&copy), None)).map(|()| self.core.journal_so_far().1)
         })?;
-        // If the disk is too full for this, a restore asks for it.
-        let _ = self.list_erasures();
+        // A state of format 1 has no list yet. If one cannot be written, a restore asks for it.
+        let is_wanted = |state: &StateDirectory| {
+            state.is_writable() || (!StateDirectory::erasures(state.path()).exists() && state.has_owner_of(&copy))
+        };
+        if self.core.directory.as_ref().is_some_and(is_wanted) {
+            let _ = self.list_erasures();
+        }
         self.core.directory.iter().try_for_each(|state| state.copy_side_files(&copy))?;
         self.note_origin(&copy)?;
         // The journal gets its name last, so an unfinished backup is never taken for a state.

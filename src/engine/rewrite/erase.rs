@@ -21,7 +21,7 @@ use crate::{
         Checkpoint, Entry, Estimates, Fact, Frame, PageKey, PagedLog, Urgency, Validity, append, decode, encode,
         new_epoch,
     },
-    types::{Error, Invalid, Result, StudentId, Time},
+    types::{Error, Invalid, Result, StudentId, Time, item_hash},
 };
 
 /// What an erasure did.
@@ -48,8 +48,12 @@ impl Rewriter<'_> {
         if names.contains("") {
             return Err(Invalid::Argument.error("a student's name is empty; name the student to erase"));
         }
+        self.erase_exactly(&names)
+    }
+
+    pub(super) fn erase_exactly(&self, names: &BTreeSet<&str>) -> Result<Erasure> {
         loop {
-            match self.erase_named(&names, None) {
+            match self.erase_named(names, None) {
                 Err(Error::Busy) => {}
                 done => return done,
             }
@@ -119,15 +123,26 @@ fn torn_names(state: &State, names: &BTreeSet<&str>) -> Result<HashMap<StudentId
     Ok(torn)
 }
 
+/// What tombstones are made of.
+#[derive(Default)]
+struct Leaver<'a> {
+    name: &'a str,
+    latest: Option<Time>,
+    ids: HashSet<String>,
+    responses: usize,
+    /// How often they answered each item, by its hash.
+    items: HashMap<u32, u32>,
+}
+
 struct Eraser<'a> {
     names: &'a BTreeSet<&'a str>,
     /// For each of [`torn_names`], how many of its responses are still to be met.
     torn: HashMap<StudentId, u32>,
     inactive_since: Option<Time>,
-    /// The erased students met so far, with the latest time among their responses.
-    numbers: HashMap<StudentId, (&'a str, Option<Time>)>,
+    /// The erased students met so far.
+    numbers: HashMap<StudentId, Leaver<'a>>,
+    item_hashes: Vec<u32>,
     students_met: u32,
-    ids: Vec<(&'a str, String)>,
     /// The facts of the new journal.
     facts: PagedLog,
     erasure: Erasure,
@@ -135,8 +150,8 @@ struct Eraser<'a> {
 
 impl<'a> Eraser<'a> {
     fn new(names: &'a BTreeSet<&'a str>, torn: &HashMap<StudentId, u32>, inactive_since: Option<Time>) -> Self {
-        let (numbers, ids, facts, erasure) = Default::default();
-        Self { names, torn: torn.clone(), inactive_since, numbers, students_met: 0, ids, facts, erasure }
+        let (numbers, item_hashes, facts, erasure) = Default::default();
+        Self { names, torn: torn.clone(), inactive_since, numbers, students_met: 0, item_hashes, facts, erasure }
     }
 
     fn removes(&self, student: StudentId) -> bool {
@@ -170,20 +185,23 @@ impl<'a> Eraser<'a> {
     }
 
     fn write_tombstones(&mut self, tombstones: &Tombstones, into: &mut Frame) {
-        let now = Time::now();
-        let latest: HashMap<&str, Option<Time>> = self.numbers.values().copied().collect();
+        let (now, leavers) = (Time::now(), std::mem::take(&mut self.numbers));
+        let leavers: HashMap<&str, Leaver> = leavers.into_values().map(|leaver| (leaver.name, leaver)).collect();
+        // In no order, so that the hashes say nothing by their places.
+        let mut digests = HashSet::new();
         for &name in self.names {
-            let Some(&latest) = latest.get(name) else {
+            let Some(Leaver { latest, ids, responses, items, .. }) = leavers.get(name) else {
                 self.count_absent(name, tombstones);
                 continue;
             };
             self.erasure.erased += 1;
-            // A response may be dated a little ahead of the clock.
-            let at = latest.map_or(now, |latest| latest.max(now));
-            into.push(Entry::Fact(Fact::ErasedStudent { name: tombstones.digest(name, ""), at }));
+            into.extend(tombstones.erasure(name, now, *latest, ids.len() == *responses).map(Entry::Fact));
+            digests.extend(ids.iter().map(|id| tombstones.digest(name, id)));
+            for (&item, &count) in items {
+                digests.extend((0..count).map(|earlier| tombstones.item_digest(name, item, earlier)));
+            }
         }
-        let digests: HashSet<_> = self.ids.iter().map(|(name, id)| tombstones.digest(name, id)).collect();
-        digests.into_iter().for_each(|digest| into.push(Entry::Fact(Fact::ErasedResponse(digest))));
+        into.extend(digests.into_iter().map(|digest| Entry::Fact(Fact::ErasedResponse(digest))));
     }
 }
 
@@ -192,7 +210,7 @@ impl Editor for Eraser<'_> {
         match &mut entry {
             Entry::Fact(Fact::Student(name)) => {
                 if let Some(&erased) = self.names.get(*name) {
-                    self.numbers.insert(StudentId(self.students_met), (erased, None));
+                    self.numbers.insert(StudentId(self.students_met), Leaver { name: erased, ..Leaver::default() });
                 }
                 if self.removes(StudentId(self.students_met)) {
                     *name = "";
@@ -204,19 +222,24 @@ impl Editor for Eraser<'_> {
                 return left.checked_sub(1).map(|fewer| *left = fewer).ok_or(Error::Busy);
             }
             Entry::Response { student, answer } => {
-                if let Some((name, latest)) = self.numbers.get_mut(student) {
-                    *latest = (*latest).max(answer.when().time());
+                if let Some(leaver) = self.numbers.get_mut(student) {
+                    leaver.latest = leaver.latest.max(answer.when().precision().and(answer.when().last_moment()));
+                    leaver.responses += 1;
+                    *leaver.items.entry(self.item_hashes[answer.task]).or_default() += 1;
                     if self.inactive_since.is_some_and(|since| answer.when().time().is_none_or(|time| time >= since)) {
                         return Err(Error::Busy);
                     }
-                    self.ids.extend((!answer.id.is_empty()).then(|| (*name, answer.id.to_owned())));
+                    leaver.ids.extend((!answer.id.is_empty()).then(|| answer.id.to_owned()));
                     self.erasure.responses += 1;
                     return Ok(());
                 }
             }
-            Entry::Void { student, .. } | Entry::Pin { student, .. } if self.removes(*student) => {
+            Entry::Amendment { student, answer, .. } if let Some(leaver) = self.numbers.get_mut(student) => {
+                leaver.ids.extend((!answer.id.is_empty()).then(|| answer.id.to_owned()));
                 return Ok(());
             }
+            Entry::Fact(Fact::Task(key)) => self.item_hashes.push(item_hash(key) as u32),
+            other if other.student().is_some_and(|student| self.removes(student)) => return Ok(()),
             _ => {}
         }
         if let Entry::Fact(fact) = entry {

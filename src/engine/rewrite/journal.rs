@@ -28,7 +28,7 @@ pub(super) struct JournalRewrite<'a> {
     pub journal: Journal,
     identity: Identity,
     old: &'a JournalFile,
-    copied: Position,
+    pub copied: Position,
 }
 
 impl<'a> JournalRewrite<'a> {
@@ -42,6 +42,10 @@ impl<'a> JournalRewrite<'a> {
         self.identity.record_frame(&frame.bytes)
     }
 
+    pub fn append_if_full(&mut self, frame: &mut Frame) -> Result<()> {
+        if frame.bytes.len() >= FRAME_BYTES { self.append(&std::mem::take(frame)) } else { Ok(()) }
+    }
+
     pub fn new_estimates(&self) -> Result<Estimates> {
         Estimates::create(self.core.directory.as_ref().map(StateDirectory::estimates).as_deref())
     }
@@ -51,9 +55,7 @@ impl<'a> JournalRewrite<'a> {
         let mut frame = Frame::default();
         self.old.scan(self.copied, end, |bytes, _| {
             read_frame(bytes, |entry| {
-                if frame.bytes.len() >= FRAME_BYTES {
-                    self.append(&std::mem::take(&mut frame))?;
-                }
+                self.append_if_full(&mut frame)?;
                 editor.edit(entry, &mut frame)
             })
         })?;

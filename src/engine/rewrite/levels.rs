@@ -47,7 +47,10 @@ pub(crate) fn with_too_many_levels<'a>(
     task_keys.filter(is_refused).collect()
 }
 
-fn revised_levels<'a>(catalog: &Catalog, task_keys: impl Iterator<Item = &'a str>) -> Result<Option<Vec<String>>> {
+pub(crate) fn revised_levels<'a>(
+    catalog: &Catalog,
+    task_keys: impl Iterator<Item = &'a str>,
+) -> Result<Option<Vec<String>>> {
     let Catalog { stored, curriculum, .. } = catalog;
     if stored.picked || !stored.table.levels.is_empty() {
         return Ok(None);

@@ -1,6 +1,7 @@
 //! Whatever copies the journal: rebuilds, erasures and backups.
 
 mod backup;
+mod chronology;
 mod erase;
 mod journal;
 mod levels;
@@ -11,7 +12,7 @@ mod salvage;
 
 pub use self::{erase::Erasure, restore::LaterErasures, salvage::Repair};
 pub(crate) use self::{
-    levels::{adopt_levels, with_too_many_levels},
+    levels::{adopt_levels, revised_levels, with_too_many_levels},
     rewriter::Rewriter,
     salvage::salvage,
 };

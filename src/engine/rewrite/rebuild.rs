@@ -2,14 +2,11 @@
 
 use std::time::Instant;
 
-use super::{journal::Editor, rewriter::Rewriter};
+use super::{chronology::Chronology, rewriter::Rewriter};
 use crate::{
-    engine::{
-        state::{Difference, Options, State, StoredSettings},
-        write::Core,
-    },
+    engine::state::{Difference, Options, State, StoredSettings},
     model::Parameters,
-    store::{Entry, Fact, Frame, Voids, new_epoch, to_bytes},
+    store::{Entry, Fact, Frame, to_bytes},
     types::Result,
 };
 
@@ -31,7 +28,8 @@ impl Rewriter<'_> {
             log::info!("rebuilding from the journal: {difference}");
             self.rebuild_under(&stored)?;
         } else {
-            writer.commit_entries([Entry::Fact(Fact::Settings(&stored.to_bytes()))])?;
+            let edit = self.core.state.read().catalog.stored.edit_to(&stored);
+            writer.commit_entries([Entry::Fact(Fact::SettingsEdit(&edit))])?;
             if !difference.is_empty() {
                 log::info!("took in changes: {difference}");
             }
@@ -50,10 +48,11 @@ impl Rewriter<'_> {
         let (started, responses) = (Instant::now(), self.core.state.read().metadata.census.responses);
         self.rewrite(|mut rewrite| {
             let (journal, end) = self.core.journal_so_far();
-            let mut editor = SettingsEditor { voids: Voids::find(&journal, end)? };
             rewrite.append(&Frame::of([Entry::Fact(Fact::Settings(&stored.to_bytes()))]))?;
+            let mut chronology = Chronology::transcribe(&journal, end, &mut rewrite)?;
+            rewrite.copied = end;
             let next = State::empty(rewrite.new_estimates()?, rewrite.journal.file(), &self.core.store)?;
-            rewrite.take_over(next, &mut editor)
+            rewrite.take_over(next, &mut chronology)
         })?;
         if responses > 0 {
             log::info!("rebuilt from {responses} responses in {:.1} s", started.elapsed().as_secs_f64());
@@ -69,30 +68,5 @@ impl Rewriter<'_> {
             !state.catalog.has_imported(&bytes)
         };
         self.writer()?.commit_entries(is_news.then_some(Entry::Fact(Fact::Parameters(&bytes))))
-    }
-}
-
-/// Drops the old settings, and marks voided responses so that they are never learned.
-struct SettingsEditor {
-    voids: Voids,
-}
-
-impl Editor for SettingsEditor {
-    fn edit(&mut self, mut entry: Entry, into: &mut Frame) -> Result<()> {
-        match &mut entry {
-            Entry::Fact(Fact::Settings(_)) | Entry::Epoch(_) => return Ok(()),
-            Entry::Void { student, nth, .. } if self.voids.contains(*student, *nth) => return Ok(()),
-            Entry::Response { student, answer } => self.voids.mark_next(*student, answer),
-            _ => {}
-        }
-        into.push(entry);
-        Ok(())
-    }
-
-    fn finish(&mut self, core: &Core, into: &mut Frame) -> Result<()> {
-        let old = core.state.read();
-        // With no responses there is no history to rewrite, so cursors stay good.
-        into.push(if old.metadata.census.applied == 0 { Entry::Epoch(old.metadata.feed.epoch) } else { new_epoch()? });
-        Ok(())
     }
 }

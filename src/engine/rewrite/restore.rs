@@ -19,7 +19,7 @@ use crate::{
 
 impl Rewriter<'_> {
     /// Writes the list. It begins with a hash by which states of one family know each other.
-    pub(super) fn list_erasures(&self) -> Result<()> {
+    pub fn list_erasures(&self) -> Result<()> {
         let Some(directory) = &self.core.directory else { return Ok(()) };
         let identity = self.core.identity.lock();
         let list = to_bytes(&(identity.tombstones.digest("", ""), identity.tombstones.erasures().collect::<Vec<_>>()));
@@ -84,12 +84,14 @@ impl Rewriter<'_> {
         };
         let names: Vec<String> = identity.students.iter().filter(is_erased_since).map(Into::into).collect();
         drop(identity);
-        let erased = self.erase_named(&names.iter().map(String::as_str).collect(), None)?.erased;
+        let erased = self.erase_exactly(&names.iter().map(String::as_str).collect())?.erased;
         // Those who came and went after the backup are not in it, but the inbox may still hold their rows.
         self.writer()?.commit_entries(
             facts
                 .into_iter()
-                .filter(|fact| matches!(fact, Fact::ErasedStudent { .. } | Fact::ErasedResponse(_)))
+                .filter(|fact| {
+                    matches!(fact, Fact::ErasedStudent { .. } | Fact::ErasedHistory { .. } | Fact::ErasedResponse(_))
+                })
                 .map(Entry::Fact),
         )?;
         self.core.purge_rejects(&BTreeSet::new())?;

@@ -15,7 +15,7 @@ use crate::{
         Answer, Entry, Estimates, Fact, Frame, Journal, PageKey, Position, Remains, StateDirectory, Urgency, decode,
         new_epoch, random_bytes, read_all, read_frame,
     },
-    types::{Error, Id, Result, StudentId},
+    types::{Error, Id, Result, StudentId, Time},
 };
 
 /// What a repair saved, and what it could not.
@@ -133,16 +133,18 @@ struct Salvage<'a> {
 impl<'a> Salvage<'a> {
     /// Begins as a rebuild does, with the last settings, and then has the checkpoint's facts.
     fn begin(journal: Journal, facts: &'a [u8], later: &[(u64, &[u8])]) -> Result<Self> {
-        let mut settings = StoredSettings::default().to_bytes();
+        let mut settings = StoredSettings::default();
         let mut note = |entry| {
-            if let Entry::Fact(Fact::Settings(bytes)) = entry {
-                settings = bytes.to_vec();
+            match entry {
+                Entry::Fact(Fact::Settings(bytes)) => settings = StoredSettings::from_bytes(bytes)?,
+                Entry::Fact(Fact::SettingsEdit(edit)) => settings = settings.edited(edit)?,
+                _ => {}
             }
             Ok(())
         };
         read_all(facts, |fact| note(Entry::Fact(fact)))?;
         later.iter().try_for_each(|(_, frame)| read_frame(frame, &mut note))?;
-        let frame = Frame::of([Fact::Settings(&settings), Fact::Salt(random_bytes()?)].map(Entry::Fact));
+        let frame = Frame::of([Fact::Settings(&settings.to_bytes()), Fact::Salt(random_bytes()?)].map(Entry::Fact));
         let (students, tasks, repair) = Default::default();
         let mut salvage = Self { journal, frame, students, tasks, repair };
         read_all(
@@ -157,13 +159,13 @@ impl<'a> Salvage<'a> {
     fn restore(&mut self, histories: &'a [Option<Past>], frames: &[(u64, &'a [u8])]) -> Result<()> {
         let answers = |past: &'a Option<Past>| past.as_ref().map_or(Ok(Vec::new()), Past::answers).map(VecDeque::from);
         let mut unwritten: Vec<_> = histories.iter().map(answers).collect::<Result<_>>()?;
-        let content = |answer: &Answer<'a>| (answer.task, answer.when(), answer.correct(), answer.id);
+
         for (_, frame) in frames {
             read_frame(frame, |entry| match entry {
                 Entry::Response { student, answer: read } => {
                     while let Some(answer) = unwritten[student].pop_front() {
                         self.keep(Entry::Response { student, answer }, false)?;
-                        if content(&answer) == content(&read) {
+                        if is_stored_as(&answer, &read) {
                             break;
                         }
                         self.repair.restored += 1;
@@ -171,7 +173,7 @@ impl<'a> Salvage<'a> {
                     Ok(())
                 }
                 Entry::Fact(Fact::Parameters(_)) => self.keep(entry, false),
-                Entry::Fact(_) | Entry::Void { .. } => Ok(()),
+                Entry::Fact(_) | Entry::Void { .. } | Entry::Amendment { .. } => Ok(()),
                 _ => self.keep(entry, false),
             })?;
         }
@@ -195,8 +197,9 @@ impl<'a> Salvage<'a> {
         match entry {
             Entry::Fact(Fact::Student(name)) => students.pending.push(name),
             Entry::Fact(Fact::Task(key)) => tasks.pending.push(key),
-            Entry::Fact(Fact::Settings(_)) | Entry::Epoch(_) => {}
+            Entry::Fact(Fact::Settings(_) | Fact::SettingsEdit(_)) | Entry::Epoch(_) => {}
             Entry::Void { .. } if follows_a_loss => repair.dropped_voids += 1,
+            Entry::Amendment { .. } if follows_a_loss => {}
             Entry::Response { answer, .. } => {
                 repair.stand_ins.extend(tasks.reach(answer.task.index(), "item", |key| Fact::Task(key), frame));
                 repair.responses += 1;
@@ -221,4 +224,14 @@ impl<'a> Salvage<'a> {
         self.journal.append(&self.frame.bytes)?;
         Ok((self.journal, self.repair))
     }
+}
+
+/// A history's answer may since have been given an id, or a finer time.
+fn is_stored_as(answer: &Answer, read: &Answer) -> bool {
+    let times = answer.when().time().zip(read.when().time());
+    let is_amended = answer.when().precision() != read.when().precision()
+        && times.is_none_or(|(a, b)| (a.0 - b.0).abs() < Time::DAY);
+    (answer.task, answer.correct()) == (read.task, read.correct())
+        && (answer.when() == read.when() || is_amended)
+        && (answer.id == read.id || read.id.is_empty())
 }

@@ -40,23 +40,18 @@ impl State {
             .try_for_each(|student| self.cache.load(student, &self.estimates).map(drop))
     }
 
-    /// Applies encoded entries, a slice at a time.
-    pub fn apply_encoded(
-        &mut self,
-        bytes: &[u8],
-        wants_mastery: bool,
-        observer: &mut dyn FnMut(&Catalog, &Applied),
-    ) -> Result<()> {
+    /// Applies a frame, a slice at a time.
+    fn apply_frame(&mut self, bytes: &[u8]) -> Result<()> {
         let mut entries = Vec::new();
         read_frame(bytes, |entry| {
             if entries.len() == SLICE {
-                self.apply(&entries, wants_mastery, observer)?;
+                self.apply(&entries, false, &mut |_, _| {})?;
                 entries.clear();
             }
             entries.push(entry);
             Ok(())
         })?;
-        self.apply(&entries, wants_mastery, observer)
+        self.apply(&entries, false, &mut |_, _| {})
     }
 
     pub fn apply(
@@ -87,13 +82,13 @@ impl State {
         observer: &mut dyn FnMut(&Catalog, &Applied),
     ) -> Result<()> {
         let Self { catalog, model, metadata, estimates, events, .. } = self;
-        self.cache.update(number, estimates, |Student { learner, history }| {
+        let (time, correct) = (answer.when().time(), answer.correct());
+        let learned = self.cache.update(number, estimates, |Student { learner, history }| {
             history.push(*answer, number, estimates);
-
             if answer.validity() != Validity::Counted {
-                return;
+                return None;
             }
-            let (task, time, correct) = (&catalog.tasks[answer.task], answer.when().time(), answer.correct());
+            let task = &catalog.tasks[answer.task];
             events.clear();
             metadata.census.leave(learner);
             let prediction =
@@ -114,24 +109,35 @@ impl State {
             if history.wants_trajectory_point() || level != prediction.level {
                 history.keep_trajectory_point(model, learner, catalog.curriculum.level_count());
             }
-            let (task, prediction, last_sequence) = (answer.task, &prediction, metadata.feed.length);
-            let applied =
-                Applied { student: number, task, time, correct, prediction, level, responses, events, last_sequence };
-            observer(catalog, &applied);
-        })
+            Some((prediction, level, responses, answer.ends_delivery() && history.wants_relearning()))
+        })?;
+        let Some((ref prediction, mut level, responses, is_relearned)) = learned else { return Ok(()) };
+        if is_relearned {
+            self.metadata.census.has_relearned = true;
+            level = self.revise(number, Some(answer), |state, student| state.relearn_in_order(number, student))?;
+        }
+        let (task, events, last_sequence) = (answer.task, &self.events, self.metadata.feed.length);
+        observer(
+            &self.catalog,
+            &Applied { student: number, task, time, correct, prediction, level, responses, events, last_sequence },
+        );
+        Ok(())
     }
 
     fn apply_rare(&mut self, entry: Entry) -> Result<()> {
+        self.events.clear();
         match entry {
             Entry::Response { .. } => unreachable!("responses are applied by the caller"),
             Entry::Fact(fact) => self.record(fact)?,
-            Entry::Void { student, nth, validity } => self.void(student, nth, validity)?,
-            Entry::Pin { student, level } => self.pin(student, level)?,
+            Entry::Void { student, nth, validity } => _ = self.void(student, nth, validity)?,
+            Entry::Pin { student, level } => _ = self.pin(student, level)?,
             Entry::Freeze(frozen) => self.model.set_frozen(frozen),
             Entry::ResetItem(name) => {
                 self.catalog.curriculum.find_item(name).into_iter().for_each(|item| self.model.reset_item(item))
             }
-            Entry::SourcePosition { key, position } => _ = self.metadata.source_positions.insert(key, position.into()),
+            Entry::SourcePosition { key, position } => self.metadata.set_position(key, position),
+            Entry::Listing { key, listing } => _ = self.metadata.listings.insert(key, listing),
+            Entry::Amendment { student, nth, answer } => self.amend(student, nth, answer)?,
             Entry::Epoch(epoch) => self.metadata.feed.epoch = epoch,
         }
         Ok(())
@@ -149,46 +155,61 @@ impl State {
     }
 
     /// A pin to a level that a rebuild has since removed lapses.
-    fn pin(&mut self, number: StudentId, level: Option<&str>) -> Result<()> {
+    fn pin(&mut self, number: StudentId, level: Option<&str>) -> Result<u8> {
         let depth = level.and_then(|level| self.catalog.curriculum.depth_of(level));
-        self.revise(number, |state, student| {
+        self.revise(number, None, |state, student| {
             student.history.keep(HistoryRecord::Pin(depth));
             state.model.pin(&state.catalog.curriculum, &mut student.learner, depth);
             Ok(())
         })
     }
 
-    /// Recomputes one student against the population as it is now.
-    fn void(&mut self, number: StudentId, nth: u32, validity: Validity) -> Result<()> {
-        self.revise(number, |state, student| {
+    fn void(&mut self, number: StudentId, nth: u32, validity: Validity) -> Result<u8> {
+        self.revise(number, None, |state, student| {
             student.history.void(nth, validity);
-            let mut learner = state.model.started_over(&student.learner);
-            let past = student.history.read(number, &state.estimates)?;
-            past.answers()?.iter().for_each(|answer| state.relearn(&mut learner, answer));
-            student.learner = learner;
-            Ok(())
+            state.relearn_in_order(number, student)
         })
     }
 
+    /// An id or a finer time changes no estimate until the student is next learned again. A mended clock does.
+    fn amend(&mut self, number: StudentId, nth: u32, answer: Answer) -> Result<()> {
+        self.cache
+            .update(number, &self.estimates, |student| student.history.amend(nth, answer, number, &self.estimates))?;
+        if answer.ends_delivery() {
+            self.metadata.census.disown_times_after(answer.when().time());
+            self.revise(number, None, |state, student| state.relearn_in_order(number, student))?;
+        }
+        Ok(())
+    }
+
     /// Changes a student other than by a response, and tells the feed what that did to their level and statuses.
-    fn revise(&mut self, number: StudentId, change: impl FnOnce(&Self, &mut Student) -> Result<()>) -> Result<()> {
+    /// Returns their level.
+    fn revise(
+        &mut self,
+        number: StudentId,
+        cause: Option<&Answer>,
+        change: impl FnOnce(&Self, &mut Student) -> Result<()>,
+    ) -> Result<u8> {
         let before = self.cache.peek(number, &self.estimates)?.into_owned();
         let mut after = before.clone();
         change(self, &mut after)?;
         self.metadata.census.leave(&before.learner);
         self.metadata.census.enter(&after.learner);
         for event in self.model.changes_between(&self.catalog.curriculum, &before.learner, &after.learner) {
-            let (responses, time) = (after.learner.responses() as u32, after.history.latest);
+            let (responses, time) =
+                (after.learner.responses() as u32, cause.map_or(after.history.latest, |cause| cause.when().time()));
             after.history.keep_event(event, responses);
             self.metadata.feed.push(Note { student: number, responses, time, event }, &self.estimates);
+            self.events.push(event);
         }
-        self.cache.update(number, &self.estimates, |student| *student = after)
+        let level = after.learner.level();
+        self.cache.update(number, &self.estimates, |student| *student = after).map(|()| level)
     }
 
     /// Applies the journal from here up to `end`.
     pub fn catch_up(&mut self, end: Position) -> Result<()> {
         Arc::clone(&self.journal).scan(self.position, end, |frame, position| {
-            self.apply_encoded(frame, false, &mut |_, _| {})?;
+            self.apply_frame(frame)?;
             self.position = position;
             self.checkpoint_if_due();
             Ok(())

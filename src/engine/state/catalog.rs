@@ -64,12 +64,8 @@ impl Catalog {
                 (*self, *model) = Self::begin(StoredSettings::from_bytes(bytes)?);
                 self.has_begun = true;
             }
-            Fact::Settings(bytes) => {
-                // Later settings only add: any other change rewrites the journal with the new settings first.
-                self.stored = StoredSettings::from_bytes(bytes)?;
-                self.bodies = Arc::new(BodyReader::new(self.stored.reader()));
-                self.curriculum.set_table(&self.stored.table);
-            }
+            Fact::Settings(bytes) => self.extend_settings(StoredSettings::from_bytes(bytes)?),
+            Fact::SettingsEdit(edit) => self.extend_settings(self.stored.edited(edit)?),
             Fact::Parameters(bytes) => {
                 self.imports.push(xxh3_64(bytes));
                 // They fitted when they were journaled, but a rebuild may have changed the levels since.
@@ -78,9 +74,20 @@ impl Catalog {
                 }
             }
             Fact::ErasedStudent { .. } => self.has_erased = true,
-            Fact::Salt(_) | Fact::Marks { .. } | Fact::ErasedResponse(_) | Fact::VoidId(_) => {}
+            Fact::Salt(_)
+            | Fact::Marks { .. }
+            | Fact::ErasedHistory { .. }
+            | Fact::ErasedResponse(_)
+            | Fact::VoidId(_) => {}
         }
         Ok(())
+    }
+
+    /// Later settings only add: any other change rewrites the journal with the new settings first.
+    fn extend_settings(&mut self, stored: StoredSettings) {
+        self.stored = stored;
+        self.bodies = Arc::new(BodyReader::new(self.stored.reader()));
+        self.curriculum.set_table(&self.stored.table);
     }
 
     /// Whether a student, an item or a node has this very name.

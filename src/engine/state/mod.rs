@@ -15,6 +15,7 @@ pub(crate) use self::{
     apply::{Applied, SLICE},
     catalog::Catalog,
     parts::State,
+    past::sorted,
     settings::StoredSettings,
 };
 pub use self::{

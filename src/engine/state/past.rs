@@ -1,4 +1,4 @@
-//! A student as they were at an earlier moment.
+//! Learning a student again from their history: all of it, or up to an earlier moment.
 
 use std::borrow::Cow;
 
@@ -7,18 +7,29 @@ use crate::{
     engine::persist::{HistoryRecord, Student},
     model::{Learner, Observation, Recency},
     store::{Answer, Validity},
-    types::{Result, StudentId, Time},
+    types::{Result, StudentId, Time, in_time_order},
 };
 
 impl State {
     /// Learns one of a student's answers again, against the population as it is now.
-    pub(super) fn relearn(&self, learner: &mut Learner, answer: &Answer) {
+    fn relearn(&self, learner: &mut Learner, (answer, time): (Answer, Option<Time>)) {
         if answer.validity() == Validity::Counted {
             let task = &self.catalog.tasks[answer.task];
-            let observation =
-                Observation { task, time: answer.when().time(), correct: answer.correct(), wants_mastery: false };
+            let observation = Observation { task, time, correct: answer.correct(), wants_mastery: false };
             self.model.relearn(&self.catalog.curriculum, learner, observation, &mut Vec::new());
         }
+    }
+
+    /// Learns all of them again.
+    pub(super) fn relearn_in_order(&self, number: StudentId, student: &mut Student) -> Result<()> {
+        let (past, mut latest) = (student.history.read(number, &self.estimates)?, None);
+        student.learner = self.model.started_over(&student.learner);
+        for (answer, time) in sorted(past.answers()?) {
+            self.relearn(&mut student.learner, (answer, time));
+            latest = latest.max(time);
+        }
+        student.history.note_relearning(latest);
+        Ok(())
     }
 
     /// The student without the responses after `at`.
@@ -40,10 +51,14 @@ impl State {
             |record: &HistoryRecord| matches!(record, HistoryRecord::Answer(answer) if answer.when().time() > at);
         let (before, after) = records.split_at(records.iter().position(is_later).unwrap_or(records.len()));
 
+        let [mut earlier, later] =
+            [before, after].map(|records| sorted(records.iter().filter_map(HistoryRecord::answer).collect()));
         let mut learner = self.model.new_learner();
         for record in before {
             match *record {
-                HistoryRecord::Answer(answer) => self.relearn(&mut learner, &answer),
+                HistoryRecord::Answer(_) => {
+                    earlier.next().into_iter().for_each(|answer| self.relearn(&mut learner, answer))
+                }
                 HistoryRecord::Pin(level) => self.model.pin(&self.catalog.curriculum, &mut learner, level),
                 _ => {}
             }
@@ -52,20 +67,14 @@ impl State {
             let statuses = before.iter().filter_map(HistoryRecord::status);
             self.model.restore(&mut learner, before.iter().filter_map(HistoryRecord::level), statuses);
         }
-        for record in after {
-            if let HistoryRecord::Answer(late) = record
-                && is_up_to(late, at, false)
-            {
-                self.relearn(&mut learner, late);
-            }
-        }
+        later.filter(|(late, _)| is_up_to(late, at, false)).for_each(|late| self.relearn(&mut learner, late));
         Ok(Cow::Owned(learner))
     }
 
     /// How long before `at` the student answered each item.
     pub fn recency(&self, number: StudentId, student: &Student, at: Option<Time>) -> Result<Recency> {
         let (past, mut is_before) = (student.history.read(number, &self.estimates)?, true);
-        let mut answers = past.answers()?;
+        let mut answers: Vec<Answer> = sorted(past.answers()?).map(|(answer, _)| answer).collect();
         answers.retain(|answer| {
             is_before &= is_up_to(answer, at, true);
             answer.validity() == Validity::Counted && is_up_to(answer, at, is_before)
@@ -73,6 +82,11 @@ impl State {
         let items = answers.iter().map(|answer| self.catalog.tasks[answer.task].item);
         Ok(items.zip((0..answers.len() as u32).rev()).collect())
     }
+}
+
+/// Answers in time order, each with the time to learn it at.
+pub(crate) fn sorted(answers: Vec<Answer>) -> impl Iterator<Item = (Answer, Option<Time>)> {
+    in_time_order(answers.iter().map(Answer::when)).into_iter().map(move |(index, time)| (answers[index], time))
 }
 
 /// An answer without a time was given by `at` if nothing later came before it.

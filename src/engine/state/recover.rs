@@ -1,11 +1,16 @@
 //! Bringing a journal and its estimates to the same place, at the start or after damage.
 
-use std::{fs, path::PathBuf};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
 
 use super::{parts::State, settings::StoredSettings};
 use crate::{
     config::StoreSettings,
-    store::{Entry, Estimates, Fact, Frame, Journal, StateDirectory, new_epoch, random_bytes, remove_directories},
+    store::{
+        Entry, Estimates, Fact, Frame, Journal, Scratch, StateDirectory, new_epoch, random_bytes, remove_directories,
+    },
     types::{Error, Result},
 };
 
@@ -30,7 +35,7 @@ pub(crate) fn create(
 
 pub(crate) fn open(directory: &StateDirectory, settings: &StoreSettings) -> Result<(Journal, State)> {
     let mut journal = Journal::open(&directory.journal())?;
-    let state = match from_checkpoint(directory, &mut journal, settings) {
+    let state = match from_checkpoint(&directory.estimates(), &mut journal, settings) {
         Err(Error::Damaged(cause)) => {
             journal.find_end(journal.file().start())?;
             log::warn!("the stored estimates cannot be used ({cause}); rebuilding them from the journal");
@@ -43,8 +48,27 @@ pub(crate) fn open(directory: &StateDirectory, settings: &StoreSettings) -> Resu
     Ok((journal, state))
 }
 
-fn from_checkpoint(directory: &StateDirectory, journal: &mut Journal, settings: &StoreSettings) -> Result<State> {
-    let (estimates, checkpoint) = Estimates::open(&directory.estimates(), Some(journal.file()))?;
+/// The state as it is now, for a reader who writes nothing there and holds it only while it is copied.
+pub(crate) fn open_to_read(
+    path: &Path,
+    settings: &StoreSettings,
+) -> Result<(StateDirectory, Scratch, (Journal, State))> {
+    let (directory, (scratch, mut journal)) = StateDirectory::at_rest(path, |directory| {
+        Ok((Scratch::copy_of(&directory.estimates())?, Journal::open_to_read(&directory.journal())?))
+    })?;
+    let state = match from_checkpoint(scratch.path(), &mut journal, settings) {
+        Err(Error::Damaged(cause)) => {
+            journal.find_end(journal.file().start())?;
+            log::warn!("the stored estimates cannot be used ({cause}); rebuilding them from the journal, in memory");
+            from_journal(None, &mut journal, settings)?
+        }
+        other => other?,
+    };
+    Ok((directory, scratch, (journal, state)))
+}
+
+fn from_checkpoint(estimates: &Path, journal: &mut Journal, settings: &StoreSettings) -> Result<State> {
+    let (estimates, checkpoint) = Estimates::open(estimates, Some(journal.file()))?;
     journal.find_end(checkpoint.position)?;
     let mut state = State::load(estimates, &checkpoint, journal.file(), settings)?;
     let applied_before = state.metadata.census.applied;
@@ -61,11 +85,13 @@ pub(crate) fn from_journal(
     journal: &mut Journal,
     settings: &StoreSettings,
 ) -> Result<State> {
-    let estimates = Estimates::create(directory.map(StateDirectory::estimates).as_deref())?;
+    let estimates = Estimates::create(
+        directory.filter(|directory| directory.is_writable()).map(StateDirectory::estimates).as_deref(),
+    )?;
     let mut state = State::empty(estimates, journal.file(), settings)?;
     journal.sync()?;
     state.catch_up(journal.end())?;
-    if state.catalog.has_erased {
+    if state.catalog.has_erased && journal.is_writable() {
         // The lost estimates had learned from students who are no longer in the journal, so the feed may differ.
         journal.append(&Frame::of([new_epoch()?]).bytes)?;
         journal.sync()?;

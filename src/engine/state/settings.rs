@@ -1,7 +1,8 @@
 //! The settings and skills table that a state remembers, and what changing them takes.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, ops::Range};
 
+use hashbrown::HashMap;
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -9,7 +10,7 @@ use crate::{
     curriculum::{check_table, choose_levels},
     input::Reader,
     store::{from_bytes, to_bytes, undecodable},
-    types::{Invalid, Result, SkillsTable, Time},
+    types::{Invalid, Result, SkillsRow, SkillsTable, Time},
 };
 
 /// How to open an engine. A state keeps what it was last given for each part left at its default here.
@@ -60,6 +61,12 @@ pub(crate) struct StoredSettings {
     pub table: SkillsTable,
 }
 
+#[derive(Serialize, Deserialize)]
+enum Rows {
+    Kept(Range<usize>),
+    New(SkillsRow),
+}
+
 impl StoredSettings {
     /// Settings are stored as JSON, so that one added later takes its default.
     pub fn to_bytes(&self) -> Vec<u8> {
@@ -69,6 +76,36 @@ impl StoredSettings {
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         let (settings, levels, picked, table) = from_bytes(bytes)?;
         Ok(Self { settings: stored_settings(settings).map_err(undecodable)?, levels, picked, table })
+    }
+
+    /// `next` in few bytes, for a reader who has these.
+    pub fn edit_to(&self, next: &Self) -> Vec<u8> {
+        let old = &self.table.rows;
+        let places: HashMap<&SkillsRow, usize> = old.iter().zip(0..).collect();
+        let mut runs = Vec::new();
+        for row in &next.table.rows {
+            match (runs.last_mut(), places.get(row)) {
+                (Some(Rows::Kept(kept)), _) if old.get(kept.end) == Some(row) => kept.end += 1,
+                (_, Some(&place)) => runs.push(Rows::Kept(place..place + 1)),
+                (_, None) => runs.push(Rows::New(row.clone())),
+            }
+        }
+        let table = SkillsTable { levels: next.table.levels.clone(), rows: Vec::new() };
+        let bare = Self { settings: next.settings.clone(), levels: next.levels.clone(), picked: next.picked, table };
+        to_bytes(&(bare.to_bytes(), runs))
+    }
+
+    pub fn edited(&self, edit: &[u8]) -> Result<Self> {
+        let (bare, runs): (&[u8], Vec<Rows>) = from_bytes(edit)?;
+        let mut next = Self::from_bytes(bare)?;
+        for run in runs {
+            match run {
+                // After a repair, the table that it was told against may be missing.
+                Rows::Kept(kept) => next.table.rows.extend_from_slice(self.table.rows.get(kept).unwrap_or_default()),
+                Rows::New(row) => next.table.rows.push(row),
+            }
+        }
+        Ok(next)
     }
 
     /// The levels that were asked for by name, which are also the columns that carry a response's own tags.

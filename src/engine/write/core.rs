@@ -11,8 +11,8 @@ use crate::{
         state::{Cursor, State},
     },
     input::BodyReader,
-    store::{Journal, JournalFile, PageKey, Position, StateDirectory},
-    types::{Error, Invalid, Result},
+    store::{Journal, JournalFile, PageKey, Position, Scratch, StateDirectory},
+    types::{ClockWatch, Error, Invalid, Result},
 };
 
 /// Locks are taken in the order of these fields, and the directory's is let go last.
@@ -28,10 +28,13 @@ pub(crate) struct Core {
     pub bodies: RwLock<Arc<BodyReader>>,
     pub head: Mutex<Cursor>,
     pub head_moved: Condvar,
+    pub(super) clock: Mutex<ClockWatch>,
     pub(super) has_verified: AtomicBool,
     pub halted: OnceLock<String>,
     pub store: StoreSettings,
     pub directory: Option<StateDirectory>,
+    /// Where the estimates are, if the directory is only being read.
+    pub scratch: Option<Scratch>,
 }
 
 impl Core {
@@ -54,10 +57,12 @@ impl Core {
             bodies,
             head,
             head_moved,
+            clock: Mutex::default(),
             has_verified,
             halted,
             store,
             directory,
+            scratch: None,
         })
     }
 

@@ -3,13 +3,13 @@
 use super::{core::Core, writer::Writer};
 use crate::{
     engine::{
-        identity::{Admission, FrameBuilder, Intake, conflict_reason},
+        identity::{Access, Admission, Background, FrameBuilder, Intake, Unjournaled},
         state::{Applied, Catalog, SLICE},
     },
-    store::{Answer, Commit, Entry, Validity},
+    store::{Answer, Commit, Entry, Position, Validity},
     types::{
-        BadRow, Batch, Continuation, Hashes, Id, Ingested, Log, PrefixState, Result, StudentId, Summary, TaskName,
-        is_anonymous, item_hash,
+        BadRow, Batch, Claims, Continuation, Id, Ingested, Listing, Log, Result, StudentId, Summary, TaskName,
+        item_hash, mix,
     },
 };
 
@@ -27,72 +27,123 @@ pub(crate) trait Follower {
 
 impl Follower for () {}
 
+/// A file whose rows have been judged, and where the journal ended before that.
+pub(super) struct Judged<'a> {
+    pub intake: Intake<'a>,
+    log: &'a Log,
+    journal_end: Position,
+}
+
 impl Core {
     /// Takes a file, or a newly read part of one. Live requests are let in between its slices.
-    pub fn ingest(&self, log: &Log, from: Continuation, follower: &mut impl Follower) -> Result<Ingested> {
-        let Continuation { prefix, position, syncs_later } = from;
+    pub fn ingest(&self, log: &Log, mut from: Continuation) -> Result<Ingested> {
         let _one_file_at_a_time = self.lock_ingesting()?;
-        let Some(mut intake) = Intake::of_file(log, prefix, &self.identity)? else { return Ok(Ingested::Reread) };
-        let voided = self.void_everywhere(&log.voids)?;
-        let mut summary = Summary { skipped: log.skipped.clone(), voided, ..Summary::default() };
-        let (rows, slice) = (log.len(), if intake.is_indivisible() { log.len() } else { SLICE });
-        let finishing = if rows > slice { students_by_last_slice(&log.batch, &intake) } else { Vec::new() };
+        if from.claims.as_ref().is_some_and(|claims| claims.lineage != self.journal_so_far().1.lineage()) {
+            return Ok(Ingested::Outdated);
+        }
+        let judged = self.judge((log, Intake::of_file(log)), &mut from, None)?;
+        self.store(judged, from, &mut ())
+    }
 
-        let mut is_last_new = false;
-        for start in (0..rows.max(1)).step_by(slice) {
-            let (end, mut writer, mut frame) = (rows.min(start + slice), Writer::wait(self)?, FrameBuilder::default());
-            for first in (start..end).step_by(SLICE) {
-                if first > start {
-                    writer.trim();
-                }
-                let decided = |index, admission| {
-                    is_last_new |= index + 1 == rows && admission == Admission::New;
-                    count(&mut summary, log, index, admission)
-                };
-                writer.admit(&mut frame, (&mut intake, prefix), first..end.min(first + SLICE), decided)?;
+    /// What the part of a file that has been ingested stands for. Nothing is written.
+    pub fn recall(&self, log: &Log, key: u64, listing: Option<Listing>) -> Result<Claims> {
+        let _one_file_at_a_time = self.lock_ingesting()?;
+        let mut claims = Claims { lineage: self.journal_so_far().1.lineage(), ..Claims::default() };
+        let mut from =
+            Continuation { listing, known_rows: log.len(), claims: Some(&mut claims), ..Continuation::whole(key) };
+        let listing = self.judge((log, Intake::of_file(log)), &mut from, None)?.intake.whole_listing();
+        Ok(Claims { listing, ..claims })
+    }
+
+    /// The caller holds the lock of ingesting.
+    pub(super) fn judge<'a>(
+        &self,
+        (log, mut intake): (&'a Log, Intake<'a>),
+        from: &mut Continuation,
+        pending: Option<&Unjournaled>,
+    ) -> Result<Judged<'a>> {
+        let state = self.state.read();
+        let (journal_end, named) = (state.position, state.metadata.listings.get(&from.key).copied());
+        drop(state);
+        let background = Background {
+            pending,
+            listing: from.listing.or(named).unwrap_or_default(),
+            claims: from.claims.as_deref_mut(),
+            known_rows: from.known_rows,
+            fresh_origin: (mix([from.key, journal_end.offset, log.len() as u64]) as u32).max(1),
+        };
+        intake.judge(&mut { self }, background).map(|()| Judged { intake, log, journal_end })
+    }
+
+    /// The caller has held the lock of ingesting since it judged the file.
+    pub(super) fn store(&self, judged: Judged, from: Continuation, follower: &mut impl Follower) -> Result<Ingested> {
+        let Judged { mut intake, log, mut journal_end } = judged;
+        let Continuation { key, mut claims, position, syncs_later, .. } = from;
+        let voided = self.void_everywhere(&log.voids)?;
+        let (rows, mut untagged, mut has_company) = (log.len(), 0, false);
+        let finishing = if rows > SLICE { students_by_last_slice(&log.batch, &intake) } else { Vec::new() };
+        if let Some(listing) = from.listing.filter(|_| rows == 0) {
+            intake.listing = listing;
+        }
+        for start in (0..rows.max(1)).step_by(SLICE) {
+            let (end, mut writer, mut frame) = (rows.min(start + SLICE), Writer::wait(self)?, FrameBuilder::default());
+            has_company |= writer.journal().end() != journal_end;
+            if has_company {
+                writer.turn(&mut |identity, histories| {
+                    intake.catch_up((identity, histories), start..end, claims.as_deref_mut())
+                })?;
             }
-            let mut commit = Commit { wants_mastery: follower.wants_mastery(), ..frame.commit };
-            commit.latest.extend(intake.take_marks().map(Entry::Fact));
-            let last = position.as_ref().filter(|_| end == rows);
-            commit.latest.extend(last.map(|last| Entry::SourcePosition { key: last.key, position: &last.bytes }));
+            frame.add(&self.identity.lock(), &mut intake, start..end, claims.as_deref_mut());
+            let (listing, mut entries) = (intake.listing, frame.entries);
+            if listing.rows > 0 && self.state.read().metadata.listings.get(&key) != Some(&listing) {
+                entries.push(Entry::Listing { key, listing });
+            }
+            let is_passed = || end == rows && !intake.admissions.iter().any(|admission| admission.is_conflict());
+            entries.extend(
+                position.as_deref().filter(|_| is_passed()).map(|position| Entry::SourcePosition { key, position }),
+            );
+            let commit = Commit { entries, wants_mastery: follower.wants_mastery() };
             let observer = |catalog: &Catalog, applied: &Applied| {
-                summary.untagged += u64::from(catalog.tasks[applied.task].nodes.len() == 1);
+                untagged += u64::from(catalog.tasks[applied.task].nodes.len() == 1);
                 follower.applied(catalog, applied);
             };
-            if rows <= slice && !syncs_later {
+            if rows <= SLICE && !syncs_later {
                 writer.commit(commit, observer)?;
             } else {
                 writer.commit_unsynced(commit, observer)?;
             }
-            if let Some(finished) = finishing.get(start / slice) {
+            if let Some(finished) = finishing.get(start / SLICE) {
                 writer.state().store_early(finished.iter().filter_map(|&student| intake.student(student)));
                 if end == rows {
                     writer.sync()?;
                 }
             }
+            journal_end = writer.journal().end();
             drop(writer);
             follower.passed(end - start);
         }
-        Ok(Ingested::Done { summary, is_last_new })
+        let (summary, listing) = (Summary { voided, untagged, ..summarise(log, &intake) }, intake.listing);
+        claims.into_iter().for_each(|claims| claims.listing = listing);
+        Ok(Ingested::Done { summary, is_last_new: intake.admissions.last() == Some(&Admission::New), listing })
     }
 
-    /// Forgets the last row of `log`, a whole file, whose line has turned out to be unfinished.
-    pub fn retract_last(&self, log: &Log) -> Result<()> {
-        let batch = &log.batch;
-        let Some(index) = batch.rows.len().checked_sub(1) else { return Ok(()) };
+    /// Forgets the last row of `log`, whose line has turned out to be unfinished, and with that moves a position.
+    pub fn retract_last(&self, log: &Log, key: u64, position: &[u8]) -> Result<()> {
+        let (batch, also) = (&log.batch, Entry::SourcePosition { key, position });
+        let Some((row, earlier)) = batch.rows.split_last() else { return Ok(()) };
         let _one_file_at_a_time = self.lock_ingesting()?;
-        let (hashes, row) = (Hashes::of(batch), batch.rows[index]);
-        let marks = PrefixState::once().mark(batch, &hashes);
-        let mut also = None;
-        if is_anonymous(batch, index) {
-            let Some(file) = self.identity.lock().prefixes.find(&marks) else { return Ok(()) };
-            also = Some(Entry::Fact(marks.fact(file, marks.marks.len() - 1..marks.marks.len() - 1)));
-        }
+        let own = (
+            item_hash(batch.tasks.get(row.task)),
+            row.when().time(),
+            row.correct(),
+            batch.id(earlier.len()).unwrap_or_default(),
+        );
         let matching = |catalog: &Catalog, answer: &Answer| {
-            answer.id == batch.id(index).unwrap_or_default()
-                && answer.content(item_hash(catalog.task_keys.get(answer.task))).hash(0) == hashes.content(row).hash(0)
+            (item_hash(catalog.task_keys.get(answer.task)), answer.when().time(), answer.correct(), answer.id) == own
         };
-        Writer::wait(self)?.take_back(batch.students.get(row.student), Validity::Retracted, also, matching).map(drop)
+        Writer::wait(self)?
+            .take_back(batch.students.get(row.student), Validity::Retracted, Some(also), matching)
+            .map(drop)
     }
 }
 
@@ -105,18 +156,20 @@ fn students_by_last_slice(batch: &Batch, intake: &Intake) -> Vec<Vec<StudentId>>
     finishing
 }
 
-#[inline]
-fn count(summary: &mut Summary, log: &Log, index: usize, admission: Admission) {
-    match admission {
-        Admission::New => summary.applied += 1,
-        Admission::Duplicate => summary.duplicates += 1,
-        Admission::Skipped(reason) => *summary.skipped.entry(reason.into()).or_default() += 1,
-        Admission::TooManyLevels => unreachable!("such a file is refused whole"),
-        Admission::Conflict => summary.conflicts.push(conflict(log, index)),
+fn summarise(log: &Log, intake: &Intake) -> Summary {
+    let mut summary = Summary { skipped: log.skipped.clone(), ..Summary::default() };
+    for (index, &admission) in intake.admissions.iter().enumerate() {
+        match admission {
+            Admission::New => summary.applied += 1,
+            Admission::Duplicate => summary.duplicates += 1,
+            _ if let Some(reason) = admission.skip_reason() => *summary.skipped.entry(reason.into()).or_default() += 1,
+            _ => summary.conflicts.push(conflict(log, index, intake.conflict_reason(index))),
+        }
     }
+    summary
 }
 
-fn conflict(log: &Log, index: usize) -> BadRow {
+fn conflict(log: &Log, index: usize, reason: String) -> BadRow {
     let (batch, row) = (&log.batch, log.batch.rows[index]);
     let (student, id) = (batch.students.get(row.student), batch.id(index).unwrap_or_default());
     let item = TaskName::item_of(batch.tasks.get(row.task));
@@ -126,7 +179,7 @@ fn conflict(log: &Log, index: usize) -> BadRow {
     BadRow {
         file: log.name.clone(),
         line: batch.line(index),
-        reason: conflict_reason(student, id),
+        reason,
         row: text.to_string(),
         student: Some(student.into()),
     }

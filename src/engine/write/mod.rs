@@ -6,6 +6,7 @@ mod files;
 mod live;
 mod rejects;
 mod replay;
+mod stray_clock;
 mod verdict;
 mod writer;
 

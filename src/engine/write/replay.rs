@@ -3,15 +3,19 @@
 use std::io::Write;
 
 use crossbeam_channel::{Sender, bounded};
+use hashbrown::HashMap;
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::{core::Core, files::Follower};
 use crate::{
-    engine::state::{Applied, Catalog},
+    engine::{
+        identity::{Intake, Unjournaled},
+        state::{Applied, Catalog},
+    },
     evaluation::{Evaluation, EvaluationReport},
     model::Prediction,
     types::{
-        BadRow, Continuation, Ingested, ItemId, Log, PrefixState, Result, Sheet, StudentId, Summary, TaskName,
-        probability, spawn,
+        BadRow, Continuation, Ingested, ItemId, Log, Result, Sheet, StudentId, Summary, TaskName, probability, spawn,
     },
 };
 
@@ -40,7 +44,40 @@ pub struct Replay {
 }
 
 impl Core {
+    /// Refuses as a replay would, and changes nothing.
+    pub fn rehearse(&self, logs: &[Log]) -> Result<()> {
+        let _one_file_at_a_time = self.lock_ingesting()?;
+        self.judge_in_turn(logs)
+    }
+
+    fn judge_in_turn(&self, logs: &[Log]) -> Result<()> {
+        let (mut pending, mut listings) = (Unjournaled::default(), HashMap::new());
+        for (number, log) in (1..).zip(logs) {
+            let mut from = self.beginning(log);
+            from.listing = listings.get(&from.key).copied();
+            let intake = self.judge((log, Intake::of_replayed(log)), &mut from, Some(&pending))?.intake;
+            if number < logs.len() {
+                listings.extend(Some((from.key, intake.whole_listing())).filter(|(_, listing)| listing.rows > 0));
+                intake.add_to(&mut pending);
+            }
+        }
+        Ok(())
+    }
+
+    /// A replayed file is known by its path.
+    fn beginning(&self, log: &Log) -> Continuation<'static> {
+        let path = std::path::absolute(&log.name).unwrap_or_default();
+        let key = xxh3_64(path.as_os_str().as_encoded_bytes());
+        let is_listed = self.state.read().metadata.listings.contains_key(&key);
+        let known_rows = if is_listed { 0 } else { self.identity.lock().marks.known_rows(&log.batch) };
+        Continuation { known_rows, ..Continuation::whole(key) }
+    }
+
     pub fn replay(&self, logs: Vec<Log>, levels: &[String], options: ReplayOptions) -> Result<Replay> {
+        let _one_file_at_a_time = self.lock_ingesting()?;
+        if logs.len() > 1 {
+            self.judge_in_turn(&logs)?;
+        }
         let (to_score, queue) = bounded::<Vec<Scored>>(16);
         let scoring = spawn("evaluation", move || {
             let mut evaluation = Evaluation::default();
@@ -55,11 +92,9 @@ impl Core {
         let switches = || self.state.read().metadata.feed.switches;
         let (mut summary, switches_before) = (Summary::default(), switches());
         for log in logs {
-            if let Ingested::Done { summary: part, .. } = self.ingest(
-                &log,
-                Continuation { prefix: &mut PrefixState::once(), position: None, syncs_later: false },
-                &mut scorer,
-            )? {
+            let mut from = self.beginning(&log);
+            let judged = self.judge((&log, Intake::of_replayed(&log)), &mut from, None)?;
+            if let Ingested::Done { summary: part, .. } = self.store(judged, from, &mut scorer)? {
                 summary.add(part);
             }
         }

@@ -1,18 +1,18 @@
 //! The right to write: journal first, then apply, and stop for good once a write has failed.
 
-use std::{fs, ops::Range, sync::atomic::Ordering::Relaxed};
+use std::{fs, sync::atomic::Ordering::Relaxed};
 
 use parking_lot::{MutexGuard, RwLockWriteGuard};
 
 use super::core::Core;
 use crate::{
     engine::{
-        identity::{Admission, FrameBuilder, Histories, Intake},
-        persist::Pending,
+        identity::{Access, Extent, Histories, Identity},
+        persist::{History, Pending},
         state::{Applied, Catalog, State, recover},
     },
-    store::{Answer, Commit, Entry, Journal, StateDirectory, remove_directories},
-    types::{Error, PrefixState, Result, StudentId, Time},
+    store::{Answer, Commit, Entry, Frame, Journal, StateDirectory, remove_directories},
+    types::{Error, Result, StudentId},
 };
 
 /// A daemon checks the rest in the background.
@@ -54,17 +54,6 @@ impl<'a> Writer<'a> {
         step(&mut self.state())
     }
 
-    /// Adds the new rows among `steps` to a frame. The state is locked only to read a student whom the index lacks.
-    pub fn admit<'b>(
-        &mut self,
-        frame: &mut FrameBuilder<'b>,
-        from: (&mut Intake<'b>, &mut PrefixState),
-        steps: Range<usize>,
-        decided: impl FnMut(usize, Admission),
-    ) -> Result<()> {
-        frame.admit((&mut self.core.identity.lock(), self), from, steps, decided)
-    }
-
     fn identity_budget(&self) -> usize {
         self.core.store.cache_bytes() / 2
     }
@@ -85,7 +74,7 @@ impl<'a> Writer<'a> {
     }
 
     pub fn commit_entries<'e>(&mut self, entries: impl IntoIterator<Item = Entry<'e>>) -> Result<()> {
-        self.commit(Commit::of(entries), |_, _| {})
+        self.commit(Commit { entries: Vec::from_iter(entries), wants_mastery: false }, |_, _| {})
     }
 
     /// For all but the end of a long file, which [`Self::sync`] makes durable.
@@ -102,11 +91,10 @@ impl<'a> Writer<'a> {
     }
 
     fn write(&mut self, commit: Commit, sync: bool, mut observer: impl FnMut(&Catalog, &Applied)) -> Result<()> {
-        let Commit { earlier: mut frame, latest, wants_mastery } = commit;
+        let Commit { entries, wants_mastery } = commit;
         self.check_journal()?;
-        self.prepare(|state| state.load_students(&latest))?;
-        let earlier = ..frame.bytes.len();
-        frame.extend(latest.iter().copied());
+        self.prepare(|state| state.load_students(&entries))?;
+        let frame = Frame::of(entries.iter().copied());
         let journal = self.journal();
         let appended = if frame.bytes.is_empty() { Ok(journal.end()) } else { journal.append(&frame.bytes) };
         // Even an empty frame syncs: its duplicates may be of rows of a long file that are not yet durable.
@@ -114,14 +102,12 @@ impl<'a> Writer<'a> {
         let end = written.map_err(|error| self.core.halt(&error))?;
         let reserved = {
             let mut identity = self.core.identity.lock();
-            identity.record_frame(&frame.bytes[earlier]).map_err(|error| self.core.halt(&error))?;
-            latest.iter().for_each(|entry| identity.record(entry));
+            entries.iter().for_each(|entry| identity.record(entry));
             identity.trim(self.identity_budget())
         };
         let mut state = self.state();
         state.cache.reserved = reserved;
-        let applied = state.apply_encoded(&frame.bytes[earlier], wants_mastery, &mut observer);
-        if let Err(error) = applied.and_then(|()| state.apply(&latest, wants_mastery, &mut observer)) {
+        if let Err(error) = state.apply(&entries, wants_mastery, &mut observer) {
             drop(state);
             self.replace_estimates(&error.to_string())?;
             return Err(error);
@@ -203,9 +189,26 @@ impl Drop for Writer<'_> {
     }
 }
 
+/// The state is locked only to read a student whom the index lacks.
+impl Access for Writer<'_> {
+    fn turn(&mut self, work: &mut dyn FnMut(&mut Identity, &mut dyn Histories) -> Result<()>) -> Result<()> {
+        work(&mut self.core.identity.lock(), self)
+    }
+}
+
+impl Access for &Core {
+    fn turn(&mut self, work: &mut dyn FnMut(&mut Identity, &mut dyn Histories) -> Result<()>) -> Result<()> {
+        let mut writer = Writer::wait(self)?;
+        writer.turn(work).map(|()| writer.trim())
+    }
+}
+
 impl Histories for Writer<'_> {
-    fn latest(&mut self, student: StudentId) -> Result<Option<Time>> {
-        self.prepare(|state| Ok(state.cache.load(student, &state.estimates)?.history.latest))
+    fn extent(&mut self, student: StudentId) -> Result<Extent> {
+        self.prepare(|state| {
+            let History { length, reach, has_untimed, .. } = state.cache.load(student, &state.estimates)?.history;
+            Ok(Extent { length, reach, has_untimed })
+        })
     }
 
     fn answers(&mut self, student: StudentId, visit: &mut dyn FnMut(&Answer)) -> Result<()> {
@@ -217,9 +220,9 @@ impl Histories for Writer<'_> {
 
 impl Core {
     pub fn checkpoint(&self) -> Result<()> {
-        if self.directory.is_none() {
+        let Some(directory) = self.directory.as_ref().filter(|directory| directory.is_writable()) else {
             return Ok(());
-        }
+        };
         let attempt = || {
             let mut writer = Writer::wait(self)?;
             let pending = writer.state().checkpoint_if_changed();
@@ -227,10 +230,12 @@ impl Core {
             drop(writer);
             pending.map_or(Ok(()), |pending| pending.wait().map(drop))
         };
-        match attempt() {
+        let outcome = match attempt() {
             Err(Error::Damaged(_)) => attempt(),
             other => other,
-        }
+        };
+        directory.keep_owner();
+        outcome
     }
 }
 

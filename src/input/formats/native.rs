@@ -31,6 +31,7 @@ pub(crate) struct Native {
     hinted: Option<usize>,
     scaffold_of: Option<usize>,
     applied_order: Option<usize>,
+    ends_delivery: Option<usize>,
     tags: Vec<(String, usize)>,
     /// Only the student, the item, the outcome and perhaps a time.
     is_plain: bool,
@@ -54,6 +55,7 @@ impl Native {
             hinted: header.field("hinted")?,
             scaffold_of: header.field("scaffold_of")?,
             applied_order: header.column("applied_order", "order")?,
+            ends_delivery: header.column("ends_delivery", "order")?,
             tags,
             is_plain: false,
             is_verbatim: false,
@@ -105,6 +107,7 @@ impl Native {
         let (date, clock, joined) = (cells.optional(self.date), cells.optional(self.time), &mut String::new());
         let mut tags = SmallVec::<[_; 8]>::new();
         self.tags.iter().for_each(|(level, column)| tags.push((level.as_str(), name(*column))));
+        let order = self.applied_order.map(|column| values::count("applied_order", cells.get(column))).transpose()?;
         let raw = RawResponse {
             student: name(self.student),
             item: match name(self.item) {
@@ -117,7 +120,7 @@ impl Native {
             id: self.id.map_or("", name),
             scaffold_of: self.scaffold_of.map_or("", name),
             tags: &tags,
-            key: self.applied_order.map(|column| values::count("applied_order", cells.get(column))).transpose()?,
+            key: order.map(|order| order << 1 | u64::from(cells.optional(self.ends_delivery) == "1")),
         };
         out.add(&raw, place)
     }

@@ -10,7 +10,7 @@ use crate::{
         student::{Learner, StudentClock, Trace},
         weights::{Amounts, Flags},
     },
-    types::{ItemId, Time},
+    types::{ItemId, LONGEST_ABSENCE, Time},
 };
 
 /// A holiday is not growth, and a trend is not extrapolated for years.
@@ -123,6 +123,17 @@ impl Model {
     pub fn origin(&self, time: Time) -> [Time; 2] {
         let calendar = || self.settings.year_start.unwrap_or_else(|| time.school_year_start());
         [time, if self.priors.like_the_paper { calendar() } else { time }]
+    }
+
+    /// Lets no time pass since a student's responses so far, if their clock cannot have been set.
+    #[cold]
+    pub fn pass_stray_clock(&self, learner: &mut Learner, time: Time) {
+        let last = learner.traces.first().and_then(|root| learner.time_of(root.time));
+        if let Some((last, [first, _])) = last.filter(|last| time.0 - last.0 > LONGEST_ABSENCE).zip(learner.origin) {
+            let [_, year_start] = self.origin(time);
+            learner.origin = Some([Time(first.0 + time.0 - last.0), year_start]);
+            learner.months *= f32::from(!self.priors.like_the_paper);
+        }
     }
 
     fn calendar_months(&self, learner: &Learner, time: Time) -> f32 {

@@ -1,7 +1,7 @@
 //! How far each file has been read. Bookmarks are journaled with the rows that they pass, and hold no names.
 
 use std::{
-    collections::{BTreeMap, HashMap},
+    collections::{BTreeMap, HashMap, HashSet},
     fs::{File, Metadata},
     io::{self, Read},
     ops::Range,
@@ -13,10 +13,15 @@ use std::{
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
+use crate::types::Listing;
+
 /// How much of each end of the part already read is compared when a file has only grown.
 const EDGE_BYTES: u64 = 4096;
 /// Up to this length, all of it is compared.
 const SMALL_BYTES: u64 = 256 << 10;
+
+/// The bookmarks of so many files that are gone are kept.
+const GONE_KEPT: usize = 256;
 
 pub(super) fn key(within_folder: &Path) -> u64 {
     xxh3_64(within_folder.as_os_str().as_encoded_bytes())
@@ -60,13 +65,41 @@ pub(super) struct Bookmark {
     pub length: u64,
     /// The lines that have been read, so that no bad row is reported twice.
     pub lines: u64,
-    /// The last response came from a line without an end, and is to be taken back if that line grows.
-    pub ends_in_open_row: bool,
+    pub doubts: Doubts,
     pub checksum: u32,
     pub edges: u32,
+    /// It is journaled beside the bookmark.
+    #[serde(skip)]
+    pub listing: Option<Listing>,
+}
+
+/// What may yet change about the rows that have been read. It is stored as one byte.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(from = "u8", into = "u8")]
+pub(super) struct Doubts {
+    /// The last response came from a line without an end, and is to be taken back if that line grows.
+    pub ends_in_open_row: bool,
+    /// Some were refused for being ahead of our clock, which may be the one at fault.
+    pub has_future_rows: bool,
+}
+
+impl From<u8> for Doubts {
+    fn from(bits: u8) -> Self {
+        Self { ends_in_open_row: bits & 1 != 0, has_future_rows: bits & 2 != 0 }
+    }
+}
+
+impl From<Doubts> for u8 {
+    fn from(doubts: Doubts) -> Self {
+        Self::from(doubts.ends_in_open_row) | Self::from(doubts.has_future_rows) << 1
+    }
 }
 
 impl Bookmark {
+    pub fn with_last_row_closed(self) -> Self {
+        Self { doubts: Doubts { ends_in_open_row: false, ..self.doubts }, ..self }
+    }
+
     /// Whether the file still begins with what was read. Reading all of that again after each append would take ever
     /// longer, so unless the check `is_thorough`, a large file that has only grown is judged by that part's two ends.
     pub fn holds_for(&self, file: &File, stamp: Stamp, is_thorough: bool) -> io::Result<bool> {
@@ -79,6 +112,10 @@ impl Bookmark {
         let mut span = Span::new(file, 0..self.length, 0);
         io::copy(&mut io::BufReader::with_capacity(1 << 16, &mut span), &mut io::sink())?;
         Ok(span.checksum() == self.checksum)
+    }
+
+    pub fn with(self, listing: Listing) -> Self {
+        Self { listing: Some(listing).filter(|listing| listing.rows > 0), ..self }
     }
 
     pub fn is_judged_by_ends(&self, stamp: Stamp) -> bool {
@@ -108,9 +145,12 @@ pub(super) struct Bookmarks {
 
 impl Bookmarks {
     /// A bookmark that cannot be read only means that its file is read again.
-    pub fn new(stored: BTreeMap<u64, Vec<u8>>) -> Self {
-        let mut all: Vec<(u64, (Bookmark, &[u8]))> =
-            stored.iter().filter_map(|(&key, bytes)| Some((key, postcard::take_from_bytes(bytes).ok()?))).collect();
+    pub fn new(stored: BTreeMap<u64, (Vec<u8>, Option<Listing>)>) -> Self {
+        let mut all: Vec<(u64, (Bookmark, &[u8]))> = Vec::new();
+        for (&key, &(ref bytes, listing)) in &stored {
+            let read = postcard::take_from_bytes::<Bookmark>(bytes).ok();
+            all.extend(read.map(|(bookmark, header)| (key, (Bookmark { listing, ..bookmark }, header))));
+        }
         all.sort_by_key(|(_, (bookmark, _))| (bookmark.stamp.changed, bookmark.length));
         let headers = all.iter().map(|&(key, (_, header))| (key, header.into())).collect();
         let mut bookmarks = Self { by_key: HashMap::new(), by_identity: HashMap::new(), headers };
@@ -121,6 +161,25 @@ impl Bookmarks {
     pub fn set(&mut self, key: u64, bookmark: Bookmark) {
         self.by_key.insert(key, bookmark);
         self.by_identity.insert(bookmark.stamp.identity, bookmark);
+    }
+
+    /// Drops the bookmarks of files that are gone, once those are many, and returns their keys. The latest stay, since
+    /// a file may be back in a moment, under its name or another.
+    pub fn forget_gone(&mut self, count: usize, present: impl Iterator<Item = u64>) -> Vec<u64> {
+        if self.by_key.len().max(self.by_identity.len()) <= count + 2 * GONE_KEPT {
+            return Vec::new();
+        }
+        let present: HashSet<u64> = present.collect();
+        let mut gone: Vec<u64> = self.by_key.keys().copied().filter(|key| !present.contains(key)).collect();
+        gone.sort_by_key(|key| self.by_key[key].stamp.changed);
+        gone.truncate(gone.len().saturating_sub(GONE_KEPT));
+        for key in &gone {
+            self.by_key.remove(key);
+            self.headers.remove(key);
+        }
+        let named: HashSet<u64> = self.by_key.values().map(|bookmark| bookmark.stamp.identity).collect();
+        self.by_identity.retain(|identity, _| named.contains(identity));
+        gone
     }
 
     pub fn get(&self, key: u64) -> Option<Bookmark> {

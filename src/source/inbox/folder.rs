@@ -17,7 +17,7 @@ use super::{
 use crate::{
     input::{Reader, sort_by_name, unreadable},
     source::contract::{Sink, Source},
-    types::{Result, Time},
+    types::{ClockReading, Result, Time},
 };
 
 /// What is kept in memory to read on in a file is dropped after this long without growth, and made again if need be.
@@ -39,6 +39,8 @@ pub(crate) struct Inbox {
     /// The files that may hold something unread, with when to look and how many bytes.
     pending: HashMap<PathBuf, (Instant, u64)>,
     swept: Instant,
+    /// At the last poll.
+    clock: ClockReading,
 }
 
 impl Inbox {
@@ -46,7 +48,16 @@ impl Inbox {
     pub fn open(folder: &Path, reader: Reader) -> Result<Self> {
         fs::create_dir_all(folder).and_then(|()| fs::read_dir(folder)).map_err(|error| unreadable(folder, error))?;
         let (hints, files, pending) = (Hints::start(folder)?, HashMap::new(), HashMap::new());
-        Ok(Self { folder: folder.into(), reader, hints, bookmarks: None, files, pending, swept: Instant::now() })
+        Ok(Self {
+            folder: folder.into(),
+            reader,
+            hints,
+            bookmarks: None,
+            files,
+            pending,
+            swept: Instant::now(),
+            clock: ClockReading::now(),
+        })
     }
 
     fn visit_group(&mut self, group: &[PathBuf], sink: &mut dyn Sink) -> Result<()> {
@@ -99,7 +110,7 @@ impl Inbox {
         let known = self.bookmarks.as_ref().zip(Stamp::of(&self.folder.join(within)));
         known
             .and_then(|(known, stamp)| known.candidates(bookmark::key(within), stamp).next())
-            .is_some_and(|bookmark| bookmark.ends_in_open_row)
+            .is_some_and(|bookmark| bookmark.doubts.ends_in_open_row)
     }
 }
 
@@ -122,7 +133,10 @@ impl Source for Inbox {
     fn poll(&mut self, sink: &mut dyn Sink) -> Result<()> {
         self.bookmarks.get_or_insert_with(|| Bookmarks::new(sink.positions()));
         let earlier = std::mem::replace(&mut self.reader, sink.reader());
-        if (&earlier.settings, &earlier.levels) != (&self.reader.settings, &self.reader.levels) {
+        let clock = std::mem::replace(&mut self.clock, ClockReading::now());
+        if (&earlier.settings, &earlier.levels) != (&self.reader.settings, &self.reader.levels)
+            || self.clock.step_since(clock).is_some()
+        {
             // What was refused may now be read, and no file is read on as it was begun.
             self.pending.extend(self.files.drain().map(|(within, _)| (within, (Instant::now(), 0))));
         }
@@ -140,6 +154,15 @@ impl Source for Inbox {
             })?;
         }
         sink.set_backlog(self.unread_bytes());
+        if let Some(bookmarks) = self.bookmarks.as_mut().filter(|_| !due.is_empty() && self.hints.saw_everything()) {
+            let gone = bookmarks.forget_gone(
+                self.files.len(),
+                self.files.keys().chain(self.pending.keys()).map(|within| bookmark::key(within)),
+            );
+            if !gone.is_empty() {
+                sink.forget(&gone)?;
+            }
+        }
         if self.swept.elapsed() > IDLE {
             self.files.values_mut().for_each(|file| file.rest_if_idle(IDLE));
             self.swept = now;

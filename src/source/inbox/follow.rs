@@ -10,9 +10,9 @@ use super::{
     visit::{Taken, Visit},
 };
 use crate::{
-    input::{Growth, Reading},
+    input::{Growth, Part, Reading},
     source::contract::Delivery,
-    types::{BadRow, Detail, Error, Ingested, Invalid, Log, PrefixState, Result},
+    types::{BadRow, Claims, Continuation, Detail, Error, Ingested, Invalid, Log, Result},
 };
 
 /// A file that is read only as a whole must first stand still for this fraction of the quiet period.
@@ -27,8 +27,8 @@ const CHECKED_BYTES_PER_SECOND: f64 = 20e6;
 pub(super) struct Followed {
     /// The file's stamp, and since when it has been so.
     seen: Option<(Stamp, Instant)>,
-    /// The reader and the rows' identities as they stand at a bookmark.
-    warm: Option<Box<(Bookmark, Reading, PrefixState)>>,
+    /// The reader as it stands at a bookmark, and the claims of any rows before that.
+    warm: Option<Box<(Bookmark, Reading, Option<Claims>)>>,
     /// Since when there have been whole lines that could not be taken.
     held_since: Option<Instant>,
     not_before: Option<Instant>,
@@ -95,38 +95,57 @@ impl Followed {
             let wait = Duration::from_secs_f64(bookmark.length as f64 / CHECKED_BYTES_PER_SECOND);
             self.thorough_check.get_or_insert(Instant::now() + wait);
         }
-        if bookmark.length == visit.stamp.size {
+        // Each start, and each setting of the clock, gives rows that seemed to be from the future another try.
+        let tries_again = bookmark.doubts.has_future_rows && !self.announced;
+        if bookmark.length == visit.stamp.size && !tries_again {
             let bookmark = Bookmark { stamp: visit.stamp, ..bookmark };
             if bookmark.length > 0 && visit.bookmarks.get(visit.key) != Some(bookmark) {
                 visit.move_bookmark(bookmark)?;
             }
             return Ok(true);
         }
-        let mut resumed = None;
+        let (mut can_resume, mut known_rows) = (false, None);
         match visit.bytes_around(&file, bookmark.length).map_err(visit.unreadable())? {
-            None => {}
-            Some([b'\n', _]) => resumed = self.resume(visit, &file, bookmark)?,
+            None => known_rows = Some(0),
+            Some([b'\n', _]) => can_resume = !tries_again,
             Some([b'\r', _] | [_, b'\r' | b'\n']) => {}
-            Some(_) => bookmark = visit.reopen_last_line(&file, bookmark)?,
+            Some(_) => {
+                (bookmark, known_rows) =
+                    visit.reopen_last_line(&file, bookmark).map(|(bookmark, rows)| (bookmark, Some(rows)))?
+            }
         }
         loop {
-            let from = resumed.as_ref().map(|(reading, _)| (reading, bookmark));
-            let Some(taken) = self.take(visit, &file, from, patience)? else {
-                self.warm = resumed.map(|(reading, prefix)| Box::new((bookmark, reading, prefix)));
+            let mut resumed = if can_resume { self.resume(visit, &file, bookmark)? } else { None };
+            let after = resumed.as_ref().map(|(reading, _)| (reading, bookmark));
+            let Some(Taken { part, reading, bookmark: next, header }) = self.take(visit, &file, after, patience)?
+            else {
+                self.warm = resumed.map(|(reading, claims)| Box::new((bookmark, reading, claims)));
                 return Ok(false);
             };
-            let (reading, next, can_resume) = (taken.reading, taken.bookmark, !taken.part.ends_in_open_quote);
-            visit.bookmarks.headers.extend(taken.header.map(|header| (visit.key, header.into())));
-            let mut prefix = resumed.take().map(|(_, prefix)| prefix);
-            if self.deliver(visit, taken.part.log, prefix.as_mut(), bookmark.lines, next)? {
-                self.warm = prefix.filter(|_| can_resume).map(|prefix| Box::new((next, reading, prefix)));
+            visit.bookmarks.headers.extend(header.map(|header| (visit.key, header.into())));
+            let mut from = Continuation { listing: bookmark.listing, ..Continuation::whole(visit.key) };
+            if let Some((_, Some(claims))) = &mut resumed {
+                (from.listing, from.claims) = (Some(claims.listing), Some(claims));
+            } else if (0..part.log.len()).any(|index| part.log.batch.is_bare(index)) {
+                let count_again =
+                    || visit.read(&file, None, bookmark.length, true).map_or(0, |before| before.part.log.len());
+                from.known_rows = known_rows.unwrap_or_else(count_again).min(part.log.len());
+            }
+            let stays_warm = !part.ends_in_open_quote && (from.claims.is_some() || part.log.is_empty());
+            if self.deliver(visit, part.log, from, bookmark.lines, next)? {
+                self.warm = resumed.filter(|_| stays_warm).map(|(_, claims)| Box::new((next, reading, claims)));
                 return Ok(next.length == visit.stamp.size);
             }
         }
     }
 
     /// The state at a bookmark, from memory or by reading up to it, if the file can be read on from there.
-    fn resume(&mut self, visit: &Visit, file: &File, bookmark: Bookmark) -> Result<Option<(Reading, PrefixState)>> {
+    fn resume(
+        &mut self,
+        visit: &mut Visit,
+        file: &File,
+        bookmark: Bookmark,
+    ) -> Result<Option<(Reading, Option<Claims>)>> {
         if let Some(warm) =
             self.warm.take().filter(|warm| (warm.0.length, warm.0.checksum) == (bookmark.length, bookmark.checksum))
         {
@@ -137,7 +156,9 @@ impl Followed {
         }
         let before =
             visit.read(file, None, bookmark.length, true).ok().filter(|before| !before.part.ends_in_open_quote);
-        Ok(before.map(|before| (before.reading, PrefixState::after(&before.part.log))))
+        let Some(Taken { reading, part: Part { log, .. }, .. }) = before else { return Ok(None) };
+        let claims = (!log.is_empty()).then(|| visit.sink.recall(&log, visit.key, bookmark.listing)).transpose()?;
+        Ok(Some((reading, claims)))
     }
 
     /// Reads as much as is complete, after a bookmark or from the start.
@@ -177,12 +198,12 @@ impl Followed {
         Ok(None)
     }
 
-    /// Reports the new bad rows, then applies the rest. False if the sink needs the file from its start instead.
+    /// Reports the new bad rows, then applies the rest. False if the claims have to be recalled again first.
     fn deliver(
         &mut self,
         visit: &mut Visit,
         mut log: Log,
-        prefix: Option<&mut PrefixState>,
+        from: Continuation,
         lines_read: u64,
         next: Bookmark,
     ) -> Result<bool> {
@@ -195,20 +216,16 @@ impl Followed {
             self.reported = (next.lines, visit.stamp.size);
         }
         let recognised = (!self.announced).then(|| log.recognised.clone());
-        // Conflicts are only known afterwards, so where there can be any, the bookmark moves once they are reported.
-        let bookmarks_later = !next.ends_in_open_row && (0..log.len()).any(|index| log.batch.id(index).is_some());
-        let ingested =
-            visit.store(&log, prefix.unwrap_or(&mut PrefixState::once()), (!bookmarks_later).then_some(next))?;
-        let Ingested::Done { mut summary, is_last_new } = ingested else { return Ok(false) };
-        if next.ends_in_open_row && !is_last_new {
-            // What it resembled is another file's response, which must stay if this line grows.
-            visit.move_bookmark(Bookmark { ends_in_open_row: false, ..next })?;
-        }
+        let Ingested::Done { mut summary, is_last_new, listing } = visit.store(&log, from, next)? else {
+            return Ok(false);
+        };
+        // If the last row was not new, it resembled another file's response, which must stay if this line grows.
+        let moved = if is_last_new { next } else { next.with_last_row_closed() }.with(listing);
         summary.conflicts.retain(|row| row.line > lines_read);
         (self.announced, self.refused, self.reported) = (true, None, (0, 0));
         visit.sink.report(Delivery { file, recognised, summary, rejected: Vec::new() })?;
-        if bookmarks_later {
-            visit.move_bookmark(next)?;
+        if visit.bookmarks.get(visit.key) != Some(moved) {
+            visit.move_bookmark(moved)?;
         }
         Ok(true)
     }

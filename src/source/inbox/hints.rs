@@ -89,6 +89,11 @@ impl Hints {
         std::mem::take(&mut self.tray.paths.lock())
     }
 
+    /// Whether the last scan could read the whole folder.
+    pub fn saw_everything(&self) -> bool {
+        self.scanner.try_lock().is_some_and(|scanner| scanner.watched.is_some() && scanner.failures.is_empty())
+    }
+
     pub fn rescan(&self) {
         self.scanner.lock().scan();
     }

@@ -8,11 +8,11 @@ use std::{
     time::Duration,
 };
 
-use super::bookmark::{self, Bookmark, Bookmarks, Span, Stamp};
+use super::bookmark::{self, Bookmark, Bookmarks, Doubts, Span, Stamp};
 use crate::{
     input::{Input, Part, Reader, Reading, unreadable},
     source::contract::Sink,
-    types::{Continuation, Error, Ingested, Log, PrefixState, Result, SourcePosition},
+    types::{Continuation, Error, Ingested, Log, Result},
 };
 
 /// A header is journaled with each bookmark, so a longer one is not kept.
@@ -60,10 +60,10 @@ impl Visit<'_> {
         Ok(Bookmark::default())
     }
 
-    /// The last byte read and the first unread, unless nothing has been read.
+    /// The last byte read and the first unread, or a line end for that, unless nothing has been read.
     pub fn bytes_around(&self, file: &File, place: u64) -> io::Result<Option<[u8; 2]>> {
-        let mut bytes = [0; 2];
-        place.checked_sub(1).map(|before| file.read_exact_at(&mut bytes, before).map(|()| bytes)).transpose()
+        let (mut bytes, count) = ([b'\n'; 2], if place < self.stamp.size { 2 } else { 1 });
+        place.checked_sub(1).map(|before| file.read_exact_at(&mut bytes[..count], before).map(|()| bytes)).transpose()
     }
 
     /// Whether the file ends a line and is neither JSON nor compressed, which can be unfinished even so.
@@ -77,14 +77,17 @@ impl Visit<'_> {
         ends().unwrap_or(true)
     }
 
-    /// Forgets a last line that was taken as finished and has grown since.
-    pub fn reopen_last_line(&mut self, file: &File, bookmark: Bookmark) -> Result<Bookmark> {
-        if bookmark.ends_in_open_row {
-            let log = self.read(file, None, bookmark.length, true)?.part.log;
-            self.sink.retract_last(&log)?;
-            self.move_bookmark(Bookmark { ends_in_open_row: false, ..bookmark })?;
+    /// Forgets a last line that was taken as finished and has grown since. Also returns how many rows are before it.
+    pub fn reopen_last_line(&mut self, file: &File, bookmark: Bookmark) -> Result<(Bookmark, usize)> {
+        let (log, closed) = (self.read(file, None, bookmark.length, true)?.part.log, bookmark.with_last_row_closed());
+        if bookmark.doubts.ends_in_open_row {
+            self.sink.retract_last(&log, self.key, &self.position(closed))?;
+            self.bookmarks.set(self.key, closed);
         }
-        Ok(Bookmark { ends_in_open_row: false, lines: bookmark.lines.saturating_sub(1), ..bookmark })
+        Ok((
+            Bookmark { lines: bookmark.lines.saturating_sub(1), ..closed },
+            log.len() - usize::from(log.ends_in_open_row),
+        ))
     }
 
     pub fn begin(&self, file: &File, end: u64) -> Result<Reading> {
@@ -123,26 +126,36 @@ impl Visit<'_> {
             stamp: self.stamp,
             length: end,
             lines: reading.lines_read(),
-            ends_in_open_row: part.ends_in_open_row,
+            doubts: Doubts {
+                ends_in_open_row: part.log.ends_in_open_row,
+                has_future_rows: reading.has_future_rows() || before.doubts.has_future_rows,
+            },
             checksum: span.checksum(),
             edges: bookmark::edges(file, end).map_err(self.unreadable())?,
+            listing: None,
         };
         Ok(Taken { part, reading, bookmark, header })
     }
 
-    /// Applies a log, and with it moves the bookmark if one is given.
-    pub fn store(&mut self, log: &Log, prefix: &mut PrefixState, bookmark: Option<Bookmark>) -> Result<Ingested> {
-        let header = self.bookmarks.headers.get(&self.key).map_or(&[][..], Vec::as_slice);
-        let position = bookmark.map(|bookmark| SourcePosition { key: self.key, bytes: bookmark.to_bytes(header) });
-        let ingested = self.sink.ingest(log, Continuation { prefix, position, syncs_later: self.syncs_later })?;
-        if let (Ingested::Done { .. }, Some(bookmark)) = (&ingested, bookmark) {
-            self.bookmarks.set(self.key, bookmark);
+    fn position(&self, bookmark: Bookmark) -> Vec<u8> {
+        bookmark.to_bytes(self.bookmarks.headers.get(&self.key).map_or(&[][..], Vec::as_slice))
+    }
+
+    /// Applies a log, and with it moves the bookmark, unless there are conflicts to report first.
+    pub fn store(&mut self, log: &Log, from: Continuation, next: Bookmark) -> Result<Ingested> {
+        let from = Continuation { position: Some(self.position(next)), syncs_later: self.syncs_later, ..from };
+        let ingested = self.sink.ingest(log, from)?;
+        if let Ingested::Done { summary, listing, .. } = &ingested
+            && summary.conflicts.is_empty()
+        {
+            self.bookmarks.set(self.key, next.with(*listing));
         }
         Ok(ingested)
     }
 
     pub fn move_bookmark(&mut self, bookmark: Bookmark) -> Result<()> {
-        self.store(&Log::default(), &mut PrefixState::once(), Some(bookmark)).map(drop)
+        let from = Continuation { listing: bookmark.listing, ..Continuation::whole(self.key) };
+        self.store(&Log::default(), from, bookmark).map(drop)
     }
 }
 

@@ -56,7 +56,7 @@ impl Sled {
     fn open(&self) -> sled::Result<sled::Db> {
         // sled's threads let go of its lock a moment after the last handle is dropped. If they do not, it says so.
         if let Ok(file) = File::open(self.path.join("db")) {
-            let _ = lock_within(&file, Duration::from_secs(2)).map(|()| file.unlock());
+            let _ = lock_within(Duration::from_secs(2), || file.try_lock()).map(|()| file.unlock());
         }
         let opened = sled::Config::new().path(&self.path).cache_capacity(CACHE_BYTES).flush_every_ms(None).open();
         make_private(&self.path);

@@ -7,7 +7,7 @@ use crate::{
         codec::{append, read_all},
         random::random_bytes,
     },
-    types::{Content, Result, StudentId, TaskId, Time, When},
+    types::{Listing, Result, StudentId, TaskId, Time, When},
 };
 
 /// A salted hash that stands in for something erased.
@@ -33,12 +33,24 @@ pub(crate) enum Entry<'a> {
     },
     Freeze(bool),
     ResetItem(&'a str),
-    /// How far a source has read one part of its input, in bytes that only that source understands.
+    /// How far a source has read one part of its input, in bytes that only that source understands. With none, the
+    /// key is forgotten.
     SourcePosition {
         key: u64,
         position: &'a [u8],
     },
     Epoch(u32),
+    /// The student's `nth` response has come again with an id or a finer time, which it has from now on.
+    Amendment {
+        student: StudentId,
+        nth: u32,
+        #[serde(borrow)]
+        answer: Answer<'a>,
+    },
+    Listing {
+        key: u64,
+        listing: Listing,
+    },
 }
 
 impl Entry<'_> {
@@ -46,7 +58,10 @@ impl Entry<'_> {
     #[inline]
     pub fn student(&self) -> Option<StudentId> {
         match *self {
-            Self::Response { student, .. } | Self::Void { student, .. } | Self::Pin { student, .. } => Some(student),
+            Self::Response { student, .. }
+            | Self::Void { student, .. }
+            | Self::Amendment { student, .. }
+            | Self::Pin { student, .. } => Some(student),
             _ => None,
         }
     }
@@ -62,7 +77,7 @@ pub(crate) enum Fact<'a> {
     Salt([u8; 16]),
     Settings(#[serde(serialize_with = "in_one_copy")] &'a [u8]),
     Parameters(#[serde(serialize_with = "in_one_copy")] &'a [u8]),
-    /// Replaces a known file's marks from `from` on.
+    /// Only in format 1: replaces a known file's marks from `from` on.
     Marks {
         file: u32,
         head: u64,
@@ -77,6 +92,14 @@ pub(crate) enum Fact<'a> {
     ErasedResponse(SaltedHash),
     /// An id that is void whichever student it comes with, and whenever.
     VoidId(SaltedHash),
+    /// More of an erased student, whose items are among the [`Self::ErasedResponse`]s.
+    ErasedHistory {
+        name: SaltedHash,
+        latest: Option<Time>,
+        had_only_ids: bool,
+    },
+    /// Later settings, whose skills table is told by how it differs from the last.
+    SettingsEdit(#[serde(serialize_with = "in_one_copy")] &'a [u8]),
 }
 
 fn in_one_copy<S: Serializer>(bytes: &[u8], serializer: S) -> Result<S::Ok, S::Error> {
@@ -93,13 +116,34 @@ pub(crate) enum Validity {
     Retracted,
 }
 
+/// What stands in for the id and the time of a file's row that has neither.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Provenance {
+    /// Its file's; see [`Listing`].
+    pub origin: u32,
+    /// In its file it stood just before the response that its student gave so many earlier, as a mended row does.
+    pub ahead_of: u32,
+}
+
+impl Provenance {
+    #[inline]
+    pub fn to_bits(self) -> i64 {
+        i64::from(self.ahead_of.min(1 << 28)) << 32 | i64::from(self.origin)
+    }
+
+    pub fn from_bits(bits: i64) -> Self {
+        Self { origin: bits as u32, ahead_of: (bits >> 32) as u32 }
+    }
+}
+
 /// One response, without its student.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct Answer<'a> {
     pub task: TaskId,
-    /// From the lowest bit: the outcome, two bits for the kind of time, two for the validity.
+    /// From the lowest bit: the outcome, two bits of the kind of time, two for the validity, the
+    /// kind's third, and [`Self::ends_delivery`].
     flags: u8,
-    /// Stored as the difference from the answer before, which is short.
+    /// Stored as the difference from the answer before, which is short. Without a time, the [`Provenance`].
     milliseconds: i64,
     /// Empty for none.
     pub id: &'a str,
@@ -109,7 +153,7 @@ impl<'a> Answer<'a> {
     #[inline]
     pub fn new(task: TaskId, when: When, correct: bool, id: &'a str) -> Self {
         let (kind, milliseconds) = when.to_parts();
-        Self { task, flags: u8::from(correct) | kind << 1, milliseconds, id }
+        Self { task, flags: u8::from(correct) | (kind & 3) << 1 | (kind & 4) << 3, milliseconds, id }
     }
 
     #[inline]
@@ -119,12 +163,44 @@ impl<'a> Answer<'a> {
 
     #[inline]
     pub fn when(&self) -> When {
-        When::from_parts(self.flags >> 1, self.milliseconds)
+        When::from_parts(self.flags >> 1 & 3 | self.flags >> 3 & 4, self.milliseconds)
+    }
+
+    /// Where an answer with no time came from.
+    pub fn provenance(&self) -> Provenance {
+        Provenance::from_bits(if self.when() == When::Unknown { self.milliseconds } else { 0 })
+    }
+
+    #[inline]
+    pub fn set_provenance(&mut self, provenance: Provenance) {
+        self.milliseconds = provenance.to_bits();
+    }
+
+    /// It was its student's last of a request or file, after which any late ones are put in their places.
+    #[inline]
+    pub fn ends_delivery(&self) -> bool {
+        self.flags & 1 << 6 != 0
+    }
+
+    #[inline]
+    pub fn set_ends_delivery(&mut self, ends: bool) {
+        self.flags = self.flags & !(1 << 6) | u8::from(ends) << 6;
+    }
+
+    /// Takes the id and the time of an [`Entry::Amendment`], where that has them.
+    pub fn amend(&mut self, other: &Self) {
+        const KIND: u8 = 0b10_0110;
+        if other.when() != When::Unknown {
+            (self.flags, self.milliseconds) = (self.flags & !KIND | other.flags & KIND, other.milliseconds);
+        }
+        if !other.id.is_empty() {
+            self.id = other.id;
+        }
     }
 
     #[inline]
     pub fn validity(&self) -> Validity {
-        match self.flags >> 3 {
+        match self.flags >> 3 & 3 {
             0 => Validity::Counted,
             1 => Validity::Voided,
             _ => Validity::Retracted,
@@ -132,7 +208,7 @@ impl<'a> Answer<'a> {
     }
 
     pub fn set_validity(&mut self, validity: Validity) {
-        self.flags = self.flags & 0b111 | (validity as u8) << 3;
+        self.flags = self.flags & !(3 << 3) | (validity as u8) << 3;
     }
 
     /// To the stored form, moving `clock` on.
@@ -146,10 +222,6 @@ impl<'a> Answer<'a> {
     pub fn make_absolute(&mut self, clock: &mut i64) {
         *clock += self.milliseconds;
         self.milliseconds = *clock;
-    }
-
-    pub fn content(&self, item_hash: u64) -> Content {
-        Content { item_hash, when: self.when(), correct: self.correct() }
     }
 }
 
@@ -183,32 +255,9 @@ impl Frame {
 /// A frame that is to be applied as soon as it is journaled.
 #[derive(Default)]
 pub(crate) struct Commit<'a> {
-    /// The latest entries stay as they are until then, which spares decoding them. Only a huge frame has earlier ones.
-    pub earlier: Frame,
-    pub latest: Vec<Entry<'a>>,
+    pub entries: Vec<Entry<'a>>,
     /// Whoever observes its responses wants their predictions' `mastery`, which takes time.
     pub wants_mastery: bool,
-}
-
-impl<'a> Commit<'a> {
-    const MOST_KEPT: usize = 1 << 16;
-
-    pub fn of(entries: impl IntoIterator<Item = Entry<'a>>) -> Self {
-        Self { latest: Vec::from_iter(entries), ..Self::default() }
-    }
-
-    #[inline(always)]
-    pub fn push(&mut self, entry: Entry<'a>) {
-        if self.latest.len() == Self::MOST_KEPT {
-            self.encode_latest();
-        }
-        self.latest.push(entry);
-    }
-
-    #[cold]
-    fn encode_latest(&mut self) {
-        self.earlier.extend(self.latest.drain(..));
-    }
 }
 
 /// Visits the entries of one frame.

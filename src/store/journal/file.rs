@@ -14,7 +14,7 @@ use std::{
 use bytemuck::Zeroable;
 use parking_lot::{Mutex, RwLock};
 
-use super::frames::{FRAME_HEADER, FrameHeader, Position};
+use super::frames::{FRAME_HEADER, FileHeader, FrameHeader, Position};
 use crate::types::{Error, Result, Unreadable};
 
 pub(crate) const REMEDY: &str = "restore a backup, or save what is left with `grainwise repair`";
@@ -117,9 +117,9 @@ impl JournalFile {
     }
 
     /// Whether a later frame says that the bytes at `offset` were durable: then they are damaged, not torn.
-    pub(super) fn was_synced_past(&self, offset: u64) -> io::Result<bool> {
+    pub(super) fn was_synced_past(&self, offset: u64, length: u64) -> io::Result<bool> {
         let mut rest = Vec::new();
-        Tap { file: self, offset }.read_to_end(&mut rest)?;
+        Tap { file: self, offset }.take(length - offset).read_to_end(&mut rest)?;
         Ok(rest.windows(FRAME_HEADER).zip(offset..).any(|(bytes, at)| {
             let header: &FrameHeader = bytemuck::from_bytes(bytes);
             (offset + 1..=at).contains(&u64::from_le_bytes(header.synced)) && header.check(at) == header.header_check
@@ -136,6 +136,12 @@ impl JournalFile {
             Medium::Disk(file) => Ok(file.metadata()?.len()),
             Medium::Memory(bytes) => Ok(bytes.read().len() as u64),
         }
+    }
+
+    pub(super) fn write_version(&self, version: u32) -> Result<()> {
+        let Medium::Disk(file) = &self.medium else { return Ok(()) };
+        let written = file.write_all_at(&version.to_le_bytes(), std::mem::offset_of!(FileHeader, version) as u64);
+        written.and_then(|()| file.sync_data()).map_err(Error::io("write", &self.path))
     }
 
     pub(super) fn write_at_end(&self, bytes: &[u8], end: u64) -> Result<()> {

@@ -47,6 +47,11 @@ pub(crate) struct Position {
 }
 
 impl Position {
+    /// Tells a journal from the one that it was rewritten from.
+    pub fn lineage(self) -> u64 {
+        u64::from_le_bytes(self.lineage)
+    }
+
     pub fn after(self, header: &FrameHeader) -> Self {
         let offset = self.offset + FRAME_HEADER as u64 + u64::from(u32::from_le_bytes(header.length));
         Self { offset, previous: Some((self.offset, header.header_check)), ..self }
@@ -87,5 +92,5 @@ impl<'a> Remains<'a> {
     }
 }
 
-/// The version of the journal's format. A state directory of another version is refused on open.
-pub const FORMAT_VERSION: u32 = 1;
+/// The version of the journal's format. Each only adds to the one before. A state of a later one is refused on open.
+pub const FORMAT_VERSION: u32 = 2;

@@ -1,7 +1,7 @@
 //! The writing end of the journal.
 
 use std::{
-    fs,
+    fs::{self, OpenOptions},
     io::{self, BufReader, Read},
     os::unix::fs::MetadataExt,
     path::Path,
@@ -28,6 +28,9 @@ pub(crate) struct Journal {
     end: Position,
     /// The last frame holds data, and no later frame vouches that it was durable.
     unsealed: bool,
+    is_of_older_format: bool,
+    /// For a reader: the length when it was opened. A writer may come later.
+    read_length: Option<u64>,
     frame: Vec<u8>,
 }
 
@@ -47,7 +50,21 @@ impl Journal {
 
     /// Opens a journal and checks its version. [`Self::find_end`] comes before any append.
     pub fn open(path: &Path) -> Result<Self> {
-        let mut file = create_private().create(false).open(path).map_err(Error::io("open", path))?;
+        Self::open_with(create_private().create(false), path)
+    }
+
+    /// The same for a reader, who leaves even a torn end as it is.
+    pub fn open_to_read(path: &Path) -> Result<Self> {
+        let journal = Self::open_with(OpenOptions::new().read(true), path)?;
+        Ok(Self { read_length: Some(journal.file.len().map_err(Error::io("read", path))?), ..journal })
+    }
+
+    pub fn is_writable(&self) -> bool {
+        self.read_length.is_none()
+    }
+
+    fn open_with(options: &OpenOptions, path: &Path) -> Result<Self> {
+        let mut file = options.open(path).map_err(Error::io("open", path))?;
         let mut header = FileHeader::zeroed();
         let whole = filled(file.read_exact(bytemuck::bytes_of_mut(&mut header))).map_err(Error::io("read", path))?;
         let (name, version) = (path.display(), u32::from_le_bytes(header.version));
@@ -56,9 +73,9 @@ impl Journal {
                 Unreadable::NoJournal.error(format!("{name} is not a grainwise journal; check the path, or {REMEDY}"))
             );
         }
-        if version != FORMAT_VERSION {
+        if !(1..=FORMAT_VERSION).contains(&version) {
             return Err(Unreadable::Version(version).error(format!(
-                "{name} has format version {version}, and this release reads version {FORMAT_VERSION}; \
+                "{name} has format version {version}, and this release reads up to version {FORMAT_VERSION}; \
                  open it with the release that wrote it"
             )));
         }
@@ -75,24 +92,27 @@ impl Journal {
             synced: 0.into(),
             sync_failure: Mutex::default(),
         });
-        Self { file, end: start, unsealed: false, frame: Vec::new() }
+        let is_of_older_format = u32::from_le_bytes(header.version) < FORMAT_VERSION;
+        Self { file, end: start, unsealed: false, is_of_older_format, read_length: None, frame: Vec::new() }
     }
 
     /// Finds the last whole frame after `known`, cuts off a torn write, and makes what is left durable.
     pub fn find_end(&mut self, known: Position) -> Result<()> {
         let file = Arc::clone(&self.file);
         let unreadable = || Error::io("read", &file.path);
-        let length = file.len().map_err(unreadable())?;
+        let length = self.read_length.map_or_else(|| file.len(), Ok).map_err(unreadable())?;
         let mut frames = file.frames(known, length);
         while frames.read().map_err(unreadable())? {
             self.unsealed = !frames.payload.is_empty();
         }
         self.end = frames.position;
         if self.end.offset < length {
-            if file.was_synced_past(self.end.offset).map_err(unreadable())? {
+            if file.was_synced_past(self.end.offset, length).map_err(unreadable())? {
                 return Err(file.damaged_at(self.end.offset));
             }
-            if let Medium::Disk(disk) = &file.medium {
+            if let Medium::Disk(disk) = &file.medium
+                && self.is_writable()
+            {
                 log::warn!("dropped {} bytes of an unfinished write at the journal's end", length - self.end.offset);
                 disk.set_len(self.end.offset).map_err(Error::io("shorten", &file.path))?;
             }
@@ -132,7 +152,7 @@ impl Journal {
     pub fn put_back(&self, by_way_of: &Path) -> Result<()> {
         let path = &self.file.path;
         if path.exists() {
-            let other = Self::open(path)?.file;
+            let other = Self::open_to_read(path)?.file;
             let length = other.len().map_err(Error::io("read", path))?;
             let mut frames = other.frames(other.start, length);
             while frames.read().map_err(Error::io("read", path))? {}
@@ -143,6 +163,11 @@ impl Journal {
 
     /// Writes one frame, which is durable after the next [`Self::sync`].
     pub fn append(&mut self, payload: &[u8]) -> Result<Position> {
+        if self.is_of_older_format {
+            // An older release would misread what follows, so it has to refuse the file first.
+            self.file.write_version(FORMAT_VERSION)?;
+            self.is_of_older_format = false;
+        }
         let length = u32::try_from(payload.len()).map_err(|_| {
             Invalid::OverLimit { count: payload.len(), limit: u32::MAX as usize }
                 .error("one write would take over 4 GiB of journal; split the input")
@@ -165,7 +190,7 @@ impl Journal {
     }
 
     pub fn sync(&self) -> Result<()> {
-        self.file.sync_through(self.end)
+        if self.is_writable() { self.file.sync_through(self.end) } else { Ok(()) }
     }
 
     /// Syncs, then adds an empty frame that says so. Later damage to the data is then never taken for a torn write.

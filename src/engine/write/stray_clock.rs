@@ -1,0 +1,45 @@
+//! Mending the arrival times that were stamped while the system clock was wrong, once it is right again.
+
+use super::writer::Writer;
+use crate::{
+    store::{Answer, Entry},
+    types::{Excursion, Result, Submission, Time, When},
+};
+
+impl Writer<'_> {
+    /// Reads the clock, before `requests` are stored.
+    pub fn watch_clock(&mut self, requests: &[Submission]) -> Result<()> {
+        let ended = self.core.clock.lock().read(requests.iter().flat_map(|request| request.batch.students.iter()));
+        ended.map_or(Ok(()), |excursion| self.mend_arrivals(&excursion, Time::now()))
+    }
+
+    fn mend_arrivals(&mut self, Excursion { before, step, students }: &Excursion, now: Time) -> Result<()> {
+        let mended = |time: Time| {
+            Some(Time(time.0 - step)).filter(|time| (before.time.0 - 1000..=now.0 + 1000).contains(&time.0))
+        };
+        let entries = self.prepare(|state| {
+            let mut entries = Vec::new();
+            for student in students.iter().filter_map(|name| state.catalog.students.find(name)) {
+                let past = state.cache.peek(student, &state.estimates)?.history.read(student, &state.estimates)?;
+                let numbered = past.answers()?.into_iter().zip(0..).collect::<Vec<_>>();
+                let arrivals = numbered.iter().rev().filter(|(answer, _)| matches!(answer.when(), When::Arrival(_)));
+                let mut strays =
+                    arrivals.map_while(|(answer, nth)| Some((answer, *nth, mended(answer.when().time()?)?))).peekable();
+                while let Some((stray, nth, time)) = strays.next() {
+                    let mut answer = Answer::new(stray.task, When::Arrival(time), stray.correct(), "");
+                    answer.set_ends_delivery(strays.peek().is_none());
+                    entries.push(Entry::Amendment { student, nth, answer });
+                }
+            }
+            Ok(entries)
+        })?;
+        if !entries.is_empty() {
+            log::warn!(
+                "the system clock was {} s off for a while; mended {} arrival times",
+                step / 1000,
+                entries.len()
+            );
+        }
+        self.commit_entries(entries)
+    }
+}
