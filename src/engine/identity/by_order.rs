@@ -6,6 +6,7 @@ use hashbrown::HashMap;
 
 use super::{
     by_time::Pair,
+    chances::{Chances, content},
     known::{Known, Numbered},
 };
 use crate::types::OverlapShape;
@@ -116,40 +117,6 @@ impl Pairing {
         self.fit.tested[usize::from(row.1.correct)] += u64::from(agrees && is_tested);
         self.fit.cover(row.0);
         self.pairs.push((row, stored));
-    }
-}
-
-type Content = (u32, bool);
-
-fn content((_, known): &Numbered) -> Content {
-    (known.item, known.correct)
-}
-
-/// How likely a row is to be what it is, going by a file's other rows.
-#[derive(Default)]
-pub(super) struct Chances {
-    counts: HashMap<Content, u32>,
-    rows: u32,
-    /// The rows that follow another of their student's, and those that are the same as it.
-    followers: [u32; 2],
-}
-
-impl Chances {
-    /// Takes in one student's rows.
-    pub fn count(&mut self, rows: impl Iterator<Item = Numbered>) {
-        let mut last = None;
-        for row in rows.map(|row| content(&row)) {
-            *self.counts.entry(row).or_default() += 1;
-            self.rows += 1;
-            self.followers[0] += u32::from(last.is_some());
-            self.followers[1] += u32::from(last.replace(row) == Some(row));
-        }
-    }
-
-    fn bits(&self, row: Content, before: Option<Content>) -> f64 {
-        let share = |part: u32, whole: u32| f64::from(part) / f64::from(whole.max(1));
-        let again = if before == Some(row) { share(self.followers[1] + 1, self.followers[0] + 2) } else { 0.0 };
-        -share(self.counts.get(&row).copied().unwrap_or(1), self.rows + 1).max(again).log2()
     }
 }
 
@@ -273,11 +240,10 @@ fn overlap(rows: &[Numbered], stored: &[Numbered], chances: &Chances) -> Pairing
         let left = stored.len() - beginning - nth;
         pairing.fit.inserted = spare_rows.len() as u64;
         pairing.fit.removed = (spare_stored.len() + if row < rows.len() { left } else { 0 }) as u64;
-        let (mut bits, mut before) =
-            (-OVERLAP_BITS - Fit::EDIT_BITS * pairing.fit.edits() as f64, stored.last().map(content));
-        for (row, _) in pairing.pairs.iter().filter(|(row, known)| content(row) == content(known)) {
-            bits += chances.bits(content(row), before.replace(content(row)));
-        }
+        let agreeing =
+            pairing.pairs.iter().map(|(row, known)| [row, known].map(content)).filter(|[row, known]| row == known);
+        let mut bits = chances.bits(agreeing.map(|[row, _]| row), stored.len() - beginning);
+        bits -= OVERLAP_BITS + chances.edit_bits().max(Fit::EDIT_BITS) * pairing.fit.edits() as f64;
         if row == rows.len() && left > 0 {
             bits -= (stored.len() as f64).log2();
         }

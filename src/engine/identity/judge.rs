@@ -3,8 +3,9 @@
 use hashbrown::HashMap;
 
 use super::{
-    by_order::{Chances, Pairing, in_file_order},
+    by_order::{Pairing, in_file_order},
     by_time::{Pair, RoundingEvidence, Unpaired, agree},
+    chances::Chances,
     index::{Access, Histories, Identity},
     intake::{Admission, Intake},
     known::{Earlier, Extent, Known, Numbered, Unjournaled},

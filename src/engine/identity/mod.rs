@@ -2,6 +2,7 @@
 
 mod by_order;
 mod by_time;
+mod chances;
 mod decision;
 mod frame_builder;
 mod index;

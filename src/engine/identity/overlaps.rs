@@ -6,7 +6,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{
-    by_order::{Chances, Fit, Pairing},
+    by_order::{Fit, Pairing},
+    chances::Chances,
     known::Numbered,
 };
 use crate::types::{Listing, Overlap, OverlapShape};
@@ -104,9 +105,10 @@ impl OverlapEvidence {
             let rows = tally.fit.paired + tally.fit.regraded;
             let likeness = self.by_content(tally).max(by_name);
             // A lesser explanation may gain a few rows by chance.
-            let weight = rows
-                * if (overlap.shape, likeness) == (OverlapShape::Whole, Likeness::Repeated) { 11 } else { 10 }
-                + if by_name == Likeness::Repeated { 20 } else { 0 };
+            let weight = match (overlap.shape, likeness) {
+                (OverlapShape::Whole, Likeness::Repeated) => rows * 11 + if by_name == likeness { 20 } else { 0 },
+                _ => (tally.fit.tested[0] + tally.fit.tested[1] + tally.fit.regraded) * 10,
+            };
             (likeness > Likeness::Unlike, weight, likeness, overlap, rows)
         });
         let (.., likeness, overlap, rows) = judged.max().unwrap_or((false, 0, Likeness::Unlike, named, 0));
@@ -142,15 +144,16 @@ impl OverlapEvidence {
         let cost = Fit::EDIT_BITS * fit.edits() as f64 + fit.choice_bits;
         let bits = information + variety - cost;
 
-        let is_alike = bits >= 0.0 || fit.paired as f64 >= MANY_ROWS as f64 * cost / Fit::EDIT_BITS;
+        let has_few_edits = bits >= 0.0 || fit.paired as f64 >= MANY_ROWS as f64 * cost / Fit::EDIT_BITS;
+        let is_widespread = has_few_edits && fit.paired > 0 && fit.students * 2 >= self.students;
+        let is_surprising =
+            bits >= NOTABLE_BITS || (fit.surprise_bits >= NOTABLE_BITS && fit.regraded * MANY_ROWS <= fit.paired);
+        // On real logs, students who take up an item where they left it make up to a hundredth of a file look old.
+        let is_notable = is_surprising && (fit.paired * 100 > self.rows || bits >= CERTAIN_BITS);
+        let is_everything = fit.paired == self.rows.max(1) && tested == fit.paired as f64;
         if bits >= CERTAIN_BITS && fit.regraded + fit.removed <= (fit.paired / 50).max(1) && fit.is_sure() {
             Likeness::Repeated
-        } else if bits >= NOTABLE_BITS
-            || (fit.surprise_bits >= NOTABLE_BITS && fit.regraded * MANY_ROWS <= fit.paired)
-            || fit.is_unbroken()
-            || (fit.paired == self.rows.max(1) && tested == fit.paired as f64)
-            || (is_alike && fit.paired > 0 && fit.students * 2 >= self.students)
-        {
+        } else if is_widespread || is_notable || is_everything || fit.is_unbroken() {
             Likeness::Ambiguous
         } else {
             Likeness::Unlike
