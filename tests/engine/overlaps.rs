@@ -221,3 +221,10 @@ fn a_response_that_comes_live_in_the_middle_of_a_long_file_counts_once() {
     let summary = engine.replay(vec![log_of("log.csv", &format!("{TIMED}{rows}"), Refuse)], options).unwrap().summary;
     assert_eq!((summary.duplicates, engine.status().responses), (1, 40_000));
 }
+
+#[test]
+fn a_bad_row_just_before_a_students_last_ones_doubles_none_of_them() {
+    let (engine, ending) = (engine(), |first: &str| format!("s0,y,{first}\ns0,x,1\ns0,y,1\n"));
+    assert_eq!(counts_of(&engine, "monday.csv", &(class(0..24) + &ending("1")), Refuse), (723, 0));
+    assert_eq!(counts_of(&engine, "tuesday.csv", &(class(12..24) + &ending("maybe")), Refuse), (0, 362));
+}

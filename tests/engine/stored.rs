@@ -35,6 +35,30 @@ fn a_journal_of_format_1_opens_whole() {
     assert_eq!(statuses, [Outcome::Duplicate, Outcome::Skipped, Outcome::Skipped]);
 }
 
+#[test]
+fn a_journal_takes_the_newest_format_at_its_first_write_so_that_older_releases_refuse_it() {
+    let folder = whole_state();
+    let version = || std::fs::read(folder.path("state/journal")).unwrap()[12];
+    folder.ok("status --state state");
+    assert_eq!(version(), 1);
+    folder.ok("pin s001 strand --state state");
+    assert_eq!(version(), 2);
+}
+
+/// It holds what format 2 added: precisions, an amendment, a late response, a listing, a skills edit and an erased history.
+#[test]
+fn a_journal_of_format_2_opens_whole() {
+    let folder = Folder::new();
+    folder.write("state/journal", include_bytes!("../../fixtures/stored/2/journal"));
+    let engine = Engine::open_existing(folder.path("state"), &Options::default()).unwrap();
+    assert_eq!(export(&engine, Export::Responses), include_str!("../../fixtures/stored/2/responses.csv"));
+    assert_eq!(engine.skills().rows.len(), 4);
+    assert_eq!(
+        counts(&engine, "student,item,time,correct\ns001,q2,2024-09-02 09:05:30,0\ns003,q1,2024-09-02,1\n"),
+        (0, 1)
+    );
+}
+
 fn whole_state() -> Folder {
     let folder = Folder::new();
     copy_directory(concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/stored/1/whole").as_ref(), &folder.path(""));

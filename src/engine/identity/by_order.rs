@@ -166,8 +166,13 @@ impl Walk {
                 walk.pairing.add(*row, *known, true);
                 (1, 1)
             } else {
-                let mut edits = (1..=LONGEST_EDIT).flat_map(|length| [(length, 0), (0, length)]);
-                let Some((added, removed)) = edits.find(|&edit| agrees_after(edit)) else { break };
+                // Near the end, few rows are left to confirm an edit. The one that leaves more is the likelier.
+                let left = |&(added, removed): &(usize, usize)| {
+                    (rows.len() - walk.row - added).min(stored.len() - walk.nth - removed).min(LOOKAHEAD)
+                };
+                let of_length =
+                    |length| [(0, length), (length, 0)].into_iter().filter(|&edit| agrees_after(edit)).max_by_key(left);
+                let Some((added, removed)) = (1..=LONGEST_EDIT).find_map(of_length) else { break };
                 walk.spare_rows.extend(walk.row..walk.row + added);
                 walk.spare_stored.extend(walk.nth..walk.nth + removed);
                 (added, removed)
