@@ -77,6 +77,7 @@ async fn converse(socket: &Socket, routes: axum::Router, is_full: bool, app: &Ap
     builder
         .timer(TokioTimer::new())
         .header_read_timeout(patience)
+        .max_header_size(HEADER_BYTES)
         .max_buf_size(HEADER_BYTES)
         .half_close(true)
         .keep_alive(!is_full);

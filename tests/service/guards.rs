@@ -109,6 +109,10 @@ fn bodies_batches_and_ids_past_their_limits_are_refused_by_name() {
     let declared = rest_of(send_raw(&daemon, &post_head(1 << 30)));
     assert!(declared.starts_with("HTTP/1.1 413") && declared.contains("limit of 1 MiB"), "{declared}");
     assert_eq!(daemon.call("POST /v1/responses", " ".repeat(3 << 20)).status, 413);
+    let mut status_line = [0; 12];
+    let long_head = format!("GET /healthz HTTP/1.1\r\nX: {}\r\n\r\n", "y".repeat(65 << 10));
+    send_raw(&daemon, &long_head).read_exact(&mut status_line).unwrap();
+    assert_eq!(&status_line, b"HTTP/1.1 431");
     let batch = daemon.call("POST /v1/responses", (0..4).map(|n| response("s1", "q1", true, n)).collect::<Value>());
     assert!(batch.status == 413 && batch.text.contains("limit of 3"));
     assert_eq!(statuses(&daemon.ok("POST /v1/responses", response(&"s".repeat(1025), "q1", true, 1))), ["rejected"]);

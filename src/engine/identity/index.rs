@@ -29,6 +29,7 @@ struct KnownStudent {
     extent: Option<Extent>,
     /// Read the first time that a response might repeat one of them.
     responses: Option<Box<KnownResponses>>,
+    is_listed: bool,
 }
 
 #[derive(Default)]
@@ -95,7 +96,7 @@ impl Identity {
         match fact {
             Fact::Student(name) => {
                 self.students.push(name);
-                self.known.push(KnownStudent { extent: Some(Extent::default()), responses: None });
+                self.known.push(KnownStudent { extent: Some(Extent::default()), ..KnownStudent::default() });
             }
             Fact::Task(key) => {
                 self.tasks.push(key);
@@ -111,12 +112,12 @@ impl Identity {
         while self.indexed_bytes > budget
             && let Some(student) = self.indexed.pop_front()
         {
+            self.known[student].is_listed = false;
             self.forget_responses(student);
         }
         self.indexed_bytes
     }
-
-    fn forget_responses(&mut self, student: StudentId) {
+    pub(super) fn forget_responses(&mut self, student: StudentId) {
         self.indexed_bytes -= self.known[student].responses.take().map_or(0, |responses| responses.bytes());
     }
 
@@ -133,7 +134,9 @@ impl Identity {
             let mut responses = KnownResponses::default();
             histories
                 .answers(student, &mut |answer| responses.push(Known::new(answer, self.item_hashes[answer.task])))?;
-            self.indexed.push_back(student);
+            if !std::mem::replace(&mut self.known[student].is_listed, true) {
+                self.indexed.push_back(student);
+            }
             self.indexed_bytes += responses.bytes();
             self.known[student].responses = Some(Box::new(responses));
         }

@@ -164,14 +164,19 @@ impl<'a, 'b> Judge<'a, 'b> {
         let is_file = self.intake.log.is_some();
         let earliest = rows.iter().filter_map(|(_, row)| row.when().precision().map(|_| row.time())).min();
         let since = earliest.map(|time| Time(time - SLACK - if is_file { FURTHEST_OFFSET } else { 0 }));
-        let by_time = since.is_some() && since <= extent.reach;
-        let by_order = is_file && (extent.has_untimed || rows.iter().any(|(_, row)| !row.is_timed()));
-        if let Some(number) = number.filter(|_| by_time || by_order || rows.iter().any(|(_, row)| row.id != 0)) {
+        let claims = self.background.claims.take();
+        let own = claims.as_ref().zip(number).and_then(|(claims, number)| claims.students.get(&number));
+        // A growing file that is its student's only source has nothing to repeat, but for a twin of an earlier row.
+        let is_only_source = own.is_some_and(|own| own.count() == extent.length)
+            && !(self.shows_milliseconds && earliest.map(Time) <= extent.reach);
+        let by_time = !is_only_source && since.is_some() && since <= extent.reach;
+        let by_order =
+            !is_only_source && is_file && (extent.has_untimed || rows.iter().any(|(_, row)| !row.is_timed()));
+        let is_compared = by_time || by_order || rows.iter().any(|(_, row)| row.id != 0);
+        if let Some(number) = number.filter(|_| is_compared) {
             identity.read_responses(number, histories)?;
         }
         let earlier = Earlier { stored: number.and_then(|number| identity.responses(number)), pending };
-        let claims = self.background.claims.take();
-        let own = claims.as_ref().zip(number).and_then(|(claims, number)| claims.students.get(&number));
         let mut taken = self.by_id(&identity.tombstones, earlier, rows);
         if self.shows_milliseconds {
             self.merge_twins(rows);
@@ -184,6 +189,11 @@ impl<'a, 'b> Judge<'a, 'b> {
             self.claimed.push((number, taken, settled.unwrap_or(extent.length)));
         }
         self.background.claims = claims;
+        // Files would fill the index. Reading a student again costs no more than judging so many of their rows has.
+        let is_long = is_file && self.intake.admissions.len() > ROWS_PER_TURN && 2 * work >= extent.length as usize;
+        if let Some(number) = number.filter(|_| is_long && !self.is_recheck || is_only_source && !is_compared) {
+            identity.forget_responses(number);
+        }
         Ok(work + if by_time || by_order { extent.length as usize / 16 } else { 0 })
     }
 
