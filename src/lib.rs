@@ -54,7 +54,7 @@ mod types;
 
 pub use config::{
     Config, DaemonSettings, DateOrder, Format, HttpSettings, InputSettings, LogFormat, MasterySettings, ModelSettings,
-    Preset, StoreSettings, TimeUnit,
+    Preset, SkillRows, StoreSettings, TimeUnit,
 };
 pub use curriculum::{MAX_LEVELS, OVERALL};
 pub use daemon::{Daemon, DaemonOptions, Receipt, Sender, StatusLog};

@@ -1,7 +1,9 @@
 //! The flags that say how to read input files.
 
+use std::path::PathBuf;
+
 use crate::{
-    config::{DateOrder, Format, InputSettings, TimeUnit},
+    config::{DateOrder, Format, InputSettings, SkillRows, TimeUnit},
     types::{Ambiguity, Result},
 };
 
@@ -30,6 +32,27 @@ pub struct InputArgs {
     /// The least score that counts as right, for logs with partial credit
     #[arg(long, value_name = "SCORE")]
     pass_mark: Option<f64>,
+    /// The outcomes that mean no answer, besides empty ones [default: -1, and a rating of 0]
+    #[arg(long, value_name = "VALUE,...", value_delimiter = ',', allow_hyphen_values = true)]
+    no_answer: Option<Vec<String>>,
+    /// A table of each item's `correct_answer`, for logs that hold only the answer given
+    #[arg(long, value_name = "FILE", hide_short_help = true)]
+    answer_key: Option<PathBuf>,
+    /// The number of a first attempt [default: told from each file]
+    #[arg(long, value_name = "NUMBER", hide_short_help = true)]
+    first_attempt: Option<u64>,
+    /// The number of the first item, in a matrix that names none
+    #[arg(long, value_name = "NUMBER", hide_short_help = true)]
+    first_item: Option<u64>,
+    /// What joins several nodes in a cell, or '' for nothing [default: told from each column]
+    #[arg(long, value_name = "TEXT", hide_short_help = true)]
+    tag_separator: Option<String>,
+    /// unite or separate, for rows that differ only in their skill [default: told from each file]
+    #[arg(long, value_name = "CHOICE", hide_short_help = true)]
+    skill_rows: Option<SkillRows>,
+    /// The sheet to read, of a workbook that has several; repeatable
+    #[arg(long = "sheet", value_name = "NAME")]
+    sheets: Vec<String>,
     /// Count attempts after the first as responses
     #[arg(long)]
     later_attempts: bool,
@@ -60,6 +83,13 @@ impl InputArgs {
         settings.time_unit = self.time_unit.or(settings.time_unit);
         settings.encoding = self.encoding.clone().or(settings.encoding.take());
         settings.pass_mark = self.pass_mark.or(settings.pass_mark);
+        settings.no_answer = self.no_answer.clone().or(settings.no_answer.take());
+        settings.answer_key = self.answer_key.clone().or(settings.answer_key.take());
+        settings.first_attempt = self.first_attempt.or(settings.first_attempt);
+        settings.first_item = self.first_item.or(settings.first_item);
+        settings.tag_separator = self.tag_separator.clone().or(settings.tag_separator.take());
+        settings.skill_rows = self.skill_rows.or(settings.skill_rows);
+        settings.sheets.splice(..0, self.sheets.iter().cloned());
         settings.later_attempts |= self.later_attempts;
         settings.if_ambiguous = self.if_ambiguous.unwrap_or(settings.if_ambiguous);
         settings.max_line_bytes = self.max_line_bytes.unwrap_or(settings.max_line_bytes);

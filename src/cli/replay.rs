@@ -16,7 +16,6 @@ use super::{
     setup::{ParameterArgs, SetupArgs},
 };
 use crate::{
-    config::InputSettings,
     engine::{Change, ChangeKind, Cursor, Engine, LevelStatus, Replay, ReplayOptions, Status},
     evaluation::EvaluationReport,
     input::Reader,
@@ -58,18 +57,7 @@ impl ReplayArgs {
         let logs = read_logs(&setup.reader, &files)?;
         refuse_bad_rows(&logs, self.skip_bad_rows)?;
         setup.check_levels(&logs)?;
-        // These describe the files at hand, and would misread the next ones.
-        let InputSettings { format, columns, encoding, pass_mark, time_unit, if_ambiguous, .. } =
-            setup.input_before.clone();
-        setup.options.input = setup.options.input.map(|input| InputSettings {
-            format,
-            columns,
-            encoding,
-            pass_mark,
-            time_unit,
-            if_ambiguous,
-            ..input
-        });
+        setup.options.input = setup.options.input.map(|input| input.lasting(&setup.input_before));
 
         // A refusal must leave the state's settings as they are, too.
         if let Some(engine) = setup.existing.as_ref().filter(|_| setup.changes_more_than_responses()) {

@@ -1,6 +1,6 @@
 //! How input files are read.
 
-use std::{collections::BTreeMap, str::FromStr, time::Duration};
+use std::{collections::BTreeMap, path::PathBuf, str::FromStr, time::Duration};
 
 use encoding_rs::Encoding;
 use jiff::tz::TimeZone;
@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize, de::value::StrDeserializer};
 use crate::types::{Ambiguity, Error, Invalid, Result};
 
 /// The fields that [`InputSettings::columns`] can map.
-const FIELDS: [&str; 12] = [
+const FIELDS: [&str; 16] = [
     "student",
     "item",
     "correct",
@@ -20,6 +20,10 @@ const FIELDS: [&str; 12] = [
     "hinted",
     "skill",
     "scaffold_of",
+    "order",
+    "max_score",
+    "answer",
+    "correct_answer",
     "score",
     "points",
 ];
@@ -42,6 +46,20 @@ pub struct InputSettings {
     pub encoding: Option<String>,
     /// The least score that counts as right, for logs with partial credit.
     pub pass_mark: Option<f64>,
+    /// The outcomes that mean no answer, besides empty ones; -1 and a rating of 0 unless set.
+    pub no_answer: Option<Vec<String>>,
+    /// A table of each item's `correct_answer`, for logs that hold only the answer given.
+    pub answer_key: Option<PathBuf>,
+    /// The number of a first attempt; told from each file, and 1 in a request, unless set.
+    pub first_attempt: Option<u64>,
+    /// The number of the first item, in a matrix that names none.
+    pub first_item: Option<u64>,
+    /// What joins several nodes in a cell, besides `~~`; told from each column unless set. Empty for nothing.
+    pub tag_separator: Option<String>,
+    /// What rows are that differ only in their skill, and have no id or time of day; told from each file unless set.
+    pub skill_rows: Option<SkillRows>,
+    /// The sheets to read. Of a workbook with several, it is the first of these that it has.
+    pub sheets: Vec<String>,
     /// Whether attempts after the first count as responses.
     pub later_attempts: bool,
     /// What to do with a file whose rows may be new responses, or repeats of known ones.
@@ -68,6 +86,13 @@ impl Default for InputSettings {
             time_unit: None,
             encoding: None,
             pass_mark: None,
+            no_answer: None,
+            answer_key: None,
+            first_attempt: None,
+            first_item: None,
+            tag_separator: None,
+            skill_rows: None,
+            sheets: Vec::new(),
             later_attempts: false,
             if_ambiguous: Ambiguity::Refuse,
             quiet_seconds: 10.0,
@@ -102,6 +127,22 @@ impl InputSettings {
         self.zone()?;
         self.text_encoding().map(drop)
     }
+    /// These settings, less those that describe particular files and would misread the next ones. Those are `before`'s.
+    pub(crate) fn lasting(self, before: &Self) -> Self {
+        let Self { time_zone, date_order, later_attempts, quiet_seconds, .. } = self;
+        let Self { max_line_bytes, max_decompressed_bytes, max_expansion, max_rejected_bytes, .. } = self;
+        Self {
+            time_zone,
+            date_order,
+            later_attempts,
+            quiet_seconds,
+            max_line_bytes,
+            max_decompressed_bytes,
+            max_expansion,
+            max_rejected_bytes,
+            ..before.clone()
+        }
+    }
 
     pub(crate) fn quiet_period(&self) -> Duration {
         Duration::try_from_secs_f64(self.quiet_seconds).unwrap_or_default()
@@ -126,13 +167,34 @@ impl InputSettings {
     }
 }
 
-/// A zone by its IANA name, North American abbreviation or offset. The rules are built in, so all machines agree.
+/// A zone by its IANA name, usual abbreviation, North American name or offset. The rules are built in, so all machines agree.
 pub(crate) fn zone_named(name: &str) -> Option<TimeZone> {
-    const HOURS: [(&str, i8); 7] =
-        [("Z", 0), ("EDT", -4), ("CST", -6), ("CDT", -5), ("MDT", -6), ("PST", -8), ("PDT", -7)];
-    if let Some((_, hours)) = HOURS.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)) {
+    const HOURS: [(i8, &[&str]); 12] = [
+        (-9, &["AKST"]),
+        (-8, &["PST", "AKDT"]),
+        (-7, &["PDT", "Pacific Daylight Time"]),
+        (-6, &["CST", "MDT", "Mountain Daylight Time"]),
+        (-5, &["CDT", "Central Daylight Time"]),
+        (-4, &["EDT", "Eastern Daylight Time"]),
+        (0, &["Z", "Coordinated Universal Time", "Greenwich Mean Time"]),
+        (1, &["WEST"]),
+        (2, &["CEST"]),
+        (3, &["EEST", "MSK"]),
+        (9, &["JST", "KST"]),
+        (10, &["AEST"]),
+    ];
+    // Java and Windows give a zone this name all the year round.
+    const ALL_YEAR: [(&str, &str); 4] = [
+        ("Eastern Standard Time", "US/Eastern"),
+        ("Central Standard Time", "US/Central"),
+        ("Mountain Standard Time", "US/Mountain"),
+        ("Pacific Standard Time", "US/Pacific"),
+    ];
+    if let Some((hours, _)) = HOURS.iter().find(|(_, names)| names.iter().any(|known| known.eq_ignore_ascii_case(name)))
+    {
         return Some(TimeZone::fixed(jiff::tz::offset(*hours)));
     }
+    let name = ALL_YEAR.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)).map_or(name, |(_, zone)| zone);
     let offset = name.strip_prefix("UTC").or(name.strip_prefix("GMT")).unwrap_or(name);
     if offset.starts_with(['+', '-']) {
         return jiff::fmt::temporal::DateTimeParser::new().parse_time_zone(offset).ok();
@@ -158,6 +220,16 @@ pub enum Format {
     Assistments,
     /// xAPI statements.
     Xapi,
+}
+
+/// What rows of one student and item are, that differ only in their skill.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum SkillRows {
+    /// One response with all those skills, where their outcomes agree.
+    Unite,
+    /// A response each, as for the steps of a problem.
+    Separate,
 }
 
 /// Which comes first in a date like 03/04/2025.
@@ -198,4 +270,4 @@ macro_rules! from_setting_name {
     )*};
 }
 
-from_setting_name!(Format, DateOrder, TimeUnit, Ambiguity);
+from_setting_name!(Format, DateOrder, TimeUnit, SkillRows, Ambiguity);

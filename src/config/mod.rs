@@ -15,7 +15,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 
 pub(crate) use self::{input::zone_named, service::seconds};
 pub use self::{
-    input::{DateOrder, Format, InputSettings, TimeUnit},
+    input::{DateOrder, Format, InputSettings, SkillRows, TimeUnit},
     mastery::MasterySettings,
     model::{ModelSettings, Preset},
     service::{DaemonSettings, HttpSettings, LogFormat, StoreSettings},

@@ -1,9 +1,12 @@
-//! Rules that need a whole file: a format's own order, first attempts, precision, and one response spread over
-//! several rows.
+//! Rules that need a whole file: a format's own order, first attempts and precision.
 
 use hashbrown::{HashMap, HashSet};
 
-use crate::types::{Batch, ItemId, Log, Names, Precision, Result, Row, TaskName, When, refusal};
+use super::{
+    checks::unite_skills,
+    collector::{Collector, LATER_ATTEMPT},
+};
+use crate::types::{Batch, Precision, Row, When};
 
 /// What a format does with its rows' keys.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -11,30 +14,44 @@ pub(super) enum Keys {
     Unused,
     /// They give the order in which to apply the rows. In an export, the lowest bit is `ends_delivery`.
     Order,
+    /// They are places in an order, perhaps each student's own, that the file may or may not be in.
+    Places,
     /// Rows with the same key are attempts at one step, of which the earliest is the response.
     Attempts,
 }
 
 /// Arranges a log's rows, leaving out the `dropped`. Returns whether the last row read is still the last.
-pub(super) fn arrange(log: &mut Log, rule: Keys, keys: &[u64], mut dropped: HashSet<usize>) -> Result<bool> {
-    let rows = log.len();
+pub(super) fn arrange(out: &mut Collector, mut rule: Keys, mut dropped: HashSet<usize>) -> Result<bool, String> {
+    let (rows, keys) = (out.log.len(), &std::mem::take(&mut out.keys));
+    if rule == Keys::Places && keys.len() < rows {
+        if !keys.is_empty() {
+            let column = out.log.column_of("order");
+            return Err(format!(
+                "{column} is a whole number in only some rows; fill it in, or leave it out with --column order="
+            ));
+        }
+        rule = Keys::Unused;
+    }
     if rule == Keys::Attempts {
-        let later = later_attempts(&log.batch, keys, &dropped);
-        log.skip("later attempt", later.len() as u64);
+        let later = later_attempts(&out.log.batch, keys, &dropped);
+        out.log.skip(LATER_ATTEMPT, later.len() as u64);
         dropped.extend(later);
     }
-    let merged = unite_skills(&mut log.batch, &dropped).map_err(|reason| refusal(&log.name, None, reason))?;
+    let merged = unite_skills(out, (rule == Keys::Places).then_some(keys), &dropped)?;
+    let log = &mut out.log;
     log.skip("further skill of a response", merged.len() as u64);
     dropped.extend(merged);
     log.batch.keeps_order = rule == Keys::Order;
     if !log.is_export {
         settle_precision(&mut log.batch.rows);
     }
-    if dropped.is_empty() && !log.is_export && (rule != Keys::Order || keys.is_sorted()) {
+    log.is_sorted_by_column = rule == Keys::Places && needs_sorting(&log.batch, keys, &dropped);
+    let sorts = log.is_sorted_by_column || (rule == Keys::Order && !keys.is_sorted());
+    if dropped.is_empty() && !log.is_export && !sorts {
         return Ok(true);
     }
     let mut order: Vec<usize> = (0..rows).filter(|index| !dropped.contains(index)).collect();
-    if rule == Keys::Order {
+    if sorts {
         order.sort_by_key(|&index| keys[index]);
     }
     log.batch = select(&log.batch, &order);
@@ -42,6 +59,17 @@ pub(super) fn arrange(log: &mut Log, rule: Keys, keys: &[u64], mut dropped: Hash
         log.batch.ends_delivery = order.iter().map(|&index| keys[index] & 1 == 1).collect();
     }
     Ok(order.last() == Some(&(rows - 1)))
+}
+
+/// Whether some student's rows are out of order. Numbers that begin again, as for each sitting, give no order.
+fn needs_sorting(batch: &Batch, places: &[u64], dropped: &HashSet<usize>) -> bool {
+    let rows =
+        || batch.rows.iter().zip(places).enumerate().filter(|(index, _)| !dropped.contains(index)).map(|(_, row)| row);
+    let (mut latest, mut tasks) = (vec![0; batch.students.len()], HashMap::new());
+    rows().any(|(row, &place)| std::mem::replace(&mut latest[row.student], place) > place)
+        && rows().all(|(row, place)| {
+            *tasks.entry((row.student, row.when().to_parts(), place)).or_insert(row.task) == row.task
+        })
 }
 
 /// Exports often write more digits than they have. So many different times are not all whole units by chance.
@@ -75,54 +103,6 @@ fn later_attempts(batch: &Batch, keys: &[u64], dropped: &HashSet<usize>) -> Vec<
         }
     }
     later
-}
-
-/// Gives all the skills of a response that has a row for each to its first row, and returns the other rows.
-/// Such rows agree in student, item, time, outcome and id, and have an id or a time of day.
-fn unite_skills(batch: &mut Batch, dropped: &HashSet<usize>) -> Result<Vec<usize>, String> {
-    if !batch.tasks.iter().any(|key| key.contains('\0')) {
-        return Ok(Vec::new());
-    }
-    let mut items = Names::default();
-    let item_of: Vec<ItemId> = batch.tasks.iter().map(|key| items.intern(TaskName::item_of(key))).collect();
-    let mut taggings = vec![0_u32; items.len()];
-    item_of.iter().for_each(|&item| taggings[item] += 1);
-
-    let mut firsts = HashMap::new();
-    let (mut further, mut repeats) = (Vec::new(), Vec::new());
-    for (index, row) in batch.rows.iter().enumerate() {
-        let (item, id) = (item_of[row.task], || batch.id(index));
-        if taggings[item] < 2
-            || dropped.contains(&index)
-            || (id().is_none() && row.when().precision().is_none_or(|unit| unit == Precision::Day))
-        {
-            continue;
-        }
-        let first = *firsts.entry((row.student, item, row.when().to_parts(), row.correct(), id())).or_insert(index);
-        if batch.rows[first].task != row.task {
-            further.push((first, index));
-        } else if first != index {
-            repeats.push((first, index));
-        }
-    }
-    drop(firsts);
-    let mut unions = HashMap::new();
-    for &(first, index) in &further {
-        let pair = (batch.rows[first].task, batch.rows[index].task);
-        if !unions.contains_key(&pair) {
-            let (mut task, other) =
-                (TaskName::from_key(batch.tasks.get(pair.0)), TaskName::from_key(batch.tasks.get(pair.1)));
-            task.tags.extend(other.tags);
-            task.scaffold_of = task.scaffold_of.or(other.scaffold_of);
-            let key = task.checked_key()?;
-            unions.insert(pair, batch.tasks.intern(&key));
-        }
-        batch.rows[first].task = unions[&pair];
-    }
-    for (first, index) in repeats {
-        batch.rows[index].task = batch.rows[first].task;
-    }
-    Ok(further.into_iter().map(|(_, index)| index).collect())
 }
 
 /// The chosen rows, with only the names that they use.

@@ -12,8 +12,13 @@ use super::{
 };
 use crate::{
     config::DateOrder,
-    types::{BadRow, Log, MAX_ID_BYTES, MAX_NAME_BYTES, Names, Result, Row, TaskId, TaskName, When, refusal, tidy},
+    types::{
+        BadRow, Log, MAX_ID_BYTES, MAX_NAME_BYTES, Names, Result, Row, TaskId, TaskName, When, list_bad_rows, refusal,
+        tidy,
+    },
 };
+
+pub(super) const LATER_ATTEMPT: &str = "later attempt";
 
 /// A response as a row gives it. Empty text stands for no value.
 #[derive(Default)]
@@ -29,6 +34,8 @@ pub(super) struct RawResponse<'a> {
     pub tags: &'a [(&'a str, &'a str)],
     /// What the format arranges its rows by, once all are read.
     pub key: Option<u64>,
+    /// Which try it was, in a numbering that only the whole file shows.
+    pub attempt: Option<u64>,
 }
 
 /// Why a row gave no response.
@@ -59,6 +66,14 @@ pub(super) struct Collector<'a> {
     pub log: Log,
     /// Each row's [`RawResponse::key`], in a format that has them.
     pub keys: Vec<u64>,
+    /// The rows that have a [`RawResponse::attempt`], by index.
+    pub attempts: Vec<(u32, u64)>,
+    /// The file's name without its folder and endings, for students and items that have no other.
+    pub stem: &'a str,
+    /// The format does not say how a cell joins several nodes.
+    pub has_free_tags: bool,
+    /// It has no items, so skills stand in for them.
+    pub items_are_skills: bool,
     /// Some bytes of the file were not valid text.
     pub damaged: bool,
     /// Names are the product's own output, to be taken letter for letter.
@@ -77,11 +92,15 @@ pub(super) struct Collector<'a> {
 }
 
 impl<'a> Collector<'a> {
-    pub fn new(reader: &'a Reader, name: &str, times: &'a mut Times) -> Self {
+    pub fn new(reader: &'a Reader, name: &'a str, times: &'a mut Times) -> Self {
         Self {
             reader,
             log: Log { name: name.to_owned(), ..Log::default() },
             keys: Vec::new(),
+            attempts: Vec::new(),
+            stem: stem(name),
+            has_free_tags: false,
+            items_are_skills: false,
             damaged: false,
             verbatim: false,
             is_file: true,
@@ -119,9 +138,20 @@ impl<'a> Collector<'a> {
         if let Some(key) = raw.key {
             self.keys.push(key);
         }
+        if let Some(attempt) = raw.attempt {
+            self.attempts.push((self.log.len() as u32, attempt));
+        }
         let row = Row::new(student, task, when.unwrap_or(When::Unknown), raw.correct);
         self.log.batch.push(row, has_id.then_some(raw.id), place.line);
         Ok(())
+    }
+    /// Leaves out an attempt after the first, in a numbering that is known to begin at `first`.
+    pub fn check_attempt(&self, attempt: Option<u64>, first: u64) -> Result<(), Miss> {
+        if attempt > Some(first) && !self.reader.settings.later_attempts {
+            Err(Miss::Skip(LATER_ATTEMPT))
+        } else {
+            Ok(())
+        }
     }
 
     /// Notes whose row it is that gave no response.
@@ -154,7 +184,8 @@ impl<'a> Collector<'a> {
         }
         let (first, more) = (&self.log.rejected[0], self.log.rejected.len() - 1);
         let stop = format!("reading stopped after {more} more bad rows (to read on, raise --max-rejected-bytes)");
-        Err(refusal(&first.file, Some(first.line), format!("{}; {stop}", first.reason)))
+        let listing = list_bad_rows(&self.log.rejected[1..]);
+        Err(refusal(&first.file, Some(first.line), format!("{}; {stop}\n{listing}", first.reason).trim_end()))
     }
 
     /// Takes the month to come first if all times lie in one day, since that changes no order and no gap.
@@ -252,4 +283,10 @@ impl<'a> Collector<'a> {
     fn stored<'t>(&self, name: &'t str) -> Cow<'t, str> {
         if self.verbatim { name.into() } else { tidy(name) }
     }
+}
+
+fn stem(name: &str) -> &str {
+    let name = name.rsplit('/').next().unwrap_or(name);
+    let name = [".gz", ".zst"].iter().find_map(|ending| name.strip_suffix(ending)).unwrap_or(name);
+    name.rsplit_once('.').map(|(stem, _)| stem).filter(|stem| !stem.is_empty()).unwrap_or(name)
 }

@@ -6,9 +6,9 @@ use std::{collections::VecDeque, ops::Range, thread};
 use super::{
     collector::Collector,
     delimited::{Cells, Splitter, first_line},
+    outcomes::Scale,
     reader::Reader,
     times::{Habits, Times},
-    values,
 };
 use crate::types::{Batch, Row, When};
 
@@ -25,6 +25,7 @@ pub(super) struct Plain {
     pub item: usize,
     pub correct: usize,
     pub time: Option<usize>,
+    pub scale: Scale,
 }
 
 impl Plain {
@@ -33,7 +34,7 @@ impl Plain {
     pub fn row(self, cells: Cells, known: &Batch, times: &mut Times, reader: &Reader) -> Option<Row> {
         let student = known.students.find(cells.exact(self.student))?;
         let task = known.tasks.find(cells.exact(self.item))?;
-        let correct = values::outcome(cells.exact(self.correct), reader.settings.pass_mark).ok()?;
+        let correct = self.scale.outcome(cells.exact(self.correct), None, &reader.settings).ok()?;
         let when =
             self.time.map_or(Some(When::Unknown), |column| times.read(cells.get(column), "", reader.now).ok())?;
         Some(Row::new(student, task, when, correct))

@@ -1,17 +1,13 @@
-//! The table of column names, and finding a header below any title rows.
+//! The names that columns go by, and which column of a table is used for what.
 
-use super::{
-    delimited::{Dialect, Record, Splitter, first_line},
-    stream::too_long,
-    values,
-};
+use super::values;
 use crate::{
     config::InputSettings,
-    types::{on_one_line, shown, tidy},
+    types::{ColumnUse, Texts, on_one_line, shown, tidy},
 };
 
 /// Each field with the names that it goes by, best first. Case, spaces and punctuation do not count.
-const NAMES: [(&str, &[&str]); 9] = [
+const NAMES: [(&str, &[&str]); 14] = [
     ("student", &["student_id", "user_id", "anon_student_id", "learner_id", "learner", "user", "username", "uid"]),
     (
         "item",
@@ -25,23 +21,45 @@ const NAMES: [(&str, &[&str]); 9] = [
             "question",
             "exercise",
             "problem_name",
+            "card_id",
         ],
     ),
-    ("correct", &["is_correct", "answered_correctly", "correctness", "outcome", "success", "result", "score"]),
-    ("time", &["timestamp", "datetime", "answered_at", "submitted_at", "created_at", "start_time", "ts"]),
+    (
+        "correct",
+        &["is_correct", "answered_correctly", "correctness", "outcome", "success", "result", "score", "review_rating"],
+    ),
+    (
+        "time",
+        &["timestamp", "datetime", "answered_at", "submitted_at", "created_at", "start_time", "ts", "review_time"],
+    ),
     ("id", &["response_id", "event_id", "transaction_id", "log_id"]),
-    ("attempt", &["attempt_number", "attempt_no"]),
-    ("hinted", &["hint_used", "used_hint"]),
+    ("attempt", &["attempt_number", "attempt_no", "attempt_num", "attempt_nr", "attempt_index", "try_number"]),
+    ("hinted", &["hint_used", "used_hint", "hints_used", "hint_count", "num_hints", "n_hints", "hints"]),
+    ("order", &["order_id", "response_order", "event_order", "sequence_number", "sequence_no", "seq", "trial_number"]),
+    (
+        "max_score",
+        &[
+            "score_max",
+            "max_points",
+            "points_possible",
+            "max_marks",
+            "max_mark",
+            "max_grade",
+            "out_of",
+            "possible",
+            "maximum",
+            "max",
+        ],
+    ),
+    ("marks", &["points_earned", "raw_score", "points", "mark", "grade"]),
+    ("answer", &["user_answer", "student_answer", "given_answer"]),
+    ("correct_answer", &["right_answer", "answer_key", "key"]),
     ("skill", &["skill_id", "skill_name", "skills", "kc", "kc_id", "knowledge_component"]),
     ("score", &["exam_score", "test_score"]),
 ];
 
-/// A header is looked for in this many first lines.
-const SEARCHED_LINES: u64 = 100;
-const MAX_COLUMNS: usize = 4096;
-
 /// A column's name as it is compared.
-fn key(name: &str) -> String {
+pub(super) fn key(name: &str) -> String {
     name.chars().filter(|letter| letter.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 
@@ -57,20 +75,48 @@ pub(super) struct Header<'a> {
     pub names: Vec<String>,
     /// Whether any name was written with spaces around it.
     pub padded: bool,
+    pub is_first_line: bool,
+    /// Set by whoever finds that the table has no header, and that this is its first row.
+    pub is_a_row: bool,
+    /// Each column's first cells, if they were asked for.
+    pub sample: Vec<Texts>,
     keys: Vec<String>,
     roles: Vec<Option<&'static str>>,
-    settings: &'a InputSettings,
+    pub settings: &'a InputSettings,
 }
 
 impl<'a> Header<'a> {
     pub fn new<'n>(names: impl Iterator<Item = &'n str>, settings: &'a InputSettings) -> Self {
         let names: Vec<String> = names.map(|name| tidy(name).into_owned()).collect();
         let keys = names.iter().map(|name| key(name)).collect();
-        Self { roles: vec![None; names.len()], names, padded: false, keys, settings }
+        Self {
+            roles: vec![None; names.len()],
+            names,
+            padded: false,
+            is_first_line: false,
+            is_a_row: false,
+            sample: Vec::new(),
+            keys,
+            settings,
+        }
     }
 
     pub fn has(&self, name: &str) -> bool {
         self.keys.iter().any(|known| has_key(name, known))
+    }
+    /// Whether a column has one of these names.
+    pub fn is_among(&self, column: usize, names: &[&str]) -> bool {
+        names.iter().any(|name| has_key(name, &self.keys[column]))
+    }
+
+    pub fn cells(&self, column: usize) -> impl Iterator<Item = &str> + Clone {
+        self.sample.get(column).into_iter().flat_map(Texts::iter)
+    }
+
+    /// How much like a header it is.
+    pub fn likeness(mut self) -> (usize, usize) {
+        let known = NAMES.iter().filter(|(field, _)| !self.field_columns(field).is_empty()).count();
+        (known, self.keys.iter().filter(|key| !key.is_empty()).count().min(2))
     }
 
     /// Every column of this name, now used as `role`.
@@ -139,6 +185,9 @@ impl<'a> Header<'a> {
     pub fn is_mapped(&self, field: &str) -> bool {
         self.mapped(field).is_some()
     }
+    pub fn is_left_out(&self, field: &str) -> bool {
+        self.mapped(field) == Some("")
+    }
 
     pub fn mark(&mut self, column: usize, role: &'static str) {
         self.roles[column].get_or_insert(role);
@@ -150,13 +199,17 @@ impl<'a> Header<'a> {
 
     /// The columns that have a name and no use yet.
     pub fn unused(&self) -> Vec<usize> {
-        let is_named = |name: &str| !name.is_empty() && !name.starts_with("Unnamed: ");
+        let is_named =
+            |name: &str| !name.is_empty() && !name.starts_with("Unnamed: ") && !name.starts_with("__index_level_");
         (0..self.names.len()).filter(|&column| !self.is_used(column) && is_named(&self.names[column])).collect()
     }
 
     /// How many cells a row needs to reach every column in use.
     pub fn reach(&self) -> usize {
         self.roles.iter().rposition(Option::is_some).map_or(0, |last| last + 1)
+    }
+    pub fn uses(&self) -> Vec<ColumnUse> {
+        self.names.iter().cloned().zip(self.roles.iter().copied()).collect()
     }
 
     /// The columns used, each with its role, and those ignored.
@@ -202,120 +255,10 @@ impl<'a> Header<'a> {
     }
 }
 
-fn some_of(names: &[String], separator: &str, most: usize) -> String {
+pub(super) fn some_of(names: &[String], separator: &str, most: usize) -> String {
     match names.len() {
         0 => "no names".into(),
         all if all <= most => names.join(separator),
         all => format!("{}{separator}{} more", names[..most].join(separator), all - most),
     }
-}
-
-/// Where a table begins, and the checks that every row of it must pass.
-#[derive(Clone)]
-pub(super) struct TableShape {
-    pub dialect: Dialect,
-    pub names: Vec<String>,
-    /// The header's last line.
-    pub header_line: u64,
-    /// How many cells a row must have.
-    pub reach: usize,
-}
-
-impl TableShape {
-    /// Finds the first line that `interpret` takes as a header. Failing that, the error is that of the likeliest line.
-    pub fn find<'a, T>(
-        head: &str,
-        settings: &'a InputSettings,
-        interpret: impl Fn(&mut Header<'a>) -> Result<T, String>,
-    ) -> Result<(Self, Header<'a>, T), (u64, String)> {
-        let mut closest = ((0, 0), 1, "there is no header; begin with a line that names the columns".to_owned());
-        let mut rest = head;
-        for line in 1..=SEARCHED_LINES {
-            let Some((text, length)) = first_line(rest, true) else { break };
-            for dialect in dialects(text) {
-                let mut splitter = Splitter::new(dialect, settings.max_line_bytes);
-                let Some(record) = splitter.first(rest, true) else { continue };
-                if record.cells.len() > MAX_COLUMNS {
-                    return Err((
-                        line,
-                        format!("the line is over the limit of {MAX_COLUMNS} columns; remove unused ones"),
-                    ));
-                }
-                let mut header = Header::new(record.cells.iter(), settings);
-                header.padded =
-                    (0..record.cells.len()).any(|column| record.cells.get(column) != record.cells.exact(column));
-                match interpret(&mut header) {
-                    Ok(meaning) => {
-                        let dialect = Dialect { width: Some(header.names.len()), ..dialect };
-                        let (names, reach) = (header.names.clone(), header.reach());
-                        return Ok((
-                            Self { dialect, names, header_line: line + record.lines - 1, reach },
-                            header,
-                            meaning,
-                        ));
-                    }
-                    Err(reason) => {
-                        let known = NAMES.iter().filter(|(field, _)| !header.field_columns(field).is_empty()).count();
-                        let likeness = (known, header.keys.iter().filter(|key| !key.is_empty()).count().min(2));
-                        let is_data = header.names.iter().any(|name| name.parse::<f64>().is_ok());
-                        if likeness > closest.0 && (!is_data || closest.0 == (0, 0)) {
-                            closest = (likeness, line, reason);
-                        }
-                    }
-                }
-            }
-            rest = &rest[length..];
-        }
-        Err((closest.1, closest.2))
-    }
-
-    /// Refuses a row whose cells cannot be matched to the columns.
-    #[inline]
-    pub fn check(&self, record: &Record, settings: &InputSettings) -> Result<(), String> {
-        if record.cells.len() == self.names.len() && record.text.len() <= settings.max_line_bytes {
-            return Ok(());
-        }
-        self.check_odd(record, settings)
-    }
-
-    fn check_odd(&self, record: &Record, settings: &InputSettings) -> Result<(), String> {
-        let (cells, width) = (record.cells.len(), self.names.len());
-        if record.text.len() > settings.max_line_bytes {
-            Err(too_long(settings))
-        } else if record.unclosed {
-            Err("a quote opens here and does not close; close it, and double any quote inside the cell".into())
-        } else if cells < self.reach {
-            Err(format!("the row has {cells} of the header's {width} cells; add the missing ones, empty if need be"))
-        } else if record.cells.iter().skip(width).any(|cell| !cell.is_empty()) {
-            Err(format!(
-                "the row has {cells} cells and the header {width}; put quotes around a cell that holds the separator"
-            ))
-        } else {
-            Ok(())
-        }
-    }
-
-    /// Whether a row is blank, or is the header again, as in files that were joined end to end.
-    pub fn is_filler(&self, record: &Record) -> bool {
-        let repeats_header = || record.cells.iter().eq(self.names.iter().map(String::as_str));
-        !record.unclosed && (record.cells.iter().all(str::is_empty) || repeats_header())
-    }
-
-    pub fn separator_name(&self) -> &'static str {
-        SEPARATORS.iter().find(|(byte, _)| *byte == self.dialect.separator).map_or("", |(_, name)| name)
-    }
-}
-
-const SEPARATORS: [(u8, &str); 4] = [(b',', "comma"), (b'\t', "tab"), (b';', "semicolon"), (b'|', "bar")];
-
-/// The dialects that a header line may be in, its commonest separator first.
-fn dialects(line: &str) -> impl Iterator<Item = Dialect> {
-    let mut counted =
-        SEPARATORS.map(|(separator, _)| (memchr::memchr_iter(separator, line.as_bytes()).count(), separator));
-    counted.sort_by_key(|&(count, _)| std::cmp::Reverse(count));
-    let present = counted.iter().filter(|(count, _)| *count > 0).count();
-    counted.into_iter().take(present.max(1)).map(|(count, separator)| {
-        let padded = count > 0 && line.matches(&format!("{} ", separator as char)).count() == count;
-        Dialect { separator, padded, stray_quotes: false, width: None }
-    })
 }

@@ -1,18 +1,22 @@
 //! Logs, tables and request bodies into batches. It knows no engine.
 
 mod arrange;
+mod checks;
 mod collector;
 mod delimited;
 mod fast_path;
 mod files;
 mod formats;
 mod header;
+mod item_columns;
 mod json;
+mod outcomes;
 mod reader;
 mod reading;
 mod request;
 mod sheet;
 mod stream;
+mod table_shape;
 mod tables;
 mod times;
 mod values;

@@ -1,6 +1,8 @@
 //! The settings under which input is read.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
+
+use hashbrown::HashMap;
 
 use crate::{config::InputSettings, types::Time};
 
@@ -11,13 +13,21 @@ pub struct Reader {
     pub(crate) levels: Arc<[String]>,
     pub(crate) now: Time,
     pub(super) progress: Option<Arc<dyn Fn(u64) + Send + Sync>>,
+    /// Read when it is first needed, and once for any number of files.
+    pub(super) answers: Arc<OnceLock<Result<HashMap<String, String>, String>>>,
 }
 
 impl Reader {
     /// `levels` names the columns in which responses may carry their own tags. A time more than a day after `now` is
     /// a bad row.
     pub fn new(settings: &InputSettings, levels: &[String], now: Time) -> Self {
-        Self { settings: Arc::new(settings.clone()), levels: levels.into(), now, progress: None }
+        Self {
+            settings: Arc::new(settings.clone()),
+            levels: levels.into(),
+            now,
+            progress: None,
+            answers: Arc::default(),
+        }
     }
 
     /// The same reader with another present moment.

@@ -6,20 +6,21 @@ use encoding_rs::{Encoding, UTF_8};
 
 use super::{
     arrange::{Keys, arrange},
+    checks::Findings,
     collector::{Collector, Miss},
     delimited::{Place, Splitter, first_line},
     fast_path::FastPath,
     files,
     formats::{self, Layout, Objects},
-    header::TableShape,
     json::{self, Framing},
     reader::Reader,
     stream::{self, Block, Input},
+    table_shape::TableShape,
     times::Times,
 };
 use crate::{
     config::Format,
-    types::{Log, Result, refusal},
+    types::{ColumnUse, Log, Result, refusal},
 };
 
 const SHORTEST_ROW: usize = "s,q,1\n".len();
@@ -41,6 +42,8 @@ pub(crate) struct Reading {
     /// The next line's number.
     line: u64,
     times: Times,
+    columns: Vec<ColumnUse>,
+    findings: Findings,
 }
 
 /// How a file can be read while it is being written.
@@ -66,10 +69,14 @@ pub(crate) struct Part {
 impl Reading {
     /// Recognises a file by its beginning.
     pub fn begin(reader: &Reader, input: &Input) -> Result<Self> {
-        let (shape, recognised) = recognise(reader, input.name, &input.head())?;
-        let own_encoding = if let FileShape::Table(_, layout) = &shape { layout.encoding() } else { UTF_8 };
-        let (encoding, times) = (input.encoding.unwrap_or(own_encoding), Times::new(&reader.settings)?);
-        Ok(Self { shape, encoding, compressed: input.compressed, recognised, line: 1, times })
+        let (shape, recognised, columns) = recognise(reader, input.name, &input.head())?;
+        let (mut own_encoding, mut times) = (UTF_8, Times::new(&reader.settings)?);
+        if let FileShape::Table(_, layout) = &shape {
+            own_encoding = layout.encoding();
+            times.assume_unit(layout.time_unit());
+        }
+        let (encoding, findings) = (input.encoding.unwrap_or(own_encoding), Findings::default());
+        Ok(Self { shape, encoding, compressed: input.compressed, recognised, line: 1, times, columns, findings })
     }
 
     /// Reads a table that has lost its header as if it had this one, provided that its first row fits.
@@ -133,39 +140,51 @@ impl Reading {
             Ok(used)
         })?;
         out.log.recognised.clone_from(&self.recognised);
-        let (mut rule, read) = (Keys::Unused, out.log.len());
-        match shape {
-            FileShape::Empty => {}
-            FileShape::Table(_, layout) => rule = layout.finish(&mut out),
-            FileShape::Json(_, objects) => out.log.recognised += objects.account(),
-        }
-        let dropped = out.settle_times()?;
-        out.log.ends_in_open_row = arrange(&mut out.log, rule, &out.keys, dropped)? && rows.ends_in_open_row;
+        out.log.columns.clone_from(&self.columns);
+        let read = out.log.len();
+        let rule = match shape {
+            FileShape::Empty => Keys::Unused,
+            FileShape::Table(_, layout) => layout.finish(&mut out),
+            FileShape::Json(_, objects) => {
+                out.log.recognised += objects.account();
+                out.log.columns.clone_from(&objects.columns);
+                Keys::Places
+            }
+        };
+        let mut dropped = out.settle_times()?;
+        let arranged = self.findings.check(&mut out, &mut dropped).and_then(|()| arrange(&mut out, rule, dropped));
+        out.log.ends_in_open_row = arranged.map_err(|reason| refusal(name, None, reason))? && rows.ends_in_open_row;
         out.log.bad_rows = out.log.rejected.len() as u64;
         (out.log.assumes_utc, out.log.if_ambiguous) = (out.times.assumes_utc, reader.settings.if_ambiguous);
         Ok(Part { log: out.log, unread, ends_in_open_quote: rows.open_quote_after == Some(read) })
     }
 }
 
-fn recognise(reader: &Reader, name: &str, head: &str) -> Result<(FileShape, String)> {
+fn recognise(reader: &Reader, name: &str, head: &str) -> Result<(FileShape, String, Vec<ColumnUse>)> {
     let json = || {
         let framing = Framing::of(head);
         let description = if framing.is_by_line() { "JSON Lines" } else { "JSON" };
-        (FileShape::Json(framing, Objects::new(reader.settings.format)), description.to_owned())
+        (FileShape::Json(framing, Objects::new(reader.settings.format)), description.to_owned(), Vec::new())
     };
     match reader.settings.format {
-        _ if head.trim().is_empty() && head.len() < 4096 => return Ok((FileShape::Empty, "an empty file".into())),
+        _ if head.trim().is_empty() && head.len() < 4096 => {
+            return Ok((FileShape::Empty, "an empty file".into(), Vec::new()));
+        }
         Some(Format::Json | Format::Xapi) => return Ok(json()),
         None if json::begins(head) => return Ok(json()),
         _ => {}
     }
-    match TableShape::find(head, &reader.settings, |header| formats::recognise_layout(header, reader)) {
+    match TableShape::find(head, &reader.settings, false, |header| formats::recognise_layout(header, reader)) {
         Ok((mut table, header, layout)) => {
             layout.adjust(&mut table);
             let (kind, separator) = (layout.name(), table.separator_name());
             let start =
                 if table.header_line > 1 { format!(" below line {}", table.header_line) } else { String::new() };
-            Ok((FileShape::Table(table, layout), format!("{separator}-separated {kind}{start}, {}", header.account())))
+            Ok((
+                FileShape::Table(table, layout),
+                format!("{separator}-separated {kind}{start}, {}", header.account()),
+                header.uses(),
+            ))
         }
         Err(_) if reader.settings.format.is_none() && json::is_within(head) => Ok(json()),
         Err((line, reason)) => Err(refusal(name, Some(line), reason)),

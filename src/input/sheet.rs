@@ -7,20 +7,22 @@ use encoding_rs::UTF_8;
 use super::{
     collector::{Collector, Miss},
     delimited::{Cells, Place, Record, Splitter},
-    header::{Header, TableShape},
+    header::Header,
     json::{self, Framing, Pairs},
     reader::Reader,
     reading::skip_header,
     stream::Input,
+    table_shape::TableShape,
     times::Times,
     values::UNDECODABLE,
 };
 use crate::{
     config::InputSettings,
-    types::{Error, Names, Result, refusal, shown},
+    types::{Error, Names, Result, Texts, refusal, shown},
 };
 
 const MAX_ROWS: u64 = 5_000_000;
+const SAMPLED_CELLS: usize = 200_000;
 
 /// Reads a table's rows with `take`, once `interpret` has found its columns. Any bad row refuses the table.
 pub(super) fn read<'a, T>(
@@ -55,7 +57,7 @@ fn read_separated<'a, T>(
     take: Take<T>,
 ) -> Result<T> {
     let settings = &*reader.settings;
-    let found = TableShape::find(&input.head(), settings, interpret);
+    let found = TableShape::find(&input.head(), settings, true, interpret);
     let (mut table, header, meaning) = found.map_err(|(line, reason)| refusal(input.name, Some(line), reason))?;
     // People who type a table leave off its empty last cells.
     table.reach = 1;
@@ -126,19 +128,38 @@ fn read_objects<'a, T>(
         ));
     }
     let mut header = Header::new(keys.iter().map(str::trim), settings);
+    header.sample = vec![Texts::default(); keys.len()];
+    for (_, text) in objects.iter().take(SAMPLED_CELLS / keys.len().max(1)) {
+        let (cells, ends) = cells_of(text, &keys, settings, |_| false).unwrap_or_default();
+        header
+            .sample
+            .iter_mut()
+            .enumerate()
+            .for_each(|(column, sample)| sample.push(Cells::joined(&cells, &ends).get(column)));
+    }
     let meaning = interpret(&mut header).map_err(|reason| refusal(name, None, reason))?;
     for (line, text) in &objects {
-        let taken = json::parse::<Pairs>(text, settings).and_then(|pairs| {
-            let (mut cells, mut ends) = (String::new(), Vec::new());
-            for (column, wanted) in keys.iter().enumerate() {
-                if let Some((key, value)) = pairs.0.iter().find(|(key, _)| key == wanted && header.is_used(column)) {
-                    json::write_cell(key, value, true, &mut cells)?;
-                }
-                ends.push(cells.len());
-            }
-            take(&meaning, &header, Cells::joined(&cells, &ends), damaged)
-        });
+        let taken = cells_of(text, &keys, settings, |column| header.is_used(column))
+            .and_then(|(cells, ends)| take(&meaning, &header, Cells::joined(&cells, &ends), damaged));
         taken.or_else(|reason| out.miss(Miss::Bad(reason), Place { line: *line, text }))?;
     }
     Ok(meaning)
+}
+
+/// An object's values as a row: their text, and where each ends. Only a column in use has to be text or a list.
+fn cells_of(
+    object: &str,
+    keys: &Names,
+    settings: &InputSettings,
+    is_used: impl Fn(usize) -> bool,
+) -> Result<(String, Vec<usize>), String> {
+    let (pairs, mut cells, mut ends) = (json::parse::<Pairs>(object, settings)?, String::new(), Vec::new());
+    for (column, wanted) in keys.iter().enumerate() {
+        if let Some((key, value)) = pairs.0.iter().find(|(key, _)| key == wanted) {
+            json::write_cell(key, value, true, &mut cells)
+                .or_else(|reason| if is_used(column) { Err(reason) } else { Ok(()) })?;
+        }
+        ends.push(cells.len());
+    }
+    Ok((cells, ends))
 }

@@ -7,24 +7,21 @@ use serde::de::DeserializeOwned;
 use unicode_normalization::UnicodeNormalization;
 
 use super::{
-    delimited::Cells,
+    checks::{is_summary, order_rivals},
     files,
-    header::{Header, has_key},
+    header::Header,
+    item_columns::{ItemColumns, name_in, other_columns},
     reader::Reader,
     sheet,
-    values::{self, check_text, is_missing},
+    values::{self, is_missing},
 };
 use crate::{
     curriculum::check_table,
     types::{
-        ExamItem, MAX_ID_BYTES, MAX_NAME_BYTES, MAX_SKILLS_PER_ITEM, Result, SkillsRow, SkillsTable, StudentsRow,
-        StudentsTable, Tag, on_one_line, refusal, shown, tidy, unguard,
+        ExamItem, MAX_ID_BYTES, MAX_NAME_BYTES, Result, SkillsTable, StudentsRow, StudentsTable, Tag, on_one_line,
+        refusal, shown, tidy, unguard,
     },
 };
-
-/// Columns that describe an item to people, and are no levels.
-const REMARKS: [&str; 10] =
-    ["note", "notes", "remark", "remarks", "comment", "comments", "description", "title", "text", "url"];
 
 impl Reader {
     /// Reads a skills table: `item`, a column for each level, and optionally `scaffold_of`.
@@ -39,24 +36,43 @@ impl Reader {
     }
 
     fn skills_from(&self, file: (&str, impl Read, u64)) -> Result<SkillsTable> {
-        let (name, mut rows) = (file.0, Vec::new());
+        let (name, mut rows, mut numbers) = (file.0, Vec::new(), 0..);
         let interpret = |header: &mut Header| {
             let columns = ItemColumns::new(header, &self.levels)?;
-            let is_bare = columns.levels.is_empty() && columns.scaffold_of.is_none();
-            if is_bare {
-                Err("there is no column of skills beside `item`; add one for each level".into())
-            } else {
-                Ok(columns)
+            match (columns.is_bare(), columns.ignored.first()) {
+                (false, _) => Ok(columns),
+                (_, None) => Err("there is no column of skills beside `item`; add one for each level".into()),
+                (_, Some((column, reason))) => Err(format!(
+                    "there is no column of skills beside `item`, since {} {reason}; add one, or name it in --levels",
+                    shown(column)
+                )),
             }
         };
-        let columns = sheet::read(self, file, interpret, |columns, cells| columns.read(cells, &mut rows))?;
-        let table = SkillsTable { levels: columns.levels.into_iter().map(|(level, _)| level).collect(), rows };
+        let columns = sheet::read(self, file, interpret, |columns, cells| {
+            columns.read(cells, numbers.next().unwrap_or(0), &mut rows)
+        })?;
+        let (mut table, accounts) =
+            columns.table(rows, &self.settings).map_err(|reason| refusal(name, None, reason))?;
         check_table(&table).map_err(|error| refusal(name, None, error))?;
-        for remark in &columns.remarks {
+        accounts.iter().for_each(|account| log::info!("{}: {account}", on_one_line(name)));
+        for (column, reason) in &columns.ignored {
             log::warn!(
-                "{}: ignoring the column {}; to make it a level, name it in --levels",
+                "{}: ignoring the column {}, which {reason}; to make it a level, name it in --levels",
                 on_one_line(name),
-                shown(remark)
+                shown(column)
+            );
+        }
+        let runs = |level: &String| {
+            self.levels.is_empty() || self.levels.iter().any(|wanted| wanted.eq_ignore_ascii_case(level))
+        };
+        if let Some(mut rivals) = order_rivals(&mut table).filter(|rivals| rivals.iter().all(runs)) {
+            rivals.sort_by_key(|level| self.levels.iter().position(|wanted| wanted.eq_ignore_ascii_case(level)));
+            log::warn!(
+                "{}: the levels {} and {} do not nest, and the last is taken as the finer; if they are rival models, run \
+                 each by itself with --levels",
+                on_one_line(name),
+                shown(&rivals[0]),
+                shown(&rivals[1])
             );
         }
         if let Some((one, other)) = near_twins(&table) {
@@ -73,51 +89,40 @@ impl Reader {
     /// Reads an exam: a skills table whose levels are optional, with optional `points`.
     pub fn read_exam(&self, path: &Path) -> Result<Vec<ExamItem>> {
         let (name, file, size) = files::open(path)?;
+        let (mut rows, mut numbers, mut worth) = (Vec::new(), 0.., HashMap::new());
+        let interpret = |header: &mut Header| ItemColumns::new(header, &self.levels);
+        let columns = sheet::read(self, (&name, file, size), interpret, |columns, cells| {
+            let points = optional_number("points", cells.optional(columns.points))?;
+            if points.is_some_and(|points| points < 0.0) {
+                return Err("`points` is below 0; give what a right answer is worth".into());
+            }
+            columns.read(cells, numbers.next().unwrap_or(0), &mut rows)?;
+            match points.zip(rows.last()) {
+                Some((points, row)) if *worth.entry(row.item.clone()).or_insert(points) != points => {
+                    Err("an earlier row gives this item other `points`; give it the same in each".into())
+                }
+                _ => Ok(()),
+            }
+        })?;
+        let (table, _) = columns.table(rows, &self.settings).map_err(|reason| refusal(&name, None, reason))?;
+        check_table(&table).map_err(|error| refusal(&name, None, error))?;
         let (mut items, mut places) = (Vec::<ExamItem>::new(), HashMap::new());
-        sheet::read(
-            self,
-            (&name, file, size),
-            |header| ItemColumns::new(header, &self.levels),
-            |columns, cells| {
-                let points = optional_number("points", cells.optional(columns.points))?;
-                if points.is_some_and(|points| points < 0.0) {
-                    return Err("`points` is below 0; give what a right answer is worth".into());
+        for row in table.rows {
+            let place = *places.entry(row.item.clone()).or_insert_with(|| {
+                items.push(ExamItem {
+                    points: worth.get(&row.item).copied().unwrap_or(1.0),
+                    item: row.item,
+                    tags: Vec::new(),
+                });
+                items.len() - 1
+            });
+            for (level, node) in table.levels.iter().zip(row.nodes).filter(|(_, node)| !node.is_empty()) {
+                let tag = Tag { level: level.clone(), node };
+                if !items[place].tags.contains(&tag) {
+                    items[place].tags.push(tag);
                 }
-                let is_sum =
-                    ["total", "totals", "grandtotal", "sum"].iter().any(|word| has_key(cells.get(columns.item), word));
-                if is_sum && points.is_some() && cells.iter().filter(|cell| !cell.is_empty()).count() == 2 {
-                    return Err(
-                        "this row looks like the sum of the points; remove it, or give the item another name".into()
-                    );
-                }
-                let mut rows = Vec::new();
-                columns.read(cells, &mut rows)?;
-                for row in rows {
-                    let (place, known_points) = places.entry(row.item.clone()).or_insert_with(|| {
-                        items.push(ExamItem { item: row.item, tags: Vec::new(), points: 1.0 });
-                        (items.len() - 1, None)
-                    });
-                    if points.is_some_and(|points| *known_points.get_or_insert(points) != points) {
-                        return Err("an earlier row gives this item other `points`; give it the same in each".into());
-                    }
-                    let item = &mut items[*place];
-                    item.points = known_points.unwrap_or(1.0);
-                    for ((level, _), node) in columns.levels.iter().zip(row.nodes).filter(|(_, node)| !node.is_empty())
-                    {
-                        let tag = Tag { level: level.clone(), node };
-                        if !item.tags.contains(&tag) {
-                            item.tags.push(tag);
-                        }
-                    }
-                    if item.tags.len() > MAX_SKILLS_PER_ITEM * columns.levels.len() {
-                        return Err(format!(
-                            "the item has over {MAX_SKILLS_PER_ITEM} nodes of a level; tag it with fewer"
-                        ));
-                    }
-                }
-                Ok(())
-            },
-        )?;
+            }
+        }
         if items.is_empty() {
             Err(refusal(&name, None, "the exam has no items; add a row for each"))
         } else {
@@ -144,6 +149,9 @@ impl Reader {
                     score: optional_number("score", cells.optional(*score))?,
                     values: attributes.iter().map(value).collect(),
                 };
+                if is_summary(&row.student) && cells.iter().any(|cell| values::number(cell).is_some()) {
+                    return Err("this row looks like the sum or the mean of the others; remove it".into());
+                }
                 match places.entry(row.student.clone()) {
                     Entry::Occupied(place) if rows.get(*place.get()) == Some(&row) => {}
                     Entry::Occupied(_) => {
@@ -157,6 +165,21 @@ impl Reader {
                 Ok(())
             })?;
         Ok(StudentsTable { attributes: attributes.into_iter().map(|(name, _)| name).collect(), rows })
+    }
+    /// Each item's right answer, if the settings name a table of them.
+    pub(super) fn answer_key(&self) -> Result<Option<&HashMap<String, String>>, String> {
+        let read = |path: &Path| {
+            let (mut answers, (name, file, size)) = (HashMap::new(), files::open(path)?);
+            let interpret = |header: &mut Header| Ok([header.required("item")?, header.required("correct_answer")?]);
+            sheet::read(self, (&name, file, size), interpret, |&[item, answer], cells| {
+                answers.insert(name_in("item", cells.get(item), MAX_NAME_BYTES)?, cells.get(answer).to_owned());
+                Ok(())
+            })?;
+            Result::<_>::Ok(answers)
+        };
+        let key =
+            |path| self.answers.get_or_init(|| read(path).map_err(|error| format!("the answer key fails: {error}")));
+        self.settings.answer_key.as_deref().map(|path| key(path).as_ref().map_err(Clone::clone)).transpose()
     }
 
     /// Reads any other small table into rows of a type whose fields are named as the `columns`, all of which the
@@ -202,85 +225,6 @@ fn typed_row<T: DeserializeOwned>(names: &csv::StringRecord, mut cells: Vec<Stri
         None => return Err(format!("`{}` is {} ({cause}); mend it", &names[column], shown(&cells[column]))),
     }
     typed_row(names, cells)
-}
-
-/// The columns of a skills table or an exam.
-struct ItemColumns {
-    item: usize,
-    scaffold_of: Option<usize>,
-    points: Option<usize>,
-    levels: Vec<(String, Vec<usize>)>,
-    remarks: Vec<String>,
-}
-
-impl ItemColumns {
-    fn new(header: &mut Header, wanted: &[String]) -> Result<Self, String> {
-        // As in a log, a table without items has one for each skill.
-        let item = match header.field("item")? {
-            Some(item) => item,
-            None => header.clone().field("skill")?.ok_or_else(|| header.missing("item"))?,
-        };
-        let (scaffold_of, points) = (header.field("scaffold_of")?, header.field("points")?);
-        let is_remark = |name: &str| {
-            REMARKS.iter().any(|remark| has_key(name, remark))
-                && !wanted.iter().any(|level| level.eq_ignore_ascii_case(name))
-        };
-        let (remarks, levels) =
-            other_columns(header, item)?.into_iter().partition::<Vec<_>, _>(|(name, _)| is_remark(name));
-        Ok(Self { item, scaffold_of, points, levels, remarks: remarks.into_iter().map(|(name, _)| name).collect() })
-    }
-
-    /// Adds a row's entries: as many as its fullest cell has nodes.
-    fn read(&self, cells: Cells, rows: &mut Vec<SkillsRow>) -> Result<(), String> {
-        let item = name_in("item", cells.get(self.item), MAX_NAME_BYTES)?;
-        let original = Some(cells.optional(self.scaffold_of)).filter(|cell| !is_missing(cell));
-        let scaffold_of = original.map(|cell| name_in("scaffold_of", cell, MAX_NAME_BYTES)).transpose()?;
-        let mut levels = Vec::with_capacity(self.levels.len());
-        for (level, columns) in &self.levels {
-            let nodes = columns.iter().flat_map(|&column| values::nodes(cells.get(column)));
-            levels.push(nodes.map(|node| name_in(level, node, MAX_NAME_BYTES)).collect::<Result<Vec<_>, _>>()?);
-        }
-        let count = levels.iter().map(Vec::len).max().unwrap_or(0).max(1);
-        if count > MAX_SKILLS_PER_ITEM {
-            return Err(format!(
-                "the item has {count} nodes of a level, over the limit of {MAX_SKILLS_PER_ITEM}; tag it with fewer"
-            ));
-        }
-        let row = |index: usize| {
-            let node = |nodes: &Vec<String>| nodes.get(index).or(nodes.last()).cloned().unwrap_or_default();
-            SkillsRow { item: item.clone(), nodes: levels.iter().map(node).collect(), scaffold_of: scaffold_of.clone() }
-        };
-        for row in (0..count).map(row) {
-            if rows.last() != Some(&row) {
-                rows.push(row);
-            }
-        }
-        Ok(())
-    }
-}
-
-/// The columns not yet used, gathered by name. If even the `known` column's name has capitals, they are only the
-/// header's style, and are dropped.
-fn other_columns(header: &mut Header, known: usize) -> Result<Vec<(String, Vec<usize>)>, String> {
-    let is_styled = header.names[known].starts_with(char::is_uppercase);
-    let mut gathered: Vec<(String, Vec<usize>)> = Vec::new();
-    for column in header.unused() {
-        header.mark(column, "value");
-        let name = unguard(&header.names[column]);
-        check_text("a column's name", name, MAX_NAME_BYTES, true)?;
-        match gathered.iter_mut().find(|(other, _)| other.eq_ignore_ascii_case(name)) {
-            Some((_, columns)) => columns.push(column),
-            None => gathered.push((if is_styled { name.to_ascii_lowercase() } else { name.to_owned() }, vec![column])),
-        }
-    }
-    Ok(gathered)
-}
-
-fn name_in(field: &str, cell: &str, max_bytes: usize) -> Result<String, String> {
-    if cell.is_empty() {
-        return Err(format!("`{field}` is empty; fill it in, or remove the row"));
-    }
-    check_text(field, cell, max_bytes, false).map(|()| tidy(unguard(cell)).into_owned())
 }
 
 fn optional_number(field: &str, cell: &str) -> Result<Option<f64>, String> {

@@ -74,6 +74,15 @@ impl Times {
             reads_both_ways: false,
         })
     }
+    /// Whether some time was a number whose unit was told from its size.
+    pub fn has_guessed_unit(&self) -> bool {
+        self.counts_from_1970
+    }
+
+    /// The unit of a format, unless the settings give one.
+    pub fn assume_unit(&mut self, unit: Option<TimeUnit>) {
+        self.unit = self.unit.or(unit);
+    }
 
     pub fn habits(&self) -> Habits {
         (self.order, self.counts_from_1970, self.any_read)
@@ -89,6 +98,10 @@ impl Times {
             Ok(seconds @ 100_000_000..100_000_000_000) if self.unit.is_none() => {
                 self.counts_from_1970 = true;
                 When::Given(Time(seconds * 1000), Precision::Second)
+            }
+            Ok(milliseconds @ 100_000_000_000..10_000_000_000_000) if self.unit.is_none() => {
+                self.counts_from_1970 = true;
+                When::Given(Time(milliseconds), Precision::Millisecond)
             }
             _ => self.spelled(text, zone)?,
         };
@@ -246,7 +259,10 @@ fn ambiguous_order(text: &str) -> String {
 }
 
 fn unreadable(text: &str) -> Unread {
-    Unread::Bad(format!("`time` is {}, not a time; write it as 2025-05-20T09:30:00Z or as Unix seconds", shown(text)))
+    Unread::Bad(format!(
+        "`time` is {}, not a time; write it as 2025-05-20T09:30:00Z or as Unix seconds, or if it is a duration, leave it out with --column time=",
+        shown(text)
+    ))
 }
 
 fn moment(text: &str, date: Date, clock: Option<civil::Time>, zone: &TimeZone) -> Result<When, Unread> {
@@ -257,7 +273,7 @@ fn moment(text: &str, date: Date, clock: Option<civil::Time>, zone: &TimeZone) -
 fn written_precision(text: &str, clock: civil::Time) -> Precision {
     match text.find(':').and_then(|colon| text.as_bytes().get(colon + 3..)) {
         _ if clock.millisecond() != 0 => Precision::Millisecond,
-        Some([b':', _, _, b'.' | b',', ..]) => Precision::Millisecond,
+        Some([b':', _, _, b'.' | b',' | b':', ..]) => Precision::Millisecond,
         Some(rest) if !rest.starts_with(b":") && clock.second() == 0 => Precision::Minute,
         _ => Precision::Second,
     }
@@ -289,7 +305,12 @@ fn split(text: &str) -> Option<(&str, Option<civil::Time>, &str)> {
     let rest = &text[date.len()..];
     let (clock, rest) =
         rest.split_at(rest.find(|letter: char| !matches!(letter, '0'..='9' | ':' | '.')).unwrap_or(rest.len()));
-    let pattern = if clock.matches(':').count() == 1 { "%H:%M" } else { "%H:%M:%S%.f" };
+    let pattern = match clock.matches(':').count() {
+        1 => "%H:%M",
+        2 => "%H:%M:%S%.f",
+        // DataShop puts a colon before the milliseconds.
+        _ => "%H:%M:%S:%3f",
+    };
     let mut clock = strtime::parse(pattern, clock).ok()?.to_time().ok()?;
     let mut zone = rest.trim_start();
     if let Some((half, after)) = zone.split_at_checked(2).filter(|(_, after)| !after.starts_with(char::is_alphabetic)) {

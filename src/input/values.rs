@@ -51,7 +51,7 @@ fn local_number(cell: &str) -> Option<f64> {
     format!("{}.{fraction}", groups.concat()).parse().ok()
 }
 
-fn word(cell: &str) -> Option<bool> {
+pub(super) fn word(cell: &str) -> Option<bool> {
     let among = |words: &[&str]| words.iter().any(|word| word.eq_ignore_ascii_case(cell));
     if among(&["true", "yes", "correct", "right", "t", "y"]) {
         Some(true)
@@ -60,40 +60,11 @@ fn word(cell: &str) -> Option<bool> {
     }
 }
 
-/// Whether an answer was right.
-#[inline(always)]
-pub(super) fn outcome(cell: &str, pass_mark: Option<f64>) -> Result<bool, String> {
-    match cell.as_bytes() {
-        // One test for both digits, since which of them comes cannot be predicted.
-        &[digit] if digit | 1 == b'1' && pass_mark.is_none() => Ok(digit == b'1'),
-        b"true" | b"false" => Ok(cell.len() == 4),
-        _ => spelled_outcome(cell, pass_mark),
-    }
-}
-
-fn spelled_outcome(cell: &str, pass_mark: Option<f64>) -> Result<bool, String> {
-    if let Some(right) = word(cell) {
-        return Ok(right);
-    }
-    match (number(cell), pass_mark) {
-        (Some(score), Some(mark)) => Ok(score >= mark),
-        (Some(score), None) if score == 0.0 || score == 1.0 => Ok(score == 1.0),
-        (Some(_), None) => Err(format!(
-            "`correct` is {}, not 0 or 1; for partial credit, give the least score that counts as right with --pass-mark",
-            shown(cell)
-        )),
-        (None, _) => Err(format!(
-            "`correct` is {}, not 0 or 1; write 1 for a right answer and 0 for a wrong one",
-            if cell.is_empty() { "empty".into() } else { shown(cell) }
-        )),
-    }
-}
-
 /// Whether help came first: a truth value, or a count of hints.
 pub(super) fn hinted(cell: &str) -> Result<bool, String> {
     let counted = || number(cell).filter(|&hints| hints >= 0.0).map(|hints| hints > 0.0);
     (is_missing(cell).then_some(false).or_else(|| word(cell)).or_else(counted))
-        .ok_or_else(|| format!("`hinted` is {}; write 1 if help came before the answer, and else 0", shown(cell)))
+        .ok_or_else(|| format!("`hinted` is {}; write 1 if help came before the answer, and else 0, or leave the column out with --column hinted=", shown(cell)))
 }
 
 /// A whole number from 0, which a spreadsheet or pandas may have written as `7.0`.

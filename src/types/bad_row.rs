@@ -1,6 +1,6 @@
 //! Rows that cannot be used.
 
-use std::fmt;
+use std::{collections::HashMap, fmt};
 
 use serde::{Deserialize, Serialize};
 
@@ -28,11 +28,28 @@ impl fmt::Display for BadRow {
     }
 }
 
-pub(super) fn list_bad_rows(rows: &[BadRow]) -> String {
+/// The first few rows of each kind of problem, in their order.
+pub(crate) fn list_bad_rows(rows: &[BadRow]) -> String {
     const SHOWN: usize = 20;
-    let mut lines: Vec<String> = rows.iter().take(SHOWN).map(BadRow::to_string).collect();
-    if rows.len() > SHOWN {
-        lines.push(format!("and {} more bad rows", rows.len() - SHOWN));
+    const MOST_KINDS: usize = 100;
+    let mut counts = HashMap::<String, usize>::new();
+    let rank = |(place, row): (usize, &BadRow)| {
+        let count = counts.entry(kind(&row.reason)).or_default();
+        (std::mem::replace(count, *count + 1), place)
+    };
+    let mut ranked: Vec<(usize, usize)> = rows.iter().enumerate().map(rank).collect();
+    ranked.sort_unstable();
+    ranked.truncate(counts.len().clamp(SHOWN, MOST_KINDS));
+    ranked.sort_unstable_by_key(|&(_, place)| place);
+    let mut lines: Vec<String> = ranked.iter().map(|&(_, place)| rows[place].to_string()).collect();
+    if rows.len() > lines.len() {
+        lines.push(format!("and {} more bad rows", rows.len() - lines.len()));
     }
     lines.join("\n")
+}
+
+/// A reason without the values that it quotes.
+fn kind(reason: &str) -> String {
+    let unescaped = reason.replace("\\\\", "").replace("\\\"", "");
+    unescaped.split('"').step_by(2).flat_map(str::chars).filter(|letter| letter.is_alphabetic()).collect()
 }

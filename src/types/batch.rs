@@ -99,6 +99,15 @@ impl Batch {
         response.tags = task.tags.iter().map(|&(level, node)| Tag { level: level.into(), node: node.into() }).collect();
         response
     }
+    /// Gives each task the key that `rename` makes of it.
+    pub fn rename_tasks<E>(&mut self, mut rename: impl FnMut(TaskName) -> Result<String, E>) -> Result<(), E> {
+        let mut tasks = Names::default();
+        let renumber = |key| Ok(tasks.intern(&rename(TaskName::from_key(key))?));
+        let numbers: Vec<TaskId> = self.tasks.iter().map(renumber).collect::<Result<_, E>>()?;
+        self.rows.iter_mut().for_each(|row| row.task = numbers[row.task]);
+        self.tasks = tasks;
+        Ok(())
+    }
 
     /// Gives every row an id, in place of any that it had.
     pub fn set_ids<'a>(&mut self, ids: impl Iterator<Item = &'a str>) {

@@ -4,7 +4,10 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{bad_row::BadRow, batch::Batch, response::Response};
+use super::{bad_row::BadRow, batch::Batch, response::Response, text::on_one_line};
+
+/// A column's name, and what it was read as, if anything.
+pub(crate) type ColumnUse = (String, Option<&'static str>);
 
 /// The responses of one file, with an account of every row that is not among them.
 #[derive(Clone, Debug, Default)]
@@ -18,6 +21,9 @@ pub struct Log {
     pub rejected: Vec<BadRow>,
     /// The format, and the columns used and ignored.
     pub recognised: String,
+    pub(crate) columns: Vec<ColumnUse>,
+    /// Its rows were sorted by a column, so rows that are added to the file may come first.
+    pub(crate) is_sorted_by_column: bool,
     /// The ids of xAPI statements to take back.
     pub(crate) voids: Vec<String>,
     /// It is a table that `export responses` wrote.
@@ -46,6 +52,11 @@ impl Log {
     /// The responses in the file's order, or in the format's own where it has one.
     pub fn responses(&self) -> impl ExactSizeIterator<Item = Response> {
         (0..self.len()).map(|index| self.batch.response(index))
+    }
+    /// The name of the column that holds a field, for a message.
+    pub(crate) fn column_of(&self, field: &str) -> String {
+        let name = self.columns.iter().find(|(_, role)| *role == Some(field)).map_or(field, |(name, _)| name);
+        format!("`{}`", on_one_line(name))
     }
 
     pub(crate) fn skip(&mut self, reason: &str, rows: u64) {

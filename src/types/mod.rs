@@ -34,6 +34,7 @@ pub use self::{
 };
 pub(crate) use self::{
     activity::Counters,
+    bad_row::list_bad_rows,
     batch::{Batch, Row, TaskName},
     clock::{ClockReading, ClockWatch, Excursion},
     continuation::{Claims, Continuation, Ingested, Listing, Overlap, OverlapShape, StudentClaims},
@@ -41,7 +42,8 @@ pub(crate) use self::{
     error::{check_limit, refusal},
     fingerprint::{comparable_id, item_hash, mix},
     ids::{Id, ItemId, NodeId, StudentId, TaskId},
-    names::{Names, tidy},
+    log::ColumnUse,
+    names::{Names, Texts, tidy},
     response::{check_name, check_time},
     submission::{Omission, Submission},
     text::{on_one_line, shown},

@@ -7,7 +7,9 @@ fn a_bad_row_is_named_by_file_and_line_and_kept_whole() {
     let log = log("Title\r\n\r\nstudent,item,correct\r\na,\"two\r\nlines\",1\r\n\r\nb,q,maybe\r\nc,q,0\r\n");
     assert_eq!(
         bad_rows(&log),
-        ["log:7: `correct` is \"maybe\", not 0 or 1; write 1 for a right answer and 0 for a wrong one"]
+        [
+            "log:7: `correct` is \"maybe\", not 0 or 1; write 1 for a right answer and 0 for a wrong one, or if it means no answer, name it in --no-answer"
+        ]
     );
     assert_eq!((log.rejected[0].row.as_str(), log.len()), ("b,q,maybe", 2));
 }
@@ -17,7 +19,6 @@ fn each_kind_of_bad_row_gives_its_cause() {
     for (row, cause) in [
         (",q,1", "`student` is empty"),
         ("a,,1", "`item` is empty"),
-        ("a,q,", "`correct` is empty"),
         ("a,q,0.5", "--pass-mark"),
         ("a,q", "2 of the header's 3 cells"),
         ("a,q,r,1", "4 cells and the header 3"),

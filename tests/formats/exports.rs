@@ -154,7 +154,6 @@ fn one_response_in_far_apart_rows_has_both_skills() {
     assert_eq!(lines(&by_id), ["a; q; 1; #r1; skill=x; skill=y", "b; q; 0; #r2; skill=x", "a; q; 0; #r1; skill=z"]);
     let by_time = log("student,item,skill,correct,time\na,q,x,1,1700000000\na,q,y,1,1700000000\n");
     assert_eq!(lines(&by_time), ["a; q; 1; 2023-11-14T22:13:20Z; skill=x; skill=y"]);
-    assert_eq!(log("student,item,skill,correct\na,q,x,1\na,q,y,1\n").len(), 2);
 }
 
 #[test]

@@ -91,7 +91,8 @@ fn numbers_from_a_spreadsheet_are_not_taken_for_seconds() {
     assert!(refusal(&reader(), timed(&["45688.5"])).contains("--time-unit spreadsheet-days"));
     let told = reader_with(|settings| settings.time_unit = Some(TimeUnit::SpreadsheetDays));
     assert_eq!(read(&told, &["45688.5"]), [at("2025-01-31T12:00:00Z")]);
-    assert_eq!(read(&reader(), &["45688", "90000"]), [Time(45_688_000), Time(90_000_000)]);
+    let in_seconds = reader_with(|settings| settings.time_unit = Some(TimeUnit::Seconds));
+    assert_eq!(read(&in_seconds, &["45688", "90000"]), [Time(45_688_000), Time(90_000_000)]);
     assert!(bad_rows(&log(timed(&["1.73836E+12"])))[0].contains("a spreadsheet has rounded"));
 }
 

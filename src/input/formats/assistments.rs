@@ -1,5 +1,7 @@
 //! The ASSISTments releases of 2009-10, 2012-13 and 2015.
 
+use std::convert::Infallible;
+
 use hashbrown::HashMap;
 use smallvec::SmallVec;
 
@@ -9,9 +11,11 @@ use crate::{
         collector::{Collector, Miss, RawResponse},
         delimited::{Cells, Place},
         header::Header,
+        outcomes::Scale,
+        reader::Reader,
         values::{self, is_missing},
     },
-    types::{Batch, Names, Tag, TaskId, TaskName},
+    types::{Batch, Tag, TaskName},
 };
 
 /// What each release calls a response's number.
@@ -26,6 +30,9 @@ pub(crate) struct Assistments {
     time: Option<usize>,
     skill: Option<usize>,
     skills_are_ids: bool,
+    scale: Scale,
+    /// The columns that say what kind of answer a problem takes.
+    kinds: Vec<usize>,
     /// The `original` and `assistment_id` columns.
     family: Option<(usize, usize)>,
     /// Each assistment's original problem.
@@ -41,11 +48,12 @@ impl Assistments {
                 .any(has_all)
     }
 
-    pub fn new(header: &mut Header) -> Result<Self, String> {
+    pub fn new(header: &mut Header, reader: &Reader) -> Result<Self, String> {
         let (student, correct) = (header.required("student")?, header.required("correct")?);
         let id = header.required_column(IDS.into_iter().find(|name| header.has(name)).unwrap_or(IDS[0]), "id")?;
         let problem = header.field("item")?;
-        let mut skill = if header.is_mapped("skill") { None } else { header.column("skill_id", "skill")? };
+        let ids = if header.has("skill_id") { "skill_id" } else { "list_skill_ids" };
+        let mut skill = if header.is_mapped("skill") { None } else { header.column(ids, "skill")? };
         let skills_are_ids = skill.is_some();
         if skill.is_none() {
             skill = header.field("skill")?;
@@ -57,13 +65,30 @@ impl Assistments {
         let item = problem.or(skill).ok_or_else(|| header.missing("item"))?;
         let family = header.column("original", "scaffold")?.zip(header.column("assistment_id", "scaffold")?);
         let time = header.field("time")?;
-        Ok(Self { student, item, correct, id, time, skill, skills_are_ids, family, originals: HashMap::new() })
+        let kinds = ["answer_type", "problem_type"].iter().flat_map(|name| header.all(name, "kind")).collect();
+        let scale = Scale::new(&reader.settings, Some(1.0), false);
+        Ok(Self {
+            student,
+            item,
+            correct,
+            id,
+            time,
+            skill,
+            skills_are_ids,
+            scale,
+            kinds,
+            family,
+            originals: HashMap::new(),
+        })
     }
 
     pub fn read(&mut self, cells: Cells, place: Place, out: &mut Collector) -> Result<(), Miss> {
+        if self.kinds.iter().any(|&column| cells.get(column).eq_ignore_ascii_case("open_response")) {
+            return Err(Miss::Skip("open response, which is always marked right"));
+        }
         let correct = match cells.get(self.correct) {
             cell if is_missing(cell) => return Err(Miss::Skip("no outcome")),
-            cell => values::outcome(cell, out.reader.settings.pass_mark.or(Some(1.0)))?,
+            cell => self.scale.outcome(cell, None, &out.reader.settings)?,
         };
         let (item, id) = (whole(cells.get(self.item)), whole(cells.get(self.id)));
         let key = self.time.is_none().then(|| values::count("order_id", id)).transpose()?;
@@ -77,24 +102,23 @@ impl Assistments {
                 _ => {}
             }
         }
-        let skills = cells.optional(self.skill).split(|letter| self.skills_are_ids && matches!(letter, '_' | ','));
+        let skills =
+            cells.optional(self.skill).split(|letter| self.skills_are_ids && matches!(letter, '_' | ',' | ';'));
         let tags: SmallVec<[_; 4]> = skills.map(|skill| (Tag::SKILL, whole(skill))).collect();
         let (student, time) = (self.student(cells), cells.optional(self.time));
-        out.add(&RawResponse { student, item, correct, time, zone: "", id, scaffold_of, tags: &tags, key }, place)
+        out.add(
+            &RawResponse { student, item, correct, time, id, scaffold_of, tags: &tags, key, ..RawResponse::default() },
+            place,
+        )
     }
 
     /// Points each scaffold at its assistment's original problem.
     pub fn finish(&self, batch: &mut Batch) -> Keys {
-        let mut tasks = Names::default();
-        let renumber = |key| {
-            let task = TaskName::from_key(key);
+        let Ok(()) = batch.rename_tasks(|task| {
             let scaffold_of =
                 task.scaffold_of.and_then(|assistment| self.originals.get(assistment)).map(String::as_str);
-            tasks.intern(&TaskName { scaffold_of, ..task }.key())
-        };
-        let numbers: Vec<TaskId> = batch.tasks.iter().map(renumber).collect();
-        batch.rows.iter_mut().for_each(|row| row.task = numbers[row.task]);
-        batch.tasks = tasks;
+            Ok::<_, Infallible>(TaskName { scaffold_of, ..task }.key())
+        });
         if self.time.is_none() { Keys::Order } else { Keys::Unused }
     }
 

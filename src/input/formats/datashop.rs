@@ -21,6 +21,7 @@ pub(super) struct StepColumns {
     problem: usize,
     step: usize,
     view: Option<usize>,
+    start: Option<usize>,
     models: Vec<(String, usize)>,
 }
 
@@ -31,6 +32,7 @@ impl StepColumns {
             problem: header.required_column("Problem Name", "item")?,
             step: header.required_column("Step Name", "item")?,
             view: header.column("Problem View", "view")?,
+            start: header.column("Problem Start Time", "view")?,
             models: Vec::new(),
         })
     }
@@ -57,7 +59,8 @@ impl StepColumns {
 
     /// Stands for one student's one viewing of a step.
     pub fn viewing(&self, cells: Cells, item: &str) -> u64 {
-        hash(&[cells.get(self.student), item, cells.optional(self.view)])
+        let view = Some(cells.optional(self.view)).filter(|view| !is_missing(view));
+        hash(&[cells.get(self.student), item, view.unwrap_or(cells.optional(self.start))])
     }
 
     pub fn tags<'a>(&'a self, cells: Cells<'a>) -> SmallVec<[(&'a str, &'a str); 16]> {

@@ -17,10 +17,11 @@ use super::{
     collector::{Collector, Miss},
     delimited::{Cells, Place},
     fast_path::Plain,
-    header::{Header, TableShape},
+    header::Header,
     reader::Reader,
+    table_shape::TableShape,
 };
-use crate::config::Format;
+use crate::config::{Format, TimeUnit};
 
 /// A table's format, with the places of its columns.
 #[derive(Clone)]
@@ -48,11 +49,11 @@ pub(super) fn recognise_layout(header: &mut Header, reader: &Reader) -> Result<L
         Format::Kdd => Layout::Steps(Steps::new(header, reader, true)?),
         Format::Datashop if header.has("First Attempt") => Layout::Steps(Steps::new(header, reader, false)?),
         Format::Datashop => Layout::Transactions(Transactions::new(header, reader)?),
-        Format::Assistments => Layout::Assistments(Assistments::new(header)?),
+        Format::Assistments => Layout::Assistments(Assistments::new(header, reader)?),
         Format::Csv | Format::Json | Format::Xapi => {
             let native = Native::new(header, reader)?;
             if !native.is_export() {
-                header.check_mapped(&["time", "date", "id", "attempt", "hinted", "skill"])?;
+                header.check_mapped(&["time", "date", "id", "attempt", "hinted", "skill", "order", "max_score"])?;
             }
             Layout::Native(native)
         }
@@ -91,6 +92,7 @@ impl Layout {
                 out.log.is_export = true;
                 Keys::Order
             }
+            Self::Native(_) => Keys::Places,
             Self::Transactions(_) if !out.reader.settings.later_attempts => Keys::Attempts,
             Self::Assistments(layout) => layout.finish(&mut out.log.batch),
             _ => Keys::Unused,
@@ -121,6 +123,9 @@ impl Layout {
     /// The encoding in which the format is published.
     pub fn encoding(&self) -> &'static Encoding {
         if matches!(self, Self::Assistments(_)) { WINDOWS_1252 } else { UTF_8 }
+    }
+    pub fn time_unit(&self) -> Option<TimeUnit> {
+        if let Self::Native(layout) = self { layout.time_unit } else { None }
     }
 
     pub fn plain(&self) -> Option<Plain> {

@@ -17,6 +17,7 @@ use crate::{
         header::Header,
         json::{self, Pairs},
     },
+    types::ColumnUse,
 };
 
 /// Senders use few sets of keys; one that keeps inventing them must not fill the memory.
@@ -37,6 +38,7 @@ pub(crate) struct Objects {
     are_statements: Option<bool>,
     key_sets: Vec<KeySet>,
     account: String,
+    pub columns: Vec<ColumnUse>,
     text: String,
     ends: Vec<usize>,
 }
@@ -96,6 +98,7 @@ impl Objects {
         let native = Native::new(&mut header, out.reader)?;
         if self.account.is_empty() && out.is_file {
             self.account = format!(" of responses, {}", header.account());
+            self.columns = header.uses();
         }
         self.are_statements = Some(false);
         self.key_sets.truncate(REMEMBERED_KEY_SETS - 1);

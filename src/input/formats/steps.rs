@@ -7,8 +7,9 @@ use crate::input::{
     collector::{Collector, Miss, RawResponse},
     delimited::{Cells, Place},
     header::Header,
+    outcomes::Scale,
     reader::Reader,
-    values::{self, is_missing},
+    values::is_missing,
 };
 
 /// The two levels in a `Problem Hierarchy` such as `Unit A, Section A-3`.
@@ -49,7 +50,7 @@ impl Steps {
 
     pub fn read(&mut self, cells: Cells, place: Place, out: &mut Collector) -> Result<(), Miss> {
         let correct = match cells.get(self.outcome) {
-            cell if self.is_kdd && !is_missing(cell) => values::outcome(cell, None)?,
+            cell if self.is_kdd && !is_missing(cell) => Scale::default().outcome(cell, None, &out.reader.settings)?,
             cell => datashop::outcome(cell)?,
         };
         let hierarchy = cells.optional(self.hierarchy);

@@ -6,6 +6,7 @@ use crate::input::{
     delimited::{Cells, Place},
     header::Header,
     reader::Reader,
+    values,
 };
 
 #[derive(Clone)]
@@ -19,6 +20,7 @@ pub(crate) struct Transactions {
     zone: Option<usize>,
     id: Option<usize>,
     subtype: Option<usize>,
+    attempt: Option<usize>,
     item: String,
 }
 
@@ -38,6 +40,7 @@ impl Transactions {
             zone: header.column("Time Zone", "zone")?,
             id: header.field("id")?,
             subtype: header.column("Student Response Subtype", "subtype")?,
+            attempt: header.column("Attempt At Step", "attempt")?,
             item: String::new(),
             reach: header.reach(),
         };
@@ -54,16 +57,18 @@ impl Transactions {
             self.item.extend([if self.item.is_empty() { "" } else { ", " }, kind, " ", cells.get(*column)]);
         }
         self.columns.name_item(cells, &mut self.item)?;
+        let correct = datashop::outcome(cells.get(self.outcome))?;
+        out.check_attempt(values::count("attempt", cells.optional(self.attempt)).ok(), 1)?;
         let raw = RawResponse {
             student: cells.get(self.columns.student),
             item: &self.item,
-            correct: datashop::outcome(cells.get(self.outcome))?,
+            correct,
             time: cells.optional(self.time),
             zone: cells.optional(self.zone),
             id: cells.optional(self.id),
-            scaffold_of: "",
             tags: &self.columns.tags(cells),
             key: Some(self.columns.viewing(cells, &self.item)),
+            ..RawResponse::default()
         };
         out.add(&raw, place)
     }

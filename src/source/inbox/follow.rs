@@ -126,7 +126,7 @@ impl Followed {
             let mut from = Continuation { listing: bookmark.listing, ..Continuation::whole(visit.key) };
             if let Some((_, Some(claims))) = &mut resumed {
                 (from.listing, from.claims) = (Some(claims.listing), Some(claims));
-            } else if (0..part.log.len()).any(|index| part.log.batch.is_bare(index)) {
+            } else if !part.log.is_sorted_by_column && (0..part.log.len()).any(|index| part.log.batch.is_bare(index)) {
                 let count_again =
                     || visit.read(&file, None, bookmark.length, true).map_or(0, |before| before.part.log.len());
                 from.known_rows = known_rows.unwrap_or_else(count_again).min(part.log.len());
