@@ -11,7 +11,7 @@ use crate::{
 #[derive(clap::Args, Clone, Debug, Default)]
 #[command(next_help_heading = "Reading files")]
 pub struct InputArgs {
-    /// csv, json, datashop, kdd, assistments or xapi [default: recognised from each file]
+    /// csv, json, datashop, kdd, assistments, xapi, openedx, caliper, matrix or sequences [default: recognised from each file]
     #[arg(long, value_name = "NAME")]
     format: Option<Format>,
     /// Take a field from a column with another name, as in student=pupil; repeatable

@@ -24,6 +24,7 @@ mod report;
 mod resumption;
 mod run;
 mod setup;
+mod show;
 mod simulate;
 mod study;
 
@@ -72,20 +73,22 @@ enum Command {
     /// Watch a simulated class feed a real daemon, with no files of your own
     #[cfg(feature = "http")]
     Demo(demo::DemoArgs),
+    /// Show how files would be read, and apply nothing
+    Inspect(inspect::InspectArgs),
     /// Learn from log files, and report how well each response was predicted
     Replay(replay::ReplayArgs),
     /// Run the daemon: a watched directory, HTTP and a status log
     Run(run::RunArgs),
     /// Count a state's responses, students and levels
-    Status(inspect::StatusArgs),
+    Status(show::StatusArgs),
     /// Show one student: their level and why, ability, tracked nodes and weakest skills
-    Show(inspect::ShowArgs),
+    Show(show::ShowArgs),
     #[command(flatten)]
     Advice(advice::AdviceCommand),
     /// Forecast each student's exam score, with a 90% interval, as CSV
     Forecast(forecast::ForecastArgs),
     /// Write a state's students, switches, mastery and its history, responses, parameters or skills as CSV
-    Export(inspect::ExportArgs),
+    Export(show::ExportArgs),
     /// Write an HTML page about a class, a student or the whole state
     Report(report::ReportArgs),
     /// Fit the paper's mixed-effects model at one level, as glmer would
@@ -128,6 +131,7 @@ impl Command {
         match self {
             #[cfg(feature = "http")]
             Self::Demo(args) => args.run(context, out),
+            Self::Inspect(args) => args.run(context, out),
             Self::Replay(args) => args.run(context, out),
             Self::Run(args) => args.run(context),
             Self::Status(args) => args.run(context, out),

@@ -44,6 +44,9 @@ pub(super) struct RunArgs {
     /// Serve HTTP at HOST:PORT; a bare port means loopback
     #[arg(long, value_name = "ADDR")]
     listen: Option<String>,
+    /// Let pages of this site send responses, with the write-only token; repeatable
+    #[arg(long, value_name = "ORIGIN")]
+    allow_origin: Vec<String>,
     /// Append the status log to a file, instead of standard error
     #[arg(long, value_name = "FILE")]
     log: Option<PathBuf>,
@@ -64,7 +67,8 @@ pub(super) struct RunArgs {
 
 impl RunArgs {
     pub fn run(self, context: &Context) -> Result<()> {
-        let (config, directory) = (&context.config, context.require_state(&self.state)?);
+        let (mut config, directory) = (context.config.clone(), context.require_state(&self.state)?);
+        config.http.allowed_origins.extend_from_slice(&self.allow_origin);
         let (watch, listen) =
             (self.watch.as_ref().or(config.watch.as_ref()), self.listen.as_ref().or(config.listen.as_ref()));
         let status_log = self.status_log(context, directory, watch)?;
@@ -81,7 +85,7 @@ impl RunArgs {
             let skills = self.setup.skills_path(context).map(Into::into);
             let (status_log, settings) = (Some(status_log.clone()), config.daemon.clone());
             let daemon = Daemon::start(engine, DaemonOptions { watch: watch.cloned(), skills, status_log, settings })?;
-            let server = listener.as_ref().map(|listener| serving::start(&daemon, listener, config)).transpose()?;
+            let server = listener.as_ref().map(|listener| serving::start(&daemon, listener, &config)).transpose()?;
             match watch {
                 Some(inbox) => log::info!("ready; watching {}", inbox.display()),
                 None if server.is_some() => log::info!("ready"),

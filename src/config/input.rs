@@ -220,6 +220,14 @@ pub enum Format {
     Assistments,
     /// xAPI statements.
     Xapi,
+    /// Open edX tracking logs.
+    Openedx,
+    /// Caliper events.
+    Caliper,
+    /// A row for each student and a column for each item, as Moodle and Canvas export.
+    Matrix,
+    /// Three or four lines for each student, as papers on deep knowledge tracing use.
+    Sequences,
 }
 
 /// What rows of one student and item are, that differ only in their skill.

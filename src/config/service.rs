@@ -93,11 +93,20 @@ pub struct HttpSettings {
     pub max_connections: usize,
     /// The most MiB of bodies in hand at once, over all connections.
     pub max_buffered_mb: usize,
+    /// The sites whose pages may send responses with the write-only token, such as `https://moodle.example.org`.
+    pub allowed_origins: Vec<String>,
 }
 
 impl Default for HttpSettings {
     fn default() -> Self {
-        Self { max_body_mb: 16, max_batch: 50_000, timeout_seconds: 10.0, max_connections: 900, max_buffered_mb: 128 }
+        Self {
+            max_body_mb: 16,
+            max_batch: 50_000,
+            timeout_seconds: 10.0,
+            max_connections: 900,
+            max_buffered_mb: 128,
+            allowed_origins: Vec::new(),
+        }
     }
 }
 
@@ -110,6 +119,18 @@ impl HttpSettings {
             ("http.max_connections", self.max_connections),
         ];
         at_least(1.0, counts.map(|(name, count)| (name, count as f64)))?;
+        let is_origin = |origin: &&String| {
+            let host = origin.strip_prefix("https://").or(origin.strip_prefix("http://")).unwrap_or_default();
+            !host.is_empty()
+                && host
+                    .bytes()
+                    .all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit() || b".-_:[]".contains(&byte))
+        };
+        if let Some(origin) = self.allowed_origins.iter().find(|origin| !is_origin(origin)) {
+            return Err(Invalid::setting("http.allowed_origins").error(format!(
+                "{origin:?} is not an origin; write it in lower case with no path, as https://moodle.example.org"
+            )));
+        }
         at_least(self.max_body_mb as f64, [("http.max_buffered_mb", self.max_buffered_mb as f64)])?;
         at_least(0.01, [("http.timeout_seconds", self.timeout_seconds)])
     }

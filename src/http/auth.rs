@@ -9,17 +9,16 @@ use axum::{
 };
 
 use super::{
-    app::AppState,
+    app::{App, AppState},
     refusal::Refusal,
-    tokens::{Access, Tokens},
-    xapi,
+    tokens::Access,
 };
 use crate::types::Result;
 
 /// Asks a request for a token, and marks every reply as private.
 pub(super) async fn gate(State(app): AppState, mut request: Request, next: Next) -> Response {
-    let (is_xapi, has_body) = (request.uri().path().starts_with("/xapi/"), !request.body().is_end_stream());
-    let mut response = match admit(&app.tokens, &request) {
+    let has_body = !request.body().is_end_stream();
+    let mut response = match admit(&app, &request) {
         Ok(access) => {
             request.extensions_mut().insert(access);
             next.run(request).await
@@ -33,14 +32,11 @@ pub(super) async fn gate(State(app): AppState, mut request: Request, next: Next)
     headers.extend(is_last.then(|| (header::CONNECTION, HeaderValue::from_static("close"))));
     headers.insert(header::CACHE_CONTROL, HeaderValue::from_static("no-store"));
     headers.insert(header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
-    if is_xapi {
-        headers.insert(xapi::VERSION_HEADER, HeaderValue::from_static(xapi::VERSION));
-    }
     response
 }
 
-fn admit(tokens: &Tokens, request: &Request) -> Result<Access, Refusal> {
-    let access = tokens.access(request.headers()).ok_or_else(|| {
+fn admit(app: &App, request: &Request) -> Result<Access, Refusal> {
+    let access = app.tokens.access(request.headers()).ok_or_else(|| {
         Refusal::new(
             StatusCode::UNAUTHORIZED,
             "no valid token; send it as `Authorization: Bearer TOKEN`, or as the Basic password",
@@ -48,19 +44,27 @@ fn admit(tokens: &Tokens, request: &Request) -> Result<Access, Refusal> {
     })?;
     // A browser that has shown the page remembers the password, and would add it to another site's form.
     let site = request.headers().get("sec-fetch-site");
-    if request.method() != Method::GET && site.is_some_and(|site| site != "same-origin" && site != "none") {
+    let origin = request.headers().get(header::ORIGIN);
+    let is_allowed = access == Access::WriteOnly
+        && origin.is_some_and(|origin| app.settings.allowed_origins.iter().any(|known| origin == known));
+    if request.method() != Method::GET
+        && !is_allowed
+        && site.is_some_and(|site| site != "same-origin" && site != "none")
+    {
         return Err(Refusal::new(
             StatusCode::FORBIDDEN,
-            "requests from other sites' pages are refused; call from a backend",
+            "requests from other sites' pages are refused; call from a backend, or use the write-only token and --allow-origin",
         ));
     }
     Ok(access)
 }
 
-/// Stands behind [`gate`], before the routes that change anything.
-pub(super) async fn only_writers(request: Request, next: Next) -> Result<Response, Refusal> {
-    if request.extensions().get() != Some(&Access::Write) {
-        return Err(Refusal::new(StatusCode::FORBIDDEN, "this token only reads; use the one that writes"));
-    }
-    Ok(next.run(request).await)
+/// Stands behind [`gate`], before routes that need the token that may do anything, or else `also`.
+pub(super) async fn only(State(also): State<Access>, request: Request, next: Next) -> Result<Response, Refusal> {
+    let cause = match request.extensions().get() {
+        Some(&access) if access == Access::Write || access == also => return Ok(next.run(request).await),
+        Some(Access::WriteOnly) => "this token only sends responses; use another",
+        _ => "this token only reads; use the one that writes",
+    };
+    Err(Refusal::new(StatusCode::FORBIDDEN, cause))
 }

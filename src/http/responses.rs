@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use axum::{Json, extract::State};
+use axum::{Extension, Json, extract::State};
 use serde::{Serialize, de::IgnoredAny};
 use utoipa::ToSchema;
 
@@ -10,6 +10,7 @@ use super::{
     app::{App, AppState},
     body::Body,
     refusal::{Refusal, Reply},
+    tokens::Access,
 };
 use crate::{
     daemon::stopped,
@@ -49,6 +50,9 @@ pub(super) struct ResponseBody {
 pub(super) struct Verdicts {
     /// A verdict for each response, in order.
     results: Vec<Verdict>,
+    /// The fields that were sent and put to no use, if any.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    ignored: Vec<String>,
 }
 
 /// Post responses
@@ -56,14 +60,19 @@ pub(super) struct Verdicts {
 /// Takes an object, an array or JSON Lines, and replies once they are durable. A bad response stops no other.
 #[utoipa::path(post, path = "/v1/responses", tag = "responses", request_body = Vec<ResponseBody>,
     responses((status = 200, body = Verdicts)))]
-pub(super) async fn post(State(app): AppState, body: Body) -> Reply<Verdicts> {
-    let submission = app.parse(&body, BodyReader::responses).await?;
+pub(super) async fn post(State(app): AppState, Extension(access): Extension<Access>, body: Body) -> Reply<Verdicts> {
+    let mut submission = app.parse(&body, BodyReader::responses).await?;
     if submission.records().all(|record| matches!(record, Err(Omission::Rejected(_))))
         && let Some(Err(cause)) = serde_json::Deserializer::from_slice(&body.bytes).into_iter::<IgnoredAny>().next()
     {
         return Err(Refusal::bad(format!("the body is not JSON ({cause}); send an object, an array or JSON Lines")));
     }
-    Ok(Json(Verdicts { results: app.submit(submission).await? }))
+    let ignored = std::mem::take(&mut submission.ignored);
+    let mut results = app.submit(submission).await?;
+    for verdict in results.iter_mut().filter(|_| access == Access::WriteOnly) {
+        (verdict.p_correct, verdict.level, verdict.changes) = Default::default();
+    }
+    Ok(Json(Verdicts { results, ignored }))
 }
 
 impl App {

@@ -12,17 +12,20 @@ use crate::{
     types::{Error, Invalid, Result},
 };
 
-/// The token that may do anything, and the one that may only read. Only their hashes are kept.
+/// The token that may do anything, the one that may only read, and any that may only send responses. Only their hashes are kept.
 #[derive(Clone)]
 pub struct Tokens {
     write: [u8; 32],
     read: [u8; 32],
+    write_only: Option<[u8; 32]>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Access {
     Read,
     Write,
+    /// Sending responses, and learning nothing of any student.
+    WriteOnly,
 }
 
 impl Tokens {
@@ -31,14 +34,26 @@ impl Tokens {
         if write.is_empty() || read.is_empty() || write == read {
             return Err(Invalid::Argument.error("the token and the read token must differ, and neither may be empty"));
         }
-        Ok(Self { write: Sha256::digest(write).into(), read: Sha256::digest(read).into() })
+        Ok(Self { write: Sha256::digest(write).into(), read: Sha256::digest(read).into(), write_only: None })
     }
 
-    /// `GRAINWISE_TOKEN` and `GRAINWISE_READ_TOKEN`. One that is not set is read from `token` or `read-token` in the
-    /// state directory, and made there if need be.
+    /// Adds a token that may only send responses, and so may stand in a web page.
+    pub fn with_write_only(self, token: &str) -> Result<Self> {
+        let digest = Sha256::digest(token).into();
+        if token.is_empty() || [self.write, self.read].contains(&digest) {
+            return Err(
+                Invalid::Argument.error("the write-only token must differ from the others, and may not be empty")
+            );
+        }
+        Ok(Self { write_only: Some(digest), ..self })
+    }
+
+    /// `GRAINWISE_TOKEN`, `GRAINWISE_READ_TOKEN` and `GRAINWISE_WRITE_TOKEN`. One that is not set is read from `token`,
+    /// `read-token` or `write-token` in the state directory, and made there if need be.
     pub fn load(directory: &Path) -> Result<Self> {
-        let [write, read] = StateDirectory::tokens(directory);
-        Self::new(&load_token("GRAINWISE_TOKEN", &write)?, &load_token("GRAINWISE_READ_TOKEN", &read)?)
+        let [write, read, write_only] = StateDirectory::tokens(directory);
+        Self::new(&load_token("GRAINWISE_TOKEN", &write)?, &load_token("GRAINWISE_READ_TOKEN", &read)?)?
+            .with_write_only(&load_token("GRAINWISE_WRITE_TOKEN", &write_only)?)
     }
 
     /// A new token that nobody can guess.
@@ -57,8 +72,10 @@ impl Tokens {
         } else {
             return None;
         };
-        let [write, read] = [self.write, self.read].map(|token| bool::from(token.ct_eq(offered.as_slice())));
-        write.then_some(Access::Write).or(read.then_some(Access::Read))
+        let tokens =
+            [(Some(self.write), Access::Write), (Some(self.read), Access::Read), (self.write_only, Access::WriteOnly)];
+        let matches = |token: [u8; 32]| bool::from(token.ct_eq(offered.as_slice()));
+        tokens.map(|(token, access)| token.is_some_and(matches).then_some(access)).into_iter().flatten().next()
     }
 }
 

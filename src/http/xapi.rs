@@ -4,8 +4,9 @@ use std::collections::HashMap;
 
 use axum::{
     Json,
+    body::Bytes,
     extract::{Query, State},
-    http::{HeaderMap, StatusCode},
+    http::{HeaderMap, HeaderValue, StatusCode, header},
 };
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
@@ -30,10 +31,9 @@ pub(super) const VERSION: &str = "1.0.3";
 /// Takes an object or an array, and replies with the ids in order. One invalid statement fails all with 400, and a
 /// known id with other content with 409.
 #[utoipa::path(post, path = "/xapi/statements", tag = "xapi", request_body = Object,
-    params(("X-Experience-API-Version" = String, Header)), responses((status = 200, body = Vec<String>)))]
+    params(("X-Experience-API-Version" = Option<String>, Header)), responses((status = 200, body = Vec<String>)))]
 pub(super) async fn post(State(app): AppState, headers: HeaderMap, body: Body) -> Reply<Vec<String>> {
-    check_version(&headers)?;
-    let (statements, ids) = app.parse(&body, BodyReader::statements).await?;
+    let (statements, ids) = read(&app, &headers, body).await?;
     store(&app, statements, ids).await.map(Json)
 }
 
@@ -41,25 +41,25 @@ pub(super) async fn post(State(app): AppState, headers: HeaderMap, body: Body) -
 #[serde(rename_all = "camelCase")]
 #[into_params(parameter_in = Query)]
 pub(super) struct StatementQuery {
-    /// The statement's id.
-    statement_id: String,
+    /// The statement's id, unless it has one itself.
+    statement_id: Option<String>,
 }
 
 /// Put one xAPI statement
 #[utoipa::path(put, path = "/xapi/statements", tag = "xapi", request_body = Object,
-    params(StatementQuery, ("X-Experience-API-Version" = String, Header)), responses((status = 204)))]
+    params(StatementQuery, ("X-Experience-API-Version" = Option<String>, Header)), responses((status = 204)))]
 pub(super) async fn put(
     State(app): AppState,
     Checked(Query(named)): Checked<Query<StatementQuery>>,
     headers: HeaderMap,
     body: Body,
 ) -> Result<StatusCode, Refusal> {
-    check_version(&headers)?;
-    let (statements, mut ids) = app.parse(&body, BodyReader::statements).await?;
+    let (statements, mut ids) = read(&app, &headers, body).await?;
     let [id] = ids.as_mut_slice() else {
         return Err(Refusal::bad("PUT takes one statement; use POST for several"));
     };
-    let given = named.statement_id.to_ascii_lowercase();
+    let given = named.statement_id.or(id.clone()).map(|given| given.to_ascii_lowercase());
+    let given = given.ok_or_else(|| Refusal::bad("PUT needs an id; give it as `statementId`, or use POST"))?;
     if id.as_ref().is_some_and(|id| !id.eq_ignore_ascii_case(&given)) {
         return Err(Refusal::bad("the statement's `id` differs from `statementId`; make them the same"));
     }
@@ -74,16 +74,37 @@ pub(super) struct About {
 }
 
 /// The xAPI versions accepted
-#[utoipa::path(get, path = "/xapi/about", tag = "xapi", responses((status = 200, body = About)))]
+#[utoipa::path(get, path = "/xapi/about", tag = "xapi", security(()), responses((status = 200, body = About)))]
 pub(super) async fn about() -> Json<About> {
     Json(About { version: vec![VERSION, "1.0.2", "1.0.1", "1.0.0"] })
 }
 
-fn check_version(headers: &HeaderMap) -> Result<(), Refusal> {
-    match headers.get(VERSION_HEADER).and_then(|version| version.to_str().ok()) {
-        Some(version) if version == "1.0" || version.starts_with("1.0.") => Ok(()),
-        _ => Err(Refusal::bad(format!("send the header `X-Experience-API-Version: {VERSION}`"))),
+pub(super) async fn with_version(mut response: axum::response::Response) -> axum::response::Response {
+    response.headers_mut().insert(VERSION_HEADER, HeaderValue::from_static(VERSION));
+    response
+}
+
+/// A request's statements, with the id of each that has one. Ralph sends no version.
+async fn read(app: &App, headers: &HeaderMap, mut body: Body) -> Result<(Submission, Vec<Option<String>>), Refusal> {
+    let text = |name: &str| headers.get(name).map(|value| value.to_str().unwrap_or_default());
+    if text(VERSION_HEADER).is_some_and(|version| version != "1.0" && !version.starts_with("1.0.")) {
+        return Err(Refusal::bad(format!("send the header `X-Experience-API-Version: {VERSION}`")));
     }
+    let kind = text(header::CONTENT_TYPE.as_str()).and_then(|kind| kind.parse::<mime::Mime>().ok());
+    if let Some(kind) = kind.filter(|kind| kind.type_() == mime::MULTIPART) {
+        let boundary = kind.get_param(mime::BOUNDARY).map(|boundary| boundary.to_string());
+        let statements = first_part(body.bytes, boundary.unwrap_or_default()).await;
+        body.bytes = statements.map_err(|cause| {
+            Refusal::bad(format!("the parts cannot be read ({cause}); send the statements as the first"))
+        })?;
+    }
+    Ok(app.parse(&body, BodyReader::statements).await?)
+}
+
+/// The other parts are attachments, which are not kept.
+async fn first_part(body: Bytes, boundary: String) -> multer::Result<Bytes> {
+    let mut parts = multer::Multipart::new(axum::body::Body::from(body).into_data_stream(), boundary);
+    parts.next_field().await?.ok_or(multer::Error::IncompleteStream)?.bytes().await
 }
 
 /// Stores all of the statements or none, and returns their ids.

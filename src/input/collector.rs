@@ -72,6 +72,8 @@ pub(super) struct Collector<'a> {
     pub stem: &'a str,
     /// The format does not say how a cell joins several nodes.
     pub has_free_tags: bool,
+    /// The keys of a request that were put to no use.
+    pub ignored: Names,
     /// It has no items, so skills stand in for them.
     pub items_are_skills: bool,
     /// Some bytes of the file were not valid text.
@@ -100,6 +102,7 @@ impl<'a> Collector<'a> {
             attempts: Vec::new(),
             stem: stem(name),
             has_free_tags: false,
+            ignored: Names::default(),
             items_are_skills: false,
             damaged: false,
             verbatim: false,

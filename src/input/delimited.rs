@@ -37,6 +37,10 @@ impl<'a> Cells<'a> {
     pub fn joined(text: &'a str, ends: &'a [usize]) -> Self {
         Self { text, ends, gap: 0 }
     }
+    /// Cells with one byte between each and the next.
+    pub fn separated(text: &'a str, ends: &'a [usize]) -> Self {
+        Self { text, ends, gap: 1 }
+    }
 
     #[inline]
     pub fn len(&self) -> usize {
@@ -237,4 +241,13 @@ fn with_line_end(bytes: &[u8], end: usize, is_last: bool) -> Option<usize> {
 pub(super) fn first_line(text: &str, is_last: bool) -> Option<(&str, usize)> {
     let end = memchr::memchr2(b'\n', b'\r', text.as_bytes()).unwrap_or(text.len());
     Some((&text[..end], with_line_end(text.as_bytes(), end, is_last)?))
+}
+
+/// A cell as comma-separated text holds it.
+pub(super) fn quoted(cell: &str) -> Cow<'_, str> {
+    if cell.contains([',', '"', '\n', '\r']) {
+        format!("\"{}\"", cell.replace('"', "\"\"")).into()
+    } else {
+        cell.into()
+    }
 }

@@ -192,6 +192,14 @@ impl<'a> Header<'a> {
     pub fn mark(&mut self, column: usize, role: &'static str) {
         self.roles[column].get_or_insert(role);
     }
+    /// A key whose value holds a mapped one is no column itself.
+    pub fn hide_parents(&mut self) {
+        let is_parent = |name: &str| {
+            self.settings.columns.values().any(|path| path.strip_prefix(name).is_some_and(|rest| rest.starts_with('.')))
+        };
+        self.names.iter_mut().filter(|name| is_parent(name)).for_each(String::clear);
+        self.keys = self.names.iter().map(|name| key(name)).collect();
+    }
 
     pub fn is_used(&self, column: usize) -> bool {
         self.roles[column].is_some()

@@ -6,11 +6,12 @@ use serde::{
     Deserialize, Deserializer,
     de::{Error as _, IgnoredAny, MapAccess, Visitor},
 };
-use serde_json::value::RawValue;
+use serde_json::{Value, value::RawValue};
 
 use super::{
     delimited::{Place, first_line},
-    stream::{Block, too_long},
+    limits::too_long,
+    stream::Block,
     values::NODE_SEPARATOR,
 };
 use crate::{
@@ -39,7 +40,12 @@ pub(super) enum Framing {
     /// One a line, so that a broken one costs no other.
     Lines,
     /// By JSON's own syntax. Unless it `is_strict`, a fault inside a flat element of an array is only that record's.
-    Document { in_array: bool, is_strict: bool },
+    Document {
+        in_array: bool,
+        is_strict: bool,
+        /// The last page of a record store's so far said that another follows.
+        has_more: bool,
+    },
 }
 
 impl Framing {
@@ -48,18 +54,21 @@ impl Framing {
         let first = first_line(head, true).map_or("", |(line, _)| line).trim_end();
         let spans_lines = || leading_value(head).is_ok_and(|length| length > first.len());
         if head.starts_with('[') || first == "{" || is_wrapper(head) || spans_lines() {
-            Self::Document { in_array: false, is_strict: false }
+            Self::Document { in_array: false, is_strict: false, has_more: false }
         } else {
             Self::Lines
         }
     }
 
     pub fn strict(self) -> Self {
-        if self.is_by_line() { self } else { Self::Document { in_array: false, is_strict: true } }
+        if self.is_by_line() { self } else { Self::Document { in_array: false, is_strict: true, has_more: false } }
     }
 
     pub fn is_by_line(self) -> bool {
         self == Self::Lines
+    }
+    pub fn lacks_pages(self) -> bool {
+        matches!(self, Self::Document { has_more: true, .. })
     }
 
     /// Hands each whole record of a block to `take`, and returns the length used.
@@ -71,7 +80,7 @@ impl Framing {
         take: &mut dyn FnMut(Place) -> Result<()>,
     ) -> Result<usize> {
         let mut rest = block.text;
-        let Self::Document { in_array, is_strict } = self else {
+        let Self::Document { in_array, is_strict, has_more } = self else {
             while let Some((text, length)) = first_line(rest, block.is_last) {
                 let text =
                     text.trim_matches(|letter: char| letter.is_whitespace() || matches!(letter, ',' | '\u{feff}'));
@@ -93,7 +102,7 @@ impl Framing {
                 match leading_value(rest) {
                     // A number that ends with the block may go on in the next.
                     Ok(length) if length == rest.len() && !block.is_last && byte != b'{' => break,
-                    Ok(length) => take_value(&rest[..length], *line, take).map(|()| length)?,
+                    Ok(length) => take_value(&rest[..length], *line, has_more, take).map(|()| length)?,
                     Err(error) if error.is_eof() && !block.is_last => break,
                     Err(error) => {
                         return Err(refusal(name, Some(*line + error.line().max(1) as u64 - 1), invalid(&error)));
@@ -110,16 +119,18 @@ impl Framing {
     }
 }
 
-/// Hands over a record, or each statement of a record store's `{"statements": [...]}`.
-fn take_value(text: &str, mut line: u64, take: &mut dyn FnMut(Place) -> Result<()>) -> Result<()> {
+/// Hands over a record, or each of those in a record store's page or a Caliper envelope.
+fn take_value(text: &str, mut line: u64, has_more: &mut bool, take: &mut dyn FnMut(Place) -> Result<()>) -> Result<()> {
     #[derive(Deserialize)]
     struct Wrapper<'a> {
-        #[serde(borrow)]
+        #[serde(borrow, alias = "data")]
         statements: Vec<&'a RawValue>,
+        more: Option<Text<'a>>,
     }
 
     let wrapper = is_wrapper(text).then(|| serde_json::from_str(text).ok()).flatten();
-    let Some(Wrapper { statements }) = wrapper else { return take(Place { line, text }) };
+    let Some(Wrapper { statements, more }) = wrapper else { return take(Place { line, text }) };
+    *has_more = more.is_some_and(|Text(link)| !link.is_empty());
     let mut counted = 0;
     for statement in statements {
         let start = statement.get().as_ptr().addr() - text.as_ptr().addr();
@@ -130,7 +141,11 @@ fn take_value(text: &str, mut line: u64, take: &mut dyn FnMut(Place) -> Result<(
 }
 
 fn is_wrapper(text: &str) -> bool {
-    text.strip_prefix('{').is_some_and(|rest| rest.trim_start().starts_with("\"statements\""))
+    let first_key = text.strip_prefix('{').and_then(|rest| rest.trim_start().strip_prefix('"')?.split_once('"'));
+    first_key.is_some_and(|(key, rest)| match key {
+        "data" => rest.trim_start_matches([':', ' ', '\t', '\r', '\n']).starts_with('['),
+        _ => ["statements", "more", "sensor", "sendTime", "dataVersion"].contains(&key),
+    })
 }
 
 fn newlines(text: &str) -> u64 {
@@ -177,8 +192,7 @@ pub(super) fn parse<'a, T: Deserialize<'a>>(text: &'a str, settings: &InputSetti
     // Values that are passed over have no limit on depth, so the rare record that could reach it is built whole.
     if text.len() > 2 * MAX_NESTING
         && memchr::memchr2_iter(b'{', b'[', text.as_bytes()).count() >= MAX_NESTING
-        && serde_json::from_str::<serde_json::Value>(text)
-            .is_err_and(|error| error.to_string().starts_with("recursion"))
+        && serde_json::from_str::<Value>(text).is_err_and(|error| error.to_string().starts_with("recursion"))
     {
         return Err(too_deep());
     }
@@ -192,6 +206,43 @@ pub(super) struct Text<'a>(#[serde(borrow)] pub Cow<'a, str>);
 
 /// An object's keys with their values still as written, so that a number's digits can be an id.
 pub(super) struct Pairs<'a>(pub Vec<(Cow<'a, str>, &'a RawValue)>);
+
+impl<'a> Pairs<'a> {
+    pub fn has(&self, key: &str) -> bool {
+        self.0.iter().any(|(known, _)| known == key)
+    }
+
+    /// Adds each nested value that the settings name by a path such as `result.success`, under that name.
+    pub fn add_nested(&mut self, settings: &InputSettings) {
+        for path in settings.columns.values().filter(|name| name.contains('.')) {
+            let found = follow(self, path).filter(|_| !self.has(path));
+            self.0.extend(found.map(|value| (path.clone().into(), value)));
+        }
+    }
+}
+
+/// A key may hold dots itself, as a URL does.
+fn follow<'a>(object: &Pairs<'a>, path: &str) -> Option<&'a RawValue> {
+    object.0.iter().find_map(|&(ref key, value)| {
+        let rest = path.strip_prefix(&**key)?;
+        let Some(rest) = rest.strip_prefix('.') else { return rest.is_empty().then_some(value) };
+        let numbered = |_| {
+            let list = serde_json::from_str::<Vec<&RawValue>>(value.get());
+            list.map(|list| Pairs((0..).map(|place: usize| place.to_string().into()).zip(list).collect()))
+        };
+        follow(&serde_json::from_str(value.get()).or_else(numbered).ok()?, rest)
+    })
+}
+
+/// The first text or number at any of these JSON pointers, or nothing.
+pub(super) fn text_at<'a>(value: &'a Value, pointers: &[&str]) -> Cow<'a, str> {
+    let text = |pointer: &&str| match value.pointer(pointer)? {
+        Value::String(text) if !text.is_empty() => Some(text.into()),
+        Value::Number(number) => Some(number.to_string().into()),
+        _ => None,
+    };
+    pointers.iter().find_map(text).unwrap_or_default()
+}
 
 impl<'de> Deserialize<'de> for Pairs<'de> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {

@@ -10,16 +10,21 @@ mod formats;
 mod header;
 mod item_columns;
 mod json;
+mod limits;
 mod outcomes;
+mod parquet;
 mod reader;
 mod reading;
+mod recognition;
 mod request;
 mod sheet;
 mod stream;
+mod table_rows;
 mod table_shape;
 mod tables;
 mod times;
 mod values;
+mod workbook;
 
 pub use self::{files::expand, reader::Reader};
 pub(crate) use self::{

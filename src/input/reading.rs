@@ -7,30 +7,18 @@ use encoding_rs::{Encoding, UTF_8};
 use super::{
     arrange::{Keys, arrange},
     checks::Findings,
-    collector::{Collector, Miss},
-    delimited::{Place, Splitter, first_line},
-    fast_path::FastPath,
+    collector::Collector,
+    delimited::first_line,
     files,
-    formats::{self, Layout, Objects},
-    json::{self, Framing},
     reader::Reader,
-    stream::{self, Block, Input},
-    table_shape::TableShape,
+    recognition::{FileShape, recognise},
+    stream::{self, Input},
+    table_rows::{TableProgress, read_parquet},
     times::Times,
 };
-use crate::{
-    config::Format,
-    types::{ColumnUse, Log, Result, refusal},
-};
+use crate::types::{ColumnUse, Log, Result, refusal};
 
 const SHORTEST_ROW: usize = "s,q,1\n".len();
-
-#[derive(Clone)]
-enum FileShape {
-    Empty,
-    Table(TableShape, Layout),
-    Json(Framing, Objects),
-}
 
 /// What is known of a file from its beginning, and how far it has been read.
 #[derive(Clone)]
@@ -69,7 +57,7 @@ pub(crate) struct Part {
 impl Reading {
     /// Recognises a file by its beginning.
     pub fn begin(reader: &Reader, input: &Input) -> Result<Self> {
-        let (shape, recognised, columns) = recognise(reader, input.name, &input.head())?;
+        let (shape, recognised, columns) = recognise(reader, input)?;
         let (mut own_encoding, mut times) = (UTF_8, Times::new(&reader.settings)?);
         if let FileShape::Table(_, layout) = &shape {
             own_encoding = layout.encoding();
@@ -103,7 +91,7 @@ impl Reading {
             _ if !self.encoding.is_ascii_compatible() => Growth::Whole,
             FileShape::Json(..) => Growth::ByLine,
             FileShape::Table(_, layout) if layout.can_continue() => Growth::ByLine,
-            FileShape::Table(..) | FileShape::Empty => Growth::Whole,
+            FileShape::Table(..) | FileShape::Sequences(_) | FileShape::Empty => Growth::Whole,
         }
     }
 
@@ -122,31 +110,43 @@ impl Reading {
         let (name, mut size) = (input.name, input.size);
         let mut out = Collector::new(reader, name, times);
         let mut rows = TableProgress::default();
-        let unread = input.feed(self.encoding, &reader.settings, is_complete, line, |block, line| {
-            out.damaged = block.damaged;
-            let room = out.log.batch.rows.try_reserve(block.text.len() / SHORTEST_ROW);
-            room.map_err(|_| refusal(name, Some(*line), "there is no memory for more rows; split the file"))?;
-            let used = match shape {
-                FileShape::Empty => block.text.len(),
-                FileShape::Table(table, layout) => rows.read(table, layout, &block, line, &mut out)?,
-                FileShape::Json(framing, objects) => framing.split(name, &block, line, &mut |place| {
-                    objects.read(place, &mut out).or_else(|miss| out.miss(miss, place))
-                })?,
-            };
-            // Room for all the rows at the first block's density spares copying them as they grow.
-            let blocks_left = (std::mem::take(&mut size) as f64 / block.text.len().max(1) as f64 - 1.0).max(0.0);
-            let expected = (out.log.len() as f64 * blocks_left * 1.25) as usize;
-            out.log.batch.rows.try_reserve_exact(expected).ok();
-            Ok(used)
-        })?;
+        let unread = if let (Some(file), FileShape::Table(table, layout)) = (&input.parquet, &mut *shape)
+            && table.header_line == 1
+        {
+            let wanted: Vec<bool> =
+                self.columns.iter().map(|(_, role)| role.is_some() || layout.needs_all_columns()).collect();
+            read_parquet(file, &wanted, (table, layout), line, &mut out).map(|()| String::new())
+        } else {
+            input.feed(self.encoding, &reader.settings, is_complete, line, |block, line| {
+                out.damaged = block.damaged;
+                let room = out.log.batch.rows.try_reserve(block.text.len() / SHORTEST_ROW);
+                room.map_err(|_| refusal(name, Some(*line), "there is no memory for more rows; split the file"))?;
+                let used = match shape {
+                    FileShape::Empty => block.text.len(),
+                    FileShape::Table(table, layout) => rows.read(table, layout, &block, line, &mut out)?,
+                    FileShape::Sequences(sequences) => sequences.read(&block, line, &mut out)?,
+                    FileShape::Json(framing, objects) => framing.split(name, &block, line, &mut |place| {
+                        objects.read(place, &mut out).or_else(|miss| out.miss(miss, place))
+                    })?,
+                };
+                // Room for all the rows at the first block's density spares copying them as they grow.
+                let blocks_left = (std::mem::take(&mut size) as f64 / block.text.len().max(1) as f64 - 1.0).max(0.0);
+                let expected = (out.log.len() as f64 * blocks_left * 1.25) as usize;
+                out.log.batch.rows.try_reserve_exact(expected).ok();
+                Ok(used)
+            })
+        }?;
         out.log.recognised.clone_from(&self.recognised);
         out.log.columns.clone_from(&self.columns);
         let read = out.log.len();
         let rule = match shape {
-            FileShape::Empty => Keys::Unused,
+            FileShape::Empty | FileShape::Sequences(_) => Keys::Unused,
             FileShape::Table(_, layout) => layout.finish(&mut out),
-            FileShape::Json(_, objects) => {
+            FileShape::Json(framing, objects) => {
                 out.log.recognised += objects.account();
+                if framing.lacks_pages() {
+                    out.log.recognised += "; its `more` says that later pages are missing from this file";
+                }
                 out.log.columns.clone_from(&objects.columns);
                 Keys::Places
             }
@@ -158,99 +158,6 @@ impl Reading {
         (out.log.assumes_utc, out.log.if_ambiguous) = (out.times.assumes_utc, reader.settings.if_ambiguous);
         Ok(Part { log: out.log, unread, ends_in_open_quote: rows.open_quote_after == Some(read) })
     }
-}
-
-fn recognise(reader: &Reader, name: &str, head: &str) -> Result<(FileShape, String, Vec<ColumnUse>)> {
-    let json = || {
-        let framing = Framing::of(head);
-        let description = if framing.is_by_line() { "JSON Lines" } else { "JSON" };
-        (FileShape::Json(framing, Objects::new(reader.settings.format)), description.to_owned(), Vec::new())
-    };
-    match reader.settings.format {
-        _ if head.trim().is_empty() && head.len() < 4096 => {
-            return Ok((FileShape::Empty, "an empty file".into(), Vec::new()));
-        }
-        Some(Format::Json | Format::Xapi) => return Ok(json()),
-        None if json::begins(head) => return Ok(json()),
-        _ => {}
-    }
-    match TableShape::find(head, &reader.settings, false, |header| formats::recognise_layout(header, reader)) {
-        Ok((mut table, header, layout)) => {
-            layout.adjust(&mut table);
-            let (kind, separator) = (layout.name(), table.separator_name());
-            let start =
-                if table.header_line > 1 { format!(" below line {}", table.header_line) } else { String::new() };
-            Ok((
-                FileShape::Table(table, layout),
-                format!("{separator}-separated {kind}{start}, {}", header.account()),
-                header.uses(),
-            ))
-        }
-        Err(_) if reader.settings.format.is_none() && json::is_within(head) => Ok(json()),
-        Err((line, reason)) => Err(refusal(name, Some(line), reason)),
-    }
-}
-
-/// What lasts from one block of a table to the next.
-#[derive(Default)]
-struct TableProgress {
-    familiar: FastPath,
-    ends_in_open_row: bool,
-    /// How many responses came before the last quote that did not close.
-    open_quote_after: Option<usize>,
-}
-
-impl TableProgress {
-    /// Reads a block's whole rows, and returns their length.
-    fn read(
-        &mut self,
-        table: &TableShape,
-        layout: &mut Layout,
-        block: &Block,
-        line: &mut u64,
-        out: &mut Collector,
-    ) -> Result<usize> {
-        let (settings, plain) = (&*out.reader.settings, layout.plain());
-        let mut used = skip_header(table, block, line);
-        let mut splitter = Splitter::new(table.dialect, settings.max_line_bytes);
-        out.verbatim = layout.is_verbatim();
-        if let Some(plain) = plain {
-            self.familiar.look_ahead(plain, &splitter, block.text, out);
-        }
-        loop {
-            if let Some(plain) = plain {
-                let before = out.log.len();
-                out.log.batch.set_next_line(*line);
-                used = self.familiar.read(plain, &mut splitter, block.text, used, out);
-                *line += (out.log.len() - before) as u64;
-            }
-            let Some(record) = splitter.first(&block.text[used..], block.is_last) else { return Ok(used) };
-            let place = Place { line: *line, text: record.text };
-            match table.check(&record, settings).map_err(Miss::Bad).and_then(|()| layout.read(record.cells, place, out))
-            {
-                Ok(()) => self.ends_in_open_row = record.length == record.text.len(),
-                Err(_) if table.is_filler(&record) => out.missed_student = None,
-                Err(miss) => out.miss(miss, place)?,
-            }
-            if record.unclosed {
-                self.open_quote_after = Some(out.log.len());
-            }
-            used += record.length;
-            *line += record.lines;
-        }
-    }
-}
-
-/// Passes over whatever of the title rows and the header is in this block, and returns its length.
-pub(super) fn skip_header(table: &TableShape, block: &Block, line: &mut u64) -> usize {
-    let mut used = 0;
-    while *line <= table.header_line
-        && let Some((_, length)) = first_line(&block.text[used..], block.is_last)
-    {
-        used += length;
-        *line += 1;
-    }
-    used
 }
 
 impl Reader {

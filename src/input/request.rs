@@ -95,5 +95,5 @@ fn read_records(
     for row in batch.rows.iter_mut().filter(|row| row.when() == When::Unknown) {
         *row = Row::new(row.student, row.task, When::Arrival(reader.now), row.correct());
     }
-    Ok(Submission { batch, omissions, is_atomic: false })
+    Ok(Submission { batch, omissions, is_atomic: false, ignored: out.ignored.iter().map(Into::into).collect() })
 }

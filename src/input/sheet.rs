@@ -10,8 +10,8 @@ use super::{
     header::Header,
     json::{self, Framing, Pairs},
     reader::Reader,
-    reading::skip_header,
     stream::Input,
+    table_rows::skip_header,
     table_shape::TableShape,
     times::Times,
     values::UNDECODABLE,
@@ -112,7 +112,8 @@ fn read_objects<'a, T>(
     input.feed(encoding, settings, true, &mut 1, |block, line| {
         damaged = block.damaged;
         framing.split(name, &block, line, &mut |place| match json::parse::<Pairs>(place.text, settings) {
-            Ok(pairs) => {
+            Ok(mut pairs) => {
+                pairs.add_nested(settings);
                 pairs.0.iter().filter(|(key, _)| !key.is_empty()).for_each(|(key, _)| _ = keys.intern(key));
                 objects.push((place.line, place.text.to_owned()));
                 check_length(name, objects.len() as u64)
@@ -128,6 +129,7 @@ fn read_objects<'a, T>(
         ));
     }
     let mut header = Header::new(keys.iter().map(str::trim), settings);
+    header.hide_parents();
     header.sample = vec![Texts::default(); keys.len()];
     for (_, text) in objects.iter().take(SAMPLED_CELLS / keys.len().max(1)) {
         let (cells, ends) = cells_of(text, &keys, settings, |_| false).unwrap_or_default();
@@ -153,7 +155,8 @@ fn cells_of(
     settings: &InputSettings,
     is_used: impl Fn(usize) -> bool,
 ) -> Result<(String, Vec<usize>), String> {
-    let (pairs, mut cells, mut ends) = (json::parse::<Pairs>(object, settings)?, String::new(), Vec::new());
+    let (mut pairs, mut cells, mut ends) = (json::parse::<Pairs>(object, settings)?, String::new(), Vec::new());
+    pairs.add_nested(settings);
     for (column, wanted) in keys.iter().enumerate() {
         if let Some((key, value)) = pairs.0.iter().find(|(key, _)| key == wanted) {
             json::write_cell(key, value, true, &mut cells)

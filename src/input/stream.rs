@@ -9,7 +9,12 @@ use std::{
 
 use encoding_rs::{Encoding, UTF_8};
 
-use super::reader::Reader;
+use super::{
+    limits::{Allowance, WHOLE_HEAD, too_long},
+    parquet::Parquet,
+    reader::Reader,
+    workbook,
+};
 use crate::{
     config::InputSettings,
     types::{Error, Result, refusal},
@@ -40,6 +45,9 @@ pub(crate) struct Input<'a> {
     pub compressed: bool,
     /// The encoding that a byte-order mark or the settings give.
     pub encoding: Option<&'static Encoding>,
+    /// The file as it is, whose first rows are the text in hand.
+    pub(super) parquet: Option<Parquet>,
+    pub is_workbook: bool,
     block: Vec<u8>,
     rest: Box<dyn Read + 'a>,
 }
@@ -61,23 +69,46 @@ impl<'a> Input<'a> {
         let taken = Rc::new(Cell::new(0));
         let counter = taken.clone();
         let advance = move |bytes| counter.set(counter.get() + bytes);
-        let bytes = Counted { inner: Cursor::new(magic.clone()).chain(bytes), advance };
+        let mut bytes = Counted { inner: Cursor::new(magic.clone()).chain(bytes), advance };
         let unpacked: Box<dyn Read> = match magic[..] {
             [0x1f, 0x8b, ..] => Box::new(flate2::read::MultiGzDecoder::new(bytes)),
             [0x28, 0xb5, 0x2f, 0xfd] => Box::new(zstd::Decoder::new(bytes).map_err(|error| failure(name, &error))?),
-            [b'P', b'K', 3, 4] | [0xd0, 0xcf, 0x11, 0xe0] => {
-                return Err(refusal(name, None, "this is a workbook or a zip archive; save it as CSV, or unpack it"));
+            [b'P', b'K', 3, 4] | [b'P', b'A', b'R', b'1'] => {
+                let mut whole = Vec::new();
+                bytes.read_to_end(&mut whole).map_err(|error| failure(name, &error))?;
+                return Self::converted(reader, name, whole);
+            }
+            [0xd0, 0xcf, 0x11, 0xe0] => {
+                return Err(refusal(name, None, "this is an old or an encrypted workbook; save it as xlsx or CSV"));
             }
             _ => return Self::plain(reader, name, bytes, size),
         };
         let bounded = Bounded { unpacked, taken, given: 0, settings: InputSettings::clone(&reader.settings) };
         Ok(Self { compressed: true, ..Self::plain(reader, name, bounded, 0)? })
     }
+    /// Opens a workbook or a Parquet file as comma-separated text.
+    fn converted(reader: &Reader, name: &'a str, whole: Vec<u8>) -> Result<Self> {
+        let converted = match whole.starts_with(b"PK") {
+            true => workbook::as_csv(&whole, &reader.settings).map(|csv| (csv, None)),
+            false => Parquet::open(whole, &reader.settings).and_then(|file| Ok((file.as_csv(WHOLE_HEAD)?, Some(file)))),
+        };
+        let (csv, parquet) = converted.map_err(|reason| refusal(name, None, reason))?;
+        let text = Self::plain(reader, name, Cursor::new(csv), 0)?;
+        Ok(Self { compressed: true, encoding: Some(UTF_8), is_workbook: parquet.is_none(), parquet, ..text })
+    }
 
     /// Opens bytes that are not compressed.
     pub fn plain(reader: &Reader, name: &'a str, bytes: impl Read + 'a, size: u64) -> Result<Self> {
-        let mut input =
-            Self { name, size, compressed: false, encoding: None, block: Vec::new(), rest: Box::new(bytes) };
+        let mut input = Self {
+            name,
+            size,
+            compressed: false,
+            encoding: None,
+            parquet: None,
+            is_workbook: false,
+            block: Vec::new(),
+            rest: Box::new(bytes),
+        };
         input.fill(BLOCK_BYTES)?;
         input.encoding = Encoding::for_bom(&input.block).map(|(found, _)| found).or(reader.settings.text_encoding()?);
         Ok(input)
@@ -98,6 +129,11 @@ impl<'a> Input<'a> {
         line: &mut u64,
         mut take: impl FnMut(Block, &mut u64) -> Result<usize>,
     ) -> Result<String> {
+        if let Some(file) = self.parquet.take() {
+            self.rest =
+                Box::new(Cursor::new(file.as_csv(usize::MAX).map_err(|reason| refusal(self.name, None, reason))?));
+            self.fill(BLOCK_BYTES)?;
+        }
         let mut decoder = encoding.new_decoder();
         let (mut text, mut damaged) = (String::new(), false);
         loop {
@@ -126,13 +162,6 @@ impl<'a> Input<'a> {
     }
 }
 
-pub(super) fn too_long(settings: &InputSettings) -> String {
-    format!(
-        "a row is over the limit of {} bytes; mend its line ends, or raise --max-line-bytes",
-        settings.max_line_bytes
-    )
-}
-
 fn failure(name: &str, error: &io::Error) -> Error {
     match error.kind() {
         io::ErrorKind::FileTooLarge => refusal(name, None, error),
@@ -150,17 +179,9 @@ struct Bounded<'a> {
 
 impl Read for Bounded<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        const ALWAYS_ALLOWED: u64 = 16 << 20;
         let bytes = self.unpacked.read(buffer)?;
         self.given += bytes as u64;
-        let InputSettings { max_decompressed_bytes, max_expansion, .. } = self.settings;
-        let excess = if self.given > max_decompressed_bytes {
-            format!("{max_decompressed_bytes} bytes; split it, or raise --max-decompressed-bytes")
-        } else if self.given > ALWAYS_ALLOWED.max(self.taken.get().saturating_mul(max_expansion)) {
-            format!("{max_expansion} times its size; unpack it first, or raise --max-expansion")
-        } else {
-            return Ok(bytes);
-        };
-        Err(io::Error::new(io::ErrorKind::FileTooLarge, format!("it expands past the limit of {excess}")))
+        let checked = Allowance::new(&self.settings, self.taken.get()).check(self.given);
+        checked.map(|()| bytes).map_err(|reason| io::Error::new(io::ErrorKind::FileTooLarge, reason))
     }
 }

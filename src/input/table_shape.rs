@@ -3,20 +3,12 @@
 use super::{
     delimited::{Dialect, Record, Splitter, first_line},
     header::Header,
-    stream::too_long,
+    limits::{MAX_COLUMNS, WHOLE_HEAD, too_long, too_wide},
 };
 use crate::{config::InputSettings, types::Texts};
 
 /// A header is looked for in this many first lines.
 const SEARCHED_LINES: u64 = 100;
-pub(super) const MAX_COLUMNS: usize = 4096;
-/// A shorter beginning is the whole file.
-pub(super) const WHOLE_HEAD: usize = 100_000;
-
-pub(super) fn too_wide() -> String {
-    format!("the line is over the limit of {MAX_COLUMNS} columns; remove unused ones")
-}
-
 /// Where a table begins, and the checks that every row of it must pass.
 #[derive(Clone)]
 pub(super) struct TableShape {

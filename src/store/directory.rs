@@ -141,9 +141,9 @@ impl StateDirectory {
         self.path.join("rejected.jsonl")
     }
 
-    /// The files of the tokens that write and that only read.
-    pub fn tokens(directory: &Path) -> [PathBuf; 2] {
-        [directory.join("token"), directory.join("read-token")]
+    /// The files of the tokens that do anything, only read and only write.
+    pub fn tokens(directory: &Path) -> [PathBuf; 3] {
+        ["token", "read-token", "write-token"].map(|name| directory.join(name))
     }
 
     /// Takes a new or empty directory for a copy of `original`.

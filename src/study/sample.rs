@@ -8,7 +8,7 @@ use crate::{
     curriculum::{Curriculum, Node, Nodes},
     engine::ResponseLog,
     model::{compensated_scaffolds, credit_or_blame, skills},
-    types::{Id, Invalid, Result, Row, StudentId, Time, in_time_order},
+    types::{Id, Invalid, Result, Row, StudentId, Time, When, in_time_order},
 };
 
 /// Responses in one unit of the practice clock: about a month's work, so that slopes are of a like size on both clocks.
@@ -60,6 +60,8 @@ pub(super) struct Sample {
     /// The earliest and latest times.
     pub span: Option<(Time, Time)>,
     untimed: usize,
+    /// The responses whose times were set aside.
+    strays: usize,
 }
 
 impl Sample {
@@ -69,6 +71,7 @@ impl Sample {
                 Invalid::NoResponses.error("there are no responses to fit; give a log or a state that holds some")
             );
         }
+        let strays = forget_stray_times(&mut history.rows);
         let starts = sort_by_student(&mut history);
         let times = || history.rows.iter().filter_map(|row| row.when().time());
         let (span, untimed) = (times().min().zip(times().max()), history.rows.len() - times().count());
@@ -78,7 +81,7 @@ impl Sample {
             }
             _ => Clock::HundredResponses,
         };
-        Ok(Self { history, starts, rules, clock, span, untimed })
+        Ok(Self { history, starts, rules, clock, span, untimed, strays })
     }
 
     pub fn curriculum(&self) -> &Curriculum {
@@ -126,8 +129,12 @@ impl Sample {
     pub fn clock_note(&self) -> Option<String> {
         let lack = match (self.clock, self.span) {
             (Clock::Months { .. }, _) => {
-                let note =
-                    format!("{} responses have no time; each takes that of the student's one before.", self.untimed);
+                let strays = format!(", counting {} whose date is far from all the others and is ignored", self.strays);
+                let strays = if self.strays > 0 { &strays } else { "" };
+                let note = format!(
+                    "{} responses have no time{strays}; each takes that of the student's one before.",
+                    self.untimed
+                );
                 return (self.untimed > 0).then_some(note);
             }
             (_, None) => "The log has no times",
@@ -188,6 +195,31 @@ impl Sample {
             }
         }
     }
+}
+
+/// Forgets the few times that lie further from the rest than those span, and returns their number. One such would move
+/// month zero, and outweigh all the others in the slopes.
+fn forget_stray_times(rows: &mut [Row]) -> usize {
+    const LEAST_DISTANCE: i64 = 180 * Time::DAY;
+    let mut times: Vec<i64> = rows.iter().filter_map(|row| Some(row.when().time()?.0)).collect();
+    let span = times.iter().max().zip(times.iter().min()).map_or(0, |(last, first)| last - first);
+    if times.len() < 10 || span <= LEAST_DISTANCE {
+        return 0;
+    }
+    let few = times.len().div_ceil(50);
+    let [first, last] = [few, times.len() - 1 - few].map(|rank| *times.select_nth_unstable(rank).1);
+    let distance = (last - first).max(LEAST_DISTANCE);
+    let is_stray =
+        |row: &&mut Row| row.when().time().is_some_and(|Time(time)| time < first - distance || time > last + distance);
+    let strays = rows
+        .iter_mut()
+        .filter(is_stray)
+        .map(|row| *row = Row::new(row.student, row.task, When::Unknown, row.correct()))
+        .count();
+    if strays > 0 {
+        log::warn!("ignoring the dates of {strays} responses, which are far from all the others");
+    }
+    strays
 }
 
 /// A counting sort, after which late responses are put in their places. Returns where each student's rows start, and their number.

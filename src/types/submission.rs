@@ -40,6 +40,8 @@ pub(crate) struct Submission {
     pub omissions: Vec<(usize, Omission)>,
     /// If one row conflicts, none is taken.
     pub is_atomic: bool,
+    /// The keys of its records that were put to no use.
+    pub ignored: Vec<String>,
 }
 
 impl Submission {

@@ -70,7 +70,9 @@ fn a_file_that_cannot_be_read_at_all_says_why() {
         ),
         (b"student,item,correct,Correct\n", "log:1: \"correct\" is there twice"),
         (b"s\0t\0u\0d\0e\0n\0t\0\n\0", "log:1: there is no `correct` among"),
-        (b"PK\x03\x04", "log: this is a workbook or a zip archive"),
+        (b"PK\x03\x04", "log: the workbook cannot be read"),
+        (b"PAR1 and no more", "log: the Parquet file cannot be read"),
+        (b"\xd0\xcf\x11\xe0", "log: this is an old or an encrypted workbook"),
         (b"[\n{\"student\": \"a\",\n oops {}]", "log:3: this is not valid JSON"),
         (b"[{}", "log:1: the JSON array does not end"),
     ] {
@@ -95,5 +97,15 @@ fn settings_that_cannot_work_are_refused() {
         "pass_mark = nan",
     ] {
         assert!(toml::from_str::<InputSettings>(setting).unwrap().check().is_err(), "{setting}");
+    }
+}
+
+#[test]
+fn the_errors_shown_cover_every_kind_of_problem() {
+    let many: String = (0..50).map(|n| format!("a,q,maybe{n},\n")).collect();
+    let log = log(format!("student,item,correct,time\n{many},q,1,\na,q,1,soon\n"));
+    let shown = grainwise::Error::BadRows(log.rejected).to_string();
+    for part in ["log:2: `correct`", "log:52: `student` is empty", "log:53: `time` is", "and 32 more bad rows"] {
+        assert!(shown.contains(part), "{shown}");
     }
 }

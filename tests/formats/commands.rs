@@ -91,3 +91,66 @@ fn a_skills_table_with_a_likely_slip_gets_a_warning() {
         "{said}"
     );
 }
+
+#[test]
+fn inspect_shows_how_each_file_would_be_read_and_applies_nothing() {
+    let folder = Folder::new();
+    folder.write("log.csv", "user_id,item,correct,colour\na,q,1,red\nb,q,NA,red\nc,q,maybe,red\n");
+    folder.write("skills.csv", "item,x,y\nq,1,0\nr,1,1\n");
+    folder.write("other.csv", "student,colour\na,red\n");
+    let files = folder.json("inspect log.csv skills.csv");
+    assert_eq!(files[0]["columns"][0], serde_json::json!({"name": "user_id", "read_as": "student"}));
+    assert_eq!(files[0]["first_rows"], serde_json::json!([["a", "q", "1", "", "", ""]]));
+    assert_eq!(
+        [&files[0]["skipped"]["no answer"], &files[0]["rejected"], &files[1]["counts"]["nodes of skill"]],
+        [1, 1, 2]
+    );
+
+    let output = folder.run("inspect other.csv log.csv");
+    let said = String::from_utf8(output.stdout).unwrap();
+    for part in [
+        "other.csv would be refused: line 1: there is no `correct`",
+        "colour   ignored",
+        "would skip 1: no answer",
+        "log.csv:4:",
+    ] {
+        assert!(said.contains(part), "{said}");
+    }
+    assert_eq!((output.status.code(), support::files_under(&folder.path("")).len()), (Some(2), 3));
+}
+
+#[test]
+fn parameters_bring_their_levels_where_those_come_from_the_log() {
+    let folder = Folder::new();
+    folder.write("log.csv", "student,item,tag:unit,skill,correct\na,p,u,x,1\na,q,u,y,0\nb,p,u,x,0\n");
+    folder.ok("replay log.csv --state first");
+    folder.write("parameters.csv", folder.ok("export parameters --state first"));
+    folder.ok("replay log.csv --parameters parameters.csv --freeze --state second");
+    assert_eq!(folder.ok("export parameters --state second"), folder.read("parameters.csv"));
+}
+
+#[test]
+fn one_stray_date_does_not_move_a_fit() {
+    let (folder, log) = (Folder::new(), include_str!("../../fixtures/events.csv"));
+    let header = log.lines().next().unwrap().split(',');
+    let row = |time: &str| {
+        header
+            .clone()
+            .zip(log.lines().nth(1).unwrap().split(','))
+            .map(|(name, cell)| if name == "time" { time } else { cell })
+            .collect::<Vec<_>>()
+            .join(",")
+    };
+    let [stray, untimed] = ["2010-01-01T10:00:00Z", ""].map(|time| {
+        folder.write("log.csv", log.replacen('\n', &format!("\n{}\n", row(time)), 1));
+        let output = folder.run("fit log.csv");
+        let figures = String::from_utf8(output.stdout)
+            .unwrap()
+            .lines()
+            .filter(|line| !line.contains("no time"))
+            .collect::<String>();
+        (figures, String::from_utf8(output.stderr).unwrap().contains("far from all the others"))
+    });
+    assert_eq!(stray, (untimed.0, true));
+    assert!(!untimed.1 && stray.0.contains("overall"));
+}

@@ -163,3 +163,39 @@ fn only_the_products_own_export_is_unguarded_and_taken_letter_for_letter() {
     assert_eq!(lines_with_originals(&log(export)), ["'t; q; 0", "=s;  q ; 1; #NA; unit=@a; unit=NA; under -o"]);
     assert_eq!(lines(&log("student,item,correct\n'=s, q ,1\n")), ["'=s; q; 1"]);
 }
+
+#[test]
+fn datashop_tells_viewings_by_their_start_and_later_attempts_by_their_number() {
+    let header = "Anon Student Id\tTime\tProblem Name\tProblem Start Time\tStep Name\tAttempt At Step\tOutcome\n";
+    let row = |day: u8, attempt: u8, outcome: &str| {
+        format!("s\t2025-01-0{day} 10:00:0{attempt}\tp\t2025-01-0{day} 10:00\tx\t{attempt}\t{outcome}\n")
+    };
+    let text =
+        [header.into(), row(1, 2, "CORRECT"), row(2, 1, "INCORRECT"), row(2, 2, "CORRECT"), row(3, 1, "CORRECT")]
+            .concat();
+    assert_eq!(outcomes(&reader(), &text), "01");
+}
+
+#[test]
+fn datashops_spellings_of_time_and_zone_are_read() {
+    for (time, zone, expected) in [
+        ("2001-07-04 12:08:39:110", "EST", "2001-07-04T17:08:39.11Z"),
+        ("07/24/01 12:08:56:022", "GMT-0400", "2001-07-24T16:08:56.022Z"),
+        ("2001-07-04 12:08:56", "Eastern Standard Time", "2001-07-04T16:08:56Z"),
+        ("2001-07-04 12:08:56", "CEST", "2001-07-04T10:08:56Z"),
+    ] {
+        let text = format!(
+            "Anon Student Id\tTime\tTime Zone\tProblem Name\tStep Name\tOutcome\ns\t{time}\t{zone}\tp\tx\tCORRECT\n"
+        );
+        assert_eq!(clean(&log(text))[0].time, Some(at(expected)));
+    }
+}
+
+#[test]
+fn assistments_lists_skills_in_its_combined_file_and_its_essays_are_no_responses() {
+    let log = log(
+        "order_id,user_id,problem_id,correct,answer_type,list_skill_ids\n1,7,50,0,algebra,10;11\n2,7,51,1,open_response,10\n",
+    );
+    assert_eq!(lines(&log), ["7; 50; 0; #1; skill=10; skill=11"]);
+    assert_eq!(skips(&log), [("open response, which is always marked right", 1)]);
+}

@@ -1,12 +1,17 @@
 //! Logs and tables in every format, as people save them, through the public reader.
 
 mod bad_input;
+mod binary;
+mod columns;
 mod commands;
+mod events;
 mod exports;
 mod generated;
+mod levels;
 mod limits;
 mod requests;
 mod savings;
+mod shapes;
 #[path = "../support/mod.rs"]
 mod support;
 mod tables;
@@ -50,6 +55,13 @@ fn refusal(reader: &Reader, bytes: impl AsRef<[u8]>) -> String {
     let error = reader.parse_log("log", bytes.as_ref()).unwrap_err();
     assert!(error.is_bad_input());
     error.to_string()
+}
+
+/// A log's outcomes in order, as digits.
+#[track_caller]
+fn outcomes(reader: &Reader, text: &str) -> String {
+    let log = reader.parse_log("log", text.as_bytes()).unwrap();
+    clean(&log).iter().map(|response| if response.correct { '1' } else { '0' }).collect()
 }
 
 /// The responses of a log that has no bad row.

@@ -37,9 +37,14 @@ fn every_path_but_the_probes_needs_a_token() {
     let (_folder, daemon) = serve("");
     assert!(daemon.address.starts_with("127.0.0.1:"));
     let status = |request, credentials: &str| daemon.call_with(request, &[("authorization", credentials)], "").status;
-    for request in
-        ["GET /", "GET /metrics", "GET /openapi.json", "GET /no/such/path", "POST /v1/responses", "GET /xapi/about"]
-    {
+    for request in [
+        "GET /",
+        "GET /metrics",
+        "GET /openapi.json",
+        "GET /no/such/path",
+        "POST /v1/responses",
+        "POST /xAPI/statements",
+    ] {
         assert_eq!(daemon.call_with(request, &[], "").status, 401, "{request}");
         assert_eq!(
             [status(request, "Bearer wrong"), status(request, "Bearer "), status(request, TOKEN)],
@@ -47,7 +52,8 @@ fn every_path_but_the_probes_needs_a_token() {
             "{request}"
         );
     }
-    assert_eq!(["GET /healthz", "GET /readyz"].map(|request| daemon.call_with(request, &[], "").status), [200; 2]);
+    let open = ["GET /healthz", "GET /readyz", "GET /xapi/about"];
+    assert_eq!(open.map(|request| daemon.call_with(request, &[], "").status), [200; 3]);
     // `any:` and the token that writes.
     assert_eq!(status("GET /v1/status", "Basic YW55OnRlc3QtdG9rZW4tdGhhdC13cml0ZXM="), 200);
     assert_eq!(["GET /no/such/path", "PUT /v1/status"].map(|request| daemon.call(request, "").status), [404, 405]);

@@ -70,12 +70,12 @@ fn one_invalid_or_conflicting_statement_fails_its_whole_batch() {
     assert_eq!(daemon.call("POST /xapi/statements", json!([answered(2, true), no_actor])).status, 400);
     assert_eq!(daemon.call("POST /xapi/statements", json!([answered(2, true), answered(1, false)])).status, 409);
     assert_eq!(daemon.call(&format!("PUT /xapi/statements?statementId={}", id(9)), answered(2, true)).status, 400);
-    let unversioned = daemon.call_with(
+    let too_new = daemon.call_with(
         "POST /xapi/statements",
-        &[("authorization", &format!("Bearer {TOKEN}"))],
+        &[("authorization", &format!("Bearer {TOKEN}")), ("x-experience-api-version", "2.0.0")],
         &answered(2, true).to_string(),
     );
-    assert!(unversioned.status == 400 && unversioned.text.contains("X-Experience-API-Version"));
+    assert!(too_new.status == 400 && too_new.text.contains("X-Experience-API-Version"));
     assert_eq!(daemon.ok("GET /v1/status", "")["responses"], 1);
 }
 
@@ -129,4 +129,61 @@ fn a_statement_id_is_the_same_in_either_case_and_refused_statements_are_counted(
 
     assert_eq!(daemon.call("POST /xapi/statements", json!([answered(3, true), {}])).status, 400);
     assert!(daemon.call("GET /metrics", "").text.contains("grainwise_responses_total{status=\"rejected\"} 2"));
+}
+
+#[test]
+fn statements_come_as_ralph_learning_locker_and_moodle_send_them() {
+    let (_folder, daemon) = serve("");
+    let token = ("authorization", &*format!("Bearer {TOKEN}"));
+    assert_eq!(daemon.call_with("PUT /xAPI/statements/", &[token], &answered(1, true).to_string()).status, 204);
+    assert_eq!(daemon.call_with("GET /xAPI/about", &[], "").headers["x-experience-api-version"], "1.0.3");
+
+    let mut without_result = answered(3, true);
+    without_result["result"] = json!([]);
+    let parts = format!(
+        "--a b\r\nContent-Type: application/json\r\n\r\n{}\r\n--a b\r\nContent-Type: text/plain\r\n\r\nworking\r\n--a b--",
+        json!([answered(2, false), without_result])
+    );
+    let headers = [token, ("content-type", "multipart/mixed; boundary=\"a b\"")];
+    assert_eq!(daemon.call_with("POST /xapi/statements", &headers, &parts).json(), json!([id(2), id(3)]));
+    assert_eq!(daemon.call_with("POST /xapi/statements", &headers, &parts[..60]).status, 400);
+    assert_eq!(daemon.ok("GET /v1/status", "")["responses"], 2);
+}
+
+#[test]
+fn a_page_of_an_allowed_site_sends_with_the_write_only_token_and_reads_nothing() {
+    const SITE: &str = "https://moodle.school.example";
+    let (folder, daemon) = serve(&format!("[http]\nallowed_origins = [{SITE:?}]\n"));
+    let write_only = format!("Bearer {}", folder.read("state/write-token").trim());
+    let from_page = |request: &str, site: &str, token: &str, body: Value| {
+        let headers = [("authorization", token), ("origin", site), ("sec-fetch-site", "cross-site")];
+        daemon.call_with(request, &headers, &body.to_string())
+    };
+    for (site, is_allowed) in [(SITE, true), ("https://elsewhere.example", false)] {
+        let asking = [
+            ("origin", site),
+            ("access-control-request-method", "PUT"),
+            ("access-control-request-headers", "authorization"),
+        ];
+        let sent = from_page("POST /xapi/statements", site, &write_only, answered(1, true));
+        assert_eq!(sent.status, if is_allowed { 200 } else { 403 });
+        for answer in [daemon.call_with("OPTIONS /xapi/statements", &asking, ""), sent] {
+            assert_eq!(
+                answer.headers.get("access-control-allow-origin").is_some_and(|named| named == site),
+                is_allowed
+            );
+        }
+    }
+    assert_eq!(from_page("POST /xapi/statements", SITE, &format!("Bearer {TOKEN}"), answered(2, true)).status, 403);
+    let verdicts = from_page("POST /v1/responses", SITE, &write_only, crate::response("s1", "q1", true, 1)).json();
+    assert_eq!(verdicts, json!({"results": [{"status": "applied", "p_correct": null, "level": null}]}));
+
+    for (path, methods) in daemon.ok("GET /openapi.json", "")["paths"].as_object().unwrap() {
+        let is_open = ["/v1/responses", "/xapi/statements", "/xapi/about", "/healthz", "/readyz"].contains(&&**path);
+        for method in methods.as_object().unwrap().keys().filter(|_| !is_open) {
+            let request = format!("{} {}", method.to_uppercase(), path.replace(['{', '}'], ""));
+            assert_eq!(daemon.call_with(&request, &[("authorization", &write_only)], "").status, 403, "{request}");
+        }
+    }
+    assert!(folder.fails(2, "run --state other --listen 0 --allow-origin *").contains("not an origin"));
 }

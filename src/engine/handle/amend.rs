@@ -1,16 +1,16 @@
 //! Corrections, settings, erasures and backups.
 
-use std::path::Path;
+use std::{collections::BTreeSet, path::Path};
 
 use super::open::Engine;
 use crate::{
     engine::{
-        rewrite::{Erasure, LaterErasures, Rewriter},
+        rewrite::{Erasure, LaterErasures, Rewriter, adopt_levels},
         state::{Difference, Options},
         write::Writer,
     },
     model::Parameters,
-    types::{Error, Result, Time},
+    types::{Error, Result, TaskName, Time},
 };
 
 impl Engine {
@@ -42,6 +42,10 @@ impl Engine {
 
     /// Goes on from another deployment's [`Self::parameters`]. Importing the same ones again changes nothing.
     pub fn import_parameters(&self, parameters: &Parameters) -> Result<()> {
+        // Where levels come from responses' tags, they come from these first.
+        let nodes = parameters.rows.iter().filter(|row| !row.level.is_empty() && !row.name.is_empty());
+        let tags = nodes.map(|row| (&*row.level, &*row.name)).collect::<BTreeSet<_>>().into_iter().collect();
+        adopt_levels(&self.core, [&*TaskName { tags, ..TaskName::default() }.key()].into_iter())?;
         Rewriter::wait(&self.core)?.import_parameters(parameters)
     }
 

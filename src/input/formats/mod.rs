@@ -1,17 +1,21 @@
 //! One module for each format of log, all yielding the same raw responses.
 
 mod assistments;
+mod caliper;
 mod datashop;
+mod matrix;
 mod native;
 mod objects;
+mod openedx;
+mod sequences;
 mod steps;
 mod transactions;
 pub(crate) mod xapi;
 
 use encoding_rs::{Encoding, UTF_8, WINDOWS_1252};
 
-pub(crate) use self::objects::Objects;
-use self::{assistments::Assistments, native::Native, steps::Steps, transactions::Transactions};
+use self::{assistments::Assistments, matrix::Matrix, native::Native, steps::Steps, transactions::Transactions};
+pub(crate) use self::{objects::Objects, sequences::Sequences};
 use super::{
     arrange::Keys,
     collector::{Collector, Miss},
@@ -30,10 +34,27 @@ pub(super) enum Layout {
     Transactions(Transactions),
     Steps(Steps),
     Assistments(Assistments),
+    Matrix(Matrix),
+}
+
+/// Finds a table's header and its format. A matrix shows only in its cells, so it is looked for last.
+pub(super) fn find_table<'a>(
+    head: &str,
+    reader: &'a Reader,
+) -> Result<(TableShape, Header<'a>, Layout), (u64, String)> {
+    let settings = &*reader.settings;
+    TableShape::find(head, settings, false, |header| recognise_layout(header, reader)).or_else(|refusal| {
+        let may_be_matrix = matches!(settings.format, None | Some(Format::Matrix));
+        let matrix = may_be_matrix
+            .then(|| TableShape::find(head, settings, true, |header| Matrix::new(header).ok_or_else(String::new)));
+        let (table, header, matrix) = matrix.and_then(Result::ok).ok_or(refusal)?;
+        let layout = matrix.map(Layout::Matrix).map_err(|reason| (table.header_line.max(1), reason))?;
+        Ok((table, header, layout))
+    })
 }
 
 /// Tells a table's format by its header, unless the settings name one.
-pub(super) fn recognise_layout(header: &mut Header, reader: &Reader) -> Result<Layout, String> {
+fn recognise_layout(header: &mut Header, reader: &Reader) -> Result<Layout, String> {
     let format = reader.settings.format.unwrap_or_else(|| {
         if header.has("Step Name") && header.has("Correct First Attempt") {
             Format::Kdd
@@ -50,7 +71,8 @@ pub(super) fn recognise_layout(header: &mut Header, reader: &Reader) -> Result<L
         Format::Datashop if header.has("First Attempt") => Layout::Steps(Steps::new(header, reader, false)?),
         Format::Datashop => Layout::Transactions(Transactions::new(header, reader)?),
         Format::Assistments => Layout::Assistments(Assistments::new(header, reader)?),
-        Format::Csv | Format::Json | Format::Xapi => {
+        Format::Matrix => return Err("there is no column of outcomes; give each item one".into()),
+        _ => {
             let native = Native::new(header, reader)?;
             if !native.is_export() {
                 header.check_mapped(&["time", "date", "id", "attempt", "hinted", "skill", "order", "max_score"])?;
@@ -68,17 +90,19 @@ impl Layout {
             Self::Transactions(layout) => layout.read(cells, place, out),
             Self::Steps(layout) => layout.read(cells, place, out),
             Self::Assistments(layout) => layout.read(cells, place, out),
+            Self::Matrix(layout) => layout.read(cells, place, out),
         };
-        read.inspect_err(|miss| out.attribute(miss, self.student(cells)))
+        read.inspect_err(|miss| out.attribute(miss, &self.student(cells)))
     }
 
     #[cold]
-    fn student<'a>(&self, cells: Cells<'a>) -> &'a str {
+    fn student(&self, cells: Cells) -> String {
         match self {
-            Self::Native(layout) => layout.student(cells),
-            Self::Transactions(layout) => cells.get(layout.columns.student),
-            Self::Steps(layout) => cells.get(layout.columns.student),
-            Self::Assistments(layout) => layout.student(cells),
+            Self::Native(layout) => layout.student(cells).into(),
+            Self::Transactions(layout) => cells.get(layout.columns.student).into(),
+            Self::Steps(layout) => cells.get(layout.columns.student).into(),
+            Self::Assistments(layout) => layout.student(cells).into(),
+            Self::Matrix(layout) => layout.student(cells),
         }
     }
 
@@ -94,6 +118,9 @@ impl Layout {
             }
             Self::Native(_) => Keys::Places,
             Self::Transactions(_) if !out.reader.settings.later_attempts => Keys::Attempts,
+            Self::Matrix(layout) if layout.has_unnumbered_attempts() && !out.reader.settings.later_attempts => {
+                Keys::Attempts
+            }
             Self::Assistments(layout) => layout.finish(&mut out.log.batch),
             _ => Keys::Unused,
         }
@@ -104,7 +131,7 @@ impl Layout {
         table.reach = match self {
             Self::Transactions(layout) => layout.reach,
             Self::Steps(layout) => layout.reach,
-            Self::Native(_) | Self::Assistments(_) => return,
+            Self::Native(_) | Self::Assistments(_) | Self::Matrix(_) => return,
         };
         table.dialect.stray_quotes = table.dialect.separator == b'\t';
     }
@@ -117,6 +144,7 @@ impl Layout {
             Self::Steps(layout) if layout.is_kdd => "KDD Cup steps",
             Self::Steps(_) => "DataShop student-steps",
             Self::Assistments(_) => "ASSISTments responses",
+            Self::Matrix(layout) => layout.name(),
         }
     }
 
@@ -124,6 +152,11 @@ impl Layout {
     pub fn encoding(&self) -> &'static Encoding {
         if matches!(self, Self::Assistments(_)) { WINDOWS_1252 } else { UTF_8 }
     }
+    /// A matrix knows its rows of totals by any cell.
+    pub fn needs_all_columns(&self) -> bool {
+        matches!(self, Self::Matrix(_))
+    }
+
     pub fn time_unit(&self) -> Option<TimeUnit> {
         if let Self::Native(layout) = self { layout.time_unit } else { None }
     }

@@ -1,4 +1,4 @@
-//! JSON records: the product's own responses, or xAPI statements.
+//! JSON records: the product's own responses, or another system's events.
 
 use std::borrow::Cow;
 
@@ -6,7 +6,9 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use super::{
+    caliper,
     native::{Native, TAG_PREFIX},
+    openedx,
     xapi::Statement,
 };
 use crate::{
@@ -28,6 +30,7 @@ const REMEMBERED_KEY_SETS: usize = 32;
 struct KeySet {
     keys: Vec<String>,
     native: Native,
+    ignored: Vec<String>,
     /// For each key in use, whether its value may be a list.
     uses: Vec<Option<bool>>,
 }
@@ -35,7 +38,7 @@ struct KeySet {
 #[derive(Clone, Default)]
 pub(crate) struct Objects {
     /// Unknown until the settings or the first good record tell.
-    are_statements: Option<bool>,
+    format: Option<Format>,
     key_sets: Vec<KeySet>,
     account: String,
     pub columns: Vec<ColumnUse>,
@@ -45,30 +48,43 @@ pub(crate) struct Objects {
 
 impl Objects {
     pub fn new(format: Option<Format>) -> Self {
-        Self { are_statements: format.map(|format| format == Format::Xapi), ..Self::default() }
+        Self { format, ..Self::default() }
     }
 
     /// What the records were found to be, to follow the format's name.
     pub fn account(&self) -> &str {
-        if self.are_statements == Some(true) { " of xAPI statements" } else { &self.account }
+        match self.format {
+            Some(Format::Xapi) => " of xAPI statements",
+            Some(Format::Openedx) => " of Open edX tracking events",
+            Some(Format::Caliper) => " of Caliper events",
+            _ => &self.account,
+        }
     }
 
     pub fn read(&mut self, place: Place, out: &mut Collector) -> Result<(), Miss> {
         let reader = out.reader;
-        if self.are_statements == Some(true) {
-            return Statement::parse(place, out)?.read(place, out);
+        match self.format {
+            Some(Format::Xapi) => return Statement::parse(place, out)?.read(place, out),
+            Some(Format::Openedx) => return openedx::read(place, out),
+            Some(Format::Caliper) => return caliper::read(place, out),
+            _ => {}
         }
         let mut pairs: Pairs = json::parse(place.text, &reader.settings)?;
-        if self.are_statements.is_none()
-            && ["actor", "verb"].iter().all(|wanted| pairs.0.iter().any(|(key, _)| key == wanted))
-        {
-            self.are_statements = Some(true);
-            return self.read(place, out);
-        }
+        pairs.add_nested(&reader.settings);
         spread_tags(&mut pairs);
         let known = self.key_sets.iter().position(|set| set.keys.iter().eq(pairs.0.iter().map(|(key, _)| key)));
-        let number = known.map_or_else(|| self.learn_keys(&pairs, out), Ok)?;
+        let number = match known.map_or_else(|| self.learn_keys(&pairs, out), Ok) {
+            Ok(number) => number,
+            Err(reason) => {
+                let foreign = foreign_format(&pairs).filter(|_| self.format.is_none());
+                self.format = Some(foreign.ok_or(reason)?);
+                return self.read(place, out);
+            }
+        };
         let keys = &self.key_sets[number];
+        if !out.is_file && out.ignored.len() < json::MAX_KEYS {
+            keys.ignored.iter().for_each(|key| _ = out.ignored.intern(key));
+        }
         self.text.clear();
         self.ends.clear();
         for (column, (key, value)) in pairs.0.iter().enumerate() {
@@ -95,18 +111,30 @@ impl Objects {
             return Err(format!("the record is over the limit of {} keys and tags; send fewer", json::MAX_KEYS));
         }
         let mut header = Header::new(pairs.0.iter().map(|(key, _)| key.trim()), &out.reader.settings);
+        header.hide_parents();
         let native = Native::new(&mut header, out.reader)?;
         if self.account.is_empty() && out.is_file {
             self.account = format!(" of responses, {}", header.account());
             self.columns = header.uses();
         }
-        self.are_statements = Some(false);
+        self.format = Some(Format::Json);
         self.key_sets.truncate(REMEMBERED_KEY_SETS - 1);
         let keys = pairs.0.iter().map(|(key, _)| key.to_string()).collect();
         let uses = (0..pairs.0.len()).map(|column| header.is_used(column).then(|| native.is_tag(column))).collect();
-        self.key_sets.insert(0, KeySet { keys, native, uses });
+        let ignored = header.unused().into_iter().map(|column| header.names[column].clone()).collect();
+        self.key_sets.insert(0, KeySet { keys, native, ignored, uses });
         Ok(0)
     }
+}
+
+fn foreign_format(record: &Pairs) -> Option<Format> {
+    let is_statement = record.has("actor") && record.has("verb");
+    let formats = [
+        (is_statement, Format::Xapi),
+        (caliper::fits(record), Format::Caliper),
+        (openedx::fits(record), Format::Openedx),
+    ];
+    formats.into_iter().find_map(|(fits, format)| fits.then_some(format))
 }
 
 /// Turns `"tags": {"unit": "u1"}` or `"tags": [{"level": "unit", "node": "u1"}]` into the key `tag:unit`.

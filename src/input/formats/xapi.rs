@@ -1,4 +1,4 @@
-//! xAPI 1.0.3 statements, as Moodle and Open edX send them.
+//! xAPI 1.0.3 statements, as Moodle, Open edX and H5P send them.
 
 use std::borrow::Cow;
 
@@ -62,17 +62,33 @@ struct Object<'a> {
     #[serde(borrow, rename = "objectType")]
     kind: Option<Text<'a>>,
     id: Option<Text<'a>>,
+    definition: Option<Definition>,
 }
 
-#[derive(Deserialize)]
-#[serde(expecting = "a result")]
+#[derive(Default, Deserialize)]
+#[serde(default, expecting = "a definition")]
+struct Definition {
+    extensions: Option<Extensions>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, expecting = "extensions")]
+struct Extensions {
+    /// Open edX numbers attempts here. Others may put any id.
+    #[serde(rename = "http://id.tincanapi.com/extension/attempt-id")]
+    attempt: serde_json::Value,
+}
+
+/// PHP writes an empty object as `[]`, which the defaults let pass.
+#[derive(Default, Deserialize)]
+#[serde(default, expecting = "a result")]
 struct StatementResult {
     success: Option<bool>,
     score: Option<Score>,
 }
 
-#[derive(Deserialize)]
-#[serde(expecting = "a score")]
+#[derive(Default, Deserialize)]
+#[serde(default, expecting = "a score")]
 struct Score {
     scaled: Option<f64>,
     raw: Option<f64>,
@@ -123,6 +139,8 @@ impl<'a> Statement<'a> {
             _ => return Err(Miss::Skip("not an answer")),
         }
         let student = student.ok_or(Miss::Skip("anonymous group"))?;
+        let extensions = self.object.definition.as_ref().and_then(|definition| definition.extensions.as_ref());
+        out.check_attempt(extensions.and_then(|extensions| extensions.attempt.as_u64()), 1)?;
         let correct = self.result.as_ref().and_then(|result| result.is_right(out.reader.settings.pass_mark));
         let correct = correct.ok_or(Miss::Skip("no outcome"))?;
         let time = text(if self.timestamp.is_some() { &self.timestamp } else { &self.stored });

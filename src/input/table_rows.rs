@@ -1,0 +1,135 @@
+//! A table's rows into a log, from separated text or from Parquet.
+
+use std::{ops::ControlFlow, thread};
+
+use super::{
+    collector::{Collector, Miss},
+    delimited::{Place, Record, Splitter, first_line},
+    fast_path::FastPath,
+    formats::Layout,
+    parquet::{Parquet, Rows},
+    stream::Block,
+    table_shape::TableShape,
+};
+use crate::types::{Error, Result, refusal};
+
+/// What lasts from one block of a table to the next.
+#[derive(Default)]
+pub(super) struct TableProgress {
+    familiar: FastPath,
+    pub ends_in_open_row: bool,
+    /// How many responses came before the last quote that did not close.
+    pub open_quote_after: Option<usize>,
+}
+
+impl TableProgress {
+    /// Reads a block's whole rows, and returns their length.
+    pub fn read(
+        &mut self,
+        table: &TableShape,
+        layout: &mut Layout,
+        block: &Block,
+        line: &mut u64,
+        out: &mut Collector,
+    ) -> Result<usize> {
+        let (settings, plain) = (&*out.reader.settings, layout.plain());
+        let mut used = skip_header(table, block, line);
+        let mut splitter = Splitter::new(table.dialect, settings.max_line_bytes);
+        out.verbatim = layout.is_verbatim();
+        if let Some(plain) = plain {
+            self.familiar.look_ahead(plain, &splitter, block.text, out);
+        }
+        loop {
+            if let Some(plain) = plain {
+                let before = out.log.len();
+                out.log.batch.set_next_line(*line);
+                used = self.familiar.read(plain, &mut splitter, block.text, used, out);
+                *line += (out.log.len() - before) as u64;
+            }
+            let Some(record) = splitter.first(&block.text[used..], block.is_last) else { return Ok(used) };
+            let place = Place { line: *line, text: record.text };
+            if read_record(table, layout, &record, place, out)? {
+                self.ends_in_open_row = record.length == record.text.len();
+            }
+            if record.unclosed {
+                self.open_quote_after = Some(out.log.len());
+            }
+            used += record.length;
+            *line += record.lines;
+        }
+    }
+}
+
+/// Passes over whatever of the title rows and the header is in this block, and returns its length.
+pub(super) fn skip_header(table: &TableShape, block: &Block, line: &mut u64) -> usize {
+    let mut used = 0;
+    while *line <= table.header_line
+        && let Some((_, length)) = first_line(&block.text[used..], block.is_last)
+    {
+        used += length;
+        *line += 1;
+    }
+    used
+}
+
+/// Reads the `wanted` columns of a Parquet file, which another thread decodes meanwhile.
+pub(super) fn read_parquet(
+    file: &Parquet,
+    wanted: &[bool],
+    (table, layout): (&TableShape, &mut Layout),
+    line: &mut u64,
+    out: &mut Collector,
+) -> Result<()> {
+    let name = &out.log.name.clone();
+    out.log
+        .batch
+        .rows
+        .try_reserve_exact(file.row_count())
+        .map_err(|_| refusal(name, None, "there is no memory for its rows; split the file"))?;
+    (*line, out.verbatim) = (2, layout.is_verbatim());
+    let plain = layout.plain();
+    let (sender, decoded) = crossbeam_channel::bounded::<Rows>(4);
+    thread::scope(|scope| {
+        let decode =
+            move || file.read(wanted, |rows| sender.send(rows).map_or(ControlFlow::Break(()), ControlFlow::Continue));
+        let decoder = thread::Builder::new().spawn_scoped(scope, decode).map_err(Error::cannot("start a thread"))?;
+        for rows in decoded {
+            out.damaged |= rows.damaged;
+            for (text, cells) in rows.iter() {
+                let place = Place { line: *line, text };
+                *line += 1;
+                if let Some(row) = plain.and_then(|plain| plain.row(cells, &out.log.batch, out.times, out.reader)) {
+                    out.log.batch.push(row, None, place.line);
+                    continue;
+                }
+                let record = Record { cells, text, length: text.len(), lines: 1, unclosed: false };
+                read_record(table, layout, &record, place, out)?;
+            }
+        }
+        decoder
+            .join()
+            .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            .map_err(|reason| refusal(name, None, reason))
+    })
+}
+
+/// Returns whether the row was taken.
+#[inline(always)]
+fn read_record(
+    table: &TableShape,
+    layout: &mut Layout,
+    record: &Record,
+    place: Place,
+    out: &mut Collector,
+) -> Result<bool> {
+    match table
+        .check(record, &out.reader.settings)
+        .map_err(Miss::Bad)
+        .and_then(|()| layout.read(record.cells, place, out))
+    {
+        Ok(()) => return Ok(true),
+        Err(_) if table.is_filler(record) => out.missed_student = None,
+        Err(miss) => out.miss(miss, place)?,
+    }
+    Ok(false)
+}
