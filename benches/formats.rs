@@ -17,7 +17,7 @@ const BYTES: usize = 40_000_000;
 const RUNS: usize = 5;
 
 /// Each format's header and row, with fields in braces.
-const SHAPES: [(&str, &str, &str); 9] = [
+const SHAPES: [(&str, &str, &str); 13] = [
     ("csv", "student,item,correct\n", "{student},{item},{correct}\n"),
     (
         "csv, all fields",
@@ -69,6 +69,22 @@ const SHAPES: [(&str, &str, &str); 9] = [
          \"name\":\"{student}\"}},\"verb\":{\"id\":\"http://adlnet.gov/expapi/verbs/answered\",\"display\":{\"en\":\
          \"Answered\"}},\"object\":{\"id\":\"https://school.example/question/{item}\",\"definition\":{\"name\":{\"en\":\
          \"Question\"}}},\"result\":{\"success\":{truth}},\"timestamp\":\"{day}T{clock}Z\"}\n",
+    ),
+    ("matrix", "student,p,q,r,s,t,u,v,w\n", "s{row},{correct},1,0,{correct},1,1,0,{correct}\n"),
+    ("sequences", "", "8\n{skill},1,2,3,{skill},4,5,6\n{correct},1,0,1,{correct},1,0,1\n"),
+    (
+        "open edx",
+        "",
+        "{\"username\":\"s{student}\",\"event_type\":\"problem_check\",\"event_source\":\"server\",\"time\":\"{day}T{clock}Z\",\
+         \"context\":{\"course_id\":\"course-v1:A+B+C\"},\"event\":{\"problem_id\":\"block@{item}\",\"attempts\":1,\
+         \"success\":\"correct\",\"correct_map\":{\"{item}_2_1\":{\"correctness\":\"correct\"}}}}\n",
+    ),
+    (
+        "caliper",
+        "",
+        "{\"id\":\"urn:uuid:{row}\",\"actor\":\"grader\",\"action\":\"Graded\",\"eventTime\":\"{day}T{clock}Z\",\"object\":\
+         {\"assignee\":\"s{student}\",\"assignable\":{\"id\":\"q{item}\",\"type\":\"AssessmentItem\"},\"count\":1},\
+         \"generated\":{\"scoreGiven\":{correct},\"maxScore\":1}}\n",
     ),
 ];
 

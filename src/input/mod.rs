@@ -13,6 +13,7 @@ mod json;
 mod limits;
 mod outcomes;
 mod parquet;
+mod parquet_rows;
 mod reader;
 mod reading;
 mod recognition;

@@ -10,10 +10,11 @@ use super::{
     collector::Collector,
     delimited::first_line,
     files,
+    parquet_rows::ParquetRows,
     reader::Reader,
     recognition::{FileShape, recognise},
     stream::{self, Input},
-    table_rows::{TableProgress, read_parquet},
+    table_rows::TableProgress,
     times::Times,
 };
 use crate::types::{ColumnUse, Log, Result, refusal};
@@ -115,7 +116,7 @@ impl Reading {
         {
             let wanted: Vec<bool> =
                 self.columns.iter().map(|(_, role)| role.is_some() || layout.needs_all_columns()).collect();
-            read_parquet(file, &wanted, (table, layout), line, &mut out).map(|()| String::new())
+            ParquetRows { table, layout, line, out: &mut out }.read(file, &wanted).map(|()| String::new())
         } else {
             input.feed(self.encoding, &reader.settings, is_complete, line, |block, line| {
                 out.damaged = block.damaged;

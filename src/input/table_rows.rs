@@ -1,17 +1,14 @@
-//! A table's rows into a log, from separated text or from Parquet.
-
-use std::{ops::ControlFlow, thread};
+//! A table's rows into a log, from separated text.
 
 use super::{
     collector::{Collector, Miss},
     delimited::{Place, Record, Splitter, first_line},
     fast_path::FastPath,
     formats::Layout,
-    parquet::{Parquet, Rows},
     stream::Block,
     table_shape::TableShape,
 };
-use crate::types::{Error, Result, refusal};
+use crate::types::Result;
 
 /// What lasts from one block of a table to the next.
 #[derive(Default)]
@@ -72,50 +69,9 @@ pub(super) fn skip_header(table: &TableShape, block: &Block, line: &mut u64) -> 
     used
 }
 
-/// Reads the `wanted` columns of a Parquet file, which another thread decodes meanwhile.
-pub(super) fn read_parquet(
-    file: &Parquet,
-    wanted: &[bool],
-    (table, layout): (&TableShape, &mut Layout),
-    line: &mut u64,
-    out: &mut Collector,
-) -> Result<()> {
-    let name = &out.log.name.clone();
-    out.log
-        .batch
-        .rows
-        .try_reserve_exact(file.row_count())
-        .map_err(|_| refusal(name, None, "there is no memory for its rows; split the file"))?;
-    (*line, out.verbatim) = (2, layout.is_verbatim());
-    let plain = layout.plain();
-    let (sender, decoded) = crossbeam_channel::bounded::<Rows>(4);
-    thread::scope(|scope| {
-        let decode =
-            move || file.read(wanted, |rows| sender.send(rows).map_or(ControlFlow::Break(()), ControlFlow::Continue));
-        let decoder = thread::Builder::new().spawn_scoped(scope, decode).map_err(Error::cannot("start a thread"))?;
-        for rows in decoded {
-            out.damaged |= rows.damaged;
-            for (text, cells) in rows.iter() {
-                let place = Place { line: *line, text };
-                *line += 1;
-                if let Some(row) = plain.and_then(|plain| plain.row(cells, &out.log.batch, out.times, out.reader)) {
-                    out.log.batch.push(row, None, place.line);
-                    continue;
-                }
-                let record = Record { cells, text, length: text.len(), lines: 1, unclosed: false };
-                read_record(table, layout, &record, place, out)?;
-            }
-        }
-        decoder
-            .join()
-            .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-            .map_err(|reason| refusal(name, None, reason))
-    })
-}
-
 /// Returns whether the row was taken.
 #[inline(always)]
-fn read_record(
+pub(super) fn read_record(
     table: &TableShape,
     layout: &mut Layout,
     record: &Record,

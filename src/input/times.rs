@@ -94,17 +94,37 @@ impl Times {
         if is_missing(text) {
             return Ok(When::Unknown);
         }
-        let when = match text.parse::<i64>() {
-            Ok(seconds @ 100_000_000..100_000_000_000) if self.unit.is_none() => {
-                self.counts_from_1970 = true;
-                When::Given(Time(seconds * 1000), Precision::Second)
-            }
-            Ok(milliseconds @ 100_000_000_000..10_000_000_000_000) if self.unit.is_none() => {
-                self.counts_from_1970 = true;
-                When::Given(Time(milliseconds), Precision::Millisecond)
-            }
-            _ => self.spelled(text, zone)?,
+        let when = match text.parse().ok().and_then(|number| self.unix(number)) {
+            Some(when) => when,
+            None => self.spelled(text, zone)?,
         };
+        self.checked(when, now)
+    }
+
+    /// A whole number that is plainly Unix seconds or milliseconds.
+    #[inline]
+    pub fn unix(&mut self, number: i64) -> Option<When> {
+        let when = match (self.unit, number) {
+            (None, 100_000_000..100_000_000_000) => When::Given(Time(number * 1000), Precision::Second),
+            (None | Some(TimeUnit::Milliseconds), 100_000_000_000..10_000_000_000_000) => {
+                When::Given(Time(number), Precision::Millisecond)
+            }
+            _ => return None,
+        };
+        self.counts_from_1970 |= self.unit.is_none();
+        Some(when)
+    }
+
+    /// A moment that came as one, unless it needs a zone's rules.
+    #[inline]
+    pub fn moment(&mut self, milliseconds: i64, is_utc: bool) -> Option<When> {
+        self.assumes_utc |= !is_utc && self.zone.is_none();
+        let precision = if milliseconds % 1000 == 0 { Precision::Second } else { Precision::Millisecond };
+        (is_utc || self.zone.is_none()).then_some(When::Given(Time(milliseconds), precision))
+    }
+
+    #[inline]
+    pub fn checked(&mut self, when: When, now: Time) -> Result<When, Unread> {
         if let Some(Err(reason)) = when.time().map(|time| check_time(time, now)) {
             self.has_future |= when.time() > Some(now);
             return Err(Unread::Bad(reason));

@@ -85,6 +85,36 @@ fn a_long_parquet_file_is_read_whole_and_its_bad_rows_are_numbered() {
 }
 
 #[test]
+fn a_plain_parquet_log_gives_the_times_and_names_that_its_text_would() {
+    let moments = [1_735_725_600_250, 1_735_725_660_000, 1_735_725_720_000];
+    for (kind, per_millisecond, zone, spelling) in [
+        ("(TIMESTAMP(NANOS,true))", 1_000_000, Some("+01:00"), "%FT%T%.fZ"),
+        ("(TIMESTAMP(MICROS,false))", 1000, None, "%FT%T%.f"),
+        ("(TIMESTAMP(MILLIS,false))", 1, Some("+01:00"), "%FT%T%.f"),
+        ("", 1, None, "%s%3f"),
+    ] {
+        let columns = format!(
+            "optional binary student (UTF8); required binary item (UTF8); required double correct; optional int64 time {kind};"
+        );
+        let group_number = std::cell::Cell::new(0);
+        let file = parquet_file(&columns, |group| {
+            // Each row group has a dictionary of its own.
+            texts(group, [&["a", "b", "a", "b"], &["b", "a", "b", "a"]][group_number.replace(1)], Some(&[1; 4]), None);
+            texts(group, &["q"; 4], None, None);
+            column::<DoubleType>(group, &[1.0, 0.0, 0.0, 1.0], None, None);
+            column::<Int64Type>(group, &moments.map(|moment| moment * per_millisecond), Some(&[1, 1, 0, 1]), None);
+        });
+        let [first, second, third] =
+            moments.map(|moment| jiff::Timestamp::from_millisecond(moment).unwrap().strftime(spelling).to_string());
+        let rows = |a, b| format!("{a},q,1,{first}\n{b},q,0,{second}\n{a},q,0,\n{b},q,1,{third}\n");
+        let text = format!("student,item,correct,time\n{}{}", rows('a', 'b'), rows('b', 'a'));
+        let told = reader_with(|settings| settings.time_zone = zone.map(Into::into));
+        let [binary, text] = [&file, text.as_bytes()].map(|bytes| clean(&told.parse_log("log", bytes).unwrap()));
+        assert_eq!(binary, text, "{kind}");
+    }
+}
+
+#[test]
 fn a_damaged_parquet_file_is_refused_or_read_and_never_a_crash() {
     let file = plain_parquet("a", &[1, 0, 1, 1]);
     let refusals = (4..file.len()).filter(|&place| {

@@ -10,7 +10,8 @@ use crate::input::{
 
 pub(super) fn fits(record: &Pairs) -> bool {
     (record.has("event_type") && record.has("event_source"))
-        || (record.has("name") && record.has("context") && (record.has("data") || record.has("event")))
+        || (record.has("name")
+            && ["context", "data", "event", "timestamp"].iter().filter(|key| record.has(key)).count() > 1)
 }
 
 pub(super) fn read(place: Place, out: &mut Collector) -> Result<(), Miss> {

@@ -1,20 +1,25 @@
 //! One Parquet column's values as the text of cells.
 
-use std::fmt::Write;
+use std::{fmt::Write, ops::Range};
 
 use jiff::{SignedDuration, Timestamp, civil, fmt::temporal::DateTimePrinter, tz::Offset};
 use parquet::{
-    basic::{ConvertedType, LogicalType, TimeUnit},
+    basic::{ConvertedType, LogicalType, TimeUnit, Type},
     column::reader::ColumnReader,
     data_type::{ByteArray, FixedLenByteArray, Int96},
     errors::Result,
+    file::reader::RowGroupReader,
     schema::types::ColumnDescriptor,
 };
 
-use crate::input::values::NODE_SEPARATOR;
+use super::dictionary;
+use crate::{input::values::NODE_SEPARATOR, types::Texts};
+
+/// A dictionary can give every row the same long text.
+pub(super) const MOST_BYTES_AT_ONCE: usize = 64 << 20;
 
 /// What a stored number or string of bytes stands for.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 enum Meaning {
     Itself,
     Unsigned,
@@ -38,7 +43,13 @@ struct Values {
     fixed: Vec<FixedLenByteArray>,
 }
 
-pub(super) struct Column {
+/// A time as it is stored.
+pub(crate) enum StoredTime {
+    Number(i64),
+    Moment { milliseconds: i64, is_utc: bool },
+}
+
+pub(crate) struct Column {
     reader: ColumnReader,
     meaning: Meaning,
     /// The definition level at which a value is there.
@@ -46,8 +57,10 @@ pub(super) struct Column {
     definitions: Vec<i16>,
     repetitions: Vec<i16>,
     values: Values,
-    next_level: usize,
-    next_value: usize,
+    /// The texts that the values are the numbers of, if they are.
+    dictionary: Option<Texts>,
+    /// Where each row's values begin, and the last one's end. Empty if each row has just one.
+    starts: Vec<usize>,
 }
 
 /// A nested column's path with dots, less the wrappers of a list.
@@ -140,23 +153,21 @@ impl Meaning {
 }
 
 impl Column {
-    pub fn new(reader: ColumnReader, column: &ColumnDescriptor) -> Self {
-        let (definitions, repetitions, values, next_level, next_value) = Default::default();
-        Self {
-            reader,
-            meaning: Meaning::of(column),
-            present: column.max_def_level(),
-            definitions,
-            repetitions,
-            values,
-            next_level,
-            next_value,
-        }
+    pub(super) fn open(group: &dyn RowGroupReader, place: usize) -> Result<Self> {
+        let column = group.metadata().column(place).column_descr();
+        let (meaning, present) = (Meaning::of(column), column.max_def_level());
+        let is_text = column.physical_type() == Type::BYTE_ARRAY && meaning == Meaning::Itself;
+        let numbered =
+            is_text.then(|| dictionary::numbered(group.get_column_page_reader(place)?, column)).transpose()?;
+        let (dictionary, reader) = numbered.flatten().unzip();
+        let reader = reader.map_or_else(|| group.get_column_reader(place), Ok)?;
+        let (definitions, repetitions, values, starts) = Default::default();
+        Ok(Self { reader, meaning, present, definitions, repetitions, values, dictionary, starts })
     }
 
     /// Takes the next rows in hand, and returns how many there were.
-    pub fn decode(&mut self, rows: usize) -> Result<usize> {
-        (self.next_level, self.next_value) = (0, 0);
+    pub(super) fn decode(&mut self, rows: usize) -> Result<usize> {
+        self.starts.clear();
         self.definitions.clear();
         self.repetitions.clear();
         macro_rules! read_into {
@@ -174,24 +185,67 @@ impl Column {
             Int96ColumnReader => moments, FloatColumnReader => floats, DoubleColumnReader => doubles,
             ByteArrayColumnReader => texts, FixedLenByteArrayColumnReader => fixed
         );
-        read.map(|(rows, ..)| rows)
+        let (rows, values, levels) = read?;
+        if (values, levels) != (rows, rows) {
+            let mut seen = 0;
+            for (place, &level) in self.definitions.iter().enumerate() {
+                self.starts.extend(self.repetitions.get(place).is_none_or(|&level| level == 0).then_some(seen));
+                seen += usize::from(level == self.present);
+            }
+            self.starts.push(seen);
+        }
+        Ok(rows)
     }
 
-    /// Writes the next row's cell, with a list as several nodes. False if it is not valid text.
-    #[inline]
-    pub fn write_next(&mut self, cell: &mut String) -> bool {
-        let mut is_valid = true;
-        loop {
-            if self.definitions.get(self.next_level).is_none_or(|&level| level == self.present) {
-                is_valid &= self.write_value(self.next_value, cell);
-                self.next_value += 1;
-            }
-            self.next_level += 1;
-            if self.repetitions.get(self.next_level).is_none_or(|&level| level == 0) {
-                return is_valid;
-            }
-            cell.push_str(NODE_SEPARATOR);
+    #[inline(always)]
+    fn places(&self, row: usize) -> Range<usize> {
+        if self.starts.is_empty() { row..row + 1 } else { self.starts[row]..self.starts[row + 1] }
+    }
+
+    /// A number that stands for a row's cell throughout its row group, where there is one.
+    #[inline(always)]
+    pub fn code(&self, row: usize) -> Option<i64> {
+        let place = Some(self.places(row)).filter(|places| places.len() == 1)?.start;
+        match self.reader {
+            ColumnReader::BoolColumnReader(_) => Some(self.values.truths[place].into()),
+            ColumnReader::Int32ColumnReader(_) => Some(self.values.shorts[place].into()),
+            ColumnReader::Int64ColumnReader(_) => Some(self.values.longs[place]),
+            ColumnReader::DoubleColumnReader(_) => Some(self.values.doubles[place].to_bits() as i64),
+            _ => None,
         }
+    }
+
+    /// A row's cell as a time, where that needs no text.
+    #[inline(always)]
+    pub fn time(&self, row: usize) -> Option<StoredTime> {
+        let is_whole = matches!(self.reader, ColumnReader::Int32ColumnReader(_) | ColumnReader::Int64ColumnReader(_));
+        let number = self.code(row).filter(|_| is_whole && self.dictionary.is_none())?;
+        let moment = |per_millisecond: i64, is_utc| {
+            Some(StoredTime::Moment { milliseconds: number.div_euclid(per_millisecond), is_utc })
+        };
+        match self.meaning {
+            Meaning::Itself => Some(StoredTime::Number(number)),
+            Meaning::Moment { nanoseconds: 1, is_utc } => moment(1_000_000, is_utc),
+            Meaning::Moment { nanoseconds: 1000, is_utc } => moment(1000, is_utc),
+            Meaning::Moment { is_utc, .. } => moment(1, is_utc),
+            _ => None,
+        }
+    }
+
+    /// Writes a row's cell, with a list as several nodes. False if it is not valid text.
+    #[inline]
+    pub fn write(&self, row: usize, cell: &mut String) -> bool {
+        let (places, mut is_valid) = (self.places(row), true);
+        for place in places.clone() {
+            if place > places.start {
+                cell.push_str(NODE_SEPARATOR);
+            }
+            is_valid &= self.write_value(place, cell);
+            if cell.len() > MOST_BYTES_AT_ONCE {
+                break;
+            }
+        }
+        is_valid
     }
 
     #[inline]
@@ -199,7 +253,10 @@ impl Column {
         let (values, meaning) = (&self.values, self.meaning);
         match self.reader {
             ColumnReader::BoolColumnReader(_) => cell.push_str(if values.truths[place] { "true" } else { "false" }),
-            ColumnReader::Int32ColumnReader(_) if matches!(meaning, Meaning::Unsigned) => {
+            ColumnReader::Int32ColumnReader(_) if let Some(texts) = &self.dictionary => {
+                cell.push_str(texts.get(values.shorts[place] as usize))
+            }
+            ColumnReader::Int32ColumnReader(_) if meaning == Meaning::Unsigned => {
                 meaning.write_number((values.shorts[place] as u32).into(), cell)
             }
             ColumnReader::Int32ColumnReader(_) => meaning.write_number(values.shorts[place].into(), cell),

@@ -1,13 +1,18 @@
 //! A Parquet file as rows of cells, so that it is read as any other table is.
 
 mod column;
+mod dictionary;
 
-use std::{ops::ControlFlow, panic::AssertUnwindSafe};
+use std::{
+    ops::{ControlFlow, Range},
+    panic::AssertUnwindSafe,
+};
 
 use bytes::Bytes;
 use parquet::file::reader::{FileReader, SerializedFileReader};
 
-use self::column::Column;
+use self::column::MOST_BYTES_AT_ONCE;
+pub(super) use self::column::{Column, StoredTime};
 use super::{
     delimited::{Cells, quoted},
     limits::{Allowance, MAX_COLUMNS, too_wide},
@@ -16,8 +21,6 @@ use crate::config::InputSettings;
 
 /// Few enough to stay in the processor's cache.
 const ROWS_AT_ONCE: usize = 2048;
-/// A dictionary can give every row the same long text.
-const MOST_BYTES_AT_ONCE: usize = 64 << 20;
 /// What a value is taken to expand to, at least.
 const VALUE_BYTES: u64 = 2;
 
@@ -25,6 +28,13 @@ pub(super) struct Parquet {
     file: SerializedFileReader<Bytes>,
     names: Vec<String>,
     allowance: Allowance,
+}
+
+/// Some rows of one row group, column by column.
+pub(super) struct Decoded {
+    pub columns: Vec<Option<Column>>,
+    pub count: usize,
+    pub group: usize,
 }
 
 /// Some rows, each with commas between its cells.
@@ -86,26 +96,35 @@ impl Parquet {
             if room.is_ok() && csv.len() < enough { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
         };
         let _ = add(&mut self.names.iter().map(String::as_str));
-        self.read(&vec![true; self.names.len()], |rows| {
-            rows.iter().try_for_each(|(_, cells)| add(&mut (0..cells.len()).map(|column| cells.exact(column))))
+        self.read(&vec![true; self.names.len()], |decoded| {
+            let rows = decoded.rows(0..decoded.count)?;
+            Ok(rows.iter().try_for_each(|(_, cells)| add(&mut (0..cells.len()).map(|column| cells.exact(column)))))
         })?;
         room.map(|()| csv)
     }
 
     /// Hands over all the rows. Only the `wanted` columns are decoded; the others' cells are empty.
-    pub fn read(&self, wanted: &[bool], mut take: impl FnMut(Rows) -> ControlFlow<()>) -> Result<(), String> {
+    pub fn read(
+        &self,
+        wanted: &[bool],
+        mut take: impl FnMut(&Decoded) -> Result<ControlFlow<()>, String>,
+    ) -> Result<(), String> {
         guarded(|| {
-            for group in 0..self.file.num_row_groups() {
-                let group = self.file.get_row_group(group).map_err(damaged)?;
-                let open = |place| {
-                    Ok(Column::new(group.get_column_reader(place)?, group.metadata().column(place).column_descr()))
-                };
-                let columns = (0..self.names.len()).map(|place| wanted[place].then(|| open(place)).transpose());
-                let mut columns: Vec<Option<Column>> =
-                    columns.collect::<parquet::errors::Result<_>>().map_err(damaged)?;
-                let all = group.metadata().num_rows() as usize;
+            for number in 0..self.file.num_row_groups() {
+                let group = self.file.get_row_group(number).map_err(damaged)?;
+                let columns =
+                    (0..self.names.len()).map(|place| wanted[place].then(|| Column::open(&*group, place)).transpose());
+                let columns = columns.collect::<parquet::errors::Result<_>>().map_err(damaged)?;
+                let (mut decoded, all) =
+                    (Decoded { columns, count: 0, group: number }, group.metadata().num_rows() as usize);
                 for done in (0..all).step_by(ROWS_AT_ONCE) {
-                    if take(next_rows(&mut columns, ROWS_AT_ONCE.min(all - done))?).is_break() {
+                    decoded.count = ROWS_AT_ONCE.min(all - done);
+                    for column in decoded.columns.iter_mut().flatten() {
+                        if column.decode(decoded.count).map_err(damaged)? != decoded.count {
+                            return Err(damaged("a column is shorter than the others"));
+                        }
+                    }
+                    if take(&decoded)?.is_break() {
                         return Ok(());
                     }
                 }
@@ -115,36 +134,31 @@ impl Parquet {
     }
 }
 
-fn next_rows(columns: &mut [Option<Column>], count: usize) -> Result<Rows, String> {
-    let width = columns.len();
-    let mut rows = Rows {
-        text: String::with_capacity(count * 48),
-        ends: Vec::with_capacity(count * width),
-        width,
-        damaged: false,
-    };
-    for column in columns.iter_mut().flatten() {
-        if column.decode(count).map_err(damaged)? != count {
-            return Err(damaged("a column is shorter than the others"));
-        }
-    }
-    for _ in 0..count {
-        let start = rows.text.len();
-        for column in columns.iter_mut() {
-            if let Some(column) = column {
-                rows.damaged |= !column.write_next(&mut rows.text);
+impl Decoded {
+    pub fn rows(&self, range: Range<usize>) -> Result<Rows, String> {
+        let (count, width) = (range.len(), self.columns.len());
+        let mut rows = Rows {
+            text: String::with_capacity(count * 48),
+            ends: Vec::with_capacity(count * width),
+            width,
+            damaged: false,
+        };
+        for row in range {
+            let start = rows.text.len();
+            for column in &self.columns {
+                rows.damaged |= column.as_ref().is_some_and(|column| !column.write(row, &mut rows.text));
+                if rows.text.len() > MOST_BYTES_AT_ONCE {
+                    return Err(format!(
+                        "{count} rows are over the limit of {MOST_BYTES_AT_ONCE} bytes; leave out the columns of long text"
+                    ));
+                }
+                rows.ends.push(rows.text.len() - start);
+                rows.text.push(',');
             }
-            if rows.text.len() > MOST_BYTES_AT_ONCE {
-                return Err(format!(
-                    "{count} rows are over the limit of {MOST_BYTES_AT_ONCE} bytes; leave out the columns of long text"
-                ));
-            }
-            rows.ends.push(rows.text.len() - start);
-            rows.text.push(',');
+            rows.text.pop();
         }
-        rows.text.pop();
+        Ok(rows)
     }
-    Ok(rows)
 }
 
 /// The library panics on some damaged files.

@@ -1,0 +1,140 @@
+//! A Parquet file's rows into a log.
+
+use std::{ops::ControlFlow, thread};
+
+use hashbrown::HashMap;
+
+use super::{
+    collector::Collector,
+    delimited::{Place, Record},
+    fast_path::Plain,
+    formats::Layout,
+    parquet::{Column, Decoded, Parquet, Rows, StoredTime},
+    table_rows::read_record,
+    table_shape::TableShape,
+};
+use crate::types::{Error, Result, Row, StudentId, TaskId, When, refusal};
+
+pub(super) struct ParquetRows<'a, 'b> {
+    pub table: &'a TableShape,
+    pub layout: &'a mut Layout,
+    /// The next row's number, with the header as the first.
+    pub line: &'a mut u64,
+    pub out: &'a mut Collector<'b>,
+}
+
+impl ParquetRows<'_, '_> {
+    /// Only the `wanted` columns are decoded.
+    pub fn read(mut self, file: &Parquet, wanted: &[bool]) -> Result<()> {
+        let name = self.out.log.name.clone();
+        let refuse = |reason| refusal(&name, None, reason);
+        let room = self.out.log.batch.rows.try_reserve_exact(file.row_count());
+        room.map_err(|_| refuse("there is no memory for its rows; split the file".to_owned()))?;
+        (*self.line, self.out.verbatim) = (2, self.layout.is_verbatim());
+        if let Some(plain) = self.layout.plain() {
+            let (mut known, mut outcome) = (KnownCodes::default(), Ok(()));
+            let read = file.read(wanted, |decoded| {
+                outcome = self.take_plain(plain, decoded, &mut known);
+                Ok(go_on(&outcome))
+            });
+            return outcome.and(read.map_err(refuse));
+        }
+        let (sender, received) = crossbeam_channel::bounded(4);
+        thread::scope(|scope| {
+            let decode = move || file.read(wanted, |decoded| Ok(go_on(&sender.send(decoded.rows(0..decoded.count)?))));
+            let decoder =
+                thread::Builder::new().spawn_scoped(scope, decode).map_err(Error::cannot("start a thread"))?;
+            received.into_iter().try_for_each(|rows| self.take(&rows))?;
+            decoder.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)).map_err(refuse)
+        })
+    }
+
+    fn take(&mut self, rows: &Rows) -> Result<()> {
+        self.out.damaged |= rows.damaged;
+        for (text, cells) in rows.iter() {
+            let record = Record { cells, text, length: text.len(), lines: 1, unclosed: false };
+            read_record(self.table, self.layout, &record, Place { line: *self.line, text }, self.out)?;
+            *self.line += 1;
+        }
+        Ok(())
+    }
+
+    fn take_plain(&mut self, plain: Plain, decoded: &Decoded, known: &mut KnownCodes) -> Result<()> {
+        if known.group != decoded.group {
+            *known = KnownCodes { group: decoded.group, ..KnownCodes::default() };
+        }
+        for index in 0..decoded.count {
+            if let Some(row) = known.row(plain, &decoded.columns, index, self.out) {
+                self.out.log.batch.push(row, None, *self.line);
+                *self.line += 1;
+            } else {
+                self.take(
+                    &decoded.rows(index..index + 1).map_err(|reason| refusal(&self.out.log.name, None, reason))?,
+                )?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn go_on<E>(outcome: &Result<(), E>) -> ControlFlow<()> {
+    if outcome.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+}
+
+/// What the codes of a plain log's row group have been found to mean.
+#[derive(Default)]
+struct KnownCodes {
+    group: usize,
+    students: HashMap<i64, StudentId>,
+    tasks: HashMap<i64, TaskId>,
+    outcomes: HashMap<i64, bool>,
+    cell: String,
+}
+
+impl KnownCodes {
+    /// As [`Plain::row`], with no text for what has come before.
+    #[inline(always)]
+    fn row(&mut self, plain: Plain, columns: &[Option<Column>], index: usize, out: &mut Collector) -> Option<Row> {
+        let (batch, reader, cell) = (&out.log.batch, out.reader, &mut self.cell);
+        let at = |column: usize| Some((columns[column].as_ref()?, index));
+        let student = meaning(&mut self.students, at(plain.student)?, cell, |name| batch.students.find(name))?;
+        let task = meaning(&mut self.tasks, at(plain.item)?, cell, |name| batch.tasks.find(name))?;
+        let correct = meaning(&mut self.outcomes, at(plain.correct)?, cell, |cell| {
+            plain.scale.outcome(cell, None, &reader.settings).ok()
+        })?;
+        let Some((column, _)) = plain.time.and_then(at) else {
+            return Some(Row::new(student, task, When::Unknown, correct));
+        };
+        let when = match column.time(index) {
+            Some(StoredTime::Number(number)) => out.times.unix(number),
+            Some(StoredTime::Moment { milliseconds, is_utc }) => out.times.moment(milliseconds, is_utc),
+            None => None,
+        };
+        let when = match when {
+            Some(when) => out.times.checked(when, reader.now),
+            None => out.times.read(text_of((column, index), cell)?.trim(), "", reader.now),
+        };
+        Some(Row::new(student, task, when.ok()?, correct))
+    }
+}
+
+#[inline(always)]
+fn meaning<T: Copy>(
+    known: &mut HashMap<i64, T>,
+    at: (&Column, usize),
+    cell: &mut String,
+    find: impl Fn(&str) -> Option<T>,
+) -> Option<T> {
+    let code = at.0.code(at.1);
+    if let Some(&meaning) = code.and_then(|code| known.get(&code)) {
+        return Some(meaning);
+    }
+    let meaning = find(text_of(at, cell)?)?;
+    code.into_iter().for_each(|code| _ = known.insert(code, meaning));
+    Some(meaning)
+}
+
+fn text_of<'a>((column, row): (&Column, usize), cell: &'a mut String) -> Option<&'a str> {
+    cell.clear();
+    column.write(row, cell).then_some(cell)
+}
