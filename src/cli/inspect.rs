@@ -81,9 +81,10 @@ impl Inspection {
                 other => (None, other.to_string()),
             };
             // Only a table without students can be one of skills.
-            let table = ((reason.starts_with("there is no `student`") || reason.contains("Q-matrix"))
-                && path.is_file())
-            .then(|| reader.read_skills(path));
+            let may_be_skills = path.is_file()
+                && (reason.contains("Q-matrix")
+                    || reason.starts_with("there is no `student`") && !is_one_learners(reader, path));
+            let table = may_be_skills.then(|| reader.read_skills(path));
             let reason = line.map_or(String::new(), |line| format!("line {line}: ")) + &reason;
             match table {
                 Some(Ok(table)) => Self::of_skills(&table),
@@ -184,4 +185,13 @@ impl Inspection {
         }
         print::line(out, "")
     }
+}
+
+/// Whether a file lacks only its student to be a log with a row for each response.
+fn is_one_learners(reader: &Reader, path: &Path) -> bool {
+    let mut settings = InputSettings::clone(&reader.settings);
+    settings.columns.insert("student".into(), String::new());
+    Reader::new(&settings, &reader.levels, reader.now)
+        .read_log(path)
+        .is_ok_and(|log| log.columns.iter().any(|(_, role)| *role == Some("correct")))
 }

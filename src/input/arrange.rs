@@ -3,7 +3,7 @@
 use hashbrown::{HashMap, HashSet};
 
 use super::{
-    checks::unite_skills,
+    checks::{FURTHER_SKILL, unite_skills},
     collector::{Collector, LATER_ATTEMPT},
 };
 use crate::types::{Batch, Precision, Row, When};
@@ -39,7 +39,7 @@ pub(super) fn arrange(out: &mut Collector, mut rule: Keys, mut dropped: HashSet<
     }
     let merged = unite_skills(out, (rule == Keys::Places).then_some(keys), &dropped)?;
     let log = &mut out.log;
-    log.skip("further skill of a response", merged.len() as u64);
+    log.skip(FURTHER_SKILL, merged.len() as u64);
     dropped.extend(merged);
     log.batch.keeps_order = rule == Keys::Order;
     if !log.is_export {

@@ -19,7 +19,8 @@ use super::{
 };
 use crate::types::{ColumnUse, Log, Result, refusal};
 
-const SHORTEST_ROW: usize = "s,q,1\n".len();
+/// As in a matrix.
+const SHORTEST_RESPONSE: usize = "1,".len();
 
 /// What is known of a file from its beginning, and how far it has been read.
 #[derive(Clone)]
@@ -95,6 +96,10 @@ impl Reading {
             FileShape::Table(..) | FileShape::Sequences(_) | FileShape::Empty => Growth::Whole,
         }
     }
+    /// Whether added lines can be read by themselves. Until the rows have shown what their columns are, they cannot.
+    pub fn can_go_on(&self) -> bool {
+        !self.findings.is_undecided
+    }
 
     /// Whether a row has been refused for a time that is ahead of our clock.
     pub fn has_future_rows(&self) -> bool {
@@ -120,7 +125,7 @@ impl Reading {
         } else {
             input.feed(self.encoding, &reader.settings, is_complete, line, |block, line| {
                 out.damaged = block.damaged;
-                let room = out.log.batch.rows.try_reserve(block.text.len() / SHORTEST_ROW);
+                let room = out.log.batch.rows.try_reserve(block.text.len() / SHORTEST_RESPONSE);
                 room.map_err(|_| refusal(name, Some(*line), "there is no memory for more rows; split the file"))?;
                 let used = match shape {
                     FileShape::Empty => block.text.len(),
@@ -155,6 +160,7 @@ impl Reading {
         let mut dropped = out.settle_times()?;
         let arranged = self.findings.check(&mut out, &mut dropped).and_then(|()| arrange(&mut out, rule, dropped));
         out.log.ends_in_open_row = arranged.map_err(|reason| refusal(name, None, reason))? && rows.ends_in_open_row;
+        self.findings.note_end(&out.log);
         out.log.bad_rows = out.log.rejected.len() as u64;
         (out.log.assumes_utc, out.log.if_ambiguous) = (out.times.assumes_utc, reader.settings.if_ambiguous);
         Ok(Part { log: out.log, unread, ends_in_open_quote: rows.open_quote_after == Some(read) })

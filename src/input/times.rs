@@ -7,7 +7,7 @@ use jiff::{
 };
 use smallvec::SmallVec;
 
-use super::values::is_missing;
+use super::values::{is_missing, number};
 use crate::{
     config::{DateOrder, InputSettings, TimeUnit, zone_named},
     types::{Precision, Result, Time, When, check_time, shown},
@@ -135,7 +135,7 @@ impl Times {
 
     fn spelled(&mut self, text: &str, zone: &str) -> Result<When, Unread> {
         let is_number = text.bytes().skip(1).all(|byte| byte.is_ascii_digit() || b".,eE+".contains(&byte));
-        if is_number && let Ok(number) = text.replace(',', ".").parse::<f64>() {
+        if is_number && let Some(number) = number(text) {
             return self.numbered(text, number, zone);
         }
         if let Ok(pieces) = Pieces::parse(text) {

@@ -1,6 +1,9 @@
 //! A sheet of an xlsx workbook as CSV, row for row, so that it is read as any other table is.
 
-use std::io::{Cursor, Write};
+use std::{
+    collections::BTreeMap,
+    io::{Cursor, Write},
+};
 
 use calamine::{DataRef, Reader, SheetVisible, Xlsx, XlsxError};
 
@@ -10,12 +13,28 @@ use super::{
 };
 use crate::{config::InputSettings, types::shown};
 
+/// The library holds a workbook's texts and styles in memory, at several times this size. Only sheets are streamed.
+const MOST_HELD_BYTES: u64 = 128 << 20;
+
 type Workbook<'a> = Xlsx<Cursor<&'a [u8]>>;
 
 pub(super) fn as_csv(bytes: &[u8], settings: &InputSettings) -> Result<Vec<u8>, String> {
-    let archive = zip::ZipArchive::new(Cursor::new(bytes)).map_err(damaged)?;
+    let mut archive = zip::ZipArchive::new(Cursor::new(bytes)).map_err(damaged)?;
     let allowance = Allowance::new(settings, bytes.len() as u64);
-    allowance.check(archive.decompressed_size().and_then(|size| size.try_into().ok()).unwrap_or(0))?;
+    let (mut unpacked, mut held) = (0_u64, 0_u64);
+    for part in 0..archive.len() {
+        let part = archive.by_index_raw(part).map_err(damaged)?;
+        unpacked = unpacked.saturating_add(part.size());
+        if !part.name_raw().starts_with(b"xl/worksheets/") && part.name_raw().ends_with(b".xml") {
+            held = held.saturating_add(part.size());
+        }
+    }
+    allowance.check(unpacked)?;
+    if held > MOST_HELD_BYTES {
+        return Err(format!(
+            "the workbook's texts are over the limit of {MOST_HELD_BYTES} bytes; save the sheet as CSV"
+        ));
+    }
     let mut workbook = Xlsx::new(Cursor::new(bytes))
         .map_err(|_| "this is a zip archive, and no xlsx workbook; unpack it, or save it as xlsx or CSV")?;
     let sheet = choose_sheet(&mut workbook, &settings.sheets)?;
@@ -52,9 +71,20 @@ fn choose_sheet(workbook: &mut Workbook, wanted: &[String]) -> Result<String, St
     {
         return Ok(sheet.name.clone());
     }
-    let mut has_cells = |name: &str| Ok::<_, XlsxError>(workbook.worksheet_cells_reader(name)?.next_cell()?.is_some());
-    let visible = sheets.into_iter().filter(|sheet| sheet.visible == SheetVisible::Visible).map(|sheet| sheet.name);
-    let mut names: Vec<String> = visible.filter(|name| has_cells(name).unwrap_or(false)).collect();
+    // A table has rows of several cells, and a sheet of notes has none.
+    let mut table_rows = |name: &str| {
+        let (mut cells, mut rows) = (workbook.worksheet_cells_reader(name)?, BTreeMap::<u32, usize>::new());
+        while rows.len() < 100
+            && let Some(cell) = cells.next_cell()?
+        {
+            *rows.entry(cell.get_position().0).or_default() += usize::from(*cell.get_value() != DataRef::Empty);
+        }
+        Ok::<_, XlsxError>(rows.values().filter(|&&cells| cells > 1).count().min(2) + usize::from(!rows.is_empty()))
+    };
+    let visible = sheets.into_iter().filter(|sheet| sheet.visible == SheetVisible::Visible);
+    let ranked: Vec<_> = visible.map(|sheet| (table_rows(&sheet.name).unwrap_or(0), sheet.name)).collect();
+    let best = ranked.iter().map(|(rank, _)| *rank).fold(1, usize::max);
+    let mut names: Vec<String> = ranked.into_iter().filter(|(rank, _)| *rank == best).map(|(_, name)| name).collect();
     if names.len() > 1 {
         let listing = names.iter().take(20).map(|name| shown(name)).collect::<Vec<_>>().join(", ");
         return Err(format!("the workbook has the sheets {listing}; say which to read with --sheet NAME"));

@@ -18,12 +18,26 @@ pub(crate) struct Batch {
     pub rows: Vec<Row>,
     /// Each row's id, empty for none. Rows past its end have none, so a log without ids pays nothing.
     ids: Texts,
-    /// Each row from which on the lines run ahead of the rows by another amount, with that amount.
-    line_leads: Vec<(u32, i64)>,
+    line_runs: Vec<LineRun>,
     /// The rows stand in the order in which to apply them, whatever their times.
     pub keeps_order: bool,
     /// In an export that says so, whether each row was its student's last of a request or file.
     pub ends_delivery: Vec<bool>,
+}
+
+/// The rows from `first` on are on the lines from `line` on, or all on that one.
+#[derive(Clone, Copy, Debug)]
+struct LineRun {
+    first: u32,
+    shares_line: bool,
+    line: u64,
+}
+
+impl LineRun {
+    #[inline]
+    fn line_of(&self, index: usize) -> u64 {
+        self.line + if self.shares_line { 0 } else { index as u64 - u64::from(self.first) }
+    }
 }
 
 impl Batch {
@@ -40,9 +54,11 @@ impl Batch {
     /// Notes the line of the next row. The rows after it are taken to be on the lines after that.
     #[inline]
     pub fn set_next_line(&mut self, line: u64) {
-        let lead = line as i64 - self.rows.len() as i64;
-        if self.line_leads.last().map_or(0, |&(_, lead)| lead) != lead {
-            self.line_leads.push((self.rows.len() as u32, lead));
+        let next = self.rows.len();
+        match self.line_runs.last_mut() {
+            Some(run) if run.line_of(next) == line => {}
+            Some(run) if run.line == line && run.first as usize + 1 == next => run.shares_line = true,
+            _ => self.line_runs.push(LineRun { first: next as u32, shares_line: false, line }),
         }
     }
 
@@ -56,8 +72,8 @@ impl Batch {
     }
 
     pub fn line(&self, index: usize) -> u64 {
-        let before = &self.line_leads[..self.line_leads.partition_point(|&(from, _)| from as usize <= index)];
-        (index as i64 + before.last().map_or(0, |&(_, lead)| lead)) as u64
+        let before = &self.line_runs[..self.line_runs.partition_point(|run| run.first as usize <= index)];
+        before.last().map_or(index as u64, |run| run.line_of(index))
     }
 
     /// Whether some time is given with a fraction of a second.

@@ -162,7 +162,7 @@ fn workbook(sheets: &[&str], rows: u32) -> Vec<u8> {
         }
         sheet.write_with_format(3, 4, ExcelDateTime::parse_from_str("2025-04-03 09:30:15").unwrap(), &as_time).unwrap();
     }
-    workbook.add_worksheet();
+    workbook.add_worksheet().write(0, 0, "Some notes").unwrap();
     workbook.save_to_buffer().unwrap()
 }
 

@@ -38,6 +38,7 @@ fn a_review_log_is_one_learners_and_a_rating_of_zero_is_no_review() {
     let log = reader().parse_log("decks/ivo.csv.gz", text.as_bytes()).unwrap();
     assert_eq!((&*lines(&log)[0], skips(&log)), ("ivo; 7; 1; 2023-11-14T22:13:20Z", vec![("no answer", 1)]));
     assert_eq!(outcomes(&reader(), text), "101");
+    assert!(bad_rows(&super::log(text.to_owned() + "Total,6,\n"))[0].contains("the sum of the others"));
 }
 
 #[test]

@@ -29,6 +29,7 @@ fn a_q_matrix_is_one_level_however_it_is_laid_out() {
     ] {
         assert_eq!(read(text), "skill p=Mean q=Mean q=time", "{text}");
     }
+    assert!(refused("item,a,b\np,1,0\nq,l,1\nr,0,1\ns,1,1\n").starts_with("skills:3: `a` is \"l\" in a Q-matrix"));
     assert_eq!(read("item,unit,a,b\np,u,1,0\nq,u,1,1\n"), "unit/skill p=u/a q=u/a q=u/b");
 }
 

@@ -84,7 +84,7 @@ fn canvas_gives_its_questions_and_assignments_by_their_ids() {
 fn sequences_have_three_lines_for_each_student_or_four() {
     for text in [
         "3\n4,4,9\n0,1,1\n1\n9\n0\n",
-        "3;;\r\n4;4;9\r\n0;1;1\r\n\r\n1;;\r\n9;;\r\n0;;",
+        "Week 1;;\r\n3.0;;\r\n4;4;9\r\n0;1;1\r\n\r\n1;;\r\n9;;\r\n0;;",
         "3\n4,4,9,\n0,1,1,\n2\n9,-1,\n0,-1,\n",
     ] {
         let expected =

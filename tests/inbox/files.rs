@@ -345,3 +345,24 @@ fn files_that_are_gone_leave_nothing_that_grows() {
     drain(daemon);
     assert!(sizes[3] < sizes[0] * 5 / 2, "{sizes:?}");
 }
+
+#[test]
+fn a_file_that_grows_line_by_line_is_read_as_it_would_be_whole() {
+    for (header, rows, responses) in [
+        ("attempt", ["q0,1,1", "q1,1,2", "q2,0,3", "q3,1,4"], 4),
+        ("attempt", ["q0,0,0", "q0,1,1", "q1,0,0", "q1,1,1"], 2),
+        ("time,skill", ["x,1,1700000000,a1", "x,1,1700000000,a2", "y,0,1700000060,a1", "y,0,1700000060,a2"], 2),
+    ] {
+        let site = Site::new(PATIENT);
+        site.append("inbox/log.csv", format!("student,item,correct,{header}\n"));
+        let daemon = site.start();
+        for (row, marks) in rows.iter().zip(1..) {
+            site.append("inbox/log.csv", format!("s,{row}\n"));
+            // Files are read in order of name, so this one shows that the line has been.
+            site.write(&format!("inbox/mark{marks}.csv"), format!("student,item,correct\nmark{marks},q0,1\n"));
+            eventually("the mark", || site.history().iter().any(|row| row.starts_with(&format!("mark{marks}"))));
+        }
+        drain(daemon);
+        assert_eq!(site.responses(), responses + 4, "{rows:?}");
+    }
+}

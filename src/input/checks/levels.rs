@@ -74,7 +74,11 @@ pub(crate) fn kind_of<'a>(name: &str, cells: impl Iterator<Item = &'a str>) -> C
         name.split(|letter: char| !letter.is_alphabetic())
             .any(|word| words.contains(&word.strip_suffix('s').unwrap_or(word)))
     };
-    let is_numeric = !cells.is_empty() && cells.iter().all(|cell| number(cell.trim_end_matches('%')).is_some());
+    // A slip of the pen or a spreadsheet's error does not make a column something else.
+    let nearly_all = |test: fn(&&&str) -> bool| {
+        cells.len() - cells.iter().filter(test).count() <= cells.len().div_ceil(20).min(cells.len() / 4)
+    };
+    let is_numeric = !cells.is_empty() && nearly_all(|cell| number(cell.trim_end_matches('%')).is_some());
     let is_measure = |cell: &&str| {
         cell.starts_with(['-', '.'])
             || cell.starts_with("0.")
@@ -89,7 +93,7 @@ pub(crate) fn kind_of<'a>(name: &str, cells: impl Iterator<Item = &'a str>) -> C
         ColumnKind::Statistic
     } else if REMARKS.contains(&&*key(&name)) {
         ColumnKind::Remark
-    } else if !LEVELS.contains(&name.trim_end_matches('s')) && cells.iter().all(|cell| is_mark(cell).is_some()) {
+    } else if !LEVELS.contains(&name.trim_end_matches('s')) && nearly_all(|cell| is_mark(cell).is_some()) {
         ColumnKind::Marks
     } else if is_numeric
         && (has_word(&STATISTICS) || !has_word(&LEVELS) && (are_all_different || cells.iter().any(is_measure)))

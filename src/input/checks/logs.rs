@@ -1,16 +1,19 @@
 //! The checks of a log's columns, once its rows are read.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
 
 use hashbrown::HashSet;
 
-use super::{attempts::Numbering, tags::Joiner};
+use super::{attempts::Numbering, skill_rows::FURTHER_SKILL, tags::Joiner};
 use crate::{
     input::{
         collector::{Collector, LATER_ATTEMPT},
         outcomes::MINUS_ONE,
     },
-    types::{Log, TaskName},
+    types::{Log, Precision, Response, TaskName},
 };
 
 /// March 1973 and 1990, in milliseconds. Only an unset clock gives a time before the first, and none one between them.
@@ -24,6 +27,13 @@ pub(crate) struct Findings {
     has_wrong_answers: bool,
     numbering: Option<Numbering>,
     joiners: BTreeMap<String, Joiner>,
+    /// The different cells of each level that has no joiner so far.
+    cells: Arc<BTreeMap<String, BTreeSet<String>>>,
+    /// The last response, if another row with its student, item, time and outcome would be a further skill of it.
+    last: Option<Response>,
+    has_skill_rows: bool,
+    /// More rows may show that these have to be read otherwise.
+    pub is_undecided: bool,
 }
 
 impl Findings {
@@ -53,7 +63,28 @@ impl Findings {
                 );
             }
         }
-        if out.has_free_tags { self.split_tags(out) } else { Ok(()) }
+        self.is_undecided = (!out.attempts.is_empty() && self.numbering.is_none())
+            || (out.times.has_guessed_unit() && !self.has_dates)
+            || (out.log.skipped.contains_key(MINUS_ONE) && !self.has_wrong_answers);
+        if out.has_free_tags {
+            self.split_tags(out)?;
+        }
+        if let Some(last) = &self.last {
+            let is_further =
+                |row: &Response| row.tags != last.tags && Response { tags: last.tags.clone(), ..row.clone() } == *last;
+            let further = out.log.responses().take_while(is_further).count();
+            out.log.skip(FURTHER_SKILL, (0..further).filter(|&index| dropped.insert(index)).count() as u64);
+        }
+        Ok(())
+    }
+
+    /// Hears of the rows as they were arranged, since a writer may pause between the rows of one response.
+    pub fn note_end(&mut self, log: &Log) {
+        self.has_skill_rows |= log.skipped.contains_key(FURTHER_SKILL);
+        if let Some(index) = log.len().checked_sub(1) {
+            let has_clock = log.batch.rows[index].when().precision().is_some_and(|unit| unit != Precision::Day);
+            self.last = (!log.is_export && (has_clock || self.has_skill_rows)).then(|| log.batch.response(index));
+        }
     }
 
     /// Numbers are taken for Unix times, unless they are too small for a few stray clocks to explain.
@@ -97,15 +128,16 @@ impl Findings {
     }
 
     fn split_tags(&mut self, out: &mut Collector) -> Result<(), String> {
-        let mut levels = BTreeMap::<&str, BTreeSet<&str>>::new();
-        for (level, node) in out.log.batch.tasks.iter().flat_map(|key| TaskName::from_key(key).tags) {
-            levels.entry(level).or_default().insert(node);
-        }
-        for (level, cells) in levels {
-            if !self.joiners.contains_key(level) {
-                self.joiners
-                    .extend(Joiner::of(level, &cells, &out.reader.settings)?.map(|joiner| (level.into(), joiner)));
+        let mut grown = BTreeSet::new();
+        for (level, cell) in out.log.batch.tasks.iter().flat_map(|key| TaskName::from_key(key).tags) {
+            if !self.joiners.contains_key(level) && self.cells.get(level).is_none_or(|cells| !cells.contains(cell)) {
+                Arc::make_mut(&mut self.cells).entry(level.into()).or_default().insert(cell.into());
+                grown.insert(level);
             }
+        }
+        for level in grown {
+            let cells = self.cells[level].iter().map(String::as_str).collect();
+            self.joiners.extend(Joiner::of(level, &cells, &out.reader.settings)?.map(|joiner| (level.into(), joiner)));
         }
         if self.joiners.is_empty() {
             return Ok(());

@@ -10,6 +10,6 @@ mod tags;
 pub(super) use self::{
     levels::{ColumnKind, is_mark, is_summary, is_total, kind_of, order_rivals},
     logs::Findings,
-    skill_rows::unite_skills,
+    skill_rows::{FURTHER_SKILL, unite_skills},
     tags::Joiner,
 };

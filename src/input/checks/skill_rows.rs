@@ -8,6 +8,7 @@ use crate::{
     types::{Batch, ItemId, Names, Precision, TaskName},
 };
 
+pub(crate) const FURTHER_SKILL: &str = "further skill of a response";
 /// So many outcomes do not all agree by chance.
 const MANY_PAIRS: usize = 20;
 

@@ -112,7 +112,8 @@ impl Matrix {
                 Kind::CanvasQuiz => (
                     name.split_once(':').filter(|(id, _)| is_id(id))?.0,
                     column + 1,
-                    Some(number(header.names.get(column + 1)?)?),
+                    Some(number(header.names.get(column + 1)?))
+                        .filter(|max| max.is_some() || header.has("n correct"))?,
                 ),
                 // "Quiz 1 (417)"
                 _ => (
@@ -173,7 +174,12 @@ impl Matrix {
 
     /// Finds the items of a plain matrix, unless it is more likely a log with unusual names.
     fn find_items(&mut self, header: &mut Header) -> Result<(), String> {
-        if self.kind != Kind::Plain {
+        if let Some(item) = self.items.iter().find(|item| self.kind == Kind::CanvasQuiz && item.max.is_none()) {
+            return Err(format!(
+                "the column after question {} is not named for its points; name it so, as `1.0`",
+                item.name
+            ));
+        } else if self.kind != Kind::Plain {
             return Ok(());
         }
         let labels: Vec<&str> = header.cells(self.student.first().copied().unwrap_or(0)).collect();
@@ -205,13 +211,20 @@ impl Matrix {
             || (!self.student.is_empty() && labels.iter().collect::<HashSet<_>>().len() * 4 < labels.len() * 3);
         let is_likely = answered >= 2
             && match self.student.is_empty() {
-                true => others == 0 && doubtful.is_none() && items.iter().all(|item| number(&item.name).is_none()),
+                true => {
+                    others * 5 < answered && doubtful.is_none() && items.iter().all(|item| number(&item.name).is_none())
+                }
                 false => others < answered && (doubtful.is_none() || answered > 2 || is_scaled),
             };
         if !all_differ(&items.iter().map(|item| &*item.name).collect::<Vec<_>>())
             || !(is_forced || is_likely && !is_a_log)
         {
             return Ok(());
+        }
+        if self.student.is_empty() && others > 0 && !header.is_left_out("student") {
+            return Err("this looks like a matrix of students by items; name the students' column with --column student=NAME, or \
+                        number the rows with --column student="
+                .into());
         }
         if let Some(name) = doubtful.filter(|_| !is_scaled) {
             return Err(format!(
@@ -251,7 +264,9 @@ impl Matrix {
             return Ok(());
         }
         let mut student = self.student(cells);
-        if is_summary(label) || (self.kind == Kind::CanvasGradebook && student.is_empty()) {
+        if is_summary(label)
+            || (student.is_empty() && (self.kind == Kind::CanvasGradebook || cells.iter().any(is_summary)))
+        {
             return Err(Miss::Skip("row of no student"));
         }
         if self.student.is_empty() {

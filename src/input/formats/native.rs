@@ -8,7 +8,7 @@ use crate::{
         collector::{Collector, Miss, RawResponse},
         delimited::{Cells, Place},
         fast_path::Plain,
-        header::Header,
+        header::{Header, has_key},
         outcomes::{self, Scale},
         reader::Reader,
         values::{self, is_missing},
@@ -148,6 +148,9 @@ impl Native {
         let hinted = values::hinted(cells.optional(self.hinted))?;
         let right = self.marking.outcome(cells, name(self.item), out.reader)?;
         let (date, clock, joined) = (cells.optional(self.date), cells.optional(self.time), &mut String::new());
+        if self.time.is_some() && is_missing(clock) && has_key(cells.get(0), "total") {
+            return Err(Miss::Bad("this row looks like the sum of the others; remove it".into()));
+        }
         let mut tags = SmallVec::<[_; 8]>::new();
         self.tags.iter().for_each(|(level, column)| tags.push((level.as_str(), name(*column))));
         let order = self.applied_order.map(|column| values::count("applied_order", cells.get(column))).transpose()?;

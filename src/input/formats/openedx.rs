@@ -44,6 +44,7 @@ fn add(event: &Value, student: &str, place: Place, out: &mut Collector) -> Resul
         let name =
             |part: &str| format!("{problem}{}", &part[part.rmatch_indices('_').nth(1).map_or(0, |(at, _)| at)..]);
         marks = parts.iter().map(|(part, mark)| (name(part), &mark["correctness"])).collect();
+        marks.sort_by(|(one, _), (other, _)| alphanumeric_sort::compare_str(one, other));
     }
     for (item, mark) in &marks {
         let outcome = match mark.as_str() {

@@ -20,7 +20,24 @@ pub(crate) struct Sequences {
 
 /// A spreadsheet pads every line to the longest, with its own separator.
 fn cells(line: &str) -> Vec<&str> {
-    line.split([',', ';', '\t', ' ', '"']).filter(|cell| !cell.is_empty()).collect()
+    line.split([',', ';', '\t', ' ', '"'])
+        .filter(|cell| !cell.is_empty())
+        .map(|cell| cell.strip_suffix(".0").unwrap_or(cell))
+        .collect()
+}
+
+/// The length of any title above the first count, and its lines.
+fn title(text: &str) -> (usize, u64) {
+    let (mut used, mut lines) = (0, 0);
+    while lines < 100
+        && let Some((line, length)) = first_line(&text[used..], false)
+    {
+        if cells(line).first().is_some_and(|cell| cell.parse::<u64>().is_ok()) {
+            break;
+        }
+        (used, lines) = (used + length, lines + 1);
+    }
+    (used, lines)
 }
 
 /// The next lines that are not blank, and their bytes and number with the blank ones.
@@ -54,12 +71,12 @@ impl Sequences {
 
     /// The form that most of the first students fit, if there is one.
     pub fn recognise(head: &str) -> Option<Self> {
-        let (lines, ..) = next_lines(head, 24, true);
+        let (lines, ..) = next_lines(&head[title(head).0..], 24, true);
         let fits = |student: &&[Vec<&str>]| {
             check_shape(student, student.len()).is_ok()
             // Any table of two columns would fit otherwise.
             && (student[1].len() > 2 || student[0] == [&*student[1].len().to_string()])
-                && student[student.len() - 1].iter().all(|cell| ["0", "1", "-1", "0.0", "1.0"].contains(cell))
+                && student[student.len() - 1].iter().all(|cell| ["0", "1", "-1"].contains(cell))
         };
         let fitting = |size: usize| lines.chunks_exact(size).filter(fits).count() * size;
         let size = [4, 3].into_iter().max_by_key(|&size| fitting(size))?;
@@ -69,7 +86,9 @@ impl Sequences {
 
     /// Reads a block's whole students, and returns their length.
     pub fn read(&mut self, block: &Block, line: &mut u64, out: &mut Collector) -> Result<usize> {
-        let mut rest = block.text;
+        let (length, lines) = if *line == 1 { title(block.text) } else { (0, 0) };
+        let mut rest = &block.text[length..];
+        *line += lines;
         loop {
             let (lines, length, line_count) = next_lines(rest, self.lines, block.is_last);
             if lines.is_empty() || (lines.len() < self.lines && !block.is_last) {

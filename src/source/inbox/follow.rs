@@ -149,13 +149,15 @@ impl Followed {
         if let Some(warm) =
             self.warm.take().filter(|warm| (warm.0.length, warm.0.checksum) == (bookmark.length, bookmark.checksum))
         {
-            return Ok(Some((warm.1, warm.2)));
+            return Ok(warm.1.can_go_on().then_some((warm.1, warm.2)));
         }
         if !visit.begin(file, bookmark.length).is_ok_and(|reading| reading.growth() == Growth::ByLine) {
             return Ok(None);
         }
-        let before =
-            visit.read(file, None, bookmark.length, true).ok().filter(|before| !before.part.ends_in_open_quote);
+        let before = visit
+            .read(file, None, bookmark.length, true)
+            .ok()
+            .filter(|before| !before.part.ends_in_open_quote && before.reading.can_go_on());
         let Some(Taken { reading, part: Part { log, .. }, .. }) = before else { return Ok(None) };
         let claims = (!log.is_empty()).then(|| visit.sink.recall(&log, visit.key, bookmark.listing)).transpose()?;
         Ok(Some((reading, claims)))
