@@ -91,9 +91,12 @@ async fn read(app: &App, headers: &HeaderMap, mut body: Body) -> Result<(Submiss
         return Err(Refusal::bad(format!("send the header `X-Experience-API-Version: {VERSION}`")));
     }
     let kind = text(header::CONTENT_TYPE.as_str()).and_then(|kind| kind.parse::<mime::Mime>().ok());
-    if let Some(kind) = kind.filter(|kind| kind.type_() == mime::MULTIPART) {
-        let boundary = kind.get_param(mime::BOUNDARY).map(|boundary| boundary.to_string());
-        let statements = first_part(body.bytes, boundary.unwrap_or_default()).await;
+    let named = kind.and_then(|kind| Some(kind.get_param(mime::BOUNDARY)?.to_string()));
+    // xAPI.js under Node loses the content type of its parts.
+    let first_line =
+        || str::from_utf8(body.bytes.strip_prefix(b"--")?.split(|&byte| byte == b'\r').next()?).ok().map(String::from);
+    if let Some(boundary) = named.or_else(first_line) {
+        let statements = first_part(body.bytes, boundary).await;
         body.bytes = statements.map_err(|cause| {
             Refusal::bad(format!("the parts cannot be read ({cause}); send the statements as the first"))
         })?;

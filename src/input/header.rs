@@ -76,6 +76,8 @@ pub(super) struct Header<'a> {
     /// Whether any name was written with spaces around it.
     pub padded: bool,
     pub is_first_line: bool,
+    /// The names are keys of a request, whose records are taken in the order sent.
+    pub is_of_request: bool,
     /// Set by whoever finds that the table has no header, and that this is its first row.
     pub is_a_row: bool,
     /// Each column's first cells, if they were asked for.
@@ -94,6 +96,7 @@ impl<'a> Header<'a> {
             names,
             padded: false,
             is_first_line: false,
+            is_of_request: false,
             is_a_row: false,
             sample: Vec::new(),
             keys,

@@ -141,6 +141,15 @@ fn a_row_for_each_skill_is_one_response_wherever_the_rows_are() {
 }
 
 #[test]
+fn without_items_rows_of_one_moment_are_one_response_only_if_their_outcomes_always_agree() {
+    let pairs = |second: fn(u32) -> u32| {
+        let rows = (0..30).map(|n| format!("a,x,{0},{1}\na,y,{0},{2}\n", 1_700_000_000 + n, n % 2, second(n)));
+        log("student,skill,time,correct\n".to_owned() + &rows.collect::<String>()).len()
+    };
+    assert_eq!([pairs(|n| n % 2), pairs(|n| n % 3 % 2)], [30, 60]);
+}
+
+#[test]
 fn the_steps_of_a_problem_stay_apart_since_their_outcomes_differ() {
     assert_eq!(outcomes(&reader(), &of_one("item,skill,correct", &["p,x,0", "p,y,1", "q,x,1", "q,y,1"])), "0111");
 }

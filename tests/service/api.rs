@@ -240,10 +240,10 @@ fn next_ranks_an_unlisted_item_by_its_tags_as_predict_does() {
 #[test]
 fn a_reply_names_the_fields_that_were_ignored() {
     let (_folder, daemon) = serve("");
-    let sent = json!([{"student": "s1", "item": "q1", "correct": true, "skil": "add"}, {"student": "s1", "item": "q2", "correct": null, "when": 3}]);
+    let sent = json!([{"student": "s1", "item": "q1", "correct": true, "skil": "add"}, {"student": "s1", "item": "q2", "correct": null, "order": {}}]);
     for _ in 0..2 {
         let reply = daemon.ok("POST /v1/responses", &sent);
-        assert_eq!((&reply["ignored"], statuses(&reply)), (&json!(["skil", "when"]), vec!["applied", "skipped"]));
+        assert_eq!((&reply["ignored"], statuses(&reply)), (&json!(["skil", "order"]), vec!["applied", "skipped"]));
     }
     assert_eq!(daemon.ok("POST /v1/responses", response("s1", "q1", true, 1)).get("ignored"), None);
 }

@@ -146,6 +146,7 @@ fn statements_come_as_ralph_learning_locker_and_moodle_send_them() {
     );
     let headers = [token, ("content-type", "multipart/mixed; boundary=\"a b\"")];
     assert_eq!(daemon.call_with("POST /xapi/statements", &headers, &parts).json(), json!([id(2), id(3)]));
+    assert_eq!(daemon.ok("POST /xapi/statements", &parts), json!([id(2), id(3)]));
     assert_eq!(daemon.call_with("POST /xapi/statements", &headers, &parts[..60]).status, 400);
     assert_eq!(daemon.ok("GET /v1/status", "")["responses"], 2);
 }

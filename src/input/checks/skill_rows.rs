@@ -26,7 +26,7 @@ pub(crate) fn unite_skills(
     if !batch.tasks.iter().any(|key| key.contains('\0')) {
         return Ok(Vec::new());
     }
-    let (mut items, is_itemless) = (Names::default(), out.items_are_skills && (order.is_some() || batch.has_ids()));
+    let (mut items, is_itemless) = (Names::default(), out.items_are_skills);
     let item_of: Vec<ItemId> =
         batch.tasks.iter().map(|key| items.intern(if is_itemless { "any" } else { TaskName::item_of(key) })).collect();
     let mut taggings = vec![0_u32; items.len()];
@@ -34,20 +34,28 @@ pub(crate) fn unite_skills(
 
     let (mut certain, mut probable, mut earlier) = (HashMap::new(), HashMap::new(), HashMap::<_, u64>::new());
     let (mut further, mut repeats, mut doubtful) = (Vec::new(), Vec::new(), Vec::new());
-    let mut are_adjacent = true;
+    // Without items, only an order or a time ties rows together, and a whole quiz may share its time.
+    let is_by_time_alone = is_itemless && order.is_none();
+    let mut are_adjacent = !is_by_time_alone;
     for (index, row) in batch.rows.iter().enumerate() {
         let (item, id, when) = (item_of[row.task], || batch.id(index), row.when().to_parts());
         if taggings[item] < 2 || dropped.contains(&index) {
             continue;
         }
-        if id().is_some() || (!is_itemless && row.when().precision().is_some_and(|unit| unit != Precision::Day)) {
+        let has_clock = row.when().precision().is_some_and(|unit| unit != Precision::Day);
+        let is_beside_its_time = || {
+            let mut neighbours =
+                [index.wrapping_sub(1), index + 1].into_iter().filter_map(|other| batch.rows.get(other));
+            has_clock && neighbours.any(|other| (other.student, other.when()) == (row.student, row.when()))
+        };
+        if id().is_some() || (!is_itemless && has_clock) {
             let first = *certain.entry((row.student, item, when, row.correct(), id())).or_insert(index);
             if batch.rows[first].task != row.task {
                 further.push((first, index));
             } else if first != index {
                 repeats.push((first, index));
             }
-        } else if !out.log.is_export && (order.is_some() || !is_itemless) {
+        } else if !out.log.is_export && (!is_by_time_alone || is_beside_its_time()) {
             // Without an order, a student's nth row of one skill goes with their nth of another.
             let place = order.map_or_else(
                 || *earlier.entry((row.student, row.task, when)).and_modify(|count| *count += 1).or_default(),

@@ -81,7 +81,7 @@ impl Native {
             item: item.or(spare_item).ok_or_else(|| header.missing("item"))?,
             marking,
             time_unit: is_riiid.then_some(TimeUnit::Milliseconds),
-            order: header.field("order")?,
+            order: if header.is_of_request { None } else { header.field("order")? },
             spare_item,
             time: header.field("time")?,
             date: header.field("date")?,

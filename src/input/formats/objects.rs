@@ -112,6 +112,7 @@ impl Objects {
         }
         let mut header = Header::new(pairs.0.iter().map(|(key, _)| key.trim()), &out.reader.settings);
         header.hide_parents();
+        header.is_of_request = !out.is_file;
         let native = Native::new(&mut header, out.reader)?;
         if self.account.is_empty() && out.is_file {
             self.account = format!(" of responses, {}", header.account());
