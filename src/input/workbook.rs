@@ -2,14 +2,14 @@
 
 use std::{
     collections::BTreeMap,
-    io::{Cursor, Write},
+    io::{BufRead, BufReader, Cursor, Read, Write},
 };
 
 use calamine::{DataRef, Reader, SheetVisible, Xlsx, XlsxError};
 
 use super::{
     delimited::quoted,
-    limits::{Allowance, MAX_COLUMNS, too_wide},
+    limits::{Allowance, MAX_COLUMNS, too_long, too_wide},
 };
 use crate::{config::InputSettings, types::shown};
 
@@ -34,6 +34,12 @@ pub(super) fn as_csv(bytes: &[u8], settings: &InputSettings) -> Result<Vec<u8>, 
         return Err(format!(
             "the workbook's texts are over the limit of {MOST_HELD_BYTES} bytes; save the sheet as CSV"
         ));
+    }
+    for part in 0..archive.len() {
+        let part = archive.by_index(part).map_err(damaged)?;
+        if part.size() > MOST_HELD_BYTES / 2 && part.name_raw().ends_with(b".xml") {
+            check_cell_lengths(part, settings)?;
+        }
     }
     let mut workbook = Xlsx::new(Cursor::new(bytes))
         .map_err(|_| "this is a zip archive, and no xlsx workbook; unpack it, or save it as xlsx or CSV")?;
@@ -62,6 +68,18 @@ pub(super) fn as_csv(bytes: &[u8], settings: &InputSettings) -> Result<Vec<u8>, 
     csv.resize(csv.len() + width - 1 - column, b',');
     csv.push(b'\n');
     Ok(csv)
+}
+
+/// The library reads a cell whole, however long it is.
+fn check_cell_lengths(xml: impl Read, settings: &InputSettings) -> Result<(), String> {
+    let mut xml = BufReader::new(xml);
+    loop {
+        match xml.by_ref().take(settings.max_line_bytes as u64).skip_until(b'<').map_err(damaged)? {
+            0 => return Ok(()),
+            length if length == settings.max_line_bytes => return Err(too_long(settings)),
+            _ => {}
+        }
+    }
 }
 
 fn choose_sheet(workbook: &mut Workbook, wanted: &[String]) -> Result<String, String> {

@@ -9,7 +9,10 @@ use std::{
 };
 
 use bytes::Bytes;
-use parquet::file::reader::{FileReader, SerializedFileReader};
+use parquet::{
+    basic::Compression,
+    file::reader::{FileReader, SerializedFileReader},
+};
 
 use self::column::MOST_BYTES_AT_ONCE;
 pub(super) use self::column::{Column, StoredTime};
@@ -75,6 +78,9 @@ impl Parquet {
             _ => return Err(too_wide()),
         }
         let chunks = file.metadata().row_groups().iter().flat_map(|group| group.columns());
+        if chunks.clone().any(|chunk| matches!(chunk.compression(), Compression::BROTLI(_) | Compression::LZO)) {
+            return Err("the Parquet file is compressed with Brotli or LZO; save it with snappy or zstd".into());
+        }
         let sizes = chunks.map(|chunk| {
             (chunk.uncompressed_size() as u64).max((chunk.num_values() as u64).saturating_mul(VALUE_BYTES))
         });
