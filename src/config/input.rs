@@ -127,6 +127,7 @@ impl InputSettings {
         self.zone()?;
         self.text_encoding().map(drop)
     }
+
     /// These settings, less those that describe particular files and would misread the next ones. Those are `before`'s.
     pub(crate) fn lasting(self, before: &Self) -> Self {
         let Self { time_zone, date_order, later_attempts, quiet_seconds, .. } = self;

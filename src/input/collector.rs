@@ -148,6 +148,7 @@ impl<'a> Collector<'a> {
         self.log.batch.push(row, has_id.then_some(raw.id), place.line);
         Ok(())
     }
+
     /// Leaves out an attempt after the first, in a numbering that is known to begin at `first`.
     pub fn check_attempt(&self, attempt: Option<u64>, first: u64) -> Result<(), Miss> {
         if attempt > Some(first) && !self.reader.settings.later_attempts {

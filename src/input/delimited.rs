@@ -37,6 +37,7 @@ impl<'a> Cells<'a> {
     pub fn joined(text: &'a str, ends: &'a [usize]) -> Self {
         Self { text, ends, gap: 0 }
     }
+
     /// Cells with one byte between each and the next.
     pub fn separated(text: &'a str, ends: &'a [usize]) -> Self {
         Self { text, ends, gap: 1 }

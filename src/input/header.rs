@@ -34,7 +34,20 @@ const NAMES: [(&str, &[&str]); 14] = [
     ),
     ("id", &["response_id", "event_id", "transaction_id", "log_id"]),
     ("attempt", &["attempt_number", "attempt_no", "attempt_num", "attempt_nr", "attempt_index", "try_number"]),
-    ("hinted", &["hint_used", "used_hint", "hints_used", "hint_count", "num_hints", "n_hints", "hints"]),
+    (
+        "hinted",
+        &[
+            "hint_used",
+            "used_hint",
+            "hints_used",
+            "hint_count",
+            "num_hints",
+            "n_hints",
+            "hints_requested",
+            "hint_requests",
+            "hints",
+        ],
+    ),
     ("order", &["order_id", "response_order", "event_order", "sequence_number", "sequence_no", "seq", "trial_number"]),
     (
         "max_score",
@@ -107,6 +120,7 @@ impl<'a> Header<'a> {
     pub fn has(&self, name: &str) -> bool {
         self.keys.iter().any(|known| has_key(name, known))
     }
+
     /// Whether a column has one of these names.
     pub fn is_among(&self, column: usize, names: &[&str]) -> bool {
         names.iter().any(|name| has_key(name, &self.keys[column]))
@@ -188,6 +202,7 @@ impl<'a> Header<'a> {
     pub fn is_mapped(&self, field: &str) -> bool {
         self.mapped(field).is_some()
     }
+
     pub fn is_left_out(&self, field: &str) -> bool {
         self.mapped(field) == Some("")
     }
@@ -195,6 +210,7 @@ impl<'a> Header<'a> {
     pub fn mark(&mut self, column: usize, role: &'static str) {
         self.roles[column].get_or_insert(role);
     }
+
     /// A key whose value holds a mapped one is no column itself.
     pub fn hide_parents(&mut self) {
         let is_parent = |name: &str| {
@@ -219,6 +235,7 @@ impl<'a> Header<'a> {
     pub fn reach(&self) -> usize {
         self.roles.iter().rposition(Option::is_some).map_or(0, |last| last + 1)
     }
+
     pub fn uses(&self) -> Vec<ColumnUse> {
         self.names.iter().cloned().zip(self.roles.iter().copied()).collect()
     }

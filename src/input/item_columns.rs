@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{
-    checks::{ColumnKind, Joiner, is_mark, is_total, kind_of},
+    checks::{ColumnKind, Joiner, is_mark, is_total, kind_of, shared_level},
     delimited::Cells,
     header::Header,
     values::{self, check_text, is_missing},
@@ -72,12 +72,12 @@ impl ItemColumns {
     /// Gives each of the other columns its use.
     fn sort_out(&mut self, header: &mut Header, label: Option<usize>, wanted: &[String]) -> Result<(), String> {
         let are_totals: Vec<bool> = label.iter().flat_map(|&column| header.cells(column)).map(is_total).collect();
+        let is_wanted = |name: &str| wanted.iter().any(|level| level.eq_ignore_ascii_case(name));
         let mut kinds = Vec::new();
         for (name, columns) in other_columns(header, label.unwrap_or(0))? {
             let rows = header.cells(columns[0]).enumerate().filter(|(row, _)| are_totals.get(*row) != Some(&true));
-            let is_wanted = wanted.iter().any(|level| level.eq_ignore_ascii_case(&name));
             kinds.push((
-                if is_wanted { ColumnKind::Level } else { kind_of(&name, rows.map(|(_, cell)| cell)) },
+                if is_wanted(&name) { ColumnKind::Level } else { kind_of(&name, rows.map(|(_, cell)| cell)) },
                 name,
                 columns,
             ));
@@ -99,7 +99,16 @@ impl ItemColumns {
                 {
                     self.ignored.push((name, "says yes or no"));
                 }
-                ColumnKind::Level | ColumnKind::Marks => self.levels.push((name, columns)),
+                ColumnKind::Level | ColumnKind::Marks => {
+                    let shared = self.levels.last().filter(|_| !is_wanted(&name)).and_then(|(level, known)| {
+                        shared_level(level, &name, header.cells(known[0]).zip(header.cells(columns[0])))
+                            .map(String::from)
+                    });
+                    match (shared, self.levels.last_mut()) {
+                        (Some(level), Some(last)) => *last = (level, [&last.1[..], &columns].concat()),
+                        _ => self.levels.push((name, columns)),
+                    }
+                }
                 ColumnKind::Remark => self.ignored.push((name, "describes the items")),
                 ColumnKind::Statistic => self.ignored.push((name, "measures the items")),
             }

@@ -67,6 +67,7 @@ impl Framing {
     pub fn is_by_line(self) -> bool {
         self == Self::Lines
     }
+
     pub fn lacks_pages(self) -> bool {
         matches!(self, Self::Document { has_more: true, .. })
     }
@@ -237,7 +238,7 @@ fn follow<'a>(object: &Pairs<'a>, path: &str) -> Option<&'a RawValue> {
 /// The first text or number at any of these JSON pointers, or nothing.
 pub(super) fn text_at<'a>(value: &'a Value, pointers: &[&str]) -> Cow<'a, str> {
     let text = |pointer: &&str| match value.pointer(pointer)? {
-        Value::String(text) if !text.is_empty() => Some(text.into()),
+        Value::String(text) if !text.is_empty() => Some(text.trim().into()),
         Value::Number(number) => Some(number.to_string().into()),
         _ => None,
     };

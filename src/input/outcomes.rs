@@ -39,8 +39,10 @@ impl Scale {
     }
 
     fn spelled(self, cell: &str, max: Option<f64>, settings: &InputSettings) -> Result<bool, Miss> {
-        let percent = cell.strip_suffix('%').map(str::trim_end);
-        let (score, max) = (number(percent.unwrap_or(cell)), percent.map(|_| 100.0).or(max));
+        let (score, own_max) =
+            cell.strip_suffix('%').map(|percent| (percent, "100")).or(cell.split_once('/')).unwrap_or((cell, ""));
+        let own_max = number(own_max.trim());
+        let (score, max) = (number(if own_max.is_some() { score.trim() } else { cell }), own_max.or(max));
         let is_listed =
             |blank: &String| blank.eq_ignore_ascii_case(cell) || (score.is_some() && number(blank) == score);
         match settings.no_answer.as_ref().filter(|_| self.is_adjusted) {

@@ -41,7 +41,7 @@ impl ParquetRows<'_, '_> {
         }
         let (sender, received) = crossbeam_channel::bounded(4);
         thread::scope(|scope| {
-            let decode = move || file.read(wanted, |decoded| Ok(go_on(&sender.send(decoded.rows(0..decoded.count)?))));
+            let decode = move || file.read(wanted, |decoded| Ok(go_on(&sender.send(decoded.all_rows()?))));
             let decoder =
                 thread::Builder::new().spawn_scoped(scope, decode).map_err(Error::cannot("start a thread"))?;
             received.into_iter().try_for_each(|rows| self.take(&rows))?;
@@ -63,14 +63,15 @@ impl ParquetRows<'_, '_> {
         if known.group != decoded.group {
             *known = KnownCodes { group: decoded.group, ..KnownCodes::default() };
         }
+        let mut unfamiliar = Rows::default();
         for index in 0..decoded.count {
             if let Some(row) = known.row(plain, &decoded.columns, index, self.out) {
                 self.out.log.batch.push(row, None, *self.line);
                 *self.line += 1;
             } else {
-                self.take(
-                    &decoded.rows(index..index + 1).map_err(|reason| refusal(&self.out.log.name, None, reason))?,
-                )?;
+                let written = decoded.write_rows(index..index + 1, &mut unfamiliar);
+                written.map_err(|reason| refusal(&self.out.log.name, None, reason))?;
+                self.take(&unfamiliar)?;
             }
         }
         Ok(())

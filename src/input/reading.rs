@@ -96,6 +96,7 @@ impl Reading {
             FileShape::Table(..) | FileShape::Sequences(_) | FileShape::Empty => Growth::Whole,
         }
     }
+
     /// Whether added lines can be read by themselves. Until the rows have shown what their columns are, they cannot.
     pub fn can_go_on(&self) -> bool {
         !self.findings.is_undecided

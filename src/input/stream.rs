@@ -86,6 +86,7 @@ impl<'a> Input<'a> {
         let bounded = Bounded { unpacked, taken, given: 0, settings: InputSettings::clone(&reader.settings) };
         Ok(Self { compressed: true, ..Self::plain(reader, name, bounded, 0)? })
     }
+
     /// Opens a workbook or a Parquet file as comma-separated text.
     fn converted(reader: &Reader, name: &'a str, whole: Vec<u8>) -> Result<Self> {
         let converted = match whole.starts_with(b"PK") {

@@ -166,6 +166,7 @@ impl Reader {
             })?;
         Ok(StudentsTable { attributes: attributes.into_iter().map(|(name, _)| name).collect(), rows })
     }
+
     /// Each item's right answer, if the settings name a table of them.
     pub(super) fn answer_key(&self) -> Result<Option<&HashMap<String, String>>, String> {
         let read = |path: &Path| {

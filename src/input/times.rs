@@ -74,6 +74,7 @@ impl Times {
             reads_both_ways: false,
         })
     }
+
     /// Whether some time was a number whose unit was told from its size.
     pub fn has_guessed_unit(&self) -> bool {
         self.counts_from_1970
@@ -157,6 +158,15 @@ impl Times {
         }
         let milliseconds = match self.unit {
             Some(TimeUnit::Seconds) => number * 1e3,
+            // The point of 15.071 is more likely between thousands.
+            Some(TimeUnit::Milliseconds)
+                if number < 1e3 && text.split_once('.').is_some_and(|(_, rest)| rest.len() == 3) =>
+            {
+                return Err(Unread::Bad(format!(
+                    "`time` is {}; write whole milliseconds, with no separators",
+                    shown(text)
+                )));
+            }
             Some(TimeUnit::Milliseconds) => number,
             Some(TimeUnit::SpreadsheetDays) => {
                 let seconds = jiff::SignedDuration::from_secs((number * 86_400.0).round() as i64);

@@ -115,6 +115,7 @@ impl Batch {
         response.tags = task.tags.iter().map(|&(level, node)| Tag { level: level.into(), node: node.into() }).collect();
         response
     }
+
     /// Gives each task the key that `rename` makes of it.
     pub fn rename_tasks<E>(&mut self, mut rename: impl FnMut(TaskName) -> Result<String, E>) -> Result<(), E> {
         let mut tasks = Names::default();

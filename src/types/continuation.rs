@@ -103,6 +103,7 @@ impl StudentClaims {
     pub fn contains(&self, nth: u32) -> bool {
         self.bits.get(nth as usize / 64).is_some_and(|word| word >> (nth % 64) & 1 == 1)
     }
+
     pub fn count(&self) -> u32 {
         self.bits.iter().map(|word| word.count_ones()).sum()
     }

@@ -53,6 +53,7 @@ impl Log {
     pub fn responses(&self) -> impl ExactSizeIterator<Item = Response> {
         (0..self.len()).map(|index| self.batch.response(index))
     }
+
     /// The name of the column that holds a field, for a message.
     pub(crate) fn column_of(&self, field: &str) -> String {
         let name = self.columns.iter().find(|(_, role)| *role == Some(field)).map_or(field, |(name, _)| name);

@@ -58,7 +58,7 @@ fn a_score_is_judged_against_its_maximum() {
     let with_mark = |mark| outcomes(&reader_with(|settings| settings.pass_mark = mark), &text);
     assert_eq!([None, Some(1.0), Some(0.7), Some(5.0)].map(with_mark), ["0011", "0011", "0111", "0101"]);
     assert_eq!(outcomes(&reader(), &of_one("item,points,points_possible", &["p,2,2", "q,1,2"])), "10");
-    assert_eq!(outcomes(&reader(), &of_one("item,score", &["p,100%", "q,1%"])), "10");
+    assert_eq!(outcomes(&reader(), &of_one("item,score", &["p,100%", "q,1%", "r,1/5", "s,5 / 5"])), "1001");
     assert_eq!(outcomes(&reader(), &of_one("item,correct,max_score", &["p,1,5"])), "1");
 }
 
@@ -116,6 +116,13 @@ fn times_that_count_from_a_start_or_are_durations_are_refused_but_a_stray_clock_
     let told = reader_with(|settings| settings.time_unit = Some(TimeUnit::Milliseconds));
     assert_eq!(clean(&told.parse_log("log", relative.as_bytes()).unwrap())[3].time, Some(Time(10 * Time::DAY)));
     assert_eq!(clean(&log(timed(&["5", "37", "1700000000", "1700000060", "1700000120"]))).len(), 5);
+    assert_eq!(
+        told.parse_log("log", timed(&["15,071", "15.071"]).replace("15,071", "\"15,071\"").as_bytes())
+            .unwrap()
+            .rejected
+            .len(),
+        2
+    );
     assert!(bad_rows(&log(timed(&["00:01:23"])))[0].contains("--column time="));
 }
 

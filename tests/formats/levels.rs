@@ -67,6 +67,12 @@ fn tags_are_taken_apart_however_they_are_joined() {
 }
 
 #[test]
+fn numbered_columns_are_one_level_if_they_hold_further_skills() {
+    assert_eq!(read("item,skill_1,skill_2,skill_3\np,x,y,\nq,y,,\nr,z,x,y\n"), "skill p=x p=y q=y r=z r=x r=y");
+    assert_eq!(read("item,kc1,kc2\np,x,x\nq,x,y\nr,z,z\n"), "kc1/kc2 p=x/x q=x/y r=z/z");
+}
+
+#[test]
 fn names_that_hold_a_separator_stay_whole() {
     for names in [
         ["Area, circles", "Area, squares", "Volume, circles"],

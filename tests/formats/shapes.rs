@@ -27,7 +27,9 @@ fn a_matrix_of_marks_needs_their_maxima_or_a_pass_mark() {
     let marks = "student,p,q,r\nivo,2,1,0\numa,1,3,1\n";
     assert!(refusal(&reader(), marks).contains("`p` holds numbers above 1"));
     assert_eq!(outcomes(&reader_with(|settings| settings.pass_mark = Some(2.0)), marks), "100010");
-    assert_eq!(outcomes(&reader(), &marks.replace("\nivo", "\nMax,2,3,1\nivo")), "100011");
+    assert_eq!(outcomes(&reader(), &marks.replace("\nivo", "\nOut of,2,3,1\nivo")), "100011");
+    assert!(bad_rows(&log(marks.to_owned() + "Out of,2,3,1\n")).iter().any(|row| row.contains("move this row up")));
+    assert_eq!(outcomes(&reader(), "name,p,q\nMax,1,0\nivo,1,1\n"), "1011");
 }
 
 #[test]

@@ -117,6 +117,7 @@ impl Identity {
         }
         self.indexed_bytes
     }
+
     pub(super) fn forget_responses(&mut self, student: StudentId) {
         self.indexed_bytes -= self.known[student].responses.take().map_or(0, |responses| responses.bytes());
     }

@@ -1,6 +1,6 @@
 //! How a log numbers its attempts.
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 
 use crate::types::{Log, TaskName};
 
@@ -18,26 +18,27 @@ pub(super) enum Numbering {
 impl Numbering {
     /// `None` while the rows show nothing.
     pub fn of(log: &Log, attempts: &[(u32, u64)]) -> Result<Option<Self>, String> {
+        if attempts.is_empty() {
+            return Ok(None);
+        }
         let count = |wanted: u64| attempts.iter().filter(|&&(_, attempt)| attempt == wanted).count();
         let first = u64::from(count(0) < count(1).max(1));
+        let item_of: Vec<&str> = log.batch.tasks.iter().map(TaskName::item_of).collect();
         let rows = || {
             attempts.iter().map(|&(index, attempt)| {
                 let row = log.batch.rows[index as usize];
-                (row.student, TaskName::item_of(log.batch.tasks.get(row.task)), attempt)
+                (row.student, item_of[row.task], attempt)
             })
         };
         let mut items = HashMap::new();
         let starts_again =
             rows().any(|(student, item, attempt)| *items.entry((student, attempt)).or_insert(item) != item);
 
-        let mut least = HashMap::new();
-        let later = || rows().filter(|&(.., attempt)| attempt > first);
         if starts_again {
-            later().for_each(|(student, item, _)| _ = least.insert((student, item), u64::MAX));
-            for (student, item, attempt) in rows() {
-                least.get_mut(&(student, item)).into_iter().for_each(|least| *least = attempt.min(*least));
-            }
-            if least.len() < ENOUGH || least.values().any(|&least| least <= first) {
+            let later = || rows().filter(|&(.., attempt)| attempt > first);
+            let retried: HashSet<_> = later().map(|(student, item, _)| (student, item)).collect();
+            let is_retried_first = |(student, item, attempt)| attempt <= first && retried.contains(&(student, item));
+            if retried.len() < ENOUGH || rows().any(is_retried_first) {
                 return Ok(Some(Self::From(first)));
             }
             return Err(format!(
@@ -48,10 +49,9 @@ impl Numbering {
                 later().count()
             ));
         }
-        rows().for_each(|(student, item, _)| _ = least.insert((student, item), 0));
-        let mut students = HashMap::<_, usize>::new();
-        least.keys().for_each(|&(student, _)| *students.entry(student).or_default() += 1);
-        let is_running = least.len() >= students.len() + ENOUGH - 1;
+        let pairs: HashSet<_> = rows().map(|(student, item, _)| (student, item)).collect();
+        let students: HashSet<_> = pairs.iter().map(|&(student, _)| student).collect();
+        let is_running = pairs.len() + 1 >= students.len() + ENOUGH;
         Ok(if is_running { Some(Self::Running) } else { (first == 0).then_some(Self::From(0)) })
     }
 }

@@ -86,6 +86,8 @@ pub(crate) fn kind_of<'a>(name: &str, cells: impl Iterator<Item = &'a str>) -> C
             || cell.ends_with('%')
             || cell.split_once('.').is_some_and(|(_, decimals)| decimals.len() > 2)
     };
+    // Nodes may be called x and y, but no matrix says yes both ways.
+    let mixes_marks = ["x", "y"].iter().all(|mark| cells.iter().any(|cell| cell.eq_ignore_ascii_case(mark)));
     let distinct = cells.iter().collect::<HashSet<_>>().len();
     let are_all_different =
         distinct == cells.len() && (distinct >= 8 || cells.iter().any(|cell| cell.contains(['.', ','])));
@@ -93,7 +95,10 @@ pub(crate) fn kind_of<'a>(name: &str, cells: impl Iterator<Item = &'a str>) -> C
         ColumnKind::Statistic
     } else if REMARKS.contains(&&*key(&name)) {
         ColumnKind::Remark
-    } else if !LEVELS.contains(&name.trim_end_matches('s')) && nearly_all(|cell| is_mark(cell).is_some()) {
+    } else if !LEVELS.contains(&name.trim_end_matches('s'))
+        && !mixes_marks
+        && nearly_all(|cell| is_mark(cell).is_some())
+    {
         ColumnKind::Marks
     } else if is_numeric
         && (has_word(&STATISTICS) || !has_word(&LEVELS) && (are_all_different || cells.iter().any(is_measure)))
@@ -102,6 +107,23 @@ pub(crate) fn kind_of<'a>(name: &str, cells: impl Iterator<Item = &'a str>) -> C
     } else {
         ColumnKind::Level
     }
+}
+
+/// The level of two columns such as `skill1` and `skill2`, if the second holds an item's further node, and is no other
+/// level or model. `rows` are their first cells.
+pub(crate) fn shared_level<'a, 'b>(
+    first: &'a str,
+    second: &str,
+    rows: impl Iterator<Item = (&'b str, &'b str)>,
+) -> Option<&'a str> {
+    let is_numbering = |letter: char| !letter.is_alphabetic();
+    let (level, rows): (_, Vec<_>) =
+        (first.trim_end_matches(is_numbering), rows.filter(|(one, _)| !is_missing(one)).collect());
+    let firsts: HashSet<&str> = rows.iter().map(|(one, _)| *one).collect();
+    let is_further =
+        |&(_, other): &(&str, &str)| is_missing(other) || (firsts.contains(other) && number(other).is_none());
+    let is_alike = level == second.trim_end_matches(is_numbering) && LEVELS.contains(&&*level.to_lowercase());
+    (is_alike && rows.iter().all(|(one, other)| one != other) && rows.iter().any(is_further)).then_some(level)
 }
 
 /// What a cell of a Q-matrix says, if it can be one.

@@ -8,7 +8,7 @@ mod skill_rows;
 mod tags;
 
 pub(super) use self::{
-    levels::{ColumnKind, is_mark, is_summary, is_total, kind_of, order_rivals},
+    levels::{ColumnKind, is_mark, is_summary, is_total, kind_of, order_rivals, shared_level},
     logs::Findings,
     skill_rows::{FURTHER_SKILL, unite_skills},
     tags::Joiner,

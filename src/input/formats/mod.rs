@@ -152,6 +152,7 @@ impl Layout {
     pub fn encoding(&self) -> &'static Encoding {
         if matches!(self, Self::Assistments(_)) { WINDOWS_1252 } else { UTF_8 }
     }
+
     /// A matrix knows its rows of totals by any cell.
     pub fn needs_all_columns(&self) -> bool {
         matches!(self, Self::Matrix(_))

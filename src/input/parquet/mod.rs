@@ -41,6 +41,7 @@ pub(super) struct Decoded {
 }
 
 /// Some rows, each with commas between its cells.
+#[derive(Default)]
 pub(super) struct Rows {
     text: String,
     /// Where each cell ends, from the start of its row.
@@ -103,7 +104,7 @@ impl Parquet {
         };
         let _ = add(&mut self.names.iter().map(String::as_str));
         self.read(&vec![true; self.names.len()], |decoded| {
-            let rows = decoded.rows(0..decoded.count)?;
+            let rows = decoded.all_rows()?;
             Ok(rows.iter().try_for_each(|(_, cells)| add(&mut (0..cells.len()).map(|column| cells.exact(column)))))
         })?;
         room.map(|()| csv)
@@ -141,14 +142,18 @@ impl Parquet {
 }
 
 impl Decoded {
-    pub fn rows(&self, range: Range<usize>) -> Result<Rows, String> {
-        let (count, width) = (range.len(), self.columns.len());
-        let mut rows = Rows {
-            text: String::with_capacity(count * 48),
-            ends: Vec::with_capacity(count * width),
-            width,
-            damaged: false,
-        };
+    pub fn all_rows(&self) -> Result<Rows, String> {
+        let mut rows = Rows::default();
+        self.write_rows(0..self.count, &mut rows).map(|()| rows)
+    }
+
+    /// Puts these rows in place of any that `rows` holds.
+    pub fn write_rows(&self, range: Range<usize>, rows: &mut Rows) -> Result<(), String> {
+        let count = range.len();
+        rows.width = self.columns.len();
+        rows.text.clear();
+        rows.ends.clear();
+        rows.ends.reserve(count * rows.width);
         for row in range {
             let start = rows.text.len();
             for column in &self.columns {
@@ -163,7 +168,7 @@ impl Decoded {
             }
             rows.text.pop();
         }
-        Ok(rows)
+        Ok(())
     }
 }
 

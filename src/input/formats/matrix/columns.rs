@@ -1,20 +1,17 @@
-//! A row for each student and a column for each item: a plain matrix, Moodle's grades report, and Canvas's student
-//! analysis and gradebook.
+//! Telling a matrix by its header and first rows, and finding its students and items.
 
 use std::collections::HashSet;
 
-use super::datashop::hash;
+use super::{Item, Kind, Matrix, names_maxima};
 use crate::{
     config::Format,
     input::{
         checks::{is_summary, is_total},
-        collector::{Collector, Miss, RawResponse},
-        delimited::{Cells, Place},
-        header::{Header, has_key},
-        outcomes::{NO_ANSWER, Scale, is_unanswered},
-        values::{self, number, word},
+        header::Header,
+        outcomes::{Scale, is_unanswered},
+        values::{number, word},
     },
-    types::{on_one_line, shown},
+    types::on_one_line,
 };
 
 /// Columns that may hold only numbers, and describe the student.
@@ -42,35 +39,6 @@ const ATTRIBUTES: [&str; 22] = [
     "weight",
     "duration",
 ];
-/// The name of a row that gives each item's maximum.
-const MAXIMA: [&str; 5] = ["pointspossible", "max", "maximum", "maxscore", "outof"];
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Kind {
-    Plain,
-    Moodle,
-    CanvasQuiz,
-    CanvasGradebook,
-}
-
-#[derive(Clone)]
-struct Item {
-    name: String,
-    column: usize,
-    max: Option<f64>,
-}
-
-#[derive(Clone)]
-pub(crate) struct Matrix {
-    kind: Kind,
-    /// The columns that make up a student's name. With none, students are numbered.
-    student: Vec<usize>,
-    items: Vec<Item>,
-    time: Option<usize>,
-    attempt: Option<usize>,
-    scale: Scale,
-    rows: u64,
-}
 
 impl Matrix {
     /// `None` if the table is no matrix.
@@ -183,7 +151,7 @@ impl Matrix {
             return Ok(());
         }
         let labels: Vec<&str> = header.cells(self.student.first().copied().unwrap_or(0)).collect();
-        let has_maxima = labels.iter().any(|label| MAXIMA.iter().any(|known| has_key(label, known)));
+        let has_maxima = labels.iter().any(|label| names_maxima(label));
         let is_scaled = has_maxima || header.settings.pass_mark.is_some() || header.settings.no_answer.is_some();
         let (mut items, mut answered, mut others, mut doubtful) = (Vec::new(), 0, 0, None);
         for column in header.unused() {
@@ -237,78 +205,4 @@ impl Matrix {
         self.items = items;
         Ok(())
     }
-
-    pub fn name(&self) -> &'static str {
-        match self.kind {
-            Kind::Plain if self.student.is_empty() => "matrix of numbered students by items",
-            Kind::Plain => "matrix of students by items",
-            Kind::Moodle => "Moodle grades",
-            Kind::CanvasQuiz => "Canvas student analysis",
-            Kind::CanvasGradebook => "Canvas gradebook",
-        }
-    }
-
-    /// Moodle has a row for each attempt, and does not number them.
-    pub fn has_unnumbered_attempts(&self) -> bool {
-        self.kind == Kind::Moodle
-    }
-
-    pub fn student(&self, cells: Cells) -> String {
-        self.student.iter().map(|&column| cells.get(column)).collect::<Vec<_>>().join(" ").trim().into()
-    }
-
-    pub fn read(&mut self, cells: Cells, place: Place, out: &mut Collector) -> Result<(), Miss> {
-        let label = cells.iter().find(|cell| !cell.is_empty()).ok_or(Miss::Bad(String::new()))?;
-        if MAXIMA.iter().any(|known| has_key(label, known)) {
-            self.items.iter_mut().for_each(|item| item.max = number(cells.get(item.column)));
-            return Ok(());
-        }
-        let mut student = self.student(cells);
-        if is_summary(label)
-            || (student.is_empty() && (self.kind == Kind::CanvasGradebook || cells.iter().any(is_summary)))
-        {
-            return Err(Miss::Skip("row of no student"));
-        }
-        if self.student.is_empty() {
-            self.rows += 1;
-            student = format!("{}-{}", out.stem, self.rows);
-        }
-        let mut outcomes = Vec::with_capacity(self.items.len());
-        for Item { name, column, max } in &self.items {
-            let cell = cells.get(*column);
-            // Canvas gives 0 for a question that was left blank.
-            let is_blank =
-                self.kind == Kind::CanvasQuiz && cells.get(column - 1).is_empty() && number(cell) == Some(0.0);
-            outcomes.push(match self.scale.outcome(cell, *max, &out.reader.settings) {
-                _ if is_blank => Err(NO_ANSWER),
-                Ok(correct) => Ok(correct),
-                Err(Miss::Skip(reason)) => Err(reason),
-                Err(Miss::Bad(reason)) => return Err(format!("under {}, {reason}", shown(name)).into()),
-            });
-        }
-        let attempt = values::count("attempt", cells.optional(self.attempt)).ok();
-        let is_later = out.check_attempt(attempt, out.reader.settings.first_attempt.unwrap_or(1)).err();
-        let time = Some(cells.optional(self.time)).filter(|time| !is_unanswered(time)).unwrap_or_default();
-        for (Item { name, .. }, outcome) in self.items.iter().zip(outcomes) {
-            match (&is_later, outcome) {
-                (&Some(Miss::Skip(reason)), _) | (_, Err(reason)) => out.log.skip(reason, 1),
-                (_, Ok(correct)) => {
-                    // Every quiz of Moodle's has a "Q. 1".
-                    let item =
-                        &if self.kind == Kind::Moodle { format!("{} | {name}", quiz(out.stem)) } else { name.clone() };
-                    let key = self.has_unnumbered_attempts().then(|| hash(&[&student, name]));
-                    out.add(
-                        &RawResponse { student: &student, item, correct, time, key, ..RawResponse::default() },
-                        place,
-                    )?;
-                }
-            }
-        }
-        Ok(())
-    }
-}
-
-/// A quiz's name, from that of a download such as `MATH1-Fractions-grades (2)`.
-fn quiz(stem: &str) -> &str {
-    stem.rsplit_once("-grades").map_or(stem, |(quiz, _)| quiz)
 }
