@@ -83,7 +83,7 @@ fn settle_precision(rows: &mut [Row]) {
         {
             for row in rows.iter_mut().filter(|row| is_finer(row)) {
                 let when = row.when().time().map_or(When::Unknown, |time| When::Given(time, unit));
-                *row = Row::new(row.student, row.task, when, row.correct());
+                row.set_when(when);
             }
         }
     }

@@ -158,6 +158,17 @@ impl<'a> Collector<'a> {
         }
     }
 
+    /// The outcome of one of a row's several responses, or `None` for one that is counted as skipped.
+    pub fn unless_skipped(&mut self, outcome: Result<bool, Miss>) -> Result<Option<bool>, Miss> {
+        match outcome {
+            Err(Miss::Skip(reason)) => {
+                self.log.skip(reason, 1);
+                Ok(None)
+            }
+            outcome => outcome.map(Some),
+        }
+    }
+
     /// Notes whose row it is that gave no response.
     pub fn attribute(&mut self, miss: &Miss, student: &str) {
         if matches!(miss, Miss::Bad(_)) && check_text("student", student, MAX_ID_BYTES, self.damaged).is_ok() {
@@ -208,8 +219,7 @@ impl<'a> Collector<'a> {
         for Undecided { index, line, row, time, zone } in std::mem::take(&mut self.undecided) {
             let reason = match self.times.read(&time, &zone, self.reader.now) {
                 Ok(when) => {
-                    let row = &mut self.log.batch.rows[index];
-                    *row = Row::new(row.student, row.task, when, row.correct());
+                    self.log.batch.rows[index].set_when(when);
                     continue;
                 }
                 Err(Unread::Ambiguous(reason)) if self.times.any_read => reason(&time),

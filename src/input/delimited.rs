@@ -39,6 +39,7 @@ impl<'a> Cells<'a> {
     }
 
     /// Cells with one byte between each and the next.
+    #[inline]
     pub fn separated(text: &'a str, ends: &'a [usize]) -> Self {
         Self { text, ends, gap: 1 }
     }
@@ -124,13 +125,7 @@ impl Splitter {
         if is_quoted && !(self.dialect.stray_quotes && self.has_stray_quote(line)) {
             return self.first_quoted(text, line, length, is_last);
         }
-        Some(Record {
-            cells: Cells { text: line, ends: &self.ends, gap: 1 },
-            text: line,
-            length,
-            lines: 1,
-            unclosed: false,
-        })
+        Some(Record { cells: Cells::separated(line, &self.ends), text: line, length, lines: 1, unclosed: false })
     }
 
     /// The first line's cells and its length, if it is whole, has no quotes and has a cell for each column.
@@ -138,7 +133,7 @@ impl Splitter {
     pub fn plain_line<'a>(&'a mut self, text: &'a str) -> Option<(Cells<'a>, usize)> {
         let (line, length) = first_line(text, false)?;
         let is_plain = !self.split(line) && line.len() <= self.max_bytes && Some(self.ends.len()) == self.dialect.width;
-        is_plain.then_some((Cells { text, ends: &self.ends, gap: 1 }, length))
+        is_plain.then_some((Cells::separated(text, &self.ends), length))
     }
 
     /// Returns whether a line has a quote. Unless that settles how it is read, notes where its cells end without quoting.
@@ -164,7 +159,7 @@ impl Splitter {
             let inner = cell.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
             inner.is_some_and(|inner| inner.split("\"\"").all(|part| !part.contains('"')))
         };
-        Cells { text: line, ends: &self.ends, gap: 1 }.iter().any(|cell| cell.contains('"') && !is_wrapped(cell))
+        Cells::separated(line, &self.ends).iter().any(|cell| cell.contains('"') && !is_wrapped(cell))
     }
 
     fn first_quoted<'a>(

@@ -283,7 +283,7 @@ impl<'a> Header<'a> {
     }
 }
 
-pub(super) fn some_of(names: &[String], separator: &str, most: usize) -> String {
+fn some_of(names: &[String], separator: &str, most: usize) -> String {
     match names.len() {
         0 => "no names".into(),
         all if all <= most => names.join(separator),

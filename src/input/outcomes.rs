@@ -2,7 +2,7 @@
 
 use super::{
     collector::Miss,
-    values::{is_missing, number, word},
+    values::{is_missing, number, whole, word},
 };
 use crate::{config::InputSettings, types::shown};
 
@@ -96,7 +96,7 @@ pub(super) fn is_unanswered(cell: &str) -> bool {
 
 /// Whether a choice such as `b` is the right one. A longer answer could be right in other words.
 pub(super) fn by_key(given: &str, right: &str) -> Result<bool, Miss> {
-    let [given, right] = [given, right].map(|choice| choice.strip_suffix(".0").unwrap_or(choice));
+    let [given, right] = [given, right].map(whole);
     if is_unanswered(given) || given == "-1" {
         Err(Miss::Skip(NO_ANSWER))
     } else if given.eq_ignore_ascii_case(right) || (given.len(), right.len()) == (1, 1) {

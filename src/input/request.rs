@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     config::Format,
-    types::{Omission, Parsed, Result, Row, Submission, Time, When, check_limit, refusal},
+    types::{Omission, Parsed, Result, Submission, Time, When, check_limit, refusal},
 };
 
 const NAME: &str = "request body";
@@ -93,7 +93,7 @@ fn read_records(
     check_limit(records, most, "responses")?;
     let mut batch = out.log.batch;
     for row in batch.rows.iter_mut().filter(|row| row.when() == When::Unknown) {
-        *row = Row::new(row.student, row.task, When::Arrival(reader.now), row.correct());
+        row.set_when(When::Arrival(reader.now));
     }
     Ok(Submission { batch, omissions, is_atomic: false, ignored: out.ignored.iter().map(Into::into).collect() })
 }

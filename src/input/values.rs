@@ -67,6 +67,11 @@ pub(super) fn hinted(cell: &str) -> Result<bool, String> {
         .ok_or_else(|| format!("`hinted` is {}; write 1 if help came before the answer, and else 0, or leave the column out with --column hinted=", shown(cell)))
 }
 
+/// An id or a choice without the `.0` that pandas and some releases of ASSISTments give to whole numbers.
+pub(super) fn whole(cell: &str) -> &str {
+    cell.strip_suffix(".0").unwrap_or(cell)
+}
+
 /// A whole number from 0, which a spreadsheet or pandas may have written as `7.0`.
 pub(super) fn count(field: &str, cell: &str) -> Result<u64, String> {
     let rounded = || number(cell).filter(|value| *value >= 0.0 && value.fract() == 0.0).map(|value| value as u64);

@@ -211,11 +211,7 @@ fn forget_stray_times(rows: &mut [Row]) -> usize {
     let distance = (last - first).max(LEAST_DISTANCE);
     let is_stray =
         |row: &&mut Row| row.when().time().is_some_and(|Time(time)| time < first - distance || time > last + distance);
-    let strays = rows
-        .iter_mut()
-        .filter(is_stray)
-        .map(|row| *row = Row::new(row.student, row.task, When::Unknown, row.correct()))
-        .count();
+    let strays = rows.iter_mut().filter(is_stray).map(|row| row.set_when(When::Unknown)).count();
     if strays > 0 {
         log::warn!("ignoring the dates of {strays} responses, which are far from all the others");
     }

@@ -155,6 +155,11 @@ impl Row {
     }
 
     #[inline]
+    pub fn set_when(&mut self, when: When) {
+        *self = Self::new(self.student, self.task, when, self.correct());
+    }
+
+    #[inline]
     pub fn correct(self) -> bool {
         self.packed & 1 == 1
     }

@@ -41,6 +41,11 @@ impl When {
         if let Self::Given(_, precision) = self { Some(precision) } else { None }
     }
 
+    /// Whether it was given with a time of day.
+    pub fn has_clock(self) -> bool {
+        self.precision().is_some_and(|unit| unit != Precision::Day)
+    }
+
     /// The last moment that it may stand for.
     #[inline]
     pub fn last_moment(self) -> Option<Time> {

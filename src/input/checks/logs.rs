@@ -13,7 +13,7 @@ use crate::{
         collector::{Collector, LATER_ATTEMPT},
         outcomes::MINUS_ONE,
     },
-    types::{Log, Precision, Response, TaskName},
+    types::{Log, Response, TaskName},
 };
 
 /// March 1973 and 1990, in milliseconds. Only an unset clock gives a time before the first, and none one between them.
@@ -82,7 +82,7 @@ impl Findings {
     pub fn note_end(&mut self, log: &Log) {
         self.has_skill_rows |= log.skipped.contains_key(FURTHER_SKILL);
         if let Some(index) = log.len().checked_sub(1) {
-            let has_clock = log.batch.rows[index].when().precision().is_some_and(|unit| unit != Precision::Day);
+            let has_clock = log.batch.rows[index].when().has_clock();
             self.last = (!log.is_export && (has_clock || self.has_skill_rows)).then(|| log.batch.response(index));
         }
     }

@@ -5,7 +5,7 @@ use hashbrown::{HashMap, HashSet};
 use crate::{
     config::SkillRows,
     input::collector::Collector,
-    types::{Batch, ItemId, Names, Precision, TaskName},
+    types::{Batch, ItemId, Names, TaskName},
 };
 
 pub(crate) const FURTHER_SKILL: &str = "further skill of a response";
@@ -42,7 +42,7 @@ pub(crate) fn unite_skills(
         if taggings[item] < 2 || dropped.contains(&index) {
             continue;
         }
-        let has_clock = row.when().precision().is_some_and(|unit| unit != Precision::Day);
+        let has_clock = row.when().has_clock();
         let is_beside_its_time = || {
             let mut neighbours =
                 [index.wrapping_sub(1), index + 1].into_iter().filter_map(|other| batch.rows.get(other));

@@ -13,7 +13,7 @@ use crate::{
         header::Header,
         outcomes::Scale,
         reader::Reader,
-        values::{self, is_missing},
+        values::{self, is_missing, whole},
     },
     types::{Batch, Tag, TaskName},
 };
@@ -125,9 +125,4 @@ impl Assistments {
     pub fn student<'a>(&self, cells: Cells<'a>) -> &'a str {
         whole(cells.get(self.student))
     }
-}
-
-/// All of ASSISTments' ids are whole numbers, though some releases write `10.0`.
-fn whole(cell: &str) -> &str {
-    cell.strip_suffix(".0").unwrap_or(cell)
 }

@@ -12,6 +12,8 @@ mod steps;
 mod transactions;
 pub(crate) mod xapi;
 
+use std::borrow::Cow;
+
 use encoding_rs::{Encoding, UTF_8, WINDOWS_1252};
 
 use self::{assistments::Assistments, matrix::Matrix, native::Native, steps::Steps, transactions::Transactions};
@@ -96,13 +98,13 @@ impl Layout {
     }
 
     #[cold]
-    fn student(&self, cells: Cells) -> String {
+    fn student<'a>(&self, cells: Cells<'a>) -> Cow<'a, str> {
         match self {
             Self::Native(layout) => layout.student(cells).into(),
             Self::Transactions(layout) => cells.get(layout.columns.student).into(),
             Self::Steps(layout) => cells.get(layout.columns.student).into(),
             Self::Assistments(layout) => layout.student(cells).into(),
-            Self::Matrix(layout) => layout.student(cells),
+            Self::Matrix(layout) => layout.student(cells).into(),
         }
     }
 

@@ -51,10 +51,9 @@ fn add(event: &Value, student: &str, place: Place, out: &mut Collector) -> Resul
             Some(mark @ ("correct" | "incorrect" | "partially-correct")) => Ok(mark == "correct"),
             _ => Err(Miss::Skip("no outcome")),
         };
-        match out.check_attempt(check["attempts"].as_u64(), 1).and(outcome) {
-            Ok(correct) => out.add(&RawResponse { student, item, correct, time, ..RawResponse::default() }, place)?,
-            Err(Miss::Skip(reason)) => out.log.skip(reason, 1),
-            Err(bad) => return Err(bad),
+        let outcome = out.check_attempt(check["attempts"].as_u64(), 1).and(outcome);
+        if let Some(correct) = out.unless_skipped(outcome)? {
+            out.add(&RawResponse { student, item, correct, time, ..RawResponse::default() }, place)?;
         }
     }
     Ok(())

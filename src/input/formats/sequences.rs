@@ -7,6 +7,7 @@ use crate::{
         delimited::{Place, first_line},
         outcomes::Scale,
         stream::Block,
+        values::whole,
     },
     types::{Result, Tag},
 };
@@ -20,10 +21,7 @@ pub(crate) struct Sequences {
 
 /// A spreadsheet pads every line to the longest, with its own separator.
 fn cells(line: &str) -> Vec<&str> {
-    line.split([',', ';', '\t', ' ', '"'])
-        .filter(|cell| !cell.is_empty())
-        .map(|cell| cell.strip_suffix(".0").unwrap_or(cell))
-        .collect()
+    line.split([',', ';', '\t', ' ', '"']).filter(|cell| !cell.is_empty()).map(whole).collect()
 }
 
 /// The length of any title above the first count, and its lines.
@@ -119,12 +117,8 @@ impl Sequences {
         }
         for ((item, skill), outcome) in lines[1].iter().zip(&lines[self.lines - 2]).zip(outcomes) {
             let tags = &[(Tag::SKILL, *skill)];
-            match outcome {
-                Ok(correct) => {
-                    out.add(&RawResponse { student, item, correct, tags, ..RawResponse::default() }, place)?
-                }
-                Err(Miss::Skip(reason)) => out.log.skip(reason, 1),
-                Err(bad) => return Err(bad),
+            if let Some(correct) = out.unless_skipped(outcome)? {
+                out.add(&RawResponse { student, item, correct, tags, ..RawResponse::default() }, place)?;
             }
         }
         Ok(())

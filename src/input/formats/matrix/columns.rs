@@ -6,7 +6,7 @@ use super::{Item, Kind, Matrix, names_maxima};
 use crate::{
     config::Format,
     input::{
-        checks::{is_summary, is_total},
+        checks::is_summary,
         header::Header,
         outcomes::{Scale, is_unanswered},
         values::{number, word},
@@ -156,14 +156,15 @@ impl Matrix {
         let (mut items, mut answered, mut others, mut doubtful) = (Vec::new(), 0, 0, None);
         for column in header.unused() {
             let name = &header.names[column];
+            if is_summary(name) || header.is_among(column, &ATTRIBUTES) {
+                continue;
+            }
             let rows =
                 header.cells(column).zip(&labels).filter(|(cell, label)| !is_unanswered(cell) && !is_summary(label));
             let score = |cell: &str| word(cell).map(f64::from).or(number(cell)).or(cell.ends_with('%').then_some(1.0));
             // A few slips of the pen are bad rows, and do not make the column something else.
             let (scores, rest): (Vec<_>, Vec<_>) = rows.map(|(cell, _)| score(cell)).partition(Option::is_some);
-            if is_total(name) || is_summary(name) || header.is_among(column, &ATTRIBUTES) {
-                continue;
-            } else if rest.len() > scores.len() {
+            if rest.len() > scores.len() {
                 others += 1;
                 continue;
             } else if scores.iter().flatten().any(|score| score.abs() > 1.0) {

@@ -91,28 +91,22 @@ impl Matrix {
             let is_blank =
                 self.kind == Kind::CanvasQuiz && cells.get(column - 1).is_empty() && number(cell) == Some(0.0);
             outcomes.push(match self.scale.outcome(cell, *max, &out.reader.settings) {
-                _ if is_blank => Err(NO_ANSWER),
-                Ok(correct) => Ok(correct),
-                Err(Miss::Skip(reason)) => Err(reason),
+                _ if is_blank => Err(Miss::Skip(NO_ANSWER)),
                 Err(Miss::Bad(reason)) => return Err(format!("under {}, {reason}", shown(name)).into()),
+                outcome => outcome,
             });
         }
         let attempt = values::count("attempt", cells.optional(self.attempt)).ok();
-        let is_later = out.check_attempt(attempt, out.reader.settings.first_attempt.unwrap_or(1)).err();
+        let first_attempt = out.reader.settings.first_attempt.unwrap_or(1);
         let time = Some(cells.optional(self.time)).filter(|time| !is_unanswered(time)).unwrap_or_default();
         for (Item { name, .. }, outcome) in self.items.iter().zip(outcomes) {
-            match (&is_later, outcome) {
-                (&Some(Miss::Skip(reason)), _) | (_, Err(reason)) => out.log.skip(reason, 1),
-                (_, Ok(correct)) => {
-                    // Every quiz of Moodle's has a "Q. 1".
-                    let item =
-                        &if self.kind == Kind::Moodle { format!("{} | {name}", quiz(out.stem)) } else { name.clone() };
-                    let key = self.has_unnumbered_attempts().then(|| hash(&[&student, name]));
-                    out.add(
-                        &RawResponse { student: &student, item, correct, time, key, ..RawResponse::default() },
-                        place,
-                    )?;
-                }
+            let outcome = out.check_attempt(attempt, first_attempt).and(outcome);
+            if let Some(correct) = out.unless_skipped(outcome)? {
+                // Every quiz of Moodle's has a "Q. 1".
+                let item =
+                    &if self.kind == Kind::Moodle { format!("{} | {name}", quiz(out.stem)) } else { name.clone() };
+                let key = self.has_unnumbered_attempts().then(|| hash(&[&student, name]));
+                out.add(&RawResponse { student: &student, item, correct, time, key, ..RawResponse::default() }, place)?;
             }
         }
         Ok(())
