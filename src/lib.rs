@@ -53,28 +53,29 @@ pub mod study;
 mod types;
 
 pub use config::{
-    Config, DaemonSettings, DateOrder, Format, HttpSettings, InputSettings, LogFormat, MasterySettings, ModelSettings,
-    Preset, SkillRows, StoreSettings, TimeUnit,
+    Config, CourseConfig, DaemonSettings, DateOrder, Format, HttpSettings, InputSettings, LogFormat, MasterySettings,
+    ModelSettings, Preset, SkillRows, StoreSettings, TimeUnit,
 };
 pub use curriculum::{MAX_LEVELS, OVERALL};
-pub use daemon::{Daemon, DaemonOptions, Receipt, Sender, StatusLog};
+pub use daemon::{CourseSources, Daemon, DaemonOptions, Receipt, Sender, StatusLog};
 pub use engine::{
-    Change, ChangeKind, Changes, Cursor, Difference, Engine, Erasure, Export, Focus, LaterErasures, LevelStatus,
-    Options, PastResponse, Repair, Replay, ReplayOptions, Settings, Status, TimelinePoint, TrajectoryPoint, Verdict,
+    Change, ChangeFilter, ChangeKind, Changes, Cursor, Difference, Engine, Erasure, Export, Focus, LaterErasures,
+    LevelStatus, ListedStudent, Merge, Options, PastResponse, Repair, Replay, ReplayOptions, Settings, Status,
+    StudentPage, TimelinePoint, TrajectoryPoint, Verdict,
 };
 pub use evaluation::{CalibrationBin, EvaluationReport, Excused, HeldSwitches, PredictorReport, Scores};
 #[cfg(feature = "http")]
 pub use http::{HttpServer, Tokens};
 pub use model::{
     Ability, Action, Advice, Blame, ClassGrid, Forecast, GridCell, GridRow, GridSkill, ItemPrediction, LevelChance,
-    LevelFit, MasteryStatus, NeedsHelp, Next, NextOptions, NodeMastery, ParameterRow, Parameters, Profile, Reason,
-    Reteach, Review, Reviews, SkillFeedback, Suggestion, Within,
+    LevelFit, MasteryStatus, NeedsHelp, Next, NextOptions, NodeMastery, Override, PLACEMENT_ITEMS, ParameterRow,
+    Parameters, PlacedSkill, Placement, Profile, Reason, Reteach, Review, Reviews, SkillFeedback, Suggestion, Within,
 };
 pub use store::FORMAT_VERSION;
 pub use types::{
-    Activity, Ambiguity, BadRow, Detail, Error, ExamItem, Invalid, MAX_ID_BYTES, MAX_NAME_BYTES, MAX_SKILLS_PER_ITEM,
-    Missing, Outcome, Response, Result, SkillsRow, SkillsTable, StudentsRow, StudentsTable, Summary, Tag, TaggedItem,
-    Time, Unreadable,
+    Activity, Ambiguity, BadRow, Class, Detail, Error, ExamItem, Invalid, MAX_ID_BYTES, MAX_NAME_BYTES,
+    MAX_SKILLS_PER_ITEM, Missing, Outcome, Response, Result, SkillsRow, SkillsTable, StudentsRow, StudentsTable,
+    Summary, Tag, TaggedItem, Time, Unreadable,
 };
 
 /// Runs the manual's Rust example as a test.

@@ -84,6 +84,8 @@ impl Request for Backup {
 #[derive(Serialize, Deserialize)]
 pub(crate) enum Erase {
     Students(Vec<String>),
+    /// They are taken out of the files after the reply.
+    Later(Vec<String>),
     InactiveSince(Time),
 }
 
@@ -93,6 +95,7 @@ impl Request for Erase {
     fn answer(self, api: Api) -> Result<Self::Reply> {
         match self {
             Self::Students(students) => api.engine.erase(&students),
+            Self::Later(students) => api.engine.erase_later(&students),
             Self::InactiveSince(since) => api.engine.erase_inactive(since),
         }
     }
@@ -107,10 +110,7 @@ impl Request for ListErasable {
 
     fn answer(self, api: Api) -> Result<Self::Reply> {
         match self.0 {
-            Erase::Students(students) => {
-                let known = api.engine.students();
-                Ok(students.into_iter().filter(|student| known.binary_search(student).is_ok()).collect())
-            }
+            Erase::Students(students) | Erase::Later(students) => api.engine.held_anywhere(students),
             Erase::InactiveSince(since) => api.engine.inactive_students(since),
         }
     }

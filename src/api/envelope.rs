@@ -5,8 +5,11 @@ use serde_json::value::{RawValue, to_raw_value};
 
 use super::{
     analysis::{RunFit, RunStudy},
-    classes::{GetBlame, GetClass, GetDue, GetForecast, GetNext, Predict},
+    classes::{EditClass, ListClasses, ListStudents, SetClasses},
     corrections::{Backup, Erase, ListErasable, Reconfigure, ResetItem, SetFrozen, SetPin, VoidResponse},
+    courses::{ListCourses, OpenCourse},
+    decisions::{AcceptPlacement, MergeStudents, ResetStudent, SetOverride},
+    queries::{GetBlame, GetClass, GetDue, GetForecast, GetNext, Predict},
     request::{Api, Request},
     state::{Check, ExportTable, GetChanges, GetPage, GetSettings, GetStatus},
     students::{GetMastery, GetProfile, GetResponses, IsNew},
@@ -51,5 +54,7 @@ envelope! {
     GetProfile, IsNew, GetMastery, GetResponses,
     Predict, GetBlame, GetNext, GetDue, GetClass, GetForecast,
     RunFit, RunStudy,
+    ListStudents, ListClasses, SetClasses, EditClass, ListCourses, OpenCourse,
+    SetOverride, ResetStudent, AcceptPlacement, MergeStudents,
     SetPin, VoidResponse, SetFrozen, ResetItem, Backup, Erase, ListErasable, Reconfigure
 }

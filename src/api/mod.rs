@@ -3,9 +3,13 @@
 
 mod analysis;
 mod classes;
+mod confinement;
 mod corrections;
+mod courses;
+mod decisions;
 mod envelope;
 mod limits;
+mod queries;
 mod request;
 mod scope;
 mod state;
@@ -13,12 +17,16 @@ mod students;
 
 pub(crate) use self::{
     analysis::{Analysis, RuleChoices, RunFit, RunStudy, Wanted},
-    classes::{Advised, Blamed, Forecasted, GetBlame, GetClass, GetDue, GetForecast, GetNext, Predict, Predicted},
+    classes::{ClassAccess, EditClass, ListClasses, ListStudents, SetClasses},
+    confinement::Confinement,
     corrections::{Backup, Erase, ListErasable, Reconfigure, ResetItem, SetFrozen, SetPin, VoidResponse, Voided},
+    courses::{CourseSummary, ListCourses, OpenCourse},
+    decisions::{AcceptPlacement, MergeStudents, Placed, ResetStudent, SetOverride},
     envelope::Envelope,
     limits::Limits,
+    queries::{Advised, Blamed, Forecasted, GetBlame, GetClass, GetDue, GetForecast, GetNext, Predict, Predicted},
     request::{Api, Request},
-    scope::Scope,
+    scope::{Scope, Who},
     state::{Check, ExportTable, GetChanges, GetPage, GetSettings, GetStatus},
     students::{GetMastery, GetProfile, GetResponses, IsNew, StudentHistory},
 };

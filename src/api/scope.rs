@@ -2,23 +2,54 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::request::Api;
+use super::{confinement::Confinement, request::Api};
 use crate::{engine::Focus, types::Result};
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) enum Who {
+    #[default]
+    Everybody,
+    Class(String),
+    Students(Vec<String>),
+}
+
+impl Who {
+    pub(super) fn confine(&mut self, class: Confinement) -> Result<()> {
+        match self {
+            Self::Everybody => *self = Self::Class(class.name.into()),
+            Self::Class(name) => class.check_class(name)?,
+            Self::Students(students) => class.check_students(students)?,
+        }
+        Ok(())
+    }
+
+    /// `None` is everybody.
+    pub(super) fn listed(self, api: &Api) -> Result<Option<Vec<String>>> {
+        Ok(match self {
+            Self::Everybody => None,
+            Self::Class(name) => Some(api.engine.class_named(&name)?.students),
+            Self::Students(students) => Some(students),
+        })
+    }
+}
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Scope {
-    /// `None` is everybody.
-    pub students: Option<Vec<String>>,
+    pub who: Who,
     pub focus: Focus,
 }
 
 impl Scope {
     pub(super) fn count(&self, api: &Api) -> Result<usize> {
-        let count = self.students.as_ref().map_or_else(|| api.engine.student_count(), Vec::len);
+        let count = match &self.who {
+            Who::Everybody => api.engine.student_count(),
+            Who::Class(name) => api.engine.class_named(name)?.students.len(),
+            Who::Students(students) => students.len(),
+        };
         api.limits.check_list(count, "students").map(|()| count)
     }
 
-    pub(super) fn resolve(self, api: &Api) -> (Vec<String>, Focus) {
-        (self.students.unwrap_or_else(|| api.engine.students()), self.focus)
+    pub(super) fn resolve(self, api: &Api) -> Result<(Vec<String>, Focus)> {
+        Ok((self.who.listed(api)?.unwrap_or_else(|| api.engine.students()), self.focus))
     }
 }

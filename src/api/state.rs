@@ -2,9 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::request::{Api, Request};
+use super::{
+    confinement::Confinement,
+    request::{Api, Request},
+    scope::Who,
+};
 use crate::{
-    engine::{Changes, Cursor, Export, Settings, Status},
+    engine::{ChangeFilter, Changes, Cursor, Export, Settings, Status},
     report::{self, PageOptions},
     types::{Result, Time},
 };
@@ -33,6 +37,7 @@ impl Request for GetSettings {
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct GetChanges {
+    pub filter: ChangeFilter,
     pub after: Cursor,
     pub limit: usize,
 }
@@ -40,8 +45,12 @@ pub(crate) struct GetChanges {
 impl Request for GetChanges {
     type Reply = Changes;
 
+    fn confine(&mut self, class: Confinement) -> Result<()> {
+        class.narrow(&mut self.filter.class).and_then(|()| class.check_students(self.filter.student.as_slice()))
+    }
+
     fn answer(self, api: Api) -> Result<Self::Reply> {
-        api.engine.changes(self.after, self.limit)
+        api.engine.changes_of(&self.filter, self.after, self.limit)
     }
 }
 
@@ -62,13 +71,26 @@ impl Request for ExportTable {
 }
 
 #[derive(Serialize, Deserialize)]
-pub(crate) struct GetPage(pub PageOptions);
+pub(crate) struct GetPage {
+    pub who: Who,
+    /// Its `class` is filled in from `who`.
+    pub options: PageOptions,
+}
 
 impl Request for GetPage {
     type Reply = String;
 
+    fn confine(&mut self, class: Confinement) -> Result<()> {
+        self.options.hides_overview = true;
+        class.check_students(self.options.student.as_slice())?;
+        match (&self.who, &self.options.student) {
+            (Who::Everybody, Some(_)) => Ok(()),
+            _ => self.who.confine(class),
+        }
+    }
+
     fn answer(self, api: Api) -> Result<Self::Reply> {
-        report::page(api.engine, &self.0)
+        report::page(api.engine, &PageOptions { class: self.who.listed(&api)?, ..self.options })
     }
 }
 

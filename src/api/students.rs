@@ -3,7 +3,10 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::request::{Api, Request};
+use super::{
+    confinement::Confinement,
+    request::{Api, Request},
+};
 use crate::{
     engine::{Focus, PastResponse},
     model::{NodeMastery, Profile},
@@ -18,6 +21,10 @@ pub(crate) struct GetProfile {
 
 impl Request for GetProfile {
     type Reply = Profile;
+
+    fn confine(&mut self, class: Confinement) -> Result<()> {
+        class.check_students(&[&self.student])
+    }
 
     fn answer(self, api: Api) -> Result<Self::Reply> {
         api.engine.student(&self.student, self.at)
@@ -63,6 +70,10 @@ pub(crate) struct GetResponses {
 
 impl Request for GetResponses {
     type Reply = StudentHistory;
+
+    fn confine(&mut self, class: Confinement) -> Result<()> {
+        class.check_students(&[&self.student])
+    }
 
     fn answer(self, api: Api) -> Result<Self::Reply> {
         Ok(StudentHistory { responses: api.engine.responses(&self.student)?, student: self.student })

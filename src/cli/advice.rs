@@ -10,9 +10,9 @@ use super::{
     print,
 };
 use crate::{
-    api::{GetBlame, GetClass, GetDue, GetMastery, GetNext, IsNew, Predict, Scope},
+    api::{GetBlame, GetClass, GetDue, GetMastery, GetNext, IsNew, Predict, Scope, Who},
     engine::Focus,
-    model::{NextOptions, Within},
+    model::{NextOptions, PLACEMENT_ITEMS, Within},
     types::{Detail, Error, Invalid, Result, Time},
 };
 
@@ -48,6 +48,9 @@ Examples:
         /// The chance of a right answer to aim for [default: a skill's items evenly, and candidates by 0.7]
         #[arg(long, value_name = "CHANCE", value_parser = finite)]
         target: Option<f64>,
+        /// Find out what the student knows, in at most so many items, instead of teaching; `place` accepts the result
+        #[arg(long, value_name = "ITEMS", num_args = 0..=1, require_equals = true, conflicts_with_all = ["items", "target"])]
+        placement: Option<Option<u32>>,
         /// The most skills, and the most items, to list
         #[arg(long, value_name = "N", default_value_t = 5)]
         limit: usize,
@@ -120,11 +123,11 @@ pub(super) struct StudentArgs {
 pub(super) struct WithinArg {
     /// A node of any level, such as a course or unit; repeat to list several [default: every skill]
     #[arg(long, value_name = "NODE")]
-    within: Vec<String>,
+    pub within: Vec<String>,
 }
 
 impl WithinArg {
-    fn within(mut self) -> Option<Within> {
+    pub fn within(mut self) -> Option<Within> {
         if self.within.len() > 1 { Some(Within::Skills(self.within)) } else { self.within.pop().map(Within::Node) }
     }
 }
@@ -137,6 +140,9 @@ pub(super) struct ClassArg {
     /// One student; repeat for more
     #[arg(long, conflicts_with = "students")]
     student: Vec<String>,
+    /// A class, by its name
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["students", "student"])]
+    class: Option<String>,
     #[command(flatten)]
     pub input: InputArgs,
 }
@@ -144,10 +150,9 @@ pub(super) struct ClassArg {
 impl ClassArg {
     pub fn scope(self, context: &Context, within: Option<Within>, at: Option<Time>) -> Result<Scope> {
         let listed = self.students.map(|path| context.students_in(&path, &self.input)).transpose()?;
-        Ok(Scope {
-            students: listed.or(Some(self.student).filter(|named| !named.is_empty())),
-            focus: Focus { within, at },
-        })
+        let listed = listed.or(Some(self.student).filter(|named| !named.is_empty()));
+        let who = listed.map(Who::Students).or(self.class.map(Who::Class)).unwrap_or_default();
+        Ok(Scope { who, focus: Focus { within, at } })
     }
 }
 
@@ -158,7 +163,7 @@ impl StudentArgs {
         if !context.json && state.ask(IsNew { student: student.clone(), at: *at })? {
             print::line(out, format_args!("{student} has no responses, so this is the answer for any new student"))?;
         }
-        Ok((state, Scope { focus: Focus { within, at: *at }, students: Some(vec![self.student]) }))
+        Ok((state, Scope { focus: Focus { within, at: *at }, who: Who::Students(vec![self.student]) }))
     }
 }
 
@@ -172,9 +177,10 @@ impl AdviceCommand {
                 let nodes = state.ask(GetMastery { student, focus, tracked })?;
                 print::either(out, json, &nodes[..], answers::print_mastery)
             }
-            Self::Next { about, within, items, exclude, target, limit } => {
+            Self::Next { about, within, items, exclude, target, placement, limit } => {
+                let placement = placement.map(|most| most.unwrap_or(PLACEMENT_ITEMS));
                 let candidates = (!items.is_empty()).then(|| items.iter().map(Into::into).collect());
-                let options = NextOptions { skills: limit, items: limit, candidates, exclude, target };
+                let options = NextOptions { skills: limit, items: limit, candidates, exclude, target, placement };
                 let (state, scope) = about.open(context, within.within(), out)?;
                 print::either(out, json, &state.ask(GetNext { scope, options })?[0].next, answers::print_next)
             }

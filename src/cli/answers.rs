@@ -5,15 +5,17 @@ use std::io::Write;
 use super::print;
 use crate::{
     model::{
-        Advice, Blame, ClassGrid, GridCell, GridRow, ItemPrediction, MasteryStatus, Next, NodeMastery, Review, Reviews,
+        Advice, Blame, ClassGrid, GridCell, GridRow, ItemPrediction, MasteryStatus, Next, NodeMastery, Placement,
+        Review, Reviews,
     },
-    report::percent,
+    report::{percent, status_of},
     types::{Result, Time},
 };
 
 /// Longer lists end in a count.
 const NAMES_SHOWN: usize = 6;
-const GRID_KEY: &str = "# mastered  + excused  r review  o learning  b behind  ! struggling  ? too few  . not begun";
+const GRID_KEY: &str =
+    "# mastered  + excused  r review  o learning  b behind  ! struggling  ? too few  . not begun  M, L by override";
 
 fn chance(p: f32) -> String {
     format!("{p:.2}")
@@ -23,7 +25,7 @@ fn interval(low: f32, high: f32) -> String {
     format!("{low:.2} to {high:.2}")
 }
 
-fn some_of(names: &[String]) -> String {
+pub(super) fn some_of(names: &[String]) -> String {
     match names.split_at_checked(NAMES_SHOWN) {
         Some((shown, rest @ [_, ..])) => format!("{} and {} more", shown.join(", "), rest.len()),
         _ => names.join(", "),
@@ -35,7 +37,7 @@ pub(super) fn print_mastery(out: &mut dyn Write, nodes: &[NodeMastery]) -> Resul
         let NodeMastery { known, p, low, high, progress, right, responses, right_answers_needed: needed, .. } = *node;
         let to_do =
             if node.mastered && !node.due_for_review { review(node.due) } else { format!("about {needed} right") };
-        let (name, status, right) = (node.node.clone(), node.status.to_string(), format!("{right} of {responses}"));
+        let (name, status, right) = (node.node.clone(), status_of(node), format!("{right} of {responses}"));
         [
             name,
             status,
@@ -68,10 +70,26 @@ pub(super) fn print_due(out: &mut dyn Write, students: &[Reviews]) -> Result<()>
     if count == 0 { Ok(()) } else { print::table(out, &["student", "skill", "due since", "known"], rows) }
 }
 
-pub(super) fn print_next(out: &mut dyn Write, Next { advice, items }: &Next) -> Result<()> {
-    let Advice { level, level_probability, next, remaining, mastered, excused } = advice;
+pub(super) fn print_next(out: &mut dyn Write, Next { advice, items, placement }: &Next) -> Result<()> {
+    let Advice { level, level_probability, next, remaining, mastered, excused, locked, overridden } = advice;
     print::line(out, format_args!("level {level} (p {level_probability:.2}); {remaining} skills need work"))?;
-    for (label, skills) in [("mastered", mastered), ("excused", excused)] {
+    if let Some(Placement { done, asked, certainty, known, unknown }) = placement {
+        let (state, sure) = (if *done { "has asked enough" } else { "goes on" }, percent(*certainty));
+        print::line(
+            out,
+            format_args!(
+                "placement {state}: after {asked} items, {} skills seem known and {} not, with {sure} certainty",
+                known.len(),
+                unknown.len()
+            ),
+        )?;
+    }
+    for (label, skills) in [
+        ("mastered", mastered),
+        ("excused", excused),
+        ("waiting for a prerequisite", locked),
+        ("overridden", overridden),
+    ] {
         if !skills.is_empty() {
             print::line(out, format_args!("{label}: {}", some_of(skills)))?;
         }
@@ -79,9 +97,17 @@ pub(super) fn print_next(out: &mut dyn Write, Next { advice, items }: &Next) -> 
     if !next.is_empty() {
         let rows = next.iter().map(|step| {
             let (action, needed) = (step.action.as_str().into(), format!("about {} right", step.right_answers_needed));
-            [action, step.skill.clone(), chance(step.known), chance(step.p), step.responses.to_string(), needed]
+            [
+                action,
+                step.skill.clone(),
+                chance(step.known),
+                chance(step.p),
+                step.responses.to_string(),
+                needed,
+                step.needed_for.iter().map(|skill| format!("for {skill}")).collect(),
+            ]
         });
-        print::table(out, &["next", "skill", "known", "p", "responses", "to do"], rows)?;
+        print::table(out, &["next", "skill", "known", "p", "responses", "to do", ""], rows)?;
     }
     if items.is_empty() { Ok(()) } else { print_predictions(out, items) }
 }
@@ -112,6 +138,13 @@ pub(super) fn print_blame(out: &mut dyn Write, blames: &[Blame]) -> Result<()> {
 
 fn mark(cell: &GridCell) -> char {
     match cell {
+        GridCell { overridden: true, mastered, .. } => {
+            if *mastered {
+                'M'
+            } else {
+                'L'
+            }
+        }
         GridCell { due_for_review: true, .. } => 'r',
         GridCell { inferred: true, .. } => '+',
         GridCell { mastered: true, .. } => '#',

@@ -6,7 +6,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use super::control::{answer_as_owner, call, has_daemon, other_release};
+use super::control::{answer_as_owner, call, has_daemon, in_course, other_release};
 use crate::{
     api::{Envelope, Request},
     engine::Engine,
@@ -18,19 +18,20 @@ const PATIENCE: Duration = Duration::from_secs(30);
 
 /// The way to a state: through the daemon if one holds it, or else in this process.
 pub(super) enum Connection {
-    Daemon(PathBuf),
+    /// The state, and the course.
+    Daemon(PathBuf, Option<String>),
     Local(Engine),
 }
 
 impl Connection {
-    pub fn open(directory: &Path, open: impl Fn() -> Result<Engine>) -> Result<Self> {
+    pub fn open(directory: &Path, course: Option<String>, open: impl Fn() -> Result<Engine>) -> Result<Self> {
         if !has_daemon(directory) {
             match when_free(directory, open) {
                 Err(Error::Locked(_)) if has_daemon(directory) => {}
-                opened => return opened.map(Self::Local),
+                opened => return in_course(&opened?, course.as_deref()).map(Self::Local),
             }
         }
-        Ok(Self::Daemon(directory.into()))
+        Ok(Self::Daemon(directory.into(), course))
     }
 
     pub fn ask<R: Request + Into<Envelope>>(&self, request: R) -> Result<R::Reply> {
@@ -40,9 +41,9 @@ impl Connection {
     pub fn stream<R: Request + Into<Envelope>>(&self, request: R, out: &mut dyn Write) -> Result<R::Reply> {
         match self {
             Self::Local(engine) => answer_as_owner(request, engine, out),
-            Self::Daemon(directory) => {
-                let reply =
-                    call(directory, &request.into(), out).map_err(Error::cannot("get the daemon's whole answer"))?;
+            Self::Daemon(directory, course) => {
+                let reply = call(directory, &(course.clone(), request.into()), out)
+                    .map_err(Error::cannot("get the daemon's whole answer"))?;
                 serde_json::from_slice(&reply).map_err(other_release)?
             }
         }

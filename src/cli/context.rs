@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::{connection::Connection, input::InputArgs};
 use crate::{
-    config::{Config, InputSettings},
+    config::{Config, InputSettings, check_course_name},
     engine::{Engine, Options},
     input::Reader,
     types::{Invalid, Result, Time},
@@ -13,18 +13,26 @@ use crate::{
 #[derive(clap::Args, Clone, Debug, Default)]
 pub(super) struct StateArg {
     /// The state directory
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, global = true, value_name = "DIR")]
     pub state: Option<PathBuf>,
 }
 
+#[derive(Clone)]
 pub(super) struct Context {
     pub config: Config,
     pub json: bool,
+    /// Without it, the default course.
+    pub course: Option<String>,
 }
 
 impl Context {
-    pub fn new(config: Option<&Path>, json: bool) -> Result<Self> {
-        Ok(Self { config: config.map(Config::read).transpose()?.unwrap_or_default(), json })
+    pub fn new(config: Option<&Path>, json: bool, course: Option<&str>) -> Result<Self> {
+        let default = Self { config: config.map(Config::read).transpose()?.unwrap_or_default(), json, course: None };
+        course.map_or_else(|| Ok(default.clone()), |name| check_course_name(name).map(|()| default.of_course(name)))
+    }
+
+    pub fn of_course(&self, name: &str) -> Self {
+        Self { config: self.config.of_course(name), json: self.json, course: Some(name.into()) }
     }
 
     /// The state directory of the flag, or else of the configuration.
@@ -45,12 +53,12 @@ impl Context {
     pub fn connect(&self, arg: &StateArg) -> Result<Connection> {
         let directory = self.require_state(arg)?;
         self.config.store.check()?;
-        Connection::open(directory, || Engine::open_to_read(directory, &self.config.store))
+        Connection::open(directory, self.course.clone(), || Engine::open_to_read(directory, &self.config.store))
     }
 
     pub fn connect_to_write(&self, arg: &StateArg) -> Result<Connection> {
         let directory = self.require_state(arg)?;
-        Connection::open(directory, || Engine::open_existing(directory, &self.store_options()))
+        Connection::open(directory, self.course.clone(), || Engine::open_existing(directory, &self.store_options()))
     }
 
     /// The configuration's input settings, or else `remembered`, under the flags.

@@ -1,7 +1,7 @@
 //! The owner-only socket in a state directory, by which commands reach the daemon that holds it.
 //!
-//! A request is an [`Envelope`] as one JSON text. What it streams comes back in chunks, each after its length, then a
-//! length of zero, and then its reply or its error as JSON.
+//! A request is an [`Envelope`] after its course, as one JSON text. What it streams comes back in chunks, each after its
+//! length, then a length of zero, and then its reply or its error as JSON.
 
 use std::{
     fs::{self, File, Permissions},
@@ -34,7 +34,11 @@ const FOLDER: &str = "control";
 const SOCKET: &str = "socket";
 
 pub(super) fn answer_as_owner<R: Request>(request: R, engine: &Engine, stream: &mut dyn Write) -> Result<R::Reply> {
-    Api { engine, limits: Limits::OWNER, stream }.ask(request)
+    Api { engine, limits: Limits::OWNER, class: None, stream }.ask(request)
+}
+
+pub(super) fn in_course(default: &Engine, course: Option<&str>) -> Result<Engine> {
+    course.map_or_else(|| Ok(default.clone()), |name| default.course(name))
 }
 
 pub(super) fn other_release(cause: serde_json::Error) -> Error {
@@ -99,8 +103,10 @@ fn at_socket<T>(directory: &Path, open: impl FnOnce(&Path) -> io::Result<T>) -> 
 
 fn serve_one(engine: &Engine, mut stream: &UnixStream) -> io::Result<()> {
     let mut out = BufWriter::with_capacity(1 << 16, Chunks(stream));
-    let outcome = serde_json::from_reader::<_, Envelope>(BufReader::new(stream)).map_err(other_release);
-    let outcome = outcome.and_then(|request| answer_as_owner(request, engine, &mut out));
+    let outcome =
+        serde_json::from_reader::<_, (Option<String>, Envelope)>(BufReader::new(stream)).map_err(other_release);
+    let outcome = outcome
+        .and_then(|(course, request)| answer_as_owner(request, &in_course(engine, course.as_deref())?, &mut out));
     out.flush()?;
     stream.write_all(&0_u32.to_le_bytes())?;
 
@@ -124,7 +130,7 @@ impl Write for Chunks<'_> {
 }
 
 /// Returns the JSON that follows the chunks.
-pub(super) fn call(directory: &Path, request: &Envelope, out: &mut dyn Write) -> io::Result<Vec<u8>> {
+pub(super) fn call(directory: &Path, request: &(Option<String>, Envelope), out: &mut dyn Write) -> io::Result<Vec<u8>> {
     let mut stream = at_socket(directory, |path| UnixStream::connect(path))?;
     stream.write_all(&serde_json::to_vec(request)?)?;
     stream.shutdown(Shutdown::Write)?;

@@ -47,7 +47,11 @@ impl RepairArgs {
         let repair = Engine::repair(context.require_state(&self.state)?, &self.out)?;
         print::either(out, context.json, &repair, |out, repair| {
             print::line(out, format_args!("saved {} responses in {}", repair.responses, self.out.display()))?;
-            losses(repair).iter().try_for_each(|loss| print::line(out, loss))
+            losses(repair).iter().try_for_each(|loss| print::line(out, loss))?;
+            repair.courses.iter().try_for_each(|(name, repair)| {
+                print::line(out, format_args!("saved {} responses of the course {name}", repair.responses))?;
+                losses(repair).iter().try_for_each(|loss| print::line(out, loss))
+            })
         })
     }
 }
@@ -62,8 +66,8 @@ fn losses(
         (
             !restored_bytes.is_empty(),
             format!(
-                "{restored} of them came from the estimates, for bytes {} of the journal; make again any pin, freeze, \
-                 reset or import of that time",
+                "{restored} of them came from the estimates, for bytes {} of the journal; make again any pin, override, \
+                 placement, freeze, reset or import of that time",
                 spans(restored_bytes)
             ),
         ),

@@ -4,9 +4,12 @@ mod advice;
 mod amend;
 mod analysis;
 mod answers;
+mod classes;
 mod connection;
 mod context;
 mod control;
+mod courses;
+mod decisions;
 #[cfg(feature = "http")]
 mod demo;
 mod erase;
@@ -16,6 +19,7 @@ mod forecast;
 mod health;
 mod input;
 mod inspect;
+mod lists;
 mod logger;
 mod print;
 mod rebuild;
@@ -64,6 +68,9 @@ struct Cli {
     /// Print results as JSON
     #[arg(long, global = true, help_heading = "Global options")]
     json: bool,
+    /// The course of the state to work on [default: its default course]
+    #[arg(long, global = true, value_name = "NAME", help_heading = "Global options")]
+    course: Option<String>,
     #[command(subcommand)]
     command: Command,
 }
@@ -97,6 +104,14 @@ enum Command {
     Study(study::StudyArgs),
     /// Write the log, skills, students and exam of simulated students of known grain
     Simulate(simulate::SimulateArgs),
+    #[command(flatten)]
+    Lists(lists::ListCommand),
+    /// List, make and load classes, and replace or revoke their tokens
+    Classes(classes::ClassesArgs),
+    /// List the courses beside the default one, or add one
+    Courses(courses::CoursesArgs),
+    #[command(flatten)]
+    Decision(decisions::DecisionCommand),
     /// Hold a student at a level, or release them
     Pin(amend::PinArgs),
     /// Take a response back, and recompute its student without it
@@ -109,7 +124,7 @@ enum Command {
     Check(health::CheckArgs),
     /// Save all that can be read of a damaged state into a new one
     Repair(health::RepairArgs),
-    /// Remove students from every file of a state
+    /// Remove students from every course and file of a state
     Erase(erase::EraseArgs),
     /// Make the estimates again from the journal, with new skills or settings if given
     Rebuild(rebuild::RebuildArgs),
@@ -143,6 +158,10 @@ impl Command {
             Self::Report(args) => args.run(context, out),
             Self::Fit(args) => args.run(context, out),
             Self::Study(args) => args.run(context, out),
+            Self::Lists(command) => command.run(context, out),
+            Self::Classes(args) => args.run(context, out),
+            Self::Courses(args) => args.run(context, out),
+            Self::Decision(command) => command.run(context, out),
             Self::Pin(args) => args.run(context, out),
             Self::Void(args) => args.run(context, out),
             Self::Freeze(args) => args.run(context, out),
@@ -166,7 +185,8 @@ pub fn main() -> ExitCode {
     let cli = Cli::parse();
     logger::install();
     let mut out = BufWriter::new(io::stdout());
-    let outcome = Context::new(cli.config.as_deref(), cli.json).and_then(|context| cli.command.run(&context, &mut out));
+    let outcome = Context::new(cli.config.as_deref(), cli.json, cli.course.as_deref())
+        .and_then(|context| cli.command.run(&context, &mut out));
     let flushed = out.flush().map_err(print::failed);
     match outcome.and(flushed) {
         Ok(()) => ExitCode::SUCCESS,

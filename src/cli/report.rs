@@ -8,7 +8,7 @@ use super::{
     print,
 };
 use crate::{
-    api::GetPage,
+    api::{GetPage, Who},
     report::PageOptions,
     types::{Error, Invalid, Result},
 };
@@ -25,6 +25,9 @@ pub(super) struct ReportArgs {
     /// A table whose `student` column lists a class [default: everyone, if they are at most 200]
     #[arg(long, value_name = "FILE")]
     students: Option<PathBuf>,
+    /// A class, by its name
+    #[arg(long, value_name = "NAME", conflicts_with = "students")]
+    class: Option<String>,
     /// Show one student in detail
     #[arg(long)]
     student: Option<String>,
@@ -41,9 +44,10 @@ impl ReportArgs {
         if resolved(&self.out).is_some_and(|page| Some(page) == resolved(&self.students)) {
             return Err(Invalid::Argument.error("--out would overwrite the students table; name another file"));
         }
-        let class = self.students.map(|path| context.students_in(&path, &self.input)).transpose()?;
-        let options = PageOptions { class, student: self.student, ..PageOptions::default() };
-        let page = context.connect(&self.state)?.ask(GetPage(options))?;
+        let listed = self.students.map(|path| context.students_in(&path, &self.input)).transpose()?;
+        let who = listed.map(Who::Students).or(self.class.map(Who::Class)).unwrap_or_default();
+        let options = PageOptions { student: self.student, ..PageOptions::default() };
+        let page = context.connect(&self.state)?.ask(GetPage { who, options })?;
         match self.out {
             Some(path) => fs::write(&path, page).map_err(Error::io("write", &path)),
             None => out.write_all(page.as_bytes()).map_err(print::failed),

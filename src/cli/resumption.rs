@@ -1,14 +1,28 @@
 //! When a halted daemon opens its state again. Until then it goes on answering reads.
 
-use std::time::{Duration, Instant};
+use std::{
+    collections::BTreeMap,
+    time::{Duration, Instant},
+};
 
 use crate::{engine::Engine, types::Error};
 
 const FIRST_WAIT: Duration = Duration::from_secs(2);
 const LONGEST_WAIT: Duration = Duration::from_secs(60);
 
+/// By course. One that is due has the whole state opened again.
 #[derive(Default)]
-pub(super) struct Resumption {
+pub(super) struct Resumptions(BTreeMap<String, Resumption>);
+
+impl Resumptions {
+    pub fn is_any_due(&mut self, default: &Engine) -> bool {
+        let mut courses = default.open_courses().into_iter().chain([(String::new(), default.clone())]);
+        courses.any(|(name, course)| self.0.entry(name).or_default().is_due(&course))
+    }
+}
+
+#[derive(Default)]
+struct Resumption {
     next_try: Option<Instant>,
     /// When it last resumed, and after what wait. A fault that comes back at once doubles the wait.
     last: Option<(Instant, Duration)>,
@@ -16,7 +30,7 @@ pub(super) struct Resumption {
 }
 
 impl Resumption {
-    pub fn is_due(&mut self, engine: &Engine) -> bool {
+    fn is_due(&mut self, engine: &Engine) -> bool {
         if self.is_hopeless || engine.halted().is_none() {
             return false;
         }

@@ -1,6 +1,7 @@
 //! `grainwise run`
 
 use std::{
+    collections::BTreeMap,
     path::{Path, PathBuf},
     time::Duration,
 };
@@ -15,14 +16,14 @@ use super::{
     context::{Context, StateArg},
     control::Control,
     logger,
-    resumption::Resumption,
-    setup::{ParameterArgs, SetupArgs},
+    resumption::Resumptions,
+    setup::{ParameterArgs, Setup, SetupArgs},
 };
 use crate::{
-    config::{Config, LogFormat},
-    daemon::{Daemon, DaemonOptions, StatusLog, is_to_be_taken, note_as_taken},
+    config::{Config, CourseConfig, LogFormat},
+    daemon::{CourseSources, Daemon, DaemonOptions, StatusLog, is_to_be_taken, note_as_taken},
     engine::{Engine, LaterErasures},
-    store::{StateDirectory, create_private, is_inside},
+    store::{create_private, is_inside},
     types::{Error, Invalid, Result},
 };
 
@@ -68,30 +69,55 @@ pub(super) struct RunArgs {
 impl RunArgs {
     pub fn run(self, context: &Context) -> Result<()> {
         let (mut config, directory) = (context.config.clone(), context.require_state(&self.state)?);
+        if context.course.is_some() {
+            return Err(Invalid::Argument.error("a daemon serves every course; leave out --course, and give a course's files under [courses.NAME] of --config"));
+        }
         config.http.allowed_origins.extend_from_slice(&self.allow_origin);
         let (watch, listen) =
             (self.watch.as_ref().or(config.watch.as_ref()), self.listen.as_ref().or(config.listen.as_ref()));
-        let status_log = self.status_log(context, directory, watch)?;
+        let sources = |(name, course): (&String, &CourseConfig)| {
+            (name.clone(), CourseSources { watch: course.watch.clone(), skills: course.skills.clone() })
+        };
+        let courses: BTreeMap<_, _> = config.courses.iter().map(sources).collect();
+        let inboxes: Vec<&PathBuf> =
+            watch.into_iter().chain(courses.values().filter_map(|course| course.watch.as_ref())).collect();
+        let status_log = self.status_log(context, directory, &inboxes)?;
         logger::send_to(status_log.clone());
         let mut signals = stop_signals()?;
-        let mut engine = when_free(directory, || self.prepare(context, directory))?;
+        let mut engine = when_free(directory, || prepare(&self.setup, context, (None, directory), &self.parameters))?;
+        for name in courses.keys() {
+            match prepare(
+                &SetupArgs::default(),
+                &context.of_course(name),
+                (Some(&engine), directory),
+                &ParameterArgs::default(),
+            ) {
+                Err(error) if error.is_bad_input() => return Err(error),
+                Err(error) => log::error!("the settings of the course {name:?} were not taken in: {error}"),
+                Ok(_) => {}
+            }
+        }
         let unnamed = if self.no_later_erasures { LaterErasures::None } else { LaterErasures::AtOrigin };
         engine.take_later_erasures(&self.erasures.clone().map_or(unnamed, LaterErasures::In))?;
         // The socket outlasts a reopening, so that clients wait meanwhile instead of being refused.
         let listener = listen.map(|address| serving::bind(address, directory)).transpose()?;
-        let mut resumption = Resumption::default();
+        let mut resumptions = Resumptions::default();
         loop {
             let control = Control::serve(engine.clone(), directory)?;
             let skills = self.setup.skills_path(context).map(Into::into);
             let (status_log, settings) = (Some(status_log.clone()), config.daemon.clone());
-            let daemon = Daemon::start(engine, DaemonOptions { watch: watch.cloned(), skills, status_log, settings })?;
+            let daemon = Daemon::start(
+                engine,
+                DaemonOptions { watch: watch.cloned(), skills, status_log, settings, courses: courses.clone() },
+            )?;
             let server = listener.as_ref().map(|listener| serving::start(&daemon, listener, &config)).transpose()?;
-            match watch {
-                Some(inbox) => log::info!("ready; watching {}", inbox.display()),
-                None if server.is_some() => log::info!("ready"),
-                None => log::warn!("ready, but no responses can arrive without --watch or --listen"),
+            match inboxes[..] {
+                [inbox] => log::info!("ready; watching {}", inbox.display()),
+                [_, ..] => log::info!("ready; watching {} inboxes", inboxes.len()),
+                [] if server.is_some() => log::info!("ready"),
+                [] => log::warn!("ready, but no responses can arrive without --watch or --listen"),
             }
-            while !resumption.is_due(daemon.engine()) {
+            while !resumptions.is_any_due(daemon.engine()) {
                 if signals.pending().any(|signal| [SIGTERM, SIGINT].contains(&signal)) {
                     log::info!("stopping");
                     drop(server);
@@ -105,50 +131,58 @@ impl RunArgs {
         }
     }
 
-    /// A skills file that broke while the daemon was down must not keep it down: the state has the last good one.
-    fn prepare(&self, context: &Context, directory: &Path) -> Result<Engine> {
-        let start = |args: &SetupArgs, context| {
-            let mut setup = args.prepare(context, Some(directory), &self.parameters)?;
-            if let (Some(engine), Some(table), Some(path)) =
-                (&setup.existing, &setup.options.skills, args.skills_path(context))
-                && !is_to_be_taken(engine, table, path)?
-            {
-                setup.options.skills = None;
-            }
-            let table = setup.options.skills.clone();
-            let engine = setup.start()?;
-            // It fails only on a halted engine, which goes on to answer reads.
-            table.iter().for_each(|table| drop(note_as_taken(&engine, table)));
-            Ok::<_, Error>(engine)
-        };
-        let has_skills_file = self.setup.skills_path(context).is_some_and(Path::exists);
-        match start(&self.setup, context) {
-            Err(error) if error.is_bad_input() && has_skills_file && StateDirectory::holds_state(directory) => {
-                let context = Context { config: Config { skills: None, ..context.config.clone() }, json: context.json };
-                let engine = start(&SetupArgs { skills: None, ..self.setup.clone() }, &context)?;
-                if engine.skills().rows.is_empty() {
-                    return Err(error);
-                }
-                log::error!("the skills file was not taken in, and the last good one stays: {error}");
-                Ok(engine)
-            }
-            other => other,
-        }
-    }
-
-    fn status_log(&self, context: &Context, state: &Path, inbox: Option<&PathBuf>) -> Result<StatusLog> {
+    fn status_log(&self, context: &Context, state: &Path, inboxes: &[&PathBuf]) -> Result<StatusLog> {
         let format =
             self.log_format.or(context.json.then_some(LogFormat::Json)).unwrap_or(context.config.daemon.log_format);
         let Some(path) = self.log.as_ref().or(context.config.log.as_ref()) else {
             return Ok(StatusLog::new(std::io::stderr(), format));
         };
         let is_under = |folder: &Path| is_inside(path, folder);
-        if is_under(state) || inbox.is_some_and(|inbox| is_under(inbox)) {
+        if is_under(state) || inboxes.iter().any(|inbox| is_under(inbox)) {
             return Err(
                 Invalid::path(path).error("the status log names students, so keep it outside the state and the inbox")
             );
         }
         Ok(StatusLog::new(create_private().append(true).open(path).map_err(Error::io("open", path))?, format))
+    }
+}
+
+/// Brings a course to its settings, in a state that may be open already. A skills file that broke while the daemon was
+/// down must not keep it down: the course has the last good one.
+fn prepare(
+    args: &SetupArgs,
+    context: &Context,
+    (state, directory): (Option<&Engine>, &Path),
+    parameters: &ParameterArgs,
+) -> Result<Engine> {
+    let read = |args: &SetupArgs, context| match state {
+        Some(state) => args.prepare_in(context, (Some(state.clone()), Some(directory)), parameters),
+        None => args.prepare(context, Some(directory), parameters),
+    };
+    let start = |mut setup: Setup| {
+        if let (Some(engine), Some(table), Some(path)) =
+            (&setup.existing, &setup.options.skills, args.skills_path(context))
+            && !is_to_be_taken(engine, table, path)?
+        {
+            setup.options.skills = None;
+        }
+        let table = setup.options.skills.clone();
+        let engine = setup.start()?;
+        // It fails only on a halted engine, which goes on to answer reads.
+        table.iter().for_each(|table| drop(note_as_taken(&engine, table)));
+        Ok::<_, Error>(engine)
+    };
+    match read(args, context).and_then(start) {
+        Err(error) if error.is_bad_input() && args.skills_path(context).is_some_and(Path::exists) => {
+            let context = Context { config: Config { skills: None, ..context.config.clone() }, ..context.clone() };
+            let setup = read(&SetupArgs { skills: None, ..args.clone() }, &context)?;
+            if setup.existing.as_ref().is_none_or(|engine| engine.skills().rows.is_empty()) {
+                return Err(error);
+            }
+            log::error!("the skills file was not taken in, and the last good one stays: {error}");
+            start(setup)
+        }
+        other => other,
     }
 }
 

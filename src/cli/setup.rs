@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{context::Context, input::InputArgs};
+use super::{context::Context, control::in_course, input::InputArgs};
 use crate::{
     config::{InputSettings, Preset},
     curriculum::{OVERALL, choose_levels, tag_level_sizes},
@@ -10,7 +10,7 @@ use crate::{
     input::Reader,
     model::{ParameterRow, Parameters},
     store::StateDirectory,
-    types::{Invalid, Log, Result, Tag, Time},
+    types::{Error, Invalid, Log, Result, Tag, Time},
 };
 
 #[derive(clap::Args, Clone, Debug, Default)]
@@ -45,6 +45,9 @@ pub(super) struct Setup {
     /// The input settings before the flags.
     pub input_before: InputSettings,
     pub existing: Option<Engine>,
+    /// Its state's default course, if there is a state.
+    state: Option<Engine>,
+    course: Option<String>,
     directory: Option<PathBuf>,
     parameters: Option<Parameters>,
     freeze: bool,
@@ -75,10 +78,22 @@ impl SetupArgs {
 
     /// Opens the state as it is, if there is one, and reads the tables.
     pub fn prepare(&self, context: &Context, directory: Option<&Path>, more: &ParameterArgs) -> Result<Setup> {
-        let existing = directory
-            .filter(|path| StateDirectory::holds_state(path))
-            .map(|path| Engine::open(path, &context.store_options()))
-            .transpose()?;
+        let held = directory.filter(|path| StateDirectory::holds_state(path));
+        let state = held.map(|path| Engine::open(path, &context.store_options())).transpose()?;
+        self.prepare_in(context, (state, directory), more)
+    }
+
+    /// The same for a state that is open already, or does not exist.
+    pub fn prepare_in(
+        &self,
+        context: &Context,
+        (state, directory): (Option<Engine>, Option<&Path>),
+        more: &ParameterArgs,
+    ) -> Result<Setup> {
+        let existing = match state.as_ref().map(|state| in_course(state, context.course.as_deref())).transpose() {
+            Err(Error::NotFound(_)) => None,
+            other => other?,
+        };
         let (remembered, picked) =
             existing.as_ref().map(|engine| (engine.settings().input, engine.picked_levels())).unwrap_or_default();
         let input_before = context.config.input.clone().unwrap_or(remembered);
@@ -88,7 +103,17 @@ impl SetupArgs {
             .map(|path| reader.read_rows(path, &ParameterRow::COLUMNS).map(|rows| Parameters { rows }))
             .transpose()?;
         let (directory, freeze) = (directory.map(Into::into), more.freeze || context.config.freeze);
-        Ok(Setup { options, reader, input_before, existing, directory, parameters, freeze })
+        Ok(Setup {
+            options,
+            reader,
+            input_before,
+            existing,
+            state,
+            course: context.course.clone(),
+            directory,
+            parameters,
+            freeze,
+        })
     }
 }
 
@@ -122,10 +147,15 @@ impl Setup {
 
     /// Makes the engine, or brings the existing one to the options.
     pub fn start(self) -> Result<Engine> {
-        let engine = match (self.existing, self.directory) {
-            (Some(engine), _) => engine.reconfigure(&self.options).map(|_| engine)?,
-            (None, Some(directory)) => Engine::open(directory, &self.options)?,
-            (None, None) => Engine::in_memory(&self.options)?,
+        let engine = match (self.existing, self.directory, self.course) {
+            (Some(engine), ..) => engine.reconfigure(&self.options).map(|_| engine)?,
+            (None, Some(directory), None) => Engine::open(directory, &self.options)?,
+            (None, Some(directory), Some(name)) => {
+                let open =
+                    || Engine::open(directory, &Options { store: self.options.store.clone(), ..Options::default() });
+                self.state.map_or_else(open, Ok)?.open_course(&name, &self.options)?
+            }
+            (None, None, _) => Engine::in_memory(&self.options)?,
         };
         self.parameters.iter().try_for_each(|parameters| engine.import_parameters(parameters))?;
         if self.freeze {

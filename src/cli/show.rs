@@ -112,6 +112,8 @@ fn print_profile(out: &mut dyn Write, profile: &Profile) -> Result<()> {
     print::line(out, format_args!("ability  {:+.2} (sd {:.2})", ability.mean, ability.sd))?;
     print::line(out, format_args!("growth   {:+.3} a month (sd {:.3})", ability.growth, ability.growth_sd))?;
     print_mastery(out, &profile.tracked)?;
+    let untracked: Vec<_> = profile.overrides.iter().filter(|node| node.level != *level).cloned().collect();
+    untracked.chunk_by(|one, other| one.level == other.level).try_for_each(|nodes| print_mastery(out, nodes))?;
     let weak = |skill: &SkillFeedback| {
         let why = if skill.behind { "behind the others" } else { "" };
         [skill.skill.clone(), format!("{:.2}", skill.p), format!("{:.2}", skill.p_others), why.into()]

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize, de::value::StrDeserializer};
 use crate::types::{Ambiguity, Error, Invalid, Result};
 
 /// The fields that [`InputSettings::columns`] can map.
-const FIELDS: [&str; 16] = [
+const FIELDS: [&str; 21] = [
     "student",
     "item",
     "correct",
@@ -26,6 +26,11 @@ const FIELDS: [&str; 16] = [
     "correct_answer",
     "score",
     "points",
+    "requires",
+    "difficulty",
+    "guess",
+    "confidence",
+    "class",
 ];
 
 /// How input files are read. The defaults suit every file that is not ambiguous.

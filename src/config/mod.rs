@@ -1,11 +1,13 @@
 //! Every setting, as plain data.
 
+mod course;
 mod input;
 mod mastery;
 mod model;
 mod service;
 
 use std::{
+    collections::BTreeMap,
     fs::File,
     io::Read,
     path::{Path, PathBuf},
@@ -13,13 +15,14 @@ use std::{
 
 use serde::{Deserialize, Deserializer, Serialize};
 
-pub(crate) use self::{input::zone_named, service::seconds};
 pub use self::{
+    course::CourseConfig,
     input::{DateOrder, Format, InputSettings, SkillRows, TimeUnit},
     mastery::MasterySettings,
     model::{ModelSettings, Preset},
     service::{DaemonSettings, HttpSettings, LogFormat, StoreSettings},
 };
+pub(crate) use self::{course::check_course_name, input::zone_named, service::seconds};
 use crate::types::{Result, refusal};
 
 const MAX_FILE_BYTES: u64 = 1 << 20;
@@ -57,6 +60,8 @@ pub struct Config {
     pub daemon: DaemonSettings,
     /// The limits of the HTTP server.
     pub http: HttpSettings,
+    /// The courses beside the default one.
+    pub courses: BTreeMap<String, CourseConfig>,
 }
 
 impl Config {
@@ -79,15 +84,46 @@ impl Config {
             return Err(refuse(&"it is not valid UTF-8; save it as UTF-8"));
         }
         let mut config: Self = toml::from_str(&text).map_err(|cause| refuse(&cause))?;
-        let Self { state, skills, parameters, watch, log, .. } = &mut config;
-        for named in [state, skills, parameters, watch, log].into_iter().flatten() {
+        let Self { state, skills, parameters, watch, log, courses, .. } = &mut config;
+        let of_courses =
+            courses.values_mut().flat_map(|course| [&mut course.skills, &mut course.parameters, &mut course.watch]);
+        for named in [state, skills, parameters, watch, log].into_iter().chain(of_courses).flatten() {
             *named = path.parent().unwrap_or(Path::new("")).join(&named);
         }
         config.check().map_err(|cause| refuse(&cause))?;
         Ok(config)
     }
 
+    /// With one course's settings in the place of the default course's.
+    pub(crate) fn of_course(&self, name: &str) -> Self {
+        let CourseConfig { skills, levels, parameters, freeze, watch, model, mastery, input } =
+            self.courses.get(name).cloned().unwrap_or_default();
+        let Self { state, listen, log, store, daemon, http, .. } = self;
+        let (state, listen, log, store, daemon, http) =
+            (state.clone(), listen.clone(), log.clone(), store.clone(), daemon.clone(), http.clone());
+        Self {
+            state,
+            skills,
+            levels,
+            parameters,
+            freeze,
+            watch,
+            listen,
+            log,
+            model,
+            mastery,
+            input,
+            store,
+            daemon,
+            http,
+            courses: BTreeMap::new(),
+        }
+    }
+
     fn check(&self) -> Result<()> {
+        for name in self.courses.keys() {
+            check_course_name(name).and_then(|()| self.of_course(name).check())?;
+        }
         self.model.iter().try_for_each(ModelSettings::check)?;
         self.mastery.iter().try_for_each(MasterySettings::check)?;
         self.input.iter().try_for_each(InputSettings::check)?;

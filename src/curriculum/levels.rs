@@ -2,7 +2,10 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::nodes::{MAX_LEVELS, OVERALL};
+use super::{
+    annotations::Annotations,
+    nodes::{MAX_LEVELS, OVERALL},
+};
 use crate::types::{Invalid, MAX_NAME_BYTES, MAX_SKILLS_PER_ITEM, Result, SkillsTable, TaskName, check_name};
 
 /// The levels that tasks' own tags speak of, with their numbers of nodes.
@@ -65,4 +68,10 @@ pub(crate) fn check_table(table: &SkillsTable) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// Refuses the annotations of a table that is read before its levels are settled. A wrong choice of those is told later.
+pub(crate) fn check_annotations(table: &SkillsTable, wanted: &[String]) -> Result<()> {
+    let offered = if wanted.is_empty() { table.level_sizes() } else { table.column_sizes() };
+    choose_levels(offered, wanted).map_or(Ok(()), |levels| Annotations::of(table, &levels).map(drop))
 }

@@ -2,6 +2,10 @@
 
 use smallvec::SmallVec;
 
+use super::{
+    annotations::{Annotations, ItemPrior},
+    prerequisites::Prerequisites,
+};
 use crate::types::{Id, Invalid, ItemId, Names, NodeId, Result, SkillsTable, Tag, TaskName};
 
 /// The name of the coarsest level, and of its only node.
@@ -37,6 +41,7 @@ struct Item {
     listed: bool,
     original: Option<ItemId>,
     scaffolds: Vec<ItemId>,
+    prior: ItemPrior,
 }
 
 #[derive(Clone, Debug)]
@@ -57,6 +62,8 @@ struct NodeFacts {
     skills: Vec<Node>,
     /// A skill's items.
     items: Vec<ItemId>,
+    prerequisites: Prerequisites<Node>,
+    confidence: Option<f32>,
 }
 
 /// Everything known about what is taught. It only grows: numbers never change their meaning.
@@ -97,6 +104,22 @@ impl Curriculum {
                 self.items[item].listed = true;
             }
             self.set_original(item, row.scaffold_of.as_deref());
+        }
+        // A table is checked before it is stored. One that an earlier release stored may mean something else by them.
+        let levels: Vec<String> = self.level_names().skip(1).map(Into::into).collect();
+        self.annotate(&Annotations::of(table, &levels).unwrap_or_default());
+    }
+
+    fn annotate(&mut self, annotations: &Annotations) {
+        for (item, name) in self.items.iter_mut().zip(self.item_names.iter()) {
+            item.prior = annotations.items.get(name).copied().unwrap_or_default();
+        }
+        for skill in self.nodes_at(self.finest()).to_vec() {
+            let (name, none) = (self.node_name(skill), Prerequisites::default());
+            let Prerequisites { skills, depth } = annotations.prerequisites.get(name).unwrap_or(&none);
+            let skills = skills.iter().filter_map(|name| self.find_node(skill.depth, name)).collect();
+            let (confidence, facts) = (annotations.confidences.get(name).copied(), &mut self.nodes[skill.id]);
+            (facts.prerequisites, facts.confidence) = (Prerequisites { skills, depth: *depth }, confidence);
         }
     }
 
@@ -182,6 +205,39 @@ impl Curriculum {
         level.names.look_up(name).map(|number| level.nodes[number])
     }
 
+    /// A name that several levels use means the coarsest.
+    pub fn require_node(&self, name: &str) -> Result<Node> {
+        (0..=self.finest()).find_map(|depth| self.find_node(depth, name)).ok_or_else(|| {
+            Invalid::UnknownNode(name.into())
+                .error(format!("there is no node or skill {name:?}; spell it as the skills table does"))
+        })
+    }
+
+    /// The same, but a skill of that name comes first.
+    pub fn require_skill_or_node(&self, name: &str) -> Result<Node> {
+        self.find_node(self.finest(), name).map_or_else(|| self.require_node(name), Ok)
+    }
+
+    /// One text for some nodes, which outlasts their numbers. It lists a unit's skills too, in case the unit goes.
+    pub fn key_of(&self, nodes: &[Node]) -> String {
+        let units = nodes.iter().filter(|node| (1..self.finest()).contains(&node.depth));
+        nodes
+            .iter()
+            .chain(units.flat_map(|&unit| self.skills_under(unit)))
+            .flat_map(|&node| [self.level_name(node.depth), self.node_name(node)])
+            .collect::<Vec<_>>()
+            .join("\0")
+    }
+
+    /// Those that are still there. One whose level has gone is looked for on the others.
+    pub fn nodes_of_key(&self, key: &str) -> Vec<Node> {
+        let find = |(level, name)| match self.depth_of(level) {
+            Some(depth) => self.find_node(depth, name),
+            None => (0..=self.finest()).rev().find_map(|depth| self.find_node(depth, name)),
+        };
+        names_in_key(key).filter_map(find).collect()
+    }
+
     /// The coarser nodes, root aside, that share a row with `node`. Where levels do not nest, a depth has several.
     pub fn ancestors(&self, node: Node) -> &[Node] {
         &self.nodes[node.id].ancestors
@@ -197,9 +253,38 @@ impl Curriculum {
         if node == Node::ROOT { self.nodes_at(self.finest()) } else { &self.nodes[node.id].skills }
     }
 
+    /// The same for a node of any level. A skill stands for itself.
+    pub fn skills_of(&self, node: Node) -> impl Iterator<Item = Node> {
+        let (own, under) =
+            if node.depth == self.finest() { (Some(node), &[][..]) } else { (None, self.skills_under(node)) };
+        own.into_iter().chain(under.iter().copied())
+    }
+
     /// A skill's items, scaffolds aside. Without levels, every item is the root's.
     pub fn originals_of(&self, skill: Node) -> impl Iterator<Item = ItemId> {
         self.nodes[skill.id].items.iter().copied().filter(|&item| self.original(item).is_none())
+    }
+
+    pub fn prerequisites(&self, skill: Node) -> &[Node] {
+        &self.nodes[skill.id].prerequisites.skills
+    }
+
+    /// The length of a skill's longest chain of prerequisites.
+    pub fn chain_length(&self, skill: Node) -> u32 {
+        self.nodes[skill.id].prerequisites.depth
+    }
+
+    /// How sure a skill's mastery must be, if its authors say.
+    pub fn confidence(&self, skill: Node) -> Option<f32> {
+        self.nodes[skill.id].confidence
+    }
+
+    pub fn has_item(&self, item: ItemId) -> bool {
+        item.index() < self.items.len()
+    }
+
+    pub fn item_prior(&self, item: ItemId) -> ItemPrior {
+        self.items[item].prior
     }
 
     pub fn item_count(&self) -> usize {
@@ -231,7 +316,13 @@ impl Curriculum {
         let item = self.item_names.intern(name);
         if item.index() == self.items.len() {
             let nodes = Nodes::from_slice(&[Node::ROOT]);
-            self.items.push(Item { nodes, listed: false, original: None, scaffolds: Vec::new() });
+            self.items.push(Item {
+                nodes,
+                listed: false,
+                original: None,
+                scaffolds: Vec::new(),
+                prior: ItemPrior::default(),
+            });
             if self.finest() == 0 {
                 self.nodes[0].items.push(item);
             }
@@ -246,8 +337,17 @@ impl Curriculum {
             let node = Node { depth, id: NodeId::at(self.nodes.len()) };
             level.nodes.push(node);
             let path = [Node::ROOT].into_iter().chain((depth > 0).then_some(node)).collect();
-            let (ancestors, skills, items) = Default::default();
-            self.nodes.push(NodeFacts { node, number_in_level, ancestors, path, skills, items });
+            let (ancestors, skills, items, prerequisites, confidence) = Default::default();
+            self.nodes.push(NodeFacts {
+                node,
+                number_in_level,
+                ancestors,
+                path,
+                skills,
+                items,
+                prerequisites,
+                confidence,
+            });
         }
         level.nodes[number_in_level]
     }
@@ -304,4 +404,9 @@ impl Curriculum {
         nodes.dedup();
         nodes
     }
+}
+
+/// The levels and nodes of [`Curriculum::key_of`].
+pub(crate) fn names_in_key(key: &str) -> impl Iterator<Item = (&str, &str)> {
+    key.split('\0').step_by(2).zip(key.split('\0').skip(1).step_by(2))
 }

@@ -1,5 +1,6 @@
 //! The long-running service around an engine: a queue with group commit, the sources, and the status log.
 
+mod courses;
 mod queue;
 mod reporter;
 mod scrubber;
@@ -7,30 +8,38 @@ mod skills_file;
 mod skills_watcher;
 mod sources;
 mod status_log;
+mod worker;
 
 use std::{
-    panic::{AssertUnwindSafe, catch_unwind, resume_unwind},
+    collections::{BTreeMap, BTreeSet},
     path::{Path, PathBuf},
     sync::Arc,
     thread::JoinHandle,
+    time::Duration,
 };
 
+use crossbeam_channel::{Receiver, RecvTimeoutError};
+
+use self::worker::Worker;
 pub(crate) use self::{
+    courses::CourseWorkers,
     queue::stopped,
     skills_file::{is_to_be_taken, note_as_taken},
 };
 pub use self::{
     queue::{Receipt, Sender},
     status_log::StatusLog,
+    worker::CourseSources,
 };
-use self::{reporter::Reporter, scrubber::scrub, skills_watcher::watch_skills, sources::EngineSink};
 use crate::{
     config::DaemonSettings,
     engine::{Engine, LaterErasures},
-    source::{Inbox, Source},
     store::is_inside,
-    types::{Counters, Error, Invalid, Result, spawn},
+    types::{Error, Invalid, Result, spawn},
 };
+
+const ERASURE_CHECK: Duration = Duration::from_millis(250);
+const ERASURE_RETRY: Duration = Duration::from_secs(30);
 
 /// What a daemon watches and where it reports.
 #[derive(Default)]
@@ -43,6 +52,8 @@ pub struct DaemonOptions {
     pub status_log: Option<StatusLog>,
     /// The queue's size and the timings.
     pub settings: DaemonSettings,
+    /// What to watch for other courses of the state, by name. Those not listed are served too.
+    pub courses: BTreeMap<String, CourseSources>,
 }
 
 /// Threads that feed an engine. Dropping it stops them, as [`Self::stop`] does.
@@ -57,79 +68,68 @@ pub struct DaemonOptions {
 /// # Ok::<(), grainwise::Error>(())
 /// ```
 pub struct Daemon {
-    engine: Engine,
-    sender: Sender,
-    /// These end once the channel beside them is dropped.
-    watchers: Option<(crossbeam_channel::Sender<()>, Vec<JoinHandle<()>>)>,
-    reporter: Option<(crossbeam_channel::Sender<()>, JoinHandle<()>)>,
-    writer: Option<JoinHandle<()>>,
+    default: Worker,
+    courses: Arc<CourseWorkers>,
+    /// It ends once the channel beside it is dropped.
+    eraser: Option<(crossbeam_channel::Sender<()>, JoinHandle<()>)>,
 }
 
 impl Daemon {
-    /// Starts feeding `engine`, which can still be used directly as well.
+    /// Starts feeding `engine` and the other courses of its state, which can still be used directly as well.
     pub fn start(engine: Engine, options: DaemonOptions) -> Result<Self> {
-        let DaemonOptions { watch, skills, status_log, settings } = options;
+        let DaemonOptions { watch, skills, status_log, settings, courses: sources } = options;
         settings.check()?;
+        let inboxes = watch.iter().chain(sources.values().filter_map(|course| course.watch.as_ref()));
+        check_apart(engine.directory(), &inboxes.collect::<Vec<_>>())?;
         engine.take_later_erasures(&LaterErasures::AtOrigin)?;
-        // A damaged journal halts the engine, which says so and still answers reads.
-        let _ = engine.check_before_writing();
-        let counters = Arc::new(Counters::default());
-        let (events, event_queue) = crossbeam_channel::bounded(256);
-        let sources: Vec<Box<dyn Source>> =
-            watch.iter().map(|path| open_inbox(path, &engine)).collect::<Result<_>>()?;
-        let sink = EngineSink { engine: engine.clone(), counters: Arc::clone(&counters), events };
-        let (sender, writer) = queue::start(engine.clone(), settings.queue, counters)?;
+        let names: BTreeSet<String> = sources.keys().cloned().chain(engine.courses()?).collect();
+        let mut daemon = Self {
+            default: Worker::start(engine.clone(), CourseSources { watch, skills }, status_log.clone(), &settings)?,
+            courses: Arc::new(CourseWorkers::new(engine.clone(), sources, status_log, settings)),
+            eraser: None,
+        };
+        for name in names {
+            match daemon.courses.serve(&name) {
+                Err(error) if error.is_bad_input() => return Err(error),
+                // One damaged course must not keep the others down.
+                Err(error) => log::error!("the course {name:?} is not served: {error}"),
+                Ok(_) => {}
+            }
+        }
         let (stop, stopping) = crossbeam_channel::bounded(0);
-        let mut daemon = Self { engine, sender, watchers: None, reporter: None, writer: Some(writer) };
-
-        if let Some(log) = status_log {
-            let (stop, stopping) = crossbeam_channel::bounded(0);
-            let reporter = Reporter::new(daemon.engine.clone(), daemon.sender(), log, &settings);
-            daemon.reporter = Some((stop, spawn("status", move || reporter.run(&event_queue, &stopping))?));
-        }
-        let threads = &mut daemon.watchers.insert((stop, Vec::new())).1;
-        if daemon.engine.directory().is_some() {
-            let stopping = stopping.clone();
-            threads.push(spawn_vital("scrubber", &daemon.engine, move |engine| scrub(engine, &stopping))?);
-        }
-        for mut source in sources {
-            let (sink, stopping) = (sink.clone(), stopping.clone());
-            threads.push(spawn_vital(source.name(), &daemon.engine, move |_| sink.follow(&mut *source, &stopping))?);
-        }
-        if let Some(path) = skills {
-            let at_start = daemon.engine.skills();
-            threads.push(spawn_vital("skills", &daemon.engine, move |engine| {
-                watch_skills(&path, engine, at_start, &stopping)
-            })?);
-        }
+        daemon.eraser = Some((stop, spawn("eraser", move || finish_erasures(&engine, &stopping))?));
         Ok(daemon)
     }
 
     /// The engine, to read from.
     pub fn engine(&self) -> &Engine {
-        &self.engine
+        &self.default.engine
     }
 
     /// A way in for responses, which any thread may clone and use.
     pub fn sender(&self) -> Sender {
-        self.sender.clone()
+        self.default.sender.clone()
     }
 
-    /// Reads what is complete in the inbox, answers every request in the queue, and checkpoints.
+    /// The same for another [course](Engine::course).
+    pub fn sender_to(&self, course: &str) -> Result<Sender> {
+        self.courses.serve(course).map(|(_, sender)| sender)
+    }
+
+    pub(crate) fn course_workers(&self) -> Arc<CourseWorkers> {
+        Arc::clone(&self.courses)
+    }
+
+    /// Reads what is complete in the inboxes, answers every request in the queues, and checkpoints.
     pub fn stop(mut self) -> Result<()> {
         self.drain()
     }
 
     fn drain(&mut self) -> Result<()> {
-        let watchers = self.watchers.take().map(|(_, threads)| threads).unwrap_or_default();
-        let mut panicked = watchers.into_iter().filter_map(|thread| thread.join().err()).count() > 0;
-        if let Some(writer) = self.writer.take() {
-            self.sender.close();
-            panicked |= writer.join().is_err();
-        }
-        let checkpointed = self.engine.checkpoint();
-        panicked |= self.reporter.take().map(|(_, thread)| thread).is_some_and(|thread| thread.join().is_err());
-        if panicked { Err(Error::Halted("one of the daemon's threads failed".into())) } else { checkpointed }
+        let erased = self.eraser.take().map(|(_, thread)| thread).map_or(Ok(()), JoinHandle::join);
+        let erased = erased.map_err(|_| Error::Halted("one of the daemon's threads failed".into()));
+        self.default.signal_stop();
+        self.courses.drain().and(self.default.drain()).and(erased)
     }
 }
 
@@ -140,24 +140,31 @@ impl Drop for Daemon {
     }
 }
 
-fn open_inbox(path: &Path, engine: &Engine) -> Result<Box<dyn Source>> {
-    if engine.directory().is_some_and(|state| is_inside(state, path) || is_inside(path, state)) {
-        return Err(Invalid::path(path).error("the inbox and the state directory overlap; keep each outside the other"));
+/// An inbox is read with all its folders.
+fn check_apart(state: Option<&Path>, inboxes: &[&PathBuf]) -> Result<()> {
+    let overlap = |one: &Path, other: &Path| is_inside(one, other) || is_inside(other, one);
+    for (place, inbox) in inboxes.iter().enumerate() {
+        if state.is_some_and(|state| overlap(state, inbox)) {
+            return Err(
+                Invalid::path(inbox).error("the inbox and the state directory overlap; keep each outside the other")
+            );
+        }
+        if let Some(other) = inboxes[..place].iter().find(|other| overlap(other, inbox)) {
+            return Err(Invalid::path(inbox).error(format!(
+                "the inboxes {} and {} overlap; give each course a folder outside the others",
+                other.display(),
+                inbox.display()
+            )));
+        }
     }
-    Ok(Box::new(Inbox::open(path, engine.reader())?))
+    Ok(())
 }
 
-/// Starts a thread without which input would be ignored in silence. If it panics, the engine halts, and so says so.
-fn spawn_vital(
-    name: &'static str,
-    engine: &Engine,
-    work: impl FnOnce(&Engine) + Send + 'static,
-) -> Result<JoinHandle<()>> {
-    let engine = engine.clone();
-    spawn(name, move || {
-        if let Err(panic) = catch_unwind(AssertUnwindSafe(|| work(&engine))) {
-            engine.halt(&format!("the {name} thread met a fault in grainwise"));
-            resume_unwind(panic);
-        }
-    })
+/// Takes out of the files those who were erased without waiting for that.
+fn finish_erasures(engine: &Engine, stopping: &Receiver<()>) {
+    let mut pause = ERASURE_CHECK;
+    while stopping.recv_timeout(pause) == Err(RecvTimeoutError::Timeout) {
+        pause = if engine.resume_erasures() { ERASURE_CHECK } else { ERASURE_RETRY };
+    }
+    engine.resume_erasures();
 }

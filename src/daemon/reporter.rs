@@ -116,6 +116,9 @@ impl Reporter {
                 ChangeKind::Mastery { .. } => {
                     (&mut second.mastery_lines, &mut unshown_mastery, LogEvent::Mastery(change))
                 }
+                ChangeKind::Merged { .. } | ChangeKind::Erased => {
+                    (&mut second.mastery_lines, &mut unshown_mastery, LogEvent::Info { message: change.to_string() })
+                }
             };
             if take_line(lines, limit) {
                 *unshown = unshown.saturating_sub(1);
@@ -156,7 +159,12 @@ impl Reporter {
             untagged: now.untagged.saturating_sub(before.untagged),
             halted: now.halted.clone(),
         };
-        self.log.write(&LogEvent::Summary(Box::new(digest)));
+        // The default course's line shows that the daemon is alive. Many idle others would only bury it.
+        let is_idle = (now.responses, &now.halted, Activity { rate: 0.0, ..activity })
+            == (before.responses, &None, Activity { rate: 0.0, ..*earlier });
+        if self.log.course.is_none() || !is_idle {
+            self.log.write(&LogEvent::Summary(Box::new(digest)));
+        }
         self.last_summary = (Instant::now(), now, activity);
     }
 }

@@ -16,25 +16,36 @@ use crate::{
 pub struct StatusLog {
     out: Arc<Mutex<dyn Write + Send>>,
     format: LogFormat,
+    pub(super) course: Option<Arc<str>>,
 }
 
 impl StatusLog {
     /// A log that writes each line whole to `out`.
     pub fn new(out: impl Write + Send + 'static, format: LogFormat) -> Self {
-        Self { out: Arc::new(Mutex::new(out)), format }
+        Self { out: Arc::new(Mutex::new(out)), format, course: None }
+    }
+
+    /// Its lines name the course.
+    pub(super) fn of_course(&self, name: &str) -> Self {
+        Self { course: Some(name.into()), ..self.clone() }
     }
 
     pub(crate) fn write(&self, event: &LogEvent) {
         #[derive(Serialize)]
         struct Line<'a> {
             at: Time,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            course: Option<&'a str>,
             #[serde(flatten)]
             event: &'a LogEvent,
         }
-        let at = Time::now();
+        let (at, course) = (Time::now(), self.course.as_deref());
         let line = match self.format {
-            LogFormat::Text => format!("{} {:<8} {event}", Time(at.0 - at.0 % 1000), event.name()),
-            LogFormat::Json => serde_json::to_string(&Line { at, event }).expect("events are plain data"),
+            LogFormat::Text => {
+                let course = course.map(|name| format!("[{name}] ")).unwrap_or_default();
+                format!("{} {:<8} {course}{event}", Time(at.0 - at.0 % 1000), event.name())
+            }
+            LogFormat::Json => serde_json::to_string(&Line { at, course, event }).expect("events are plain data"),
         };
         let mut out = self.out.lock();
         // A log that cannot be written must not stop the responses.

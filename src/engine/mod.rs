@@ -1,6 +1,7 @@
 //! The engine. Each folder may import only those before it: `identity`, `persist`, `state`, `write`, `rewrite`,
-//! `read`, `handle`.
+//! `courses`, `read`, `handle`.
 
+mod courses;
 mod handle;
 mod identity;
 mod persist;
@@ -11,10 +12,11 @@ mod write;
 
 pub(crate) use self::read::ResponseLog;
 pub use self::{
+    courses::{Erasure, LaterErasures},
     handle::Engine,
     persist::{TimelinePoint, TrajectoryPoint},
-    read::{Export, Focus, LevelStatus, PastResponse, Status},
-    rewrite::{Erasure, LaterErasures, Repair},
+    read::{ChangeFilter, Export, Focus, LevelStatus, ListedStudent, PastResponse, Status, StudentPage},
+    rewrite::Repair,
     state::{Change, ChangeKind, Changes, Cursor, Difference, Options, Settings},
-    write::{Replay, ReplayOptions, Verdict},
+    write::{Merge, Replay, ReplayOptions, Verdict},
 };

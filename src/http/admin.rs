@@ -2,29 +2,49 @@
 
 use axum::{
     Json,
-    extract::{Path, Query, State},
+    extract::{Path, Query},
 };
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 use super::{
-    app::AppState,
     body::{Body, JsonBody},
+    caller::Caller,
     refusal::{Checked, Refusal, Reply},
 };
 use crate::{
     api::{Erase, Reconfigure, ResetItem},
     engine::{Difference, Erasure, Options},
-    types::{Missing, Time},
+    types::{Missing, Result, Time},
 };
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub(super) struct Patience {
+    /// With false, it replies once the erasure is durable, and takes the students out of the files just afterwards.
+    wait: Option<bool>,
+}
+
+impl Patience {
+    async fn erase(self, caller: &Caller, students: Vec<String>) -> Result<Erasure> {
+        match self.wait {
+            Some(false) => caller.ask(Erase::Later(students)).await,
+            _ => caller.rewrite(Erase::Students(students)).await,
+        }
+    }
+}
 
 /// Erase a student
 ///
-/// Once it replies, no file of the state holds their name or responses. Repeating it is harmless.
-#[utoipa::path(delete, path = "/v1/students/{student}", tag = "admin", params(("student" = String, Path)),
+/// It covers every course. Once it replies, no file of the state holds their name or responses. Repeating it is harmless.
+#[utoipa::path(delete, path = "/v1/students/{student}", tag = "admin", params(("student" = String, Path), Patience),
     responses((status = 200, body = Erasure)))]
-pub(super) async fn erase_one(State(app): AppState, Checked(Path(student)): Checked<Path<String>>) -> Reply<Erasure> {
-    let erasure = app.rewrite(Erase::Students(vec![student])).await?;
+pub(super) async fn erase_one(
+    caller: Caller,
+    Checked(Path(student)): Checked<Path<String>>,
+    Checked(Query(patience)): Checked<Query<Patience>>,
+) -> Reply<Erasure> {
+    let erasure = patience.erase(&caller, vec![student]).await?;
     match erasure.unknown.first() {
         Some(student) => Err(Missing::student(student).into()),
         None => Ok(Json(erasure)),
@@ -41,12 +61,16 @@ pub(super) struct EraseRequest {
 }
 
 /// Erase many students at once
-#[utoipa::path(post, path = "/v1/erase", tag = "admin", request_body = EraseRequest,
+#[utoipa::path(post, path = "/v1/erase", tag = "admin", params(Patience), request_body = EraseRequest,
     responses((status = 200, body = Erasure)))]
-pub(super) async fn erase_many(State(app): AppState, JsonBody(request): JsonBody<EraseRequest>) -> Reply<Erasure> {
+pub(super) async fn erase_many(
+    caller: Caller,
+    Checked(Query(patience)): Checked<Query<Patience>>,
+    JsonBody(request): JsonBody<EraseRequest>,
+) -> Reply<Erasure> {
     match (request.students, request.inactive_since) {
-        (Some(students), None) => Ok(Json(app.rewrite(Erase::Students(students)).await?)),
-        (None, Some(since)) => Ok(Json(app.rewrite(Erase::InactiveSince(since)).await?)),
+        (Some(students), None) => Ok(Json(patience.erase(&caller, students).await?)),
+        (None, Some(since)) => Ok(Json(caller.rewrite(Erase::InactiveSince(since)).await?)),
         _ => Err(Refusal::bad("give either `students` or `inactive_since`")),
     }
 }
@@ -73,13 +97,13 @@ pub(super) struct DryRun {
     params(DryRun), request_body(content((String = "text/csv"), (inline(File) = "application/octet-stream"))),
     responses((status = 200, body = Difference)))]
 pub(super) async fn replace_skills(
-    State(app): AppState,
+    caller: Caller,
     Checked(Query(trial)): Checked<Query<DryRun>>,
     body: Body,
 ) -> Reply<Difference> {
-    let skills = app.run(move |engine| engine.reader().parse_skills("the body", &body.bytes)).await?;
+    let skills = caller.run(move |engine| engine.reader().parse_skills("the body", &body.bytes)).await?;
     let (options, dry_run) = (Box::new(Options::with_skills(skills)), trial.dry_run == Some(true));
-    Ok(Json(app.rewrite(Reconfigure { options, dry_run, rebuilds: false }).await?))
+    Ok(Json(caller.rewrite(Reconfigure { options, dry_run, rebuilds: false }).await?))
 }
 
 #[derive(Serialize, ToSchema)]
@@ -91,7 +115,7 @@ pub(super) struct Reset {
 /// Relearn an item whose key or text was fixed
 #[utoipa::path(post, path = "/v1/items/{item}/reset", tag = "admin", params(("item" = String, Path)),
     responses((status = 200, body = Reset)))]
-pub(super) async fn reset_item(State(app): AppState, Checked(Path(item)): Checked<Path<String>>) -> Reply<Reset> {
-    app.ask(ResetItem(item.clone())).await?;
+pub(super) async fn reset_item(caller: Caller, Checked(Path(item)): Checked<Path<String>>) -> Reply<Reset> {
+    caller.ask(ResetItem(item.clone())).await?;
     Ok(Json(Reset { item }))
 }

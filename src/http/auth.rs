@@ -1,8 +1,10 @@
 //! The gates that requests pass.
 
+use std::sync::Arc;
+
 use axum::{
     body::HttpBody,
-    extract::{Request, State},
+    extract::{MatchedPath, Query, Request, State},
     http::{HeaderValue, Method, StatusCode, header},
     middleware::Next,
     response::{IntoResponse, Response},
@@ -10,22 +12,33 @@ use axum::{
 
 use super::{
     app::{App, AppState},
+    caller::Caller,
+    courses::CourseName,
+    openapi,
     refusal::Refusal,
-    tokens::Access,
+    tokens::{Access, offered},
 };
-use crate::types::Result;
+use crate::{
+    api::Confinement,
+    types::{Result, shown},
+};
 
 /// Asks a request for a token, and marks every reply as private.
 pub(super) async fn gate(State(app): AppState, mut request: Request, next: Next) -> Response {
     let has_body = !request.body().is_end_stream();
-    let mut response = match admit(&app, &request) {
-        Ok(access) => {
-            request.extensions_mut().insert(access);
-            next.run(request).await
-        }
-        Err(refusal) => refusal.into_response(),
+    let name = request.extensions().get::<CourseName>().map(|name| name.0.clone());
+    let admitted = match admit(&app, name.as_deref(), &request) {
+        Ok(access) => app.course(name.as_deref()).await.map(|course| (access, course)).map_err(Refusal::from),
+        Err(refusal) => Err(refusal),
     };
-    app.metrics.count_reply(response.status());
+    let (mut response, course) = match admitted {
+        Ok((access, course)) => {
+            request.extensions_mut().insert(Caller { app, course: Arc::clone(&course), access });
+            (next.run(request).await, course)
+        }
+        Err(refusal) => (refusal.into_response(), Arc::clone(&app.default)),
+    };
+    course.metrics.count_reply(response.status());
     // A refusal may leave the body unread, which ends the connection; the client must not send on it again.
     let is_last = has_body && !response.status().is_success();
     let headers = response.headers_mut();
@@ -35,8 +48,10 @@ pub(super) async fn gate(State(app): AppState, mut request: Request, next: Next)
     response
 }
 
-fn admit(app: &App, request: &Request) -> Result<Access, Refusal> {
-    let access = app.tokens.access(request.headers()).ok_or_else(|| {
+fn admit(app: &App, course: Option<&str>, request: &Request) -> Result<Access, Refusal> {
+    let of_class = |token: Vec<u8>| app.engine_if_open(course)?.class_of_token(&token).map(|_| Access::Class(token));
+    let access = offered(request.headers()).and_then(|token| app.tokens.access(&token).or_else(|| of_class(token)));
+    let access = access.ok_or_else(|| {
         Refusal::new(
             StatusCode::UNAUTHORIZED,
             "no valid token; send it as `Authorization: Bearer TOKEN`, or as the Basic password",
@@ -56,14 +71,40 @@ fn admit(app: &App, request: &Request) -> Result<Access, Refusal> {
             "requests from other sites' pages are refused; call from a backend, or use the write-only token and --allow-origin",
         ));
     }
-    Ok(access)
+    check_parameters(app, request).map(|()| access)
 }
 
-/// Stands behind [`gate`], before routes that need the token that may do anything, or else `also`.
-pub(super) async fn only(State(also): State<Access>, request: Request, next: Next) -> Result<Response, Refusal> {
-    let cause = match request.extensions().get() {
-        Some(&access) if access == Access::Write || access == also => return Ok(next.run(request).await),
-        Some(Access::WriteOnly) => "this token only sends responses; use another",
+/// A misspelt parameter must not pass for none: a filter that is ignored shows too much.
+fn check_parameters(app: &App, request: &Request) -> Result<(), Refusal> {
+    let (Some(_), Some(route)) = (request.uri().query(), request.extensions().get::<MatchedPath>()) else {
+        return Ok(());
+    };
+    let Query(given) = Query::<Vec<(String, String)>>::try_from_uri(request.uri())?;
+    let Some(known) = openapi::query_parameters(app, route.as_str(), request.method()) else { return Ok(()) };
+    let Some((unknown, _)) = given.iter().find(|(name, _)| !known.contains(&name.as_str())) else { return Ok(()) };
+    let remedy = if known.is_empty() { "none".into() } else { known.join(", ") };
+    Err(Refusal::bad(format!("there is no query parameter {}; this route takes {remedy}", shown(unknown))))
+}
+
+/// Who may call a route, beside the token that may do anything.
+#[derive(Clone, Copy)]
+pub(super) enum Audience {
+    Nobody,
+    Senders,
+    Readers,
+    /// The route's requests must confine themselves to the class.
+    ReadersAndClasses,
+}
+
+/// Stands behind [`gate`].
+pub(super) async fn only(State(audience): State<Audience>, request: Request, next: Next) -> Result<Response, Refusal> {
+    let cause = match (request.extensions().get::<Caller>().map(|caller| &caller.access), audience) {
+        (Some(Access::Write), _)
+        | (Some(Access::WriteOnly), Audience::Senders)
+        | (Some(Access::Read), Audience::Readers | Audience::ReadersAndClasses)
+        | (Some(Access::Class(_)), Audience::ReadersAndClasses) => return Ok(next.run(request).await),
+        (Some(Access::Class(_)), _) => return Err(Confinement::refusal().into()),
+        (Some(Access::WriteOnly), _) => "this token only sends responses; use another",
         _ => "this token only reads; use the one that writes",
     };
     Err(Refusal::new(StatusCode::FORBIDDEN, cause))

@@ -85,6 +85,10 @@ impl<T: DeserializeOwned> FromRequest<Arc<App>> for JsonBody<T> {
 }
 
 impl Body {
+    pub fn json_or_default<T: DeserializeOwned + Default>(&self) -> Result<T, Refusal> {
+        if self.bytes.trim_ascii().is_empty() { Ok(T::default()) } else { self.json() }
+    }
+
     pub fn json<T: DeserializeOwned>(&self) -> Result<T, Refusal> {
         serde_json::from_slice(&self.bytes)
             .map_err(|cause| Refusal::bad(format!("the body cannot be read: {cause}; see /openapi.json")))

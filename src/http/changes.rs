@@ -2,28 +2,22 @@
 
 use std::time::Duration;
 
-use axum::{
-    Extension, Json,
-    extract::{Query, State},
-};
+use axum::{Extension, Json, extract::Query};
 use serde::Deserialize;
-use tokio::sync::watch;
 use utoipa::IntoParams;
 
 use super::{
-    app::AppState,
+    caller::Caller,
     refusal::{Checked, Refusal, Reply},
     socket::Socket,
 };
 use crate::{
     api::GetChanges,
-    engine::{Changes, Cursor, Engine},
+    engine::{ChangeFilter, Changes, Cursor},
 };
 
 const MOST_CHANGES: usize = 10_000;
 const LONGEST_WAIT_SECONDS: f64 = 60.0;
-const STOP_CHECK: Duration = Duration::from_millis(50);
-
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub(super) struct Following {
@@ -34,48 +28,46 @@ pub(super) struct Following {
     limit: Option<usize>,
     /// If there is no change yet, how many seconds to wait for one; at most 60.
     wait: Option<f64>,
+    /// Only this student's changes.
+    student: Option<String>,
+    /// Only those of the students who are in this class now.
+    class: Option<String>,
 }
 
-/// Switches and changes of mastery
+/// Switches, changes of mastery, merges and erasures
 ///
-/// They are numbered without gaps. After a void, an erasure, a rebuild or a restore, an older cursor gets 410: take
-/// the `cursor` of `/v1/status`, read the students again, and follow from there.
+/// Cursors outlast every correction. After a rebuild or a restore, an older one gets 410: follow again from 0.
 #[utoipa::path(get, path = "/v1/changes", tag = "changes", params(Following),
     responses((status = 200, body = Changes)))]
 pub(super) async fn changes(
-    State(app): AppState,
+    caller: Caller,
     Extension(socket): Extension<Socket>,
     Checked(Query(following)): Checked<Query<Following>>,
 ) -> Reply<Changes> {
-    let (after, limit) = (following.after.unwrap_or_default(), following.limit.unwrap_or(1000).clamp(1, MOST_CHANGES));
+    let (mut after, limit) =
+        (following.after.unwrap_or_default(), following.limit.unwrap_or(1000).clamp(1, MOST_CHANGES));
     let wait = Duration::try_from_secs_f64(following.wait.unwrap_or(0.0).clamp(0.0, LONGEST_WAIT_SECONDS));
     let wait = wait.map_err(|_| Refusal::bad("`wait` must be a number of seconds"))?;
-    let (mut head, mut stopping, deadline) =
-        (app.feed_head.clone(), app.stopping.clone(), tokio::time::Instant::now() + wait);
+    let (filter, mut stopping) =
+        (ChangeFilter { student: following.student, class: following.class }, caller.app.stopping.clone());
+    let (mut head, deadline) = (
+        (!wait.is_zero()).then(|| caller.course.feed_head(&stopping)).transpose()?,
+        tokio::time::Instant::now() + wait,
+    );
     loop {
-        head.mark_unchanged();
-        let page = app.ask(GetChanges { after, limit }).await?;
-        if page.changes.is_empty() && !wait.is_zero() {
+        head.iter_mut().for_each(|head| head.mark_unchanged());
+        let page = caller.ask(GetChanges { filter: filter.clone(), after, limit }).await?;
+        after = page.cursor;
+        if let Some(head) = head.as_mut().filter(|_| page.changes.is_empty()) {
+            // The others' changes may never let up.
             tokio::select! {
-                Ok(()) = head.changed() => continue,
+                biased;
+                () = tokio::time::sleep_until(deadline) => {}
                 _ = async { stopping.wait_for(|&is_stopping| is_stopping).await.is_ok() } => {}
                 () = socket.hung_up() => {}
-                () = tokio::time::sleep_until(deadline) => {}
+                Ok(()) = head.changed() => continue,
             }
         }
         return Ok(Json(page));
-    }
-}
-
-/// Passes each move of the feed's end to the requests that wait, until `is_done`.
-pub(super) fn relay(engine: &Engine, head: &watch::Sender<Cursor>, is_done: impl Fn() -> bool) {
-    while !is_done() {
-        let seen = *head.borrow();
-        let now = engine.wait_for_changes(seen, STOP_CHECK);
-        if now != seen {
-            head.send_replace(now);
-            // Under load the end moves at every commit, and waking for each would cost the writer a system call.
-            std::thread::sleep(Duration::from_millis(2));
-        }
     }
 }

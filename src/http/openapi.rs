@@ -1,11 +1,14 @@
 //! The OpenAPI document: paths and schemas from the handlers, and examples from `examples.json`, which a test
 //! plays against a daemon.
 
-use axum::{Json, extract::State};
+use axum::{Json, extract::State, http::Method};
 use serde_json::{Value, json};
 use utoipa::OpenApi;
 
-use super::{app::AppState, refusal::Refusal};
+use super::{
+    app::{App, AppState},
+    refusal::Refusal,
+};
 use crate::types::{Error, Time};
 
 #[derive(OpenApi)]
@@ -19,7 +22,24 @@ struct Common;
 #[utoipa::path(get, path = "/openapi.json",
     responses((status = 200, body = Object, example = json!({"openapi": "3.1.0"}))))]
 pub(super) async fn document(State(app): AppState) -> Json<Value> {
-    let mut api = json!(app.openapi.get().cloned().map(|routes| Common::openapi().merge_from(routes)));
+    Json(app.openapi.get().cloned().unwrap_or_default())
+}
+
+/// `None` if the route has no such method.
+pub(super) fn query_parameters<'a>(app: &'a App, route: &str, method: &Method) -> Option<Vec<&'a str>> {
+    // The other spellings of xAPI's paths are not listed.
+    let route = route.strip_suffix('/').filter(|rest| !rest.is_empty()).unwrap_or(route).replace("xAPI", "xapi");
+    let method = if method == Method::HEAD { "get".into() } else { method.as_str().to_ascii_lowercase() };
+    let parameters = app.openapi.get()?["paths"][route].get(method)?["parameters"].as_array().into_iter().flatten();
+    Some(parameters.filter(|one| one["in"] == "query").filter_map(|one| one["name"].as_str()).collect())
+}
+
+pub(super) fn describe(routes: utoipa::openapi::OpenApi) -> Value {
+    let mut api = json!(Common::openapi().merge_from(routes));
+    api["servers"] = json!([
+        {"url": "/", "description": "The default course."},
+        {"url": "/courses/{course}", "description": "Any other course.", "variables": {"course": {"default": "NAME"}}},
+    ]);
     api["components"]["securitySchemes"] =
         json!({"bearer": {"type": "http", "scheme": "bearer"}, "basic": {"type": "http", "scheme": "basic"}});
     api["security"] = json!([{"bearer": []}, {"basic": []}]);
@@ -34,7 +54,7 @@ pub(super) async fn document(State(app): AppState) -> Json<Value> {
         set_example(operation.get_mut("requestBody"), &example["request"]);
         set_example(operation["responses"].get_mut("200"), &example["reply"]);
     }
-    Json(api)
+    api
 }
 
 /// Adds what every operation has in common.

@@ -2,24 +2,21 @@
 
 use std::sync::Arc;
 
-use axum::{
-    extract::{FromRequest, State},
-    response::Response,
-};
+use axum::{extract::FromRequest, response::Response};
 use serde::{Deserialize, Serialize, de::IgnoredAny};
 use utoipa::ToSchema;
 
-use super::{
-    app::{App, AppState},
-    body::Body,
-    refusal::Refusal,
-};
+use super::{app::App, body::Body, caller::Caller, refusal::Refusal, tokens::Access};
 use crate::{
-    api::{Advised, Blamed, Forecasted, GetBlame, GetClass, GetDue, GetForecast, GetNext, Predict, Predicted, Scope},
+    api::{
+        Advised, Blamed, Forecasted, GetBlame, GetClass, GetDue, GetForecast, GetNext, Predict, Predicted, Scope, Who,
+    },
     engine::Focus,
-    model::{ClassGrid, NextOptions, Reviews, Within},
+    model::{ClassGrid, NextOptions, PLACEMENT_ITEMS, Reviews, Within},
     types::{ExamItem, Result, Tag, TaggedItem, Time},
 };
+
+const WHO: &str = "give either `students`, a list, or `student`, or `class`";
 
 /// A name. A whole number stands for its digits, as it does in a response.
 #[derive(Deserialize, ToSchema)]
@@ -84,6 +81,8 @@ pub(super) struct QueryBody {
     students: Option<Vec<Name>>,
     /// Short for a list of one.
     student: Option<Name>,
+    /// Or else a class. A class's token means its own.
+    class: Option<String>,
     /// The items to predict, rank or blame, or those of the exam.
     #[serde(alias = "exam", alias = "candidates")]
     items: Option<Vec<ItemBody>>,
@@ -101,6 +100,11 @@ pub(super) struct QueryBody {
     /// The most skills and items to list for each student. By default 5 skills, and 5 items or all those given, and
     /// every skill that is due.
     limit: Option<usize>,
+    /// For `next`: find out what the student knows, instead of teaching.
+    #[serde(default)]
+    placement: bool,
+    /// The most items that placement may ask; 30 by default.
+    placement_items: Option<u32>,
 }
 
 /// A query's lists, counted without keeping anything of them.
@@ -129,13 +133,22 @@ impl FromRequest<Arc<App>> for QueryBody {
 }
 
 impl QueryBody {
-    fn scope(&mut self) -> Result<Scope, Refusal> {
-        let students = match (self.students.take(), self.student.take()) {
-            (Some(students), None) => students.into_iter().map(Into::into).collect(),
-            (None, Some(student)) => vec![student.into()],
-            _ => return Err(Refusal::bad("give either `students`, a list, or `student`")),
+    /// Nobody in particular is everybody that the caller may see.
+    fn open_scope(&mut self) -> Result<Scope, Refusal> {
+        let who = match (self.students.take(), self.student.take(), self.class.take()) {
+            (Some(students), None, None) => Who::Students(students.into_iter().map(Into::into).collect()),
+            (None, Some(student), None) => Who::Students(vec![student.into()]),
+            (None, None, class) => class.map_or(Who::Everybody, Who::Class),
+            _ => return Err(Refusal::bad(WHO)),
         };
-        Ok(Scope { students: Some(students), focus: Focus { within: self.within.take(), at: self.at } })
+        Ok(Scope { who, focus: Focus { within: self.within.take(), at: self.at } })
+    }
+
+    fn scope(&mut self, caller: &Caller) -> Result<Scope, Refusal> {
+        let is_class = matches!(caller.access, Access::Class(_));
+        Some(self.open_scope()?)
+            .filter(|scope| is_class || !matches!(scope.who, Who::Everybody))
+            .ok_or_else(|| Refusal::bad(WHO))
     }
 
     fn exam(&mut self) -> Result<Vec<ExamItem>, Refusal> {
@@ -161,26 +174,30 @@ pub(super) struct Answers<T> {
 /// Uses `students`, `items` and `at`.
 #[utoipa::path(post, path = "/v1/predict", tag = "queries", request_body = QueryBody,
     responses((status = 200, body = Answers<Predicted>)))]
-pub(super) async fn predict(State(app): AppState, mut body: QueryBody) -> Result<Response, Refusal> {
-    Ok(app.ask_json(Predict { scope: body.scope()?, items: body.items()? }, |students| Answers { students }).await?)
+pub(super) async fn predict(caller: Caller, mut body: QueryBody) -> Result<Response, Refusal> {
+    Ok(caller
+        .ask_json(Predict { scope: body.scope(&caller)?, items: body.items()? }, |students| Answers { students })
+        .await?)
 }
 
 /// What to practise next
 ///
 /// Uses `students`, `within`, `at`, `limit`, `exclude` and `target`. Serve the first item, until `next` is empty. It
-/// ranks `items` if they are given, and otherwise draws from the items of the listed skills.
+/// ranks `items` if they are given, and otherwise draws from the items of the listed skills. With `placement`, it lists
+/// the most informative items until `placement.done`.
 #[utoipa::path(post, path = "/v1/next", tag = "queries", request_body = QueryBody,
     responses((status = 200, body = Answers<Advised>)))]
-pub(super) async fn next(State(app): AppState, mut body: QueryBody) -> Result<Response, Refusal> {
-    let (scope, candidates, usual) = (body.scope()?, body.items().ok(), NextOptions::default());
+pub(super) async fn next(caller: Caller, mut body: QueryBody) -> Result<Response, Refusal> {
+    let (scope, candidates, usual) = (body.scope(&caller)?, body.items().ok(), NextOptions::default());
     let options = NextOptions {
         skills: body.limit.unwrap_or(usual.skills),
         items: body.limit.unwrap_or(candidates.as_ref().map_or(usual.items, Vec::len)),
         candidates,
         exclude: body.exclude.into_iter().map(Into::into).collect(),
         target: body.target,
+        placement: body.placement_items.or(body.placement.then_some(PLACEMENT_ITEMS)),
     };
-    Ok(app.ask_json(GetNext { scope, options }, |students| Answers { students }).await?)
+    Ok(caller.ask_json(GetNext { scope, options }, |students| Answers { students }).await?)
 }
 
 /// What is due for review
@@ -188,12 +205,9 @@ pub(super) async fn next(State(app): AppState, mut body: QueryBody) -> Result<Re
 /// Uses `students`, `within`, `at` and `limit`. Without `students`, it is about everybody.
 #[utoipa::path(post, path = "/v1/due", tag = "queries", request_body = QueryBody,
     responses((status = 200, body = Answers<Reviews>)))]
-pub(super) async fn due(State(app): AppState, mut body: QueryBody) -> Result<Response, Refusal> {
-    let scope = match (&body.students, &body.student) {
-        (None, None) => Scope { students: None, focus: Focus { within: body.within, at: body.at } },
-        _ => body.scope()?,
-    };
-    Ok(app.ask_json(GetDue { scope, limit: body.limit }, |students| Answers { students }).await?)
+pub(super) async fn due(caller: Caller, mut body: QueryBody) -> Result<Response, Refusal> {
+    let scope = body.open_scope()?;
+    Ok(caller.ask_json(GetDue { scope, limit: body.limit }, |students| Answers { students }).await?)
 }
 
 /// The grid of students by skills
@@ -201,8 +215,8 @@ pub(super) async fn due(State(app): AppState, mut body: QueryBody) -> Result<Res
 /// With who needs help and what to reteach. Uses `students`, `within` and `at`.
 #[utoipa::path(post, path = "/v1/mastery", tag = "queries", request_body = QueryBody,
     responses((status = 200, body = ClassGrid)))]
-pub(super) async fn mastery(State(app): AppState, mut body: QueryBody) -> Result<Response, Refusal> {
-    Ok(app.ask_json(GetClass(body.scope()?), |grid| grid).await?)
+pub(super) async fn mastery(caller: Caller, mut body: QueryBody) -> Result<Response, Refusal> {
+    Ok(caller.ask_json(GetClass(body.scope(&caller)?), |grid| grid).await?)
 }
 
 /// The skill most likely at fault for a wrong answer
@@ -210,8 +224,10 @@ pub(super) async fn mastery(State(app): AppState, mut body: QueryBody) -> Result
 /// Uses `students`, `items` and `at`.
 #[utoipa::path(post, path = "/v1/blame", tag = "queries", request_body = QueryBody,
     responses((status = 200, body = Answers<Blamed>)))]
-pub(super) async fn blame(State(app): AppState, mut body: QueryBody) -> Result<Response, Refusal> {
-    Ok(app.ask_json(GetBlame { scope: body.scope()?, items: body.items()? }, |students| Answers { students }).await?)
+pub(super) async fn blame(caller: Caller, mut body: QueryBody) -> Result<Response, Refusal> {
+    Ok(caller
+        .ask_json(GetBlame { scope: body.scope(&caller)?, items: body.items()? }, |students| Answers { students })
+        .await?)
 }
 
 /// Expected exam scores, with 90% intervals
@@ -219,6 +235,8 @@ pub(super) async fn blame(State(app): AppState, mut body: QueryBody) -> Result<R
 /// Uses `students`, `items` and `at`, the exam's date.
 #[utoipa::path(post, path = "/v1/forecast", tag = "queries", request_body = QueryBody,
     responses((status = 200, body = Answers<Forecasted>)))]
-pub(super) async fn forecast(State(app): AppState, mut body: QueryBody) -> Result<Response, Refusal> {
-    Ok(app.ask_json(GetForecast { scope: body.scope()?, exam: body.exam()? }, |students| Answers { students }).await?)
+pub(super) async fn forecast(caller: Caller, mut body: QueryBody) -> Result<Response, Refusal> {
+    Ok(caller
+        .ask_json(GetForecast { scope: body.scope(&caller)?, exam: body.exam()? }, |students| Answers { students })
+        .await?)
 }

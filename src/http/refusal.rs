@@ -42,6 +42,7 @@ impl From<Error> for Refusal {
             Error::Busy => StatusCode::TOO_MANY_REQUESTS,
             Error::Halted(_) => StatusCode::SERVICE_UNAVAILABLE,
             Error::Input(Detail { kind: Invalid::OverLimit { .. }, .. }) => StatusCode::PAYLOAD_TOO_LARGE,
+            Error::Input(Detail { kind: Invalid::OutsideClass, .. }) => StatusCode::FORBIDDEN,
             _ if error.is_bad_input() => StatusCode::BAD_REQUEST,
             _ => {
                 log::error!("a request failed: {error}");

@@ -2,13 +2,13 @@
 
 use std::time::Instant;
 
-use axum::{Extension, Json, extract::State};
+use axum::Json;
 use serde::{Serialize, de::IgnoredAny};
 use utoipa::ToSchema;
 
 use super::{
-    app::{App, AppState},
     body::Body,
+    caller::Caller,
     refusal::{Refusal, Reply},
     tokens::Access,
 };
@@ -60,38 +60,38 @@ pub(super) struct Verdicts {
 /// Takes an object, an array or JSON Lines, and replies once they are durable. A bad response stops no other.
 #[utoipa::path(post, path = "/v1/responses", tag = "responses", request_body = Vec<ResponseBody>,
     responses((status = 200, body = Verdicts)))]
-pub(super) async fn post(State(app): AppState, Extension(access): Extension<Access>, body: Body) -> Reply<Verdicts> {
-    let mut submission = app.parse(&body, BodyReader::responses).await?;
+pub(super) async fn post(caller: Caller, body: Body) -> Reply<Verdicts> {
+    let mut submission = caller.parse(&body, BodyReader::responses).await?;
     if submission.records().all(|record| matches!(record, Err(Omission::Rejected(_))))
         && let Some(Err(cause)) = serde_json::Deserializer::from_slice(&body.bytes).into_iter::<IgnoredAny>().next()
     {
         return Err(Refusal::bad(format!("the body is not JSON ({cause}); send an object, an array or JSON Lines")));
     }
     let ignored = std::mem::take(&mut submission.ignored);
-    let mut results = app.submit(submission).await?;
-    for verdict in results.iter_mut().filter(|_| access == Access::WriteOnly) {
+    let mut results = caller.submit(submission).await?;
+    for verdict in results.iter_mut().filter(|_| caller.access == Access::WriteOnly) {
         (verdict.p_correct, verdict.level, verdict.changes) = Default::default();
     }
     Ok(Json(Verdicts { results, ignored }))
 }
 
-impl App {
+impl Caller {
     pub async fn parse<T: Send + 'static>(
         &self,
         body: &Body,
         parse: fn(&BodyReader, &[u8], Time, usize) -> Result<T>,
     ) -> Result<T> {
-        let (reader, bytes, most) = (self.engine.body_reader(), body.bytes.clone(), self.settings.max_batch);
+        let (reader, bytes, most) = (self.course.engine.body_reader(), body.bytes.clone(), self.app.settings.max_batch);
         let read = move |_: &Engine| parse(&reader, &bytes, Time::now(), most);
-        if body.bytes.len() <= INLINE_BYTES { read(&self.engine) } else { self.run(read).await }
+        if body.bytes.len() <= INLINE_BYTES { read(&self.course.engine) } else { self.run(read).await }
     }
 
     /// Sends a request to the writer, and returns a verdict for each of its records.
     pub async fn submit(&self, submission: Submission) -> Result<Vec<Verdict>> {
         let ((reply, receipt), began) = (tokio::sync::oneshot::channel(), Instant::now());
-        self.sender.submit(|_| submission, Box::new(move |verdicts| drop(reply.send(verdicts))), false)?;
+        self.course.sender.submit(|_| submission, Box::new(move |verdicts| drop(reply.send(verdicts))), false)?;
         let verdicts = receipt.await.map_err(|_| stopped())??;
-        self.metrics.acknowledgement_seconds.observe(began.elapsed().as_secs_f64());
+        self.course.metrics.acknowledgement_seconds.observe(began.elapsed().as_secs_f64());
         Ok(verdicts)
     }
 }

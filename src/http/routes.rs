@@ -11,14 +11,20 @@ use tower_http::cors::{AllowHeaders, AllowOrigin, CorsLayer};
 use utoipa_axum::{router::OpenApiRouter, routes};
 
 use super::{
-    admin, app::App, auth, changes, openapi, page, queries, responses, service, students, tokens::Access, xapi,
+    admin,
+    app::App,
+    auth::{self, Audience},
+    changes, classes, courses, decisions, openapi, page, queries, responses, service, students, xapi,
 };
 
 /// All the routes, and those for a connection over the limit.
 pub(super) fn routers(app: &Arc<App>) -> (Router, Router) {
-    let only = |also| middleware::from_fn_with_state(also, auth::only);
+    let only = |audience| middleware::from_fn_with_state(audience, auth::only);
     let probes = OpenApiRouter::default().routes(routes!(service::healthz)).routes(routes!(service::readyz));
-    let reading = OpenApiRouter::default()
+    let for_classes = OpenApiRouter::default()
+        .routes(routes!(classes::students))
+        .routes(routes!(classes::list))
+        .routes(routes!(classes::one))
         .routes(routes!(students::profile))
         .routes(routes!(students::responses))
         .routes(routes!(queries::predict))
@@ -28,11 +34,14 @@ pub(super) fn routers(app: &Arc<App>) -> (Router, Router) {
         .routes(routes!(queries::blame))
         .routes(routes!(queries::forecast))
         .routes(routes!(changes::changes))
-        .routes(routes!(service::status))
-        .routes(routes!(service::metrics))
         .routes(routes!(page::page))
         .routes(routes!(openapi::document))
-        .route_layer(only(Access::Read));
+        .route_layer(only(Audience::ReadersAndClasses));
+    let reading = OpenApiRouter::default()
+        .routes(routes!(service::status))
+        .routes(routes!(service::metrics))
+        .routes(routes!(courses::list))
+        .route_layer(only(Audience::Readers));
     let writing = OpenApiRouter::default()
         .routes(routes!(students::void))
         .routes(routes!(students::pin, students::unpin))
@@ -40,7 +49,14 @@ pub(super) fn routers(app: &Arc<App>) -> (Router, Router) {
         .routes(routes!(admin::erase_many))
         .routes(routes!(admin::replace_skills))
         .routes(routes!(admin::reset_item))
-        .route_layer(only(Access::Write));
+        .routes(routes!(decisions::set_override, decisions::remove_override))
+        .routes(routes!(decisions::reset))
+        .routes(routes!(decisions::accept_placement))
+        .routes(routes!(decisions::merge))
+        .routes(routes!(classes::set, classes::remove))
+        .routes(routes!(classes::replace_token, classes::revoke_token))
+        .routes(routes!(courses::set))
+        .route_layer(only(Audience::Nobody));
     let mut statements = OpenApiRouter::default().routes(routes!(xapi::post, xapi::put));
     // Ralph spells the path so.
     for path in ["/xapi/statements/", "/xAPI/statements", "/xAPI/statements/"] {
@@ -57,12 +73,14 @@ pub(super) fn routers(app: &Arc<App>) -> (Router, Router) {
     };
     let gate = || middleware::from_fn_with_state(Arc::clone(app), auth::gate);
     let [sending, statements] =
-        [sending, statements].map(|routes| finish(routes.route_layer(only(Access::WriteOnly))).layer(gate()));
+        [sending, statements].map(|routes| finish(routes.route_layer(only(Audience::Senders))).layer(gate()));
     let xapi = statements.merge(finish(about)).layer(middleware::map_response(xapi::with_version));
-    let (gated, probes) =
-        (finish(reading.merge(writing)).fallback(service::no_such_path).layer(gate()), finish(probes));
+    let (gated, probes) = (
+        finish(for_classes.merge(reading).merge(writing)).fallback(service::no_such_path).layer(gate()),
+        finish(probes),
+    );
     let all = sending.merge(xapi).layer(cross_origin(&app.settings.allowed_origins)).merge(probes.clone()).merge(gated);
-    app.openapi.get_or_init(|| document.unwrap_or_default());
+    app.openapi.get_or_init(|| openapi::describe(document.unwrap_or_default()));
     (all.with_state(Arc::clone(app)), probes.fallback(service::too_many_connections).with_state(Arc::clone(app)))
 }
 

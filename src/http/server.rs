@@ -2,12 +2,13 @@
 
 use std::{
     net::{SocketAddr, TcpListener},
+    sync::Arc,
     thread::JoinHandle,
 };
 
 use tokio::sync::watch;
 
-use super::{app::App, changes, connections, tokens::Tokens};
+use super::{app::App, connections, tokens::Tokens};
 use crate::{
     config::HttpSettings,
     daemon::Daemon,
@@ -48,12 +49,11 @@ impl HttpServer {
         let listener = runtime.block_on(async { connections::listen(listener) }).map_err(&failed)?;
 
         let (stop, stopping) = watch::channel(false);
-        let (head, follower) = watch::channel(daemon.engine().cursor());
-        let app = App::new(daemon, tokens, settings, follower, stopping);
-        let engine = app.engine.clone();
+        let app = App::new(daemon, tokens, settings, stopping);
         let thread = spawn("http", move || {
-            let serving = runtime.spawn(connections::serve(listener, app));
-            changes::relay(&engine, &head, || serving.is_finished());
+            let _ = runtime.block_on(runtime.spawn(connections::serve(listener, Arc::clone(&app))));
+            drop(runtime);
+            app.join_relays();
         })?;
         Ok(Self { address, stop, thread: Some(thread) })
     }

@@ -1,7 +1,7 @@
 //! The daemon's health and status, and the answers for routes that do not exist.
 
 use axum::{
-    Json,
+    Extension, Json,
     extract::State,
     http::{StatusCode, header},
     response::IntoResponse,
@@ -10,6 +10,8 @@ use prometheus_client::encoding::text::encode;
 
 use super::{
     app::AppState,
+    caller::Caller,
+    courses::CourseName,
     refusal::{Refusal, Reply},
 };
 use crate::{api::GetStatus, engine::Status, types::Error};
@@ -22,9 +24,14 @@ pub(super) async fn healthz() -> &'static str {
 
 /// Responses are being accepted
 #[utoipa::path(get, path = "/readyz", tag = "service", security(()), responses((status = 200, body = String)))]
-pub(super) async fn readyz(State(app): AppState) -> Result<&'static str, Refusal> {
+pub(super) async fn readyz(
+    State(app): AppState,
+    course: Option<Extension<CourseName>>,
+) -> Result<&'static str, Refusal> {
+    let engine = app.engine_if_open(course.as_ref().map(|name| &*name.0.0));
+    let engine = engine.ok_or_else(|| Refusal::new(StatusCode::NOT_FOUND, "no such course is being served"))?;
     // This route needs no token, so it does not give the cause, which names paths.
-    match app.engine.halted() {
+    match engine.halted() {
         Some(_) => Err(Error::Halted("a write failed; see the status log".into()).into()),
         None => Ok("ready\n"),
     }
@@ -32,8 +39,8 @@ pub(super) async fn readyz(State(app): AppState) -> Result<&'static str, Refusal
 
 /// The state in figures
 #[utoipa::path(get, path = "/v1/status", tag = "service", responses((status = 200, body = Status)))]
-pub(super) async fn status(State(app): AppState) -> Reply<Status> {
-    Ok(Json(app.ask(GetStatus).await?))
+pub(super) async fn status(caller: Caller) -> Reply<Status> {
+    Ok(Json(caller.ask(GetStatus).await?))
 }
 
 pub(super) async fn no_such_path() -> Refusal {
@@ -48,14 +55,15 @@ const CONTENT_TYPE: &str = "application/openmetrics-text; version=1.0.0; charset
 
 /// Prometheus metrics
 #[utoipa::path(get, path = "/metrics", tag = "metrics", responses((status = 200, body = String)))]
-pub(super) async fn metrics(State(app): AppState) -> Result<impl IntoResponse, Refusal> {
-    let (status, mut text) = (app.ask(GetStatus).await?, String::new());
-    encode(&mut text, &app.metrics.registry(&status, &app.sender.activity())).expect("writing to a string cannot fail");
+pub(super) async fn metrics(caller: Caller) -> Result<impl IntoResponse, Refusal> {
+    let (status, mut text) = (caller.ask(GetStatus).await?, String::new());
+    encode(&mut text, &caller.course.metrics.registry(&status, &caller.course.sender.activity()))
+        .expect("writing to a string cannot fail");
     Ok(([(header::CONTENT_TYPE, CONTENT_TYPE)], text))
 }
 
 pub(super) async fn too_many_connections(State(app): AppState) -> impl IntoResponse {
-    app.metrics.count_reply(StatusCode::SERVICE_UNAVAILABLE);
+    app.default.metrics.count_reply(StatusCode::SERVICE_UNAVAILABLE);
     (
         [(header::RETRY_AFTER, "1")],
         Refusal::new(StatusCode::SERVICE_UNAVAILABLE, "too many connections; try again shortly"),

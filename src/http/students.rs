@@ -2,14 +2,14 @@
 
 use axum::{
     Json,
-    extract::{Path, Query, State},
+    extract::{Path, Query},
 };
 use serde::Deserialize;
 use utoipa::{IntoParams, ToSchema};
 
 use super::{
-    app::AppState,
     body::JsonBody,
+    caller::Caller,
     refusal::{Checked, Reply},
 };
 use crate::{
@@ -31,34 +31,31 @@ pub(super) struct AtQuery {
 #[utoipa::path(get, path = "/v1/students/{student}", tag = "students", params(("student" = String, Path), AtQuery),
     responses((status = 200, body = Profile)))]
 pub(super) async fn profile(
-    State(app): AppState,
+    caller: Caller,
     Checked(Path(student)): Checked<Path<String>>,
     Checked(Query(moment)): Checked<Query<AtQuery>>,
 ) -> Reply<Profile> {
-    Ok(Json(app.ask(GetProfile { student, at: moment.at }).await?))
+    Ok(Json(caller.ask(GetProfile { student, at: moment.at }).await?))
 }
 
 /// One student's responses
 #[utoipa::path(get, path = "/v1/students/{student}/responses", tag = "students", params(("student" = String, Path)),
     responses((status = 200, body = StudentHistory)))]
-pub(super) async fn responses(
-    State(app): AppState,
-    Checked(Path(student)): Checked<Path<String>>,
-) -> Reply<StudentHistory> {
-    Ok(Json(app.ask(GetResponses { student }).await?))
+pub(super) async fn responses(caller: Caller, Checked(Path(student)): Checked<Path<String>>) -> Reply<StudentHistory> {
+    Ok(Json(caller.ask(GetResponses { student }).await?))
 }
 
 /// Void a response
 ///
-/// The student is recomputed without it, and the change feed starts a new epoch.
+/// The student is recomputed without it, and the change feed says what that changed.
 #[utoipa::path(delete, path = "/v1/students/{student}/responses/{id}", tag = "students",
     params(("student" = String, Path), ("id" = String, Path)),
     responses((status = 200, body = Voided)))]
 pub(super) async fn void(
-    State(app): AppState,
+    caller: Caller,
     Checked(Path((student, id))): Checked<Path<(String, String)>>,
 ) -> Reply<Voided> {
-    Ok(Json(app.ask(VoidResponse { student, id }).await?))
+    Ok(Json(caller.ask(VoidResponse { student, id }).await?))
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -73,16 +70,16 @@ pub(crate) struct Pin {
     params(("student" = String, Path)), request_body = Pin,
     responses((status = 200, body = Profile)))]
 pub(super) async fn pin(
-    State(app): AppState,
+    caller: Caller,
     Checked(Path(student)): Checked<Path<String>>,
     JsonBody(pin): JsonBody<Pin>,
 ) -> Reply<Profile> {
-    Ok(Json(app.ask(SetPin { student, level: Some(pin.level) }).await?))
+    Ok(Json(caller.ask(SetPin { student, level: Some(pin.level) }).await?))
 }
 
 /// Let the evidence decide a student's level again
 #[utoipa::path(delete, path = "/v1/students/{student}/pin", tag = "students", params(("student" = String, Path)),
     responses((status = 200, body = Profile)))]
-pub(super) async fn unpin(State(app): AppState, Checked(Path(student)): Checked<Path<String>>) -> Reply<Profile> {
-    Ok(Json(app.ask(SetPin { student, level: None }).await?))
+pub(super) async fn unpin(caller: Caller, Checked(Path(student)): Checked<Path<String>>) -> Reply<Profile> {
+    Ok(Json(caller.ask(SetPin { student, level: None }).await?))
 }

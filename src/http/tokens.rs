@@ -20,12 +20,14 @@ pub struct Tokens {
     write_only: Option<[u8; 32]>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 pub(super) enum Access {
     Read,
     Write,
     /// Sending responses, and learning nothing of any student.
     WriteOnly,
+    /// Reading one class, by this token.
+    Class(Vec<u8>),
 }
 
 impl Tokens {
@@ -62,21 +64,23 @@ impl Tokens {
     }
 
     /// Hashes are compared, so that not even a token's length shows in the time taken.
-    pub(super) fn access(&self, headers: &HeaderMap) -> Option<Access> {
-        let (scheme, credentials) = headers.get(header::AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
-        let offered = if scheme.eq_ignore_ascii_case("bearer") {
-            Sha256::digest(credentials.trim())
-        } else if scheme.eq_ignore_ascii_case("basic") {
-            let pair = general_purpose::STANDARD.decode(credentials.trim()).ok()?;
-            Sha256::digest(pair.splitn(2, |&byte| byte == b':').nth(1)?)
-        } else {
-            return None;
-        };
+    pub(super) fn access(&self, offered: &[u8]) -> Option<Access> {
+        let offered = Sha256::digest(offered);
         let tokens =
             [(Some(self.write), Access::Write), (Some(self.read), Access::Read), (self.write_only, Access::WriteOnly)];
         let matches = |token: [u8; 32]| bool::from(token.ct_eq(offered.as_slice()));
         tokens.map(|(token, access)| token.is_some_and(matches).then_some(access)).into_iter().flatten().next()
     }
+}
+
+/// The token that a request shows.
+pub(super) fn offered(headers: &HeaderMap) -> Option<Vec<u8>> {
+    let (scheme, credentials) = headers.get(header::AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
+    if scheme.eq_ignore_ascii_case("basic") {
+        let pair = general_purpose::STANDARD.decode(credentials.trim()).ok()?;
+        return pair.splitn(2, |&byte| byte == b':').nth(1).map(Vec::from);
+    }
+    scheme.eq_ignore_ascii_case("bearer").then(|| credentials.trim().into())
 }
 
 fn load_token(variable: &str, path: &Path) -> Result<String> {

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use axum::{
     Json,
     body::Bytes,
-    extract::{Query, State},
+    extract::Query,
     http::{HeaderMap, HeaderValue, StatusCode, header},
 };
 use serde::{Deserialize, Serialize};
@@ -13,8 +13,8 @@ use utoipa::{IntoParams, ToSchema};
 use uuid::Builder;
 
 use super::{
-    app::{App, AppState},
     body::Body,
+    caller::Caller,
     refusal::{Checked, Refusal, Reply},
 };
 use crate::{
@@ -32,9 +32,9 @@ pub(super) const VERSION: &str = "1.0.3";
 /// known id with other content with 409.
 #[utoipa::path(post, path = "/xapi/statements", tag = "xapi", request_body = Object,
     params(("X-Experience-API-Version" = Option<String>, Header)), responses((status = 200, body = Vec<String>)))]
-pub(super) async fn post(State(app): AppState, headers: HeaderMap, body: Body) -> Reply<Vec<String>> {
-    let (statements, ids) = read(&app, &headers, body).await?;
-    store(&app, statements, ids).await.map(Json)
+pub(super) async fn post(caller: Caller, headers: HeaderMap, body: Body) -> Reply<Vec<String>> {
+    let (statements, ids) = read(&caller, &headers, body).await?;
+    store(&caller, statements, ids).await.map(Json)
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -49,12 +49,12 @@ pub(super) struct StatementQuery {
 #[utoipa::path(put, path = "/xapi/statements", tag = "xapi", request_body = Object,
     params(StatementQuery, ("X-Experience-API-Version" = Option<String>, Header)), responses((status = 204)))]
 pub(super) async fn put(
-    State(app): AppState,
+    caller: Caller,
     Checked(Query(named)): Checked<Query<StatementQuery>>,
     headers: HeaderMap,
     body: Body,
 ) -> Result<StatusCode, Refusal> {
-    let (statements, mut ids) = read(&app, &headers, body).await?;
+    let (statements, mut ids) = read(&caller, &headers, body).await?;
     let [id] = ids.as_mut_slice() else {
         return Err(Refusal::bad("PUT takes one statement; use POST for several"));
     };
@@ -64,7 +64,7 @@ pub(super) async fn put(
         return Err(Refusal::bad("the statement's `id` differs from `statementId`; make them the same"));
     }
     id.get_or_insert(given);
-    store(&app, statements, ids).await.map(|_| StatusCode::NO_CONTENT)
+    store(&caller, statements, ids).await.map(|_| StatusCode::NO_CONTENT)
 }
 
 #[derive(Serialize, ToSchema)]
@@ -85,7 +85,11 @@ pub(super) async fn with_version(mut response: axum::response::Response) -> axum
 }
 
 /// A request's statements, with the id of each that has one. Ralph sends no version.
-async fn read(app: &App, headers: &HeaderMap, mut body: Body) -> Result<(Submission, Vec<Option<String>>), Refusal> {
+async fn read(
+    caller: &Caller,
+    headers: &HeaderMap,
+    mut body: Body,
+) -> Result<(Submission, Vec<Option<String>>), Refusal> {
     let text = |name: &str| headers.get(name).map(|value| value.to_str().unwrap_or_default());
     if text(VERSION_HEADER).is_some_and(|version| version != "1.0" && !version.starts_with("1.0.")) {
         return Err(Refusal::bad(format!("send the header `X-Experience-API-Version: {VERSION}`")));
@@ -101,7 +105,7 @@ async fn read(app: &App, headers: &HeaderMap, mut body: Body) -> Result<(Submiss
             Refusal::bad(format!("the parts cannot be read ({cause}); send the statements as the first"))
         })?;
     }
-    Ok(app.parse(&body, BodyReader::statements).await?)
+    Ok(caller.parse(&body, BodyReader::statements).await?)
 }
 
 /// The other parts are attachments, which are not kept.
@@ -111,10 +115,14 @@ async fn first_part(body: Bytes, boundary: String) -> multer::Result<Bytes> {
 }
 
 /// Stores all of the statements or none, and returns their ids.
-async fn store(app: &App, mut statements: Submission, given: Vec<Option<String>>) -> Result<Vec<String>, Refusal> {
+async fn store(
+    caller: &Caller,
+    mut statements: Submission,
+    given: Vec<Option<String>>,
+) -> Result<Vec<String>, Refusal> {
     let count = given.len() as u64;
     let refuse = |number: usize, reason: &str| {
-        app.sender.count_rejected(count);
+        caller.course.sender.count_rejected(count);
         Refusal::bad(format!("statement {number}: {reason}"))
     };
     let (mut ids, mut row_ids, mut copies) = (Vec::new(), Vec::new(), HashMap::new());
@@ -141,12 +149,12 @@ async fn store(app: &App, mut statements: Submission, given: Vec<Option<String>>
     }
     statements.batch.set_ids(row_ids.iter().map(String::as_str));
     let voids: Vec<String> = statements.voids().map(Into::into).collect();
-    let verdicts = app.submit(Submission { is_atomic: true, ..statements }).await?;
+    let verdicts = caller.submit(Submission { is_atomic: true, ..statements }).await?;
     if let Some(conflict) = verdicts.into_iter().find(|verdict| verdict.status == Outcome::Conflict) {
         return Err(Refusal::new(StatusCode::CONFLICT, conflict.reason.unwrap_or_default()));
     }
     if !voids.is_empty() {
-        app.run(move |engine| engine.void_everywhere(&voids)).await?;
+        caller.run(move |engine| engine.void_everywhere(&voids)).await?;
     }
     Ok(ids)
 }

@@ -7,7 +7,7 @@ use crate::{
 };
 
 /// Each field with the names that it goes by, best first. Case, spaces and punctuation do not count.
-const NAMES: [(&str, &[&str]); 14] = [
+const NAMES: [(&str, &[&str]); 17] = [
     ("student", &["student_id", "user_id", "anon_student_id", "learner_id", "learner", "user", "username", "uid"]),
     (
         "item",
@@ -69,6 +69,9 @@ const NAMES: [(&str, &[&str]); 14] = [
     ("correct_answer", &["right_answer", "answer_key", "key"]),
     ("skill", &["skill_id", "skill_name", "skills", "kc", "kc_id", "knowledge_component"]),
     ("score", &["exam_score", "test_score"]),
+    ("requires", &["prerequisites", "prerequisite", "prereqs", "prereq"]),
+    ("guess", &["guessing"]),
+    ("class", &["classes", "class_name", "class_id", "classroom", "section"]),
 ];
 
 /// A column's name as it is compared.

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{
+    annotation_columns::AnnotationColumn,
     checks::{ColumnKind, Joiner, is_mark, is_total, kind_of, shared_level},
     delimited::Cells,
     header::Header,
@@ -10,7 +11,9 @@ use super::{
 };
 use crate::{
     config::InputSettings,
-    types::{MAX_NAME_BYTES, MAX_SKILLS_PER_ITEM, SkillsRow, SkillsTable, Tag, on_one_line, shown, tidy, unguard},
+    types::{
+        Annotation, MAX_NAME_BYTES, MAX_SKILLS_PER_ITEM, SkillsRow, SkillsTable, Tag, on_one_line, shown, tidy, unguard,
+    },
 };
 
 /// What a row stands for.
@@ -30,12 +33,14 @@ pub(super) struct ItemColumns {
     levels: Vec<(String, Vec<usize>)>,
     /// The columns of a Q-matrix.
     marks: Vec<(String, usize)>,
+    annotations: Vec<AnnotationColumn>,
     /// The columns that are no levels, each with the reason.
     pub ignored: Vec<(String, &'static str)>,
 }
 
 impl ItemColumns {
-    pub fn new(header: &mut Header, wanted: &[String]) -> Result<Self, String> {
+    /// An exam is not `annotated`.
+    pub fn new(header: &mut Header, wanted: &[String], annotated: bool) -> Result<Self, String> {
         let first_item = header.settings.first_item.map(RowKind::Numbered);
         let unnamed = "this Q-matrix names no items; add an `item` column, or number its rows with --first-item 1 or --first-item 0";
         let is_marks = |header: &Header, column| kind_of("", header.cells(column)) == ColumnKind::Marks;
@@ -43,8 +48,16 @@ impl ItemColumns {
         if header.is_first_line && header.names.len() > 1 && header.names.iter().all(is_digit) {
             header.is_a_row = true;
             let marks = (0..header.names.len()).map(|column| ((column + 1).to_string(), column)).collect();
-            let (scaffold_of, points, levels, ignored) = Default::default();
-            return Ok(Self { rows: first_item.ok_or(unnamed)?, scaffold_of, points, levels, marks, ignored });
+            let (scaffold_of, points, levels, annotations, ignored) = Default::default();
+            return Ok(Self {
+                rows: first_item.ok_or(unnamed)?,
+                scaffold_of,
+                points,
+                levels,
+                marks,
+                annotations,
+                ignored,
+            });
         }
         let (item, skill) = (header.field("item")?, header.clone().field("skill")?);
         let is_matrix = header.names.len() > 2
@@ -64,8 +77,10 @@ impl ItemColumns {
         let label = if let RowKind::Item(column) | RowKind::Skill(column) = rows { Some(column) } else { None };
         label.filter(|_| is_matrix).into_iter().for_each(|column| header.mark(column, "item"));
         let (scaffold_of, points) = (header.field("scaffold_of")?, header.field("points")?);
+        let annotated = annotated && !matches!(rows, RowKind::Skill(_));
+        let annotations = if annotated { AnnotationColumn::all_in(header, wanted) } else { Vec::new() };
         let mut columns =
-            Self { rows, scaffold_of, points, levels: Vec::new(), marks: Vec::new(), ignored: Vec::new() };
+            Self { rows, scaffold_of, points, levels: Vec::new(), marks: Vec::new(), annotations, ignored: Vec::new() };
         columns.sort_out(header, label, wanted).map(|()| columns)
     }
 
@@ -89,6 +104,9 @@ impl ItemColumns {
         let has_skills = kinds.iter().any(|(_, name, _)| name.eq_ignore_ascii_case(Tag::SKILL));
         for (kind, name, columns) in kinds {
             match kind {
+                _ if Annotation::named(&name).is_some() && !is_wanted(&name) => {
+                    self.ignored.push((name, "holds no values of that kind, or was left out"))
+                }
                 ColumnKind::Marks if is_matrix && !has_skills => {
                     self.marks
                         .extend(columns.iter().map(|&column| (unguard(&header.names[column]).to_owned(), column)));
@@ -163,12 +181,16 @@ impl ItemColumns {
             levels.push(nodes.map(|node| name_in(level, node, MAX_NAME_BYTES)).collect::<Result<Vec<_>, _>>()?);
         }
         levels.extend((!self.marks.is_empty()).then_some(marked));
+        for column in &self.annotations {
+            levels.push(vec![column.read(cells)?]);
+        }
         spread(SkillsRow { item: name, nodes: Vec::new(), scaffold_of }, &levels, rows)
     }
 
     /// The table, with cells that turn out to hold several nodes taken apart, and what was found of that.
     pub fn table(&self, rows: Vec<SkillsRow>, settings: &InputSettings) -> Result<(SkillsTable, Vec<String>), String> {
-        let mut table = SkillsTable { levels: self.level_names(), rows };
+        let annotations = self.annotations.iter().map(|column| column.annotation.name().into());
+        let mut table = SkillsTable { levels: self.level_names().into_iter().chain(annotations).collect(), rows };
         let (mut joiners, mut accounts) = (vec![None; table.levels.len()], Vec::new());
         for (place, (level, _)) in self.levels.iter().enumerate() {
             let cells: BTreeSet<&str> =

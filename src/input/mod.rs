@@ -1,5 +1,6 @@
 //! Logs, tables and request bodies into batches. It knows no engine.
 
+mod annotation_columns;
 mod arrange;
 mod checks;
 mod collector;

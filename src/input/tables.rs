@@ -1,6 +1,6 @@
 //! The skills, students and exam tables.
 
-use std::{io::Read, path::Path};
+use std::{collections::BTreeMap, io::Read, path::Path};
 
 use hashbrown::{HashMap, HashSet, hash_map::Entry};
 use serde::de::DeserializeOwned;
@@ -16,15 +16,16 @@ use super::{
     values::{self, is_missing},
 };
 use crate::{
-    curriculum::check_table,
+    curriculum::{check_annotations, check_table},
     types::{
-        ExamItem, MAX_ID_BYTES, MAX_NAME_BYTES, Result, SkillsTable, StudentsRow, StudentsTable, Tag, on_one_line,
-        refusal, shown, tidy, unguard,
+        Class, ExamItem, MAX_ID_BYTES, MAX_NAME_BYTES, Result, SkillsTable, StudentsRow, StudentsTable, Tag,
+        on_one_line, refusal, shown, tidy, unguard,
     },
 };
 
 impl Reader {
-    /// Reads a skills table: `item`, a column for each level, and optionally `scaffold_of`.
+    /// Reads a skills table: `item`, a column for each level, and optionally `scaffold_of`, `requires`,
+    /// `difficulty`, `guess` and `confidence`.
     pub fn read_skills(&self, path: &Path) -> Result<SkillsTable> {
         let (name, file, size) = files::open(path)?;
         self.skills_from((&name, file, size))
@@ -38,7 +39,7 @@ impl Reader {
     fn skills_from(&self, file: (&str, impl Read, u64)) -> Result<SkillsTable> {
         let (name, mut rows, mut numbers) = (file.0, Vec::new(), 0..);
         let interpret = |header: &mut Header| {
-            let columns = ItemColumns::new(header, &self.levels)?;
+            let columns = ItemColumns::new(header, &self.levels, true)?;
             match (columns.is_bare(), columns.ignored.first()) {
                 (false, _) => Ok(columns),
                 (_, None) => Err("there is no column of skills beside `item`; add one for each level".into()),
@@ -53,7 +54,9 @@ impl Reader {
         })?;
         let (mut table, accounts) =
             columns.table(rows, &self.settings).map_err(|reason| refusal(name, None, reason))?;
-        check_table(&table).map_err(|error| refusal(name, None, error))?;
+        check_table(&table)
+            .and_then(|()| check_annotations(&table, &self.levels))
+            .map_err(|error| refusal(name, None, error))?;
         accounts.iter().for_each(|account| log::info!("{}: {account}", on_one_line(name)));
         for (column, reason) in &columns.ignored {
             log::warn!(
@@ -65,7 +68,8 @@ impl Reader {
         let runs = |level: &String| {
             self.levels.is_empty() || self.levels.iter().any(|wanted| wanted.eq_ignore_ascii_case(level))
         };
-        if let Some(mut rivals) = order_rivals(&mut table).filter(|rivals| rivals.iter().all(runs)) {
+        let levels = columns.level_names().len();
+        if let Some(mut rivals) = order_rivals(&mut table, levels).filter(|rivals| rivals.iter().all(runs)) {
             rivals.sort_by_key(|level| self.levels.iter().position(|wanted| wanted.eq_ignore_ascii_case(level)));
             log::warn!(
                 "{}: the levels {} and {} do not nest, and the last is taken as the finer; if they are rival models, run \
@@ -75,7 +79,7 @@ impl Reader {
                 shown(&rivals[1])
             );
         }
-        if let Some((one, other)) = near_twins(&table) {
+        if let Some((one, other)) = near_twins(&table, levels) {
             log::warn!(
                 "{}: {} and {} count as two nodes; if they are one, spell them alike",
                 on_one_line(name),
@@ -90,7 +94,7 @@ impl Reader {
     pub fn read_exam(&self, path: &Path) -> Result<Vec<ExamItem>> {
         let (name, file, size) = files::open(path)?;
         let (mut rows, mut numbers, mut worth) = (Vec::new(), 0.., HashMap::new());
-        let interpret = |header: &mut Header| ItemColumns::new(header, &self.levels);
+        let interpret = |header: &mut Header| ItemColumns::new(header, &self.levels, false);
         let columns = sheet::read(self, (&name, file, size), interpret, |columns, cells| {
             let points = optional_number("points", cells.optional(columns.points))?;
             if points.is_some_and(|points| points < 0.0) {
@@ -167,6 +171,28 @@ impl Reader {
         Ok(StudentsTable { attributes: attributes.into_iter().map(|(name, _)| name).collect(), rows })
     }
 
+    /// Reads the classes of a students table, each with its students, from the column `class`. A student who is in
+    /// several has several rows, or joins them with `;`.
+    pub fn read_classes(&self, path: &Path) -> Result<Vec<Class>> {
+        let ((name, file, size), mut classes) = (files::open(path)?, BTreeMap::<String, Vec<String>>::new());
+        let interpret = |header: &mut Header| Ok([header.required("student")?, header.required("class")?]);
+        sheet::read(self, (&name, file, size), interpret, |&[student, class], cells| {
+            for class in values::nodes(cells.get(class))
+                .flat_map(|cell| cell.split(';'))
+                .map(str::trim)
+                .filter(|class| !class.is_empty())
+            {
+                let student = name_in("student", cells.get(student), MAX_ID_BYTES)?;
+                classes.entry(name_in("class", class, MAX_ID_BYTES)?).or_default().push(student);
+            }
+            Ok(())
+        })?;
+        if classes.is_empty() {
+            return Err(refusal(&name, None, "no student has a class; fill in the column `class`"));
+        }
+        Ok(classes.into_iter().map(|(name, students)| Class { name, students }).collect())
+    }
+
     /// Each item's right answer, if the settings name a table of them.
     pub(super) fn answer_key(&self) -> Result<Option<&HashMap<String, String>>, String> {
         let read = |path: &Path| {
@@ -201,9 +227,9 @@ impl Reader {
 }
 
 /// Two nodes of one level that differ only in case, width or a last full stop, as when one was mistyped.
-fn near_twins(table: &SkillsTable) -> Option<(&str, &str)> {
+fn near_twins(table: &SkillsTable, levels: usize) -> Option<(&str, &str)> {
     let (mut seen, mut spellings) = (HashSet::new(), HashMap::new());
-    let nodes = table.rows.iter().flat_map(|row| row.nodes.iter().map(String::as_str).enumerate());
+    let nodes = table.rows.iter().flat_map(|row| row.nodes[..levels].iter().map(String::as_str).enumerate());
     nodes.filter(|&node| seen.insert(node)).find_map(|(level, node)| {
         let plain: String = node.trim_end_matches('.').nfkc().flat_map(char::to_lowercase).collect();
         spellings.insert((level, plain), node).map(|other| (other, node))

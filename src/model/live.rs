@@ -10,8 +10,8 @@ use super::{
 };
 use crate::{
     config::{MasterySettings, ModelSettings},
-    curriculum::MAX_LEVELS,
-    types::{Id, ItemId, NodeId},
+    curriculum::{ItemPrior, MAX_LEVELS, Node},
+    types::{Id, NodeId},
 };
 
 /// The settings, and all that has been learned about the population.
@@ -23,6 +23,9 @@ pub(crate) struct Model {
     pub population: Population,
     pub priors: Priors,
     pub rule: Rule,
+    /// These two reach only as far as the skills table has annotations.
+    pub skill_rules: Vec<Rule>,
+    pub item_priors: Vec<ItemPrior>,
     /// The depth of the skills.
     pub finest: u8,
     pub new_trace: Trace,
@@ -42,6 +45,8 @@ impl Model {
             population: Population::new(&priors, level_count),
             priors,
             rule: Rule::new(mastery),
+            skill_rules: Vec::new(),
+            item_priors: Vec::new(),
             finest: (level_count - 1) as u8,
             new_trace: Trace::new(NodeId(0), Pair::prior([priors.node.lasting, priors.node.passing])),
             even_fit: even_fit(level_count),
@@ -66,11 +71,10 @@ impl Model {
         self.population.frozen
     }
 
-    /// Forgets what was learned about an item.
-    pub fn reset_item(&mut self, item: ItemId) {
-        if let Some(weights) = self.population.items.get_mut(item.index()) {
-            *weights = self.population.new_item;
-        }
+    /// The rule of mastery, under a skill's own `confidence` if it has one.
+    #[inline(always)]
+    pub fn rule_on(&self, node: Node) -> &Rule {
+        self.skill_rules.get(node.id.index()).unwrap_or(&self.rule)
     }
 
     pub fn new_learner(&self) -> Learner {

@@ -1,5 +1,6 @@
 //! The live model: pure, with no I/O, clock or threads. `docs/model.md` has its equations.
 
+mod annotations;
 mod knowledge;
 mod level;
 mod live;
@@ -9,6 +10,7 @@ mod math;
 mod observation;
 mod observe;
 mod parameters;
+mod placement;
 mod preprocess;
 mod query;
 mod revision;
@@ -18,6 +20,7 @@ mod weights;
 
 pub(crate) use self::{
     live::Model,
+    mastery::Decision,
     observation::{Event, Observation, Prediction},
     preprocess::{compensated_scaffolds, credit_or_blame, skills},
     query::{Exam, GridBuilder, Recency, SkillSet, View},
@@ -30,8 +33,8 @@ pub use self::{
     parameters::{ParameterRow, Parameters},
     query::{
         Action, Advice, Blame, ClassGrid, Forecast, GridCell, GridRow, GridSkill, ItemPrediction, LevelChance,
-        LevelFit, NeedsHelp, Next, NextOptions, NodeMastery, Profile, Reteach, Review, Reviews, SkillFeedback,
-        Suggestion, Within,
+        LevelFit, NeedsHelp, Next, NextOptions, NodeMastery, PLACEMENT_ITEMS, PlacedSkill, Placement, Profile, Reteach,
+        Review, Reviews, SkillFeedback, Suggestion, Within,
     },
-    student::MasteryStatus,
+    student::{MasteryStatus, Override},
 };

@@ -33,6 +33,8 @@ pub(crate) struct Prediction {
     pub mastered: bool,
     /// And one of them is only excused.
     pub excused: bool,
+    /// An override or placement has had a say in that.
+    pub decided: bool,
     /// These two come with a response, and not with a query: the `known` of the weakest skill, and what the outcome
     /// said for each level.
     pub known: f32,
@@ -57,6 +59,7 @@ pub(crate) enum Event {
         to: MasteryStatus,
         p: f32,
         known: f32,
+        overridden: bool,
     },
 }
 

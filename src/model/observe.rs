@@ -95,7 +95,7 @@ fn observe<V: Lanes>(
     let Rule { mastered_at, due_under, .. } = model.rule;
     if let Some(population) = model.to_update() {
         weakest.filter(|_| calibrates).into_iter().for_each(|weakest| population.learn_calibration(weakest, correct));
-        if prediction.mastered && prediction.known >= due_under {
+        if prediction.mastered && !prediction.decided && prediction.known >= due_under {
             population.learn_bars(mastered_at, prediction.excused, correct);
         }
     }
@@ -148,6 +148,9 @@ fn observe<V: Lanes>(
         is_news = true;
     }
     model.review_excusals(learner, (answered, is_news, is_promising), changes);
+    if learner.has_overrides {
+        learner.hide_overridden(curriculum, changes);
+    }
     prediction
 }
 

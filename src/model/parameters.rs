@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     curriculum::{Curriculum, Node},
-    types::{Id, Invalid, ItemId, MAX_NAME_BYTES, Result, check_name},
+    types::{Id, Invalid, ItemId, MAX_NAME_BYTES, MOST_GUESS, Result, check_name},
 };
 
 /// No mean that the model learns comes near this.
@@ -134,6 +134,7 @@ impl Population {
                     .with(terms::ITEM_CONTEXT.slots(), weights.context.estimates())
                     .with([terms::ITEM_CONDITIONS], [[&mut weights.conditions.mean, &mut weights.conditions.rate]])
                     .with([terms::ITEM_EASE], [[&mut weights.ease.mean, &mut weights.ease.var]])
+                    .with([terms::ITEM_GUESS], [[&mut weights.guess.mean, &mut weights.guess.var]])
             }
         }
     }
@@ -257,7 +258,8 @@ fn set(
     curriculum: &mut Curriculum,
     row: &ParameterRow,
 ) -> Result<()> {
-    if !(row.mean.abs() <= LARGEST && row.variance > 0.0) {
+    let range = if row.term == terms::ITEM_GUESS.name { 0.0..=MOST_GUESS } else { -LARGEST..=LARGEST };
+    if !(range.contains(&row.mean) && row.variance > 0.0) {
         return Err(
             Invalid::Parameters.error(format!("mean {} with variance {} is out of range", row.mean, row.variance))
         );

@@ -53,10 +53,11 @@ impl Model {
         let numbers: BTreeSet<NodeId> = before.nodes().chain(after.nodes()).collect();
         let statuses = numbers.into_iter().filter_map(|number| {
             let node = curriculum.node(number);
-            let (from, to) = (before.record(node).status, after.record(node).status);
-            (from != to).then(|| {
+            let [(from, was_overridden), (to, overridden)] = [before, after]
+                .map(|learner| (learner.record(node).shown(), learner.record(node).overridden.is_some()));
+            (from != to || was_overridden != overridden).then(|| {
                 let now = view.mastery(node, None);
-                Event::Mastery { node: number, from, to, p: now.p, known: now.known }
+                Event::Mastery { node: number, from, to, p: now.p, known: now.known, overridden }
             })
         });
         switch.into_iter().chain(statuses).collect()

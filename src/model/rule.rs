@@ -43,6 +43,18 @@ impl Rule {
         }
     }
 
+    /// A skill that takes less is also kept on less, or it would be due for review as soon as it was mastered.
+    pub(super) fn with_confidence(&self, confidence: f32) -> Self {
+        let lowered = |limit: f32| limit * (confidence / self.confidence).at_most(1.0);
+        Self {
+            confidence,
+            confidence_logit: least_logit(confidence.into()),
+            due_under: lowered(self.due_under),
+            lost_under: lowered(self.lost_under),
+            ..*self
+        }
+    }
+
     /// The status once an answer is counted in `trace`. `clears` says whether `p` is at most so far under its bar.
     ///
     /// A right answer never lowers a status, and a wrong one never raises it.
@@ -96,7 +108,7 @@ impl Rule {
 }
 
 /// The least logit whose chance, as the model computes it, is `p` or more.
-fn least_logit(p: f64) -> f32 {
+pub(super) fn least_logit(p: f64) -> f32 {
     let (mut low, mut high) = (-2.0 * LOGIT_LIMIT, 2.0 * LOGIT_LIMIT);
     for _ in 0..32 {
         let middle = low.midpoint(high);

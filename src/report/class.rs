@@ -74,7 +74,9 @@ impl ClassSection {
 
 /// The skills that the class has begun; if they are too many, those that most students have.
 fn columns_to_show(grid: &ClassGrid, notes: &mut Vec<String>) -> Vec<usize> {
-    let begun_by = |column: usize| grid.students.iter().filter(|row| row.cells[column].responses > 0).count();
+    let begun_by = |column: usize| {
+        grid.students.iter().filter(|row| row.cells[column].responses > 0 || row.cells[column].overridden).count()
+    };
     let mut columns: Vec<usize> = (0..grid.skills.len()).filter(|&column| begun_by(column) > 0).collect();
     let (begun, room) = (columns.len(), MAX_SQUARES / grid.students.len().max(MAX_ROWS / 10));
     if begun > room {

@@ -2,7 +2,7 @@
 
 use crate::{
     curriculum::OVERALL,
-    model::{GridCell, GridRow, GridSkill, MasteryStatus},
+    model::{GridCell, GridRow, GridSkill, MasteryStatus, NodeMastery},
 };
 
 /// The looks of a cell, in the order of the legend.
@@ -17,10 +17,12 @@ pub(super) enum CellMark {
     Struggling,
     Started,
     Untouched,
+    MarkedMastered,
+    MarkedLearning,
 }
 
 impl CellMark {
-    pub const ALL: [Self; 9] = [
+    pub const ALL: [Self; 11] = [
         Self::Mastered,
         Self::Excused,
         Self::Review,
@@ -30,10 +32,14 @@ impl CellMark {
         Self::Struggling,
         Self::Started,
         Self::Untouched,
+        Self::MarkedMastered,
+        Self::MarkedLearning,
     ];
 
     pub fn of(cell: &GridCell) -> Self {
         match cell.status {
+            MasteryStatus::Mastered if cell.overridden => Self::MarkedMastered,
+            _ if cell.overridden => Self::MarkedLearning,
             _ if cell.due_for_review => Self::Review,
             MasteryStatus::Excused => Self::Excused,
             MasteryStatus::Mastered => Self::Mastered,
@@ -48,13 +54,13 @@ impl CellMark {
 
     /// Its class in the style sheet, which draws a shape as well as a colour.
     pub fn class(self) -> &'static str {
-        ["m", "i", "r", "p3", "p2", "p1", "s", "b", "u"][self as usize]
+        ["m", "i", "r", "p3", "p2", "p1", "s", "b", "u", "m o", "p1 o"][self as usize]
     }
 
     pub fn words(self) -> &'static str {
         match self {
             Self::Mastered => "Mastered",
-            Self::Excused => "Shown by related skills",
+            Self::Excused => "Shown by related skills or placement",
             Self::Review => "Mastered, due for review",
             Self::Nearly => "Nearly there",
             Self::Progressing => "Getting there",
@@ -62,6 +68,8 @@ impl CellMark {
             Self::Struggling => "Struggling",
             Self::Started => "Just started",
             Self::Untouched => "Not started",
+            Self::MarkedMastered => "Mastered, by override",
+            Self::MarkedLearning => "Learning, by override",
         }
     }
 }
@@ -82,6 +90,11 @@ impl Square {
         };
         Self { mark, hint }
     }
+}
+
+/// A node's status, which says so if it is an override.
+pub(crate) fn status_of(node: &NodeMastery) -> String {
+    format!("{}{}", node.status, if node.overridden { " (override)" } else { "" })
 }
 
 /// A student's level, and how settled it is.

@@ -23,9 +23,9 @@ mod student;
 
 use askama::Template;
 
-pub(crate) use self::figures::percent;
 pub use self::options::PageOptions;
 use self::{class::ClassSection, findings::StudySection, overview::Overview, student::StudentSection};
+pub(crate) use self::{figures::percent, marks::status_of};
 use crate::{
     engine::Engine,
     study::Study,
@@ -54,8 +54,8 @@ pub fn page(engine: &Engine, options: &PageOptions) -> Result<String> {
         (None, Some(_)) => None,
     };
     let class = class.filter(|class| !class.is_empty()).map(|class| ClassSection::new(engine, class)).transpose()?;
-    let overview = Overview::new(engine, &status, &everyone, options)?;
-    render(&Page { links: options.links, student, class, overview: Some(overview), study: None })
+    let overview = (!options.hides_overview).then(|| Overview::new(engine, &status, &everyone, options)).transpose()?;
+    render(&Page { links: options.links, student, class, overview, study: None })
 }
 
 /// The page for a study.

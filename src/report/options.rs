@@ -15,4 +15,6 @@ pub struct PageOptions {
     pub live: Option<Activity>,
     /// Whether the page is served, so that `?student=NAME` leads to a student.
     pub links: bool,
+    /// Leaves out the overview, whose figures are of all students.
+    pub hides_overview: bool,
 }

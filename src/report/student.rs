@@ -3,7 +3,7 @@
 use super::{
     chart::{Axis, Chart},
     figures::{count, percent, thin},
-    marks::{Square, gather},
+    marks::{Square, gather, status_of},
 };
 use crate::{
     curriculum::OVERALL,
@@ -72,14 +72,16 @@ fn behind(profile: &Profile) -> TextTable {
 fn map(grid: &ClassGrid, levels: &[String]) -> Vec<Region> {
     let row = &grid.students[0];
     let by_skill = levels.last() == Some(&row.level);
-    let is_shown = |&column: &usize| grid.skills.len() <= MAX_SKILLS || row.cells[column].responses > 0;
+    let is_shown = |&column: &usize| {
+        grid.skills.len() <= MAX_SKILLS || row.cells[column].responses > 0 || row.cells[column].overridden
+    };
     let columns: Vec<usize> = (0..grid.skills.len()).filter(is_shown).take(MAX_SKILLS).collect();
     let level = levels.get(1).filter(|_| by_skill).unwrap_or(&row.level);
     let region = |(node, columns): (&str, Vec<usize>)| {
         let node = if row.level == OVERALL { OVERALL } else { node };
         let tracked = row.tracked.iter().find(|tracked| tracked.node == node);
         let status =
-            tracked.map(|tracked| format!("tracked as one: {}, {} chance", tracked.status, percent(tracked.p)));
+            tracked.map(|tracked| format!("tracked as one: {}, {} chance", status_of(tracked), percent(tracked.p)));
         let skill = |&column: &usize| (grid.skills[column].skill.clone(), Square::of(&row.cells[column]));
         Region {
             node: node.into(),

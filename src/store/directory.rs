@@ -30,8 +30,10 @@ impl StateDirectory {
             return Err(Invalid::path(path).error(format!("{} is a file; the state needs a directory", path.display())));
         }
         if !path.exists() {
-            DirBuilder::new().recursive(true).mode(0o700).create(path).map_err(Error::io("create", path))?;
-            sync_parent(path)?;
+            let missing: Vec<&Path> =
+                path.ancestors().take_while(|folder| !folder.as_os_str().is_empty() && !folder.exists()).collect();
+            create_private_directory(path)?;
+            missing.into_iter().try_for_each(sync_parent)?;
         }
         let lock_path = path.join("lock");
         let lock = create_private().open(&lock_path).map_err(Error::io("open", &lock_path))?;
@@ -170,6 +172,22 @@ impl StateDirectory {
     /// Holds numbered sled directories: the current one, and for a while its successor.
     pub fn estimates(&self) -> PathBuf {
         self.path.join("estimates")
+    }
+
+    /// Another course's directory, which is laid out as this one is.
+    pub fn course(&self, name: &str) -> PathBuf {
+        self.path.join("courses").join(name)
+    }
+
+    /// The names of the folders that may hold other courses.
+    pub fn course_folders(&self) -> Result<Vec<String>> {
+        let folder = self.path.join("courses");
+        let list = || {
+            fs::read_dir(&folder)?
+                .map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned()))
+                .collect::<std::io::Result<_>>()
+        };
+        if folder.exists() { list().map_err(Error::io("read", &folder)) } else { Ok(Vec::new()) }
     }
 
     /// Whether the journal could grow by a mebibyte.

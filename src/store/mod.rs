@@ -14,8 +14,8 @@ pub(crate) use self::{
         Checkpoint, ESTIMATES_VERSION, Estimates, PageKey, PagedLog, Retention, Scratch, Urgency, decode, encode,
     },
     journal::{
-        Answer, Commit, Entry, Fact, Frame, Journal, JournalFile, Position, Provenance, Remains, SaltedHash, Validity,
-        new_epoch, read_frame, scan_corrected, scan_counted,
+        Answer, Commit, Entry, Fact, Frame, Journal, JournalFile, Position, Provenance, Remains, SaltedHash,
+        StoredClass, Validity, new_epoch, read_frame, scan_corrected, scan_counted,
     },
     random::random_bytes,
 };

@@ -126,6 +126,15 @@ impl Batch {
         Ok(())
     }
 
+    /// Gives each student the name that `rename` makes of theirs. Those who get one name become one.
+    pub fn rename_students<'a>(&mut self, rename: impl Fn(&str) -> Option<&'a str>) {
+        let mut students = Names::default();
+        let numbers: Vec<StudentId> =
+            self.students.iter().map(|name| students.intern(rename(name).unwrap_or(name))).collect();
+        self.rows.iter_mut().for_each(|row| row.student = numbers[row.student]);
+        self.students = students;
+    }
+
     /// Gives every row an id, in place of any that it had.
     pub fn set_ids<'a>(&mut self, ids: impl Iterator<Item = &'a str>) {
         self.ids = Texts::default();

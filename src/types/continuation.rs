@@ -83,8 +83,8 @@ pub(crate) enum OverlapShape {
 #[derive(Default)]
 pub(crate) struct Claims {
     pub students: HashMap<StudentId, StudentClaims>,
-    /// The journal whose numbering they follow.
-    pub lineage: u64,
+    /// They hold only under this numbering of students and responses, which a merge or a rewritten journal changes.
+    pub numbering: u64,
     pub listing: Listing,
     /// How its rows repeat responses from elsewhere, if they do.
     pub overlap: Option<Overlap>,

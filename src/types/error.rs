@@ -34,7 +34,7 @@ pub enum Error {
     /// The student, response or item asked for does not exist.
     #[error("{0}")]
     NotFound(Detail<Missing>),
-    /// History was rewritten after this cursor of the change feed was issued.
+    /// The estimates were made again after this cursor of the change feed was issued.
     #[error("the cursor is from another epoch of the change feed; read the students again, then follow a new cursor")]
     StaleCursor,
     /// Another process has the state directory open.
@@ -132,6 +132,8 @@ pub enum Invalid {
     NoResponses,
     /// A call that would wait for the one that it is made from.
     Reentrant,
+    /// Something outside the class whose token asked for it.
+    OutsideClass,
     /// Any other argument.
     Argument,
 }
@@ -148,6 +150,10 @@ pub enum Missing {
     Item(String),
     /// This skill.
     Skill(String),
+    /// This class.
+    Class(String),
+    /// This course.
+    Course(String),
 }
 
 /// What cannot be read, in an [`Error::Storage`].

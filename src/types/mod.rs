@@ -1,6 +1,7 @@
 //! Plain data that every layer shares: responses, batches, names, times, tables and errors.
 
 mod activity;
+mod annotation;
 mod bad_row;
 mod batch;
 mod clock;
@@ -29,11 +30,12 @@ pub use self::{
     response::{MAX_ID_BYTES, MAX_NAME_BYTES, MAX_SKILLS_PER_ITEM, Outcome, Response, Tag, TaggedItem},
     spreadsheet::unguard,
     submission::Parsed,
-    tables::{ExamItem, SkillsRow, SkillsTable, StudentsRow, StudentsTable},
+    tables::{Class, ExamItem, SkillsRow, SkillsTable, StudentsRow, StudentsTable},
     time::Time,
 };
 pub(crate) use self::{
     activity::Counters,
+    annotation::{Annotation, MOST_GUESS},
     bad_row::list_bad_rows,
     batch::{Batch, Row, TaskName},
     clock::{ClockReading, ClockWatch, Excursion},

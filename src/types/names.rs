@@ -113,6 +113,13 @@ impl<I: Id> Names<I> {
         self.find(name).unwrap_or_else(|| self.push(name))
     }
 
+    /// Its name can no longer be found, and may be numbered anew.
+    pub fn forget(&mut self, id: I) {
+        let hash = self.key(self.get(id)).map(|key| self.hasher.hash_one(key));
+        let slot = hash.and_then(|hash| self.numbers.find_entry(hash, |slot| slot.number as usize == id.index()).ok());
+        slot.map(|slot| slot.remove());
+    }
+
     /// Numbers a name known to be new. An empty name takes a number but cannot be found.
     pub fn push(&mut self, name: &str) -> I {
         let number = self.texts.len() as u32;

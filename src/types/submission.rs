@@ -33,7 +33,7 @@ pub(crate) enum Omission {
 }
 
 /// The records of one call or request, checked on their sender's thread so that the writer has less to do.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Submission {
     pub batch: Batch,
     /// The records that gave no row, by their place among all.

@@ -4,12 +4,13 @@ use std::collections::HashSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::response::Tag;
+use super::{annotation::Annotation, response::Tag};
 
 /// Which nodes each item belongs to. An item with several skills has several rows.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct SkillsTable {
-    /// The names of the level columns, without `overall`.
+    /// The names of the level columns, without `overall`; and of any of `requires`, `difficulty`, `guess` and
+    /// `confidence`, which are no levels unless [`Options::levels`](crate::Options::levels) names them.
     pub levels: Vec<String>,
     /// The rows.
     pub rows: Vec<SkillsRow>,
@@ -20,7 +21,7 @@ pub struct SkillsTable {
 pub struct SkillsRow {
     /// The item.
     pub item: String,
-    /// A node for each of the table's levels; empty where the item has none.
+    /// A cell for each of those columns; empty where the item has none.
     pub nodes: Vec<String>,
     /// The original question, if the item is one of its scaffolds.
     pub scaffold_of: Option<String>,
@@ -29,6 +30,16 @@ pub struct SkillsRow {
 impl SkillsTable {
     /// Each level's name with its number of nodes, in the table's order.
     pub fn level_sizes(&self) -> Vec<(String, usize)> {
+        self.column_sizes().into_iter().filter(|(name, _)| Annotation::named(name).is_none()).collect()
+    }
+
+    /// A row may stop short.
+    pub(crate) fn cell(&self, row: usize, column: usize) -> &str {
+        self.rows[row].nodes.get(column).map_or("", String::as_str)
+    }
+
+    /// The same for every column that could be asked for as a level.
+    pub(crate) fn column_sizes(&self) -> Vec<(String, usize)> {
         let size = |column: usize| {
             let nodes = self.rows.iter().filter_map(|row| row.nodes.get(column));
             nodes.filter(|node| !node.is_empty()).collect::<HashSet<_>>().len()
@@ -73,4 +84,13 @@ pub struct StudentsRow {
     pub score: Option<f64>,
     /// A value for each attribute; `None` where it is missing.
     pub values: Vec<Option<String>>,
+}
+
+/// A class and its students.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, utoipa::ToSchema)]
+pub struct Class {
+    /// The class.
+    pub name: String,
+    /// Its students, in the order given.
+    pub students: Vec<String>,
 }

@@ -28,6 +28,10 @@ pub(crate) enum When {
 }
 
 impl When {
+    pub fn exactly(time: Time) -> Self {
+        Self::Given(time, Precision::Millisecond)
+    }
+
     #[inline]
     pub fn time(self) -> Option<Time> {
         match self {

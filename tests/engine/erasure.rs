@@ -1,6 +1,6 @@
 //! Erased students are gone from every file, and stay gone.
 
-use grainwise::{Ambiguity, Engine, Error, Export, Options, Outcome, Response, Time};
+use grainwise::{Ambiguity, Change, ChangeKind, Engine, Export, Options, Outcome, Response, Time};
 
 use crate::{
     clean, counts, counts_of, during_rewrite, is_ambiguous, replay,
@@ -41,7 +41,8 @@ fn no_file_holds_an_erased_student_and_the_others_stay_as_they_were() {
         [files_holding(&state, NAME), files_holding(&state, "private-id-")],
         [[] as [std::path::PathBuf; 0], []]
     );
-    assert!(matches!(engine.changes(cursor, 1), Err(Error::StaleCursor)));
+    let told = engine.changes(cursor, 9).unwrap().changes;
+    assert!(matches!(&told[..], [Change { kind: ChangeKind::Erased, student, .. }] if student.is_empty()));
     assert_eq!((engine.status().responses, engine.status().students), (4400, 11));
     assert_eq!(export(&engine, Export::Students).lines().collect::<Vec<_>>(), without_the_name(&before));
 
@@ -104,10 +105,11 @@ fn responses_acknowledged_during_an_erasure_are_kept() {
     engine.observe_all(first).unwrap();
     let (held, racing) = second.split_at(300);
     let write = |responses: &[Response]| responses.chunks(5).for_each(|chunk| drop(engine.observe_all(chunk).unwrap()));
+    engine.erase_later(&[NAME]).unwrap();
     std::thread::scope(|scope| {
         during_rewrite(
             &engine,
-            || drop(engine.erase(&[NAME]).unwrap()),
+            || engine.finish_erasures().unwrap(),
             || {
                 write(held);
                 scope.spawn(|| write(racing));

@@ -1,13 +1,17 @@
 //! The engine through the library: identity, recovery, rewriting history, and the channel.
 
 mod channel;
+mod classes;
+mod courses;
 mod deliveries;
 mod erasure;
 mod errors;
 mod files;
+mod follower;
 mod identity;
 mod journal;
 mod late;
+mod merge;
 mod overlaps;
 mod recovery;
 mod revision;

@@ -20,7 +20,7 @@ fn a_voided_response_stops_counting_stays_void_on_retry_and_frees_its_id() {
 
     assert!(engine.void(student, id).unwrap() && !engine.void(student, id).unwrap());
     assert!(matches!(engine.void(student, "no-such-id"), Err(Error::NotFound(_))));
-    assert!(matches!(engine.changes(cursor, 1), Err(Error::StaleCursor)));
+    assert!(engine.changes(cursor, 99).unwrap().changes.iter().all(|change| change.student == *student));
     assert_eq!((engine.student(student, None).unwrap().responses, engine.status().responses), (59, 1199));
     assert_ne!(ability(&engine), with_the_slip);
     assert_eq!(engine.observe(&slip).unwrap().status, Outcome::Duplicate);

@@ -1,6 +1,6 @@
 //! States as each format version wrote them. A later release must open every one whole.
 
-use grainwise::{Cursor, Engine, Error, Export, ModelSettings, Options, Outcome, Response};
+use grainwise::{Class, Cursor, Engine, Error, Export, ModelSettings, Options, Outcome, Response};
 
 use crate::{
     counts,
@@ -57,6 +57,22 @@ fn a_journal_of_format_2_opens_whole() {
         counts(&engine, "student,item,time,correct\ns001,q2,2024-09-02 09:05:30,0\ns003,q1,2024-09-02,1\n"),
         (0, 1)
     );
+}
+
+#[test]
+fn a_journal_of_format_2_opens_with_its_decisions_merges_and_classes() {
+    let folder = Folder::new();
+    folder.write("state/journal", include_bytes!("../../fixtures/stored/2/journal-with-decisions"));
+    let engine = Engine::open_existing(folder.path("state"), &Options::default()).unwrap();
+    let advice = engine.advice("guest", &Default::default(), 9).unwrap();
+    assert_eq!(
+        [advice.excused, advice.locked, advice.overridden].map(|skills| skills.join(" ")),
+        ["addition area", "add-fractions", "add-fractions"]
+    );
+    assert_eq!((advice.next[0].responses, engine.responses("s001").unwrap().len()), (0, 10));
+    assert!(engine.student("s002", None).unwrap().overrides.is_empty());
+    assert_eq!(engine.classes(), [Class { name: "8b".into(), students: engine.students() }]);
+    assert_eq!(engine.students(), ["s001", "s002"]);
 }
 
 fn whole_state() -> Folder {

@@ -100,11 +100,11 @@ fn a_cell_that_may_be_one_name_or_two_is_settled_by_the_setting() {
 
 #[test]
 fn item_statistics_are_no_levels_unless_named() {
-    let text = "item,section,skill,difficulty,b,n_responses,p_value,calculator\np,1.1,x,easy,-0.8,40,62%,yes\nq,1.2,y,hard,1.3,40,41%,no\n";
+    let text = "item,section,skill,b,n_responses,p_value,calculator\np,1.1,x,-0.8,40,62%,yes\nq,1.2,y,1.3,40,41%,no\n";
     assert_eq!(read(text), "section/skill p=1.1/x q=1.2/y");
-    let named = Reader::new(&InputSettings::default(), &["difficulty".into()], Time::now());
-    assert_eq!(read_by(&named, text), "section/skill/difficulty p=1.1/x/easy q=1.2/y/hard");
-    assert!(refused("item,difficulty\np,0.5\n").contains("\"difficulty\" measures the items"));
+    let named = Reader::new(&InputSettings::default(), &["b".into()], Time::now());
+    assert_eq!(read_by(&named, text), "section/skill/b p=1.1/x/-0.8 q=1.2/y/1.3");
+    assert!(refused("item,p_value\np,0.5\n").contains("\"p_value\" measures the items"));
 }
 
 #[test]

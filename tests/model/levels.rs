@@ -39,7 +39,7 @@ fn a_switch_needs_eight_to_one_odds_and_carries_them() {
     let changes = engine.changes(Default::default(), usize::MAX).unwrap().changes;
     let odds = changes.iter().filter_map(|change| match change.kind {
         ChangeKind::Switch { p_from, p_to, .. } => Some(p_to / p_from),
-        ChangeKind::Mastery { .. } => None,
+        _ => None,
     });
     assert!(odds.clone().count() > 5 && odds.clone().all(|odds| odds > 7.999));
 }

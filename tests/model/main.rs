@@ -1,8 +1,10 @@
 //! The live model, through the public engine and the binary.
 
 mod advice;
+mod annotations;
 mod cases;
 mod commands;
+mod decisions;
 mod excusal;
 mod forecast;
 mod levels;
@@ -12,10 +14,14 @@ mod paper;
 mod parameters;
 mod past;
 mod pinned;
+mod placement;
+mod prerequisites;
 mod properties;
 mod review;
 #[path = "../support/mod.rs"]
 mod support;
+#[path = "../support/syllabus.rs"]
+mod syllabus;
 #[path = "../support/tutor.rs"]
 mod tutor;
 mod tutoring;

@@ -58,6 +58,6 @@ fn mastery_over_time_has_a_row_for_each_change_of_status() {
         csv.lines().map(|line| line.split(',').collect::<Vec<_>>()).filter(|row| row[0] == "s" && row[4] == "b1");
     let moves: Vec<_> = rows.map(|row| row[6]).collect();
     assert_eq!(moves, ["learning", "mastered", "learning", "struggling"]);
-    assert!(csv.starts_with("student,responses,time,level,node,from,to,known,p,sequence\n"));
+    assert!(csv.starts_with("student,responses,time,level,node,from,to,known,p,sequence,overridden\n"));
     assert!(csv.contains("\ns,3,2024-10-01T00:02:00Z,skill,b1,unknown,learning,0."), "{csv}");
 }

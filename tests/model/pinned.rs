@@ -28,7 +28,7 @@ fn figures(preset: Preset) -> String {
 fn the_default_model_gives_the_numbers_of_this_version() {
     assert_eq!(
         figures(Preset::Default),
-        "log loss 0.598940, last p 0.62182987, ability 0.32299355, exports 139b599ca35e92d7"
+        "log loss 0.598940, last p 0.62182987, ability 0.32299355, exports 13dcc955dc2d7820"
     );
 }
 
@@ -36,6 +36,6 @@ fn the_default_model_gives_the_numbers_of_this_version() {
 fn the_papers_preset_gives_the_numbers_of_this_version() {
     assert_eq!(
         figures(Preset::Paper),
-        "log loss 0.670729, last p 0.89923215, ability 0.44826594, exports c3848fbd72424886"
+        "log loss 0.670729, last p 0.89923215, ability 0.44826594, exports 02455dea33fd864b"
     );
 }

@@ -46,8 +46,10 @@ fn every_answer(engine: &Engine, student: &str, at: Option<Time>) -> String {
         engine.forecast(&[student], &exam, at).unwrap(),
         engine.class(&[student], &focus).unwrap(),
     );
-    let without_time = |json: String, time| json.replace(&format!("\"{time}\":null"), "");
-    ["last_practised", "last_response", "due"].into_iter().fold(serde_json::to_string(&answers).unwrap(), without_time)
+    let without = |json: String, optional| json.replace(&format!("\"{optional}\":null"), "");
+    ["last_practised", "last_response", "due", "needed_for"]
+        .into_iter()
+        .fold(serde_json::to_string(&answers).unwrap(), without)
 }
 
 #[test]

@@ -92,7 +92,7 @@ fn queries_answer_for_known_and_new_students_and_change_nothing() {
 }
 
 #[test]
-fn the_feed_waits_for_the_next_change_and_a_void_ends_its_epoch() {
+fn the_feed_waits_for_the_next_change_and_only_a_rebuild_ends_its_epoch() {
     let (_folder, daemon) = serve("");
     let cursor = daemon.ok("GET /v1/changes", "")["cursor"].as_str().unwrap().to_owned();
     let page = std::thread::scope(|scope| {
@@ -106,6 +106,8 @@ fn the_feed_waits_for_the_next_change_and_a_void_ends_its_epoch() {
 
     assert_eq!(daemon.ok("DELETE /v1/students/a%2Fb%20c/responses/e7", ""), json!({"voided": true}));
     assert_eq!(daemon.ok("GET /v1/students/a%2Fb%20c/responses", "")["responses"][7]["voided"], true);
+    assert_eq!(daemon.ok(&resume, "")["changes"][0]["sequence"], 2);
+    daemon.ok("PUT /v1/skills", SKILLS.replace("q1,number,add", "q1,number,count"));
     assert_eq!([resume.as_str(), "GET /v1/changes?after=x"].map(|request| daemon.call(request, "").status), [410, 400]);
 }
 

@@ -135,8 +135,7 @@ fn the_printed_configuration_has_every_setting_at_its_default() {
     let (template, mut is_example) = (folder.ok("config"), false);
     let read = |text: String| toml::Table::try_from(Config::read(&folder.write("all.toml", text)).unwrap()).unwrap();
     let mut uncomment = |line: &str, with_examples: bool| {
-        is_example =
-            if line.starts_with("# ") { line.contains("(example)") } else { is_example && !line.starts_with("#[") };
+        is_example = if line.starts_with("# ") { line.contains("(example)") } else { is_example && !line.is_empty() };
         let is_setting = line.starts_with('#') && !line.starts_with("# ") && (with_examples || !is_example);
         format!("{}\n", &line[usize::from(is_setting)..])
     };

@@ -1,10 +1,13 @@
 //! The binary: its commands, and the daemon over real sockets and kills.
 
 mod api;
+mod classes;
 #[cfg(target_os = "linux")]
 mod clocks;
 mod commands;
+mod courses;
 mod daemon;
+mod decisions;
 #[cfg(target_os = "linux")]
 mod faults;
 mod guards;

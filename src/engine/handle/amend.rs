@@ -5,12 +5,13 @@ use std::{collections::BTreeSet, path::Path};
 use super::open::Engine;
 use crate::{
     engine::{
-        rewrite::{Erasure, LaterErasures, Rewriter, adopt_levels},
+        courses::{Erasure, LaterErasures},
+        rewrite::{Rewriter, adopt_levels},
         state::{Difference, Options},
-        write::Writer,
+        write::{Merge, Writer},
     },
-    model::Parameters,
-    types::{Error, Result, TaskName, Time},
+    model::{Override, Parameters, SkillSet, Within},
+    types::{Result, TaskName, Time},
 };
 
 impl Engine {
@@ -28,6 +29,45 @@ impl Engine {
     /// Holds a student at a level, or with `None` lets the evidence decide again.
     pub fn pin(&self, student: &str, level: Option<&str>) -> Result<()> {
         Writer::wait(&self.core)?.pin(student, level)
+    }
+
+    /// Sets a student's status on a node and all that lies under it, or with `None` lets their answers decide again.
+    ///
+    /// ```
+    /// use grainwise::{Engine, Focus, Options, Override, Response};
+    ///
+    /// let engine = Engine::in_memory(&Options::default())?;
+    /// engine.observe(&Response::new("s-17", "q1", false).with_skill("fractions"))?;
+    /// engine.set_override("s-17", "fractions", Some(Override::Mastered))?;
+    /// let skill = engine.mastery("s-17", &Focus::default())?.remove(0);
+    /// assert!(skill.mastered && skill.overridden);
+    /// # Ok::<(), grainwise::Error>(())
+    /// ```
+    pub fn set_override(&self, student: &str, node: &str, status: Option<Override>) -> Result<()> {
+        Writer::wait(&self.core)?.set_override(student, node, status)
+    }
+
+    /// Starts a student afresh on a unit, overrides included. Their responses are kept, and their other statuses.
+    pub fn reset(&self, student: &str, within: &Within) -> Result<()> {
+        Writer::wait(&self.core)?.reset(student, within)
+    }
+
+    /// Excuses the skills that [placement](crate::NextOptions::placement) has found a student to know, and returns them.
+    pub fn accept_placement(&self, student: &str, within: Option<&Within>) -> Result<Vec<String>> {
+        let (key, names) = self.state_reader().with_student(student, |state, _, known| {
+            let curriculum = &state.catalog.curriculum;
+            let skills = state.view(&known.learner).placed_skills(&SkillSet::new(curriculum, within)?);
+            Ok((curriculum.key_of(&skills), skills.iter().map(|&skill| curriculum.node_name(skill).into()).collect()))
+        })?;
+        if !key.is_empty() {
+            Writer::wait(&self.core)?.place(student, &key)?;
+        }
+        Ok(names)
+    }
+
+    /// Joins two accounts of one student, in time order. From then on the name `from` means `into`, who may be new.
+    pub fn merge(&self, from: &str, into: &str) -> Result<Merge> {
+        self.core.merge(from, into)
     }
 
     /// Stops or resumes the learning of item and skill parameters. Students go on being learned.
@@ -49,10 +89,10 @@ impl Engine {
         Rewriter::wait(&self.core)?.import_parameters(parameters)
     }
 
-    /// Copies the state, with every response acknowledged so far, into a new or empty directory.
+    /// Copies every course of the state, with each response acknowledged so far, into a new or empty directory.
     /// The copy is itself a state directory, with a change feed of its own epoch.
     pub fn backup(&self, directory: impl AsRef<Path>) -> Result<()> {
-        Rewriter::wait(&self.core)?.backup(directory.as_ref())
+        self.courses.backup(directory.as_ref())
     }
 
     /// What [`Self::reconfigure`] would change. Nothing is changed.
@@ -72,26 +112,33 @@ impl Engine {
         Rewriter::wait(&self.core)?.rebuild(options)
     }
 
-    /// Removes students from every file of the state, keeping only a salted hash and the time, by which their earlier
+    /// Removes students from every course and file of the state, keeping only a salted hash and the time, by which their earlier
     /// responses are refused if they come again. Other students' estimates stay as they are.
     pub fn erase(&self, students: &[impl AsRef<str>]) -> Result<Erasure> {
-        Rewriter::wait(&self.core)?.erase(students)
+        self.erase_later(students).and_then(|erasure| self.finish_erasures().map(|()| erasure))
     }
 
-    /// Erases every student whose last response is before `since`. Those with any response that has no time are kept.
+    /// The quick part of [`Self::erase`]: it is durable, and no answer holds the students any more. They stay in the
+    /// files until [`Self::finish_erasures`], which a daemon calls within a second, as do opening and closing.
+    pub fn erase_later(&self, students: &[impl AsRef<str>]) -> Result<Erasure> {
+        self.courses.erase(&students.iter().map(AsRef::as_ref).collect::<Vec<_>>(), None)
+    }
+
+    /// Copies each course that holds erased students without them.
+    pub fn finish_erasures(&self) -> Result<()> {
+        self.courses.finish_erasures()
+    }
+
+    /// Erases every student whose last response in any course is before `since`. Those with any response that has no time are kept.
     pub fn erase_inactive(&self, since: Time) -> Result<Erasure> {
-        loop {
-            let inactive = self.inactive_students(since)?;
-            match Rewriter::wait(&self.core)?.erase_named(&inactive.iter().map(String::as_str).collect(), Some(since)) {
-                Err(Error::Busy) => {}
-                done => return done,
-            }
-        }
+        let inactive = self.inactive_students(since)?;
+        let erasure = self.courses.erase(&inactive.iter().map(String::as_str).collect::<Vec<_>>(), Some(since))?;
+        self.finish_erasures().map(|()| erasure)
     }
 
     /// If this state is a restored backup, erases the students who have been erased since it was taken, and returns how
     /// many those were. A [`Daemon`](crate::Daemon) does so from the backup's origin before it starts.
     pub fn take_later_erasures(&self, from: &LaterErasures) -> Result<u64> {
-        Rewriter::wait(&self.core)?.take_later_erasures(from)
+        self.courses.take_later_erasures(from)
     }
 }

@@ -13,12 +13,15 @@ use crate::{
 };
 
 impl Engine {
-    /// Reads every frame of the journal, and everything stored of every student. Damaged estimates are made again.
+    /// Reads every frame of each course's journal, and everything stored of every student. Damaged estimates are made again.
     /// A damaged journal is an error, and halts the engine; see [`Self::repair`].
     pub fn check(&self) -> Result<()> {
-        self.verify_journal(None, u64::MAX)?;
-        self.halted().map_or(Ok(()), |cause| Err(Error::Halted(cause)))?;
-        self.state_reader().read_everybody()
+        self.courses.all()?.into_iter().try_for_each(|core| {
+            let course = Self { core, ..self.clone() };
+            course.verify_journal(None, u64::MAX)?;
+            course.halted().map_or(Ok(()), |cause| Err(Error::Halted(cause)))?;
+            course.state_reader().read_everybody()
+        })
     }
 
     /// Makes a new state, in a new or empty directory, of all that can be read of a damaged one, which no process may

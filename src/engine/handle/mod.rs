@@ -1,6 +1,7 @@
 //! [`Engine`]: the documented calls, each handed on to the part whose job it is.
 
 mod amend;
+mod classes;
 mod health;
 mod open;
 mod queries;

@@ -5,12 +5,12 @@ use std::{path::Path, sync::Arc};
 use crate::{
     config::StoreSettings,
     engine::{
+        courses::Courses,
         read::StateReader,
-        rewrite::Rewriter,
-        state::{Options, State, StoredSettings, recover},
+        state::Options,
         write::{Core, Writer},
     },
-    store::{Journal, StateDirectory},
+    store::StateDirectory,
     types::Result,
 };
 
@@ -31,6 +31,7 @@ use crate::{
 #[derive(Clone)]
 pub struct Engine {
     pub(super) core: Arc<Core>,
+    pub(super) courses: Arc<Courses>,
 }
 
 impl Engine {
@@ -38,21 +39,12 @@ impl Engine {
     ///
     /// Only one process can have a directory open; a second gets [`Error::Locked`](crate::Error::Locked).
     pub fn open(directory: impl AsRef<Path>, options: &Options) -> Result<Self> {
-        options.store.check()?;
-        let path = directory.as_ref();
-        let first =
-            (!StateDirectory::holds_state(path)).then(|| StoredSettings::default().revised(options)).transpose()?;
-        let directory = StateDirectory::lock(path)?;
-        recover::remove_unfinished_journals([directory.next_journal(), directory.restored_journal()])?;
-        if let Some(stored) = first.filter(|_| !StateDirectory::holds_state(path)) {
-            directory.check_unused()?;
-            let parts = recover::create(Some(&directory), &stored, &options.store)?;
-            let engine = Self::assemble(Some(directory), parts, options.store.clone())?;
-            return Rewriter::wait(&engine.core).and_then(|rewriter| rewriter.list_erasures()).map(|()| engine.clone());
+        let (courses, is_new) = Courses::open(directory.as_ref(), options)?;
+        if is_new {
+            courses.list_erasures()?;
         }
-        let parts = recover::open(&directory, &options.store)?;
-        let engine = Self::assemble(Some(directory), parts, options.store.clone())?;
-        engine.reconfigure(options)?;
+        let engine = Self::of_default(courses);
+        engine.resume_erasures();
         Ok(engine)
     }
 
@@ -64,32 +56,59 @@ impl Engine {
 
     /// A state as it is now, to be read. Nothing is written there, and another process may open it meanwhile.
     pub(crate) fn open_to_read(directory: &Path, store: &StoreSettings) -> Result<Self> {
-        StateDirectory::require_state(directory)?;
-        let (directory, scratch, parts) = recover::open_to_read(directory, store)?;
-        let mut core = Core::new(Some(directory), parts, store.clone())?;
-        core.scratch = Some(scratch);
-        Ok(Self { core: Arc::new(core) })
+        Courses::open_to_read(directory, store).map(Self::of_default)
     }
 
     /// An engine that stores nothing on disk.
     pub fn in_memory(options: &Options) -> Result<Self> {
-        let store = StoreSettings::without_disk();
-        let parts = recover::create(None, &StoredSettings::default().revised(options)?, &store)?;
-        Self::assemble(None, parts, store)
+        Courses::in_memory(options).map(Self::of_default)
     }
 
-    /// The state directory, unless the engine is in memory.
+    /// The engine of another course of the same state, with its own skills, settings, students and classes. All the
+    /// courses share one budget of memory, and erasures, backups and checks cover them all.
+    pub fn course(&self, name: &str) -> Result<Self> {
+        self.of_course(name, None)
+    }
+
+    /// As [`Self::course`], but it is made if need be, and takes in whatever `options` change, other than `store`.
+    ///
+    /// ```
+    /// use grainwise::{Engine, Options, Response};
+    ///
+    /// let engine = Engine::in_memory(&Options::default())?;
+    /// let french = engine.open_course("french", &Options::default())?;
+    /// french.observe(&Response::new("s-17", "q1", true))?;
+    /// assert_eq!((engine.status().responses, engine.course("french")?.status().responses), (0, 1));
+    /// # Ok::<(), grainwise::Error>(())
+    /// ```
+    pub fn open_course(&self, name: &str, options: &Options) -> Result<Self> {
+        self.of_course(name, Some(options))
+    }
+
+    /// The names of the courses other than the default one, sorted.
+    pub fn courses(&self) -> Result<Vec<String>> {
+        self.courses.names().map(Vec::from_iter)
+    }
+
+    /// The course's directory, unless the engine is in memory. The default course's is the state's own.
     pub fn directory(&self) -> Option<&Path> {
         self.core.directory.as_ref().map(StateDirectory::path)
     }
 
-    /// Stores the estimates now, so that the next start has nothing to recover. Responses are durable without it.
+    /// Stores the estimates of every open course now, so that the next start has nothing to recover. Responses are
+    /// durable without it.
     pub fn checkpoint(&self) -> Result<()> {
+        // The default course comes last, and gives the state's owner whatever the others have written.
+        self.courses.opened().iter().rev().map(|core| core.checkpoint()).fold(Ok(()), Result::and)
+    }
+
+    pub(crate) fn checkpoint_course(&self) -> Result<()> {
         self.core.checkpoint()
     }
 
     /// Checkpoints, and lets go of the directory if this is the last clone. Dropping does the same, silently.
     pub fn close(self) -> Result<()> {
+        self.resume_erasures();
         self.checkpoint()
     }
 
@@ -107,7 +126,33 @@ impl Engine {
         StateReader { core: &self.core }
     }
 
-    fn assemble(directory: Option<StateDirectory>, parts: (Journal, State), store: StoreSettings) -> Result<Self> {
-        Ok(Self { core: Arc::new(Core::new(directory, parts, store)?) })
+    /// They are durable already, so a failure only puts off their end.
+    pub(crate) fn resume_erasures(&self) -> bool {
+        let is_writable = self.core.directory.as_ref().is_none_or(StateDirectory::is_writable);
+        let finished =
+            if is_writable && self.courses.has_unfinished_erasures() { self.courses.finish_erasures() } else { Ok(()) };
+        finished.inspect_err(|error| log::error!("erased students are still in the state's files: {error}")).is_ok()
+    }
+
+    /// The courses that are open, without waiting for any.
+    pub(crate) fn open_courses(&self) -> Vec<(String, Self)> {
+        self.courses.named().into_iter().map(|(name, core)| (name, Self { core, ..self.clone() })).collect()
+    }
+
+    pub(crate) fn course_if_open(&self, name: &str) -> Option<Self> {
+        self.courses.find_open(name).map(|core| Self { core, ..self.clone() })
+    }
+
+    fn of_course(&self, name: &str, options: Option<&Options>) -> Result<Self> {
+        let was_open = self.courses.find_open(name).is_some();
+        let course = Self { core: self.courses.get(name, options)?, courses: Arc::clone(&self.courses) };
+        if !was_open && course.status().unfinished_erasures > 0 {
+            course.resume_erasures();
+        }
+        Ok(course)
+    }
+
+    fn of_default(courses: Courses) -> Self {
+        Self { core: Arc::clone(&courses.default), courses: Arc::new(courses) }
     }
 }

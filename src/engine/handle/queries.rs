@@ -1,13 +1,13 @@
 //! Questions about students. They change nothing, and but for [`Engine::student`] they answer for a new student too.
 
-use std::io::Write;
+use std::{collections::BTreeSet, io::Write};
 
 use super::open::Engine;
 use crate::{
     curriculum::Curriculum,
     engine::{
         persist::TrajectoryPoint,
-        read::{Export, Focus, PastResponse},
+        read::{Export, Focus, PastResponse, StateReader},
     },
     model::{
         Advice, Blame, ClassGrid, Exam, Forecast, GridBuilder, ItemPrediction, Next, NextOptions, NodeMastery,
@@ -24,7 +24,20 @@ impl Engine {
 
     /// The students that [`Self::erase_inactive`] would erase.
     pub fn inactive_students(&self, since: Time) -> Result<Vec<String>> {
-        self.state_reader().inactive_students(since)
+        let (mut active, mut inactive) = (BTreeSet::new(), BTreeSet::new());
+        for core in self.courses.all()? {
+            let [own_active, own_inactive] = StateReader { core: &core }.by_activity(since)?;
+            active.extend(own_active);
+            inactive.extend(own_inactive);
+        }
+        Ok(inactive.difference(&active).cloned().collect())
+    }
+
+    /// Those of these students that some course has.
+    pub(crate) fn held_anywhere(&self, mut students: Vec<String>) -> Result<Vec<String>> {
+        let cores = self.courses.all()?;
+        students.retain(|name| cores.iter().any(|core| core.state.read().catalog.students.look_up(name).is_some()));
+        Ok(students)
     }
 
     /// What has been learned of items and skills. It holds nothing of any student.
@@ -35,7 +48,9 @@ impl Engine {
     /// A student's level and why, their ability, tracked nodes and weakest skills; or [`Error::NotFound`](crate::Error::NotFound).
     pub fn student(&self, student: &str, at: Option<Time>) -> Result<Profile> {
         self.state_reader().with_student(student, |state, number, known| {
-            Ok(state.view(state.learner_at(number, known, at)?.as_ref()).profile(student, at))
+            Ok(state
+                .view(state.learner_at(number, known, at)?.as_ref())
+                .profile((state.catalog.students.get(number), number.0), at))
         })
     }
 

@@ -7,7 +7,7 @@ use crate::{
     curriculum::Curriculum,
     engine::{
         persist::TimelinePoint,
-        read::Status,
+        read::{ChangeFilter, Status},
         state::{Changes, Cursor, Settings},
     },
     evaluation::Scorecard,
@@ -32,10 +32,15 @@ impl Engine {
         self.state_reader().levels()
     }
 
-    /// Up to `limit` changes after a cursor. A cursor from before a void, erasure or rebuild gives
+    /// Up to `limit` changes after a cursor. A cursor from before a rebuild or a restore gives
     /// [`Error::StaleCursor`](crate::Error::StaleCursor).
     pub fn changes(&self, after: Cursor, limit: usize) -> Result<Changes> {
-        self.state_reader().changes(after, limit)
+        self.changes_of(&ChangeFilter::default(), after, limit)
+    }
+
+    /// The same for one student or one class. The cursor moves past the others' changes too.
+    pub fn changes_of(&self, filter: &ChangeFilter, after: Cursor, limit: usize) -> Result<Changes> {
+        self.state_reader().changes(filter, after, limit)
     }
 
     /// Waits until the feed's end is no longer `seen`, or the time is up. Returns the end.

@@ -102,6 +102,11 @@ impl Identity {
                 self.tasks.push(key);
                 self.item_hashes.push(item_hash(key));
             }
+            Fact::Merge { from, .. } => self.forget_responses(from),
+            Fact::Erasure { student, .. } => {
+                self.students.forget(student);
+                self.forget_responses(student);
+            }
             Fact::Marks { file, head, from, marks } => self.marks.write(file, head, from, marks),
             other => self.tombstones.learn(other),
         }
@@ -116,6 +121,10 @@ impl Identity {
             self.forget_responses(student);
         }
         self.indexed_bytes
+    }
+
+    pub fn item_hash(&self, task: TaskId) -> u64 {
+        self.item_hashes[task]
     }
 
     pub(super) fn forget_responses(&mut self, student: StudentId) {

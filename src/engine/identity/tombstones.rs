@@ -35,7 +35,7 @@ pub(crate) struct Tombstones {
 }
 
 impl Tombstones {
-    pub(super) fn learn(&mut self, fact: Fact) {
+    pub fn learn(&mut self, fact: Fact) {
         match fact {
             Fact::Salt(salt) => self.salt = salt,
             Fact::ErasedStudent { name, at } => _ = self.students.insert(name, Erased { at, history: None }),
@@ -48,6 +48,24 @@ impl Tombstones {
             Fact::VoidId(digest) => _ = self.void_ids.insert(digest),
             _ => {}
         }
+    }
+
+    pub fn salt(&self) -> [u8; 16] {
+        self.salt
+    }
+
+    /// Takes in the erasures of another course, which has the same salt. Of two under one name, the later stands.
+    pub fn absorb(&mut self, other: &Self) {
+        for (&name, &erased) in &other.students {
+            let own = self.students.entry(name).or_insert(erased);
+            let history = own.history.zip(erased.history).map(|(one, other)| (one.0.max(other.0), one.1 && other.1));
+            *own = Erased { at: own.at.max(erased.at), history };
+        }
+        self.responses.extend(&other.responses);
+    }
+
+    pub fn time_of_erasure(&self, name: &SaltedHash) -> Option<Time> {
+        self.students.get(name).map(|erased| erased.at)
     }
 
     pub fn has_erased(&self) -> bool {

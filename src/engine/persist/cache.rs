@@ -53,7 +53,7 @@ pub(crate) struct Cache {
     changed: Vec<StudentId>,
     dirty_count: usize,
     bytes: usize,
-    budget: usize,
+    pub budget: usize,
     /// The part of the budget that the identity index takes.
     pub reserved: usize,
     /// The open generation, into which students are written.

@@ -16,7 +16,14 @@ pub(crate) struct Note {
     pub student: StudentId,
     pub responses: u32,
     pub time: Option<Time>,
-    pub event: Event,
+    pub kind: NoteKind,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) enum NoteKind {
+    Model(Event),
+    Merged { into: StudentId },
+    Erased,
 }
 
 #[derive(Clone, Default, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
@@ -32,13 +39,31 @@ pub(crate) struct Feed {
 
 impl Feed {
     pub fn push(&mut self, note: Note, estimates: &Estimates) {
-        match note.event {
-            Event::Switch { .. } => self.switches += 1,
-            Event::Mastery { from, to, .. } => {
+        match note.kind {
+            NoteKind::Model(Event::Switch { .. }) => self.switches += 1,
+            NoteKind::Model(Event::Mastery { from, to, .. }) if from != to => {
                 self.mastery_gained += u64::from(to == MasteryStatus::Mastered);
                 self.mastery_lost += u64::from(from == MasteryStatus::Mastered);
             }
+            _ => {}
         }
+        self.append(Some(note), estimates);
+    }
+
+    /// A copy in which only the `kept` notes are left. Each has the number that it had, so cursors stay good.
+    pub fn copied(&self, [old, new]: [&Estimates; 2], is_kept: impl Fn(&Note) -> bool) -> Result<Self> {
+        let mut copy = Self { epoch: self.epoch, ..Self::default() };
+        self.read(0, self.length, old, |sequence, note| {
+            if is_kept(&note) {
+                (copy.length + 1..sequence).for_each(|_| copy.append(None, new));
+                copy.push(note, new);
+            }
+        })?;
+        (copy.length..self.length).for_each(|_| copy.append(None, new));
+        Ok(copy)
+    }
+
+    fn append(&mut self, note: Option<Note>, estimates: &Estimates) {
         append(&note, &mut self.log.tail);
         self.length += 1;
         if self.length.is_multiple_of(NOTES_PER_PAGE) {
@@ -56,9 +81,9 @@ impl Feed {
                 bytes.clone_from(&self.log.tail);
             }
             let mut sequence = page * NOTES_PER_PAGE;
-            read_all(&bytes, |note| {
+            read_all(&bytes, |note: Option<Note>| {
                 sequence += 1;
-                if after < sequence && sequence <= last {
+                if let Some(note) = note.filter(|_| after < sequence && sequence <= last) {
                     visit(sequence, note);
                 }
                 Ok(())

@@ -4,7 +4,7 @@ use prefetch_index::prefetch_index;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    model::{Event, Learner, MasteryStatus, Model},
+    model::{Decision, Event, Learner, MasteryStatus, Model},
     store::{Answer, Estimates, PageKey, PagedLog, Validity, append, read_all},
     types::{NodeId, Result, StudentId, Time, When},
 };
@@ -67,11 +67,32 @@ pub(crate) enum HistoryRecord<'a> {
         #[serde(borrow)]
         answer: Answer<'a>,
     },
+    /// As it was journaled.
+    Decision {
+        decision: Decision,
+        nodes: &'a str,
+        after: Option<Time>,
+    },
 }
 
 impl<'a> HistoryRecord<'a> {
     pub fn answer(&self) -> Option<Answer<'a>> {
         if let Self::Answer(answer) = *self { Some(answer) } else { None }
+    }
+
+    /// What it is put in order by, if it is something to learn.
+    pub fn ordering(&self) -> Option<When> {
+        match *self {
+            Self::Answer(answer) => Some(answer.ordering()),
+            Self::Decision { after, .. } => Some(after.map_or(When::Unknown, When::exactly)),
+            _ => None,
+        }
+    }
+
+    /// Whether the statuses recorded around it may not be those that the answers before them give.
+    pub fn is_revision(&self) -> bool {
+        matches!(self, Self::Void { .. } | Self::Decision { .. })
+            || self.answer().is_some_and(|answer| answer.is_moved())
     }
 
     pub fn level(&self) -> Option<(u8, u32)> {
@@ -95,7 +116,7 @@ pub(crate) struct History {
     pub reach: Option<Time>,
     pub has_untimed: bool,
     /// Some answer has been learned after a later one, and the student has not been learned again since.
-    is_disordered: bool,
+    pub is_disordered: bool,
     /// The length at which they last were; 0 if never.
     relearned_at: u32,
 }
@@ -110,7 +131,7 @@ impl History {
     #[inline]
     pub fn push(&mut self, mut answer: Answer, student: StudentId, estimates: &Estimates) {
         let when = answer.when();
-        self.is_disordered |= when.is_late(self.latest);
+        self.is_disordered |= when.is_late(self.latest) | answer.is_moved();
         self.has_untimed |= when == When::Unknown;
         (self.latest, self.reach) = (self.latest.max(when.time()), self.reach.max(when.last_moment()));
         self.length += 1;
@@ -127,6 +148,19 @@ impl History {
         (self.latest, self.reach) =
             (self.latest.max(answer.when().time()), self.reach.max(answer.when().last_moment()));
         self.keep(HistoryRecord::Amendment { nth, answer });
+        self.log.close_full_pages(PageKey::History(student), estimates);
+    }
+
+    pub fn decide(
+        &mut self,
+        decision: Decision,
+        nodes: &str,
+        after: Option<Time>,
+        student: StudentId,
+        estimates: &Estimates,
+    ) {
+        self.is_disordered |= after.is_some();
+        self.keep(HistoryRecord::Decision { decision, nodes, after });
         self.log.close_full_pages(PageKey::History(student), estimates);
     }
 
@@ -193,6 +227,7 @@ pub struct TrajectoryPoint {
 }
 
 /// A whole history, read.
+#[derive(Default)]
 pub(crate) struct Past(Vec<u8>);
 
 impl Past {

@@ -10,7 +10,7 @@ mod metadata;
 pub(crate) use self::{
     cache::Cache,
     checkpointer::{Checkpointer, Outgoing, Pending},
-    feed::{Feed, Note},
+    feed::{Note, NoteKind},
     history::{History, HistoryRecord, Past, Student},
     metadata::{Manifest, Metadata},
 };

@@ -4,7 +4,7 @@ use std::{collections::BTreeSet, io::Write};
 
 use serde::{Deserialize, Serialize};
 
-use super::students::StateReader;
+use super::{feed::ChangeFilter, students::StateReader};
 use crate::{
     engine::state::{Change, ChangeKind, Cursor, State},
     model::{Learner, ParameterRow},
@@ -39,7 +39,7 @@ impl StateReader<'_> {
                 Invalid::Argument.error("only students and mastery can be exported as of a date; leave the date out")
             );
         }
-        let only = student.map(|name| self.core.state.read().catalog.require_student(name)).transpose()?;
+        let only = student.map(|name| self.core.state.read().catalog.students.require(name)).transpose()?;
         let mut export = Exporter { reader: *self, student, at, sheet: Sheet::default(), out };
         match table {
             Export::Students => export.students()?,
@@ -88,7 +88,9 @@ impl Exporter<'_> {
 
     fn mastery(&mut self) -> Result<()> {
         self.sheet.texts(["student", "level", "node", "status", "p", "low", "high", "responses", "right"]);
-        self.sheet.texts(["mastered", "inferred", "due_for_review", "tracked", "known", "progress", "due"]).end();
+        self.sheet
+            .texts(["mastered", "inferred", "due_for_review", "tracked", "known", "progress", "due", "overridden"])
+            .end();
         let at = self.at;
         self.each_student(|sheet, state, name, learner| {
             let mut nodes = state.view(learner).practised(at);
@@ -103,7 +105,7 @@ impl Exporter<'_> {
                     .flag(node.inferred)
                     .flag(node.due_for_review);
                 sheet.flag(node.level == state.catalog.curriculum.level_name(learner.level()));
-                sheet.raw(probability(node.known)).value(node.progress).optional(node.due).end();
+                sheet.raw(probability(node.known)).value(node.progress).optional(node.due).flag(node.overridden).end();
             }
         })
     }
@@ -116,7 +118,7 @@ impl Exporter<'_> {
                     return Err(Error::Internal("the levels changed during the export; run it again".into()));
                 }
                 let learner = state.learner_at(number, student, self.at)?;
-                if learner.responses() > 0 {
+                if learner.responses() > 0 || learner.nodes().next().is_some() {
                     rows(&mut self.sheet, state, &name, &learner);
                 }
                 Ok(())
@@ -143,26 +145,37 @@ impl Exporter<'_> {
 
     fn mastery_history(&mut self) -> Result<()> {
         self.sheet
-            .texts(["student", "responses", "time", "level", "node", "from", "to", "known", "p", "sequence"])
+            .texts([
+                "student",
+                "responses",
+                "time",
+                "level",
+                "node",
+                "from",
+                "to",
+                "known",
+                "p",
+                "sequence",
+                "overridden",
+            ])
             .end();
         self.each_change(|sheet, change| {
-            if let ChangeKind::Mastery { level, node, from, to, p, known } = &change.kind {
+            if let ChangeKind::Mastery { level, node, from, to, p, known, overridden } = &change.kind {
                 sheet.text(&change.student).value(change.responses).optional(change.time);
                 sheet.texts([level, node, from.as_str(), to.as_str()]);
-                sheet.raw(probability(*known)).raw(probability(*p)).value(change.sequence).end();
+                sheet.raw(probability(*known)).raw(probability(*p)).value(change.sequence).flag(*overridden).end();
             }
         })
     }
 
     fn each_change(&mut self, row: impl Fn(&mut Sheet, &Change)) -> Result<()> {
         let (mut cursor, end) = (Cursor::default(), *self.reader.core.head.lock());
+        let filter = ChangeFilter { student: self.student.map(Into::into), class: None };
         while cursor.sequence < end.sequence {
-            let page = self.reader.changes(cursor, 4096)?;
-            for change in page.changes.iter().filter(|change| self.student.is_none_or(|name| name == change.student)) {
-                row(&mut self.sheet, change);
-            }
+            let page = self.reader.changes(&filter, cursor, 4096)?;
+            page.changes.iter().for_each(|change| row(&mut self.sheet, change));
             self.sheet.drain_if_full(self.out)?;
-            cursor = if page.changes.is_empty() { end } else { page.cursor };
+            cursor = page.cursor;
         }
         Ok(())
     }
@@ -171,7 +184,7 @@ impl Exporter<'_> {
         let state = self.reader.core.state.read();
         let (journal, end, has_relearned) =
             (state.journal.clone(), state.position, state.metadata.census.has_relearned);
-        let (students, keys) = (state.catalog.students.clone(), state.catalog.task_keys.clone());
+        let (students, keys) = (state.catalog.students.current_names(), state.catalog.task_keys.clone());
         drop(state);
         let tasks: Vec<TaskName> = keys.iter().map(TaskName::from_key).collect();
         let levels: BTreeSet<&str> = tasks.iter().flat_map(|task| &task.tags).map(|&(level, _)| level).collect();

@@ -1,13 +1,17 @@
 //! Reading the state while it goes on being written.
 
 mod export;
+mod feed;
 mod records;
+mod roll;
 mod status;
 mod students;
 
 pub use self::{
     export::Export,
+    feed::ChangeFilter,
     records::PastResponse,
+    roll::{ListedStudent, StudentPage},
     status::{LevelStatus, Status},
     students::Focus,
 };

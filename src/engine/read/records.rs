@@ -32,7 +32,7 @@ pub struct PastResponse {
 /// Every response that counts, in the order applied. Rows number `students` and `tasks`.
 pub(crate) struct ResponseLog {
     pub curriculum: Curriculum,
-    /// An erased student's name is empty.
+    /// An erased or merged student's name is empty.
     pub students: Names<StudentId>,
     pub tasks: Vec<Task>,
     pub rows: Vec<Row>,
@@ -77,7 +77,7 @@ impl StateReader<'_> {
         let (journal, end, catalog) = (Arc::clone(&state.journal), state.position, &state.catalog);
         let mut history = ResponseLog {
             curriculum: catalog.curriculum.clone(),
-            students: catalog.students.clone(),
+            students: catalog.students.current_names(),
             tasks: catalog.tasks.clone(),
             rows: Vec::with_capacity(state.metadata.census.responses as usize),
         };

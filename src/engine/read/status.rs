@@ -1,15 +1,9 @@
-//! Figures about the whole state, and the change feed.
-
-use std::time::{Duration, Instant};
+//! Figures about the whole state.
 
 use serde::{Deserialize, Serialize};
 
 use super::students::StateReader;
-use crate::{
-    engine::state::{Changes, Cursor},
-    store::FORMAT_VERSION,
-    types::{Error, Result},
-};
+use crate::{engine::state::Cursor, store::FORMAT_VERSION, types::Error};
 
 /// The state of an engine in figures.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
@@ -41,6 +35,8 @@ pub struct Status {
     /// The present end of the change feed.
     #[schema(value_type = String)]
     pub cursor: Cursor,
+    /// The erased students who have yet to be taken out of the files.
+    pub unfinished_erasures: u64,
     /// Why responses are not being accepted, if they are not.
     pub halted: Option<String>,
     /// The version of the stored format.
@@ -93,6 +89,7 @@ impl StateReader<'_> {
             levels: (0..=curriculum.finest()).map(level).collect(),
             frozen: state.model.is_frozen(),
             cursor: state.head(),
+            unfinished_erasures: state.catalog.students.unscrubbed().len() as u64,
             halted: None,
             format_version: FORMAT_VERSION,
             journal_bytes: state.position.offset,
@@ -114,26 +111,5 @@ impl StateReader<'_> {
 
     pub fn levels(&self) -> Vec<String> {
         self.core.state.read().catalog.curriculum.level_names().map(Into::into).collect()
-    }
-
-    pub fn changes(&self, after: Cursor, limit: usize) -> Result<Changes> {
-        self.read(|state| {
-            let head = state.head();
-            if after != Cursor::default() && (after.epoch != head.epoch || after.sequence > head.sequence) {
-                return Err(Error::StaleCursor);
-            }
-            let (sequence, mut changes) = (head.sequence.min(after.sequence.saturating_add(limit as u64)), Vec::new());
-            state.metadata.feed.read(after.sequence, sequence, &state.estimates, |sequence, note| {
-                changes.push(note.describe(sequence, &state.catalog));
-            })?;
-            Ok(Changes { changes, cursor: Cursor { sequence, ..head } })
-        })
-    }
-
-    pub fn wait_for_changes(&self, seen: Cursor, timeout: Duration) -> Cursor {
-        let (mut head, deadline) = (self.core.head.lock(), Instant::now() + timeout.min(Duration::from_secs(86_400)));
-        let is_seen = |head: &mut Cursor| *head == seen || (seen == Cursor::default() && head.sequence == 0);
-        self.core.head_moved.wait_while_until(&mut head, is_seen, deadline);
-        *head
     }
 }

@@ -95,36 +95,31 @@ impl StateReader<'_> {
         mut read: impl FnMut(&State, StudentId, &Student) -> Result<T>,
     ) -> Result<T> {
         self.read(|state| {
-            let number = state.catalog.require_student(name)?;
+            let number = state.catalog.students.require(name)?;
             read(state, number, state.cache.peek(number, &state.estimates)?.as_ref())
         })
     }
 
-    pub fn inactive_students(&self, since: Time) -> Result<Vec<String>> {
-        let is_inactive = |state: &State, id, Student { history, .. }: &Student| {
-            // A response with no time may have been given today.
-            Ok(history.latest.is_some_and(|latest| latest < since)
-                && history.read(id, &state.estimates)?.answers()?.iter().all(|answer| answer.when().time().is_some()))
-        };
-        let mut inactive = Vec::new();
+    /// The students who have been active since then, and those who have not.
+    pub fn by_activity(&self, since: Time) -> Result<[Vec<String>; 2]> {
+        let mut lists = [Vec::new(), Vec::new()];
         for name in self.students() {
-            if self.with_student(&name, is_inactive)? {
-                inactive.push(name);
+            // A name in a class shows no activity, and is no reason to erase either.
+            let judged = self.with_student(&name, |state, number, student| {
+                Ok((student.history.length > 0).then_some(state.is_inactive(number, student, since)?))
+            });
+            match judged {
+                Ok(Some(is_inactive)) => lists[usize::from(is_inactive)].push(name),
+                Ok(None) | Err(Error::NotFound(_)) => {}
+                Err(error) => return Err(error),
             }
         }
-        Ok(inactive)
+        Ok(lists)
     }
 
     pub fn parameters(&self) -> Parameters {
         let state = self.core.state.read();
         state.model.export_parameters(&state.catalog.curriculum)
-    }
-
-    pub fn students(&self) -> Vec<String> {
-        let known = self.core.state.read().catalog.students.clone();
-        let mut names: Vec<String> = known.iter().filter(|name| !name.is_empty()).map(Into::into).collect();
-        names.sort_unstable();
-        names
     }
 
     pub fn read_everybody(&self) -> Result<()> {

@@ -6,9 +6,10 @@ use hashbrown::HashMap;
 
 use super::journal::{Editor, JournalRewrite};
 use crate::{
+    curriculum::names_in_key,
     engine::write::Core,
     store::{Entry, Fact, Frame, JournalFile, Position, append, from_bytes, new_epoch, scan_corrected},
-    types::{Id, Listing, Names, Result, StudentId, TaskId, Time, When},
+    types::{Id, Listing, Names, Result, StudentId, TaskId, TaskName, Time, When},
 };
 
 /// A first pass finds the earliest time in each run of so many entries. The second then holds only those entries that
@@ -21,6 +22,8 @@ struct Clock {
     latest: Option<Time>,
     /// Each student's latest place, and that of their latest arrival.
     students: Vec<[Option<Time>; 2]>,
+    /// For each of a student's decisions, their latest place before it, and its own.
+    decisions: HashMap<StudentId, Vec<[Option<Time>; 2]>>,
 }
 
 impl Clock {
@@ -31,17 +34,31 @@ impl Clock {
             Entry::Fact(Fact::Task(_) | Fact::Settings(_) | Fact::SettingsEdit(_)) => {}
             Entry::SourcePosition { .. } | Entry::Listing { .. } | Entry::Epoch(_) => {}
             Entry::Response { student, answer } if answer.when() != When::Unknown => {
-                let [latest, arrival] = &mut self.students[*student];
-                let mut place = answer.when().place(*latest);
-                if let When::Arrival(_) = answer.when() {
-                    (place, *arrival) = (place.max(*arrival), place.max(*arrival));
-                }
-                (*latest, self.latest) = (place.max(*latest), place.max(self.latest));
-                return Some(place);
+                return Some(self.timed(*student, answer.ordering()));
+            }
+            Entry::Decision { student, after: Some(time), .. } => {
+                return Some(self.timed(*student, When::exactly(*time)));
+            }
+            Entry::Decision { student, .. } => {
+                self.decisions.entry(*student).or_default().push([self.students[*student][0], self.latest]);
+                return Some(self.latest);
             }
             _ => return Some(self.latest),
         }
         None
+    }
+
+    #[inline]
+    fn timed(&mut self, student: StudentId, when: When) -> Option<Time> {
+        let [latest, arrival] = &mut self.students[student];
+        let mut place = when.place(*latest);
+        if let When::Arrival(_) = when {
+            (place, *arrival) = (place.max(*arrival), place.max(*arrival));
+        }
+        (*latest, self.latest) = (place.max(*latest), place.max(self.latest));
+        // Only a response that is late for its own student may come before a decision about them.
+        let decided = self.decisions.get(&student).and_then(|all| all.iter().rfind(|[before, _]| *before <= place));
+        place.max(decided.and_then(|&[_, own]| own))
     }
 }
 
@@ -66,6 +83,8 @@ pub(super) struct Chronology {
     task_keys: Names<TaskId>,
     tasks: Vec<Option<TaskId>>,
     tasks_written: usize,
+    /// The first task whose own tags name each node, which a decision about that node needs before it.
+    introductions: HashMap<String, TaskId>,
     responses_written: Vec<u32>,
     /// The new numbers of the responses of students whose order has changed.
     renumbered: HashMap<StudentId, Vec<u32>>,
@@ -129,12 +148,18 @@ impl Chronology {
                 waiting.encoded.extend_from_slice(bytes);
                 continue;
             }
-            let (nth, entry): (u32, Entry) = from_bytes(bytes)?;
-            if let Entry::Response { student, .. } = entry {
-                self.renumber(student, nth);
+            let (nth, mut entry): (u32, Entry) = from_bytes(bytes)?;
+            // What a merge moved is in its place now, and is learned there.
+            match &mut entry {
+                Entry::Response { student, answer } => {
+                    answer.set_moved(false);
+                    self.renumber(*student, nth);
+                }
+                Entry::Decision { after, .. } => *after = None,
+                _ => {}
             }
             rewrite.append_if_full(frame)?;
-            self.write(entry, frame);
+            self.write(entry, frame)?;
         }
         Ok(())
     }
@@ -156,23 +181,33 @@ impl Chronology {
                 self.responses_written.push(0);
             }
             Entry::Fact(Fact::Task(key)) => {
-                self.task_keys.push(key);
+                let task = self.task_keys.push(key);
                 self.tasks.push(None);
+                TaskName::from_key(key)
+                    .tags
+                    .into_iter()
+                    .for_each(|(_, node)| _ = self.introductions.entry_ref(node).or_insert(task));
             }
             _ => {}
         }
     }
 
-    fn write(&mut self, mut entry: Entry, into: &mut Frame) {
-        self.write_students(entry.student().map_or(0, |student| student.index() + 1), into);
+    fn write(&mut self, mut entry: Entry, into: &mut Frame) -> Result<()> {
+        self.write_students(entry.last_student()?.map_or(0, |student| student.index() + 1), into);
         match &mut entry {
             Entry::Response { answer, .. } => answer.task = self.task(answer.task, into),
             Entry::Void { student, nth, .. } | Entry::Amendment { student, nth, .. } => {
                 *nth = *self.renumbered.get(student).and_then(|numbers| numbers.get(*nth as usize)).unwrap_or(nth);
             }
+            Entry::Decision { nodes, .. } => {
+                for (_, node) in names_in_key(nodes) {
+                    self.introductions.get(node).copied().into_iter().for_each(|task| _ = self.task(task, into));
+                }
+            }
             _ => {}
         }
         into.push(entry);
+        Ok(())
     }
 
     fn write_students(&mut self, count: usize, into: &mut Frame) {
@@ -214,15 +249,19 @@ impl Editor for Chronology {
             entry,
             Entry::Fact(Fact::Student(_) | Fact::Task(_) | Fact::Settings(_) | Fact::SettingsEdit(_)) | Entry::Epoch(_)
         ) {
-            self.write(entry, into);
+            self.write(entry, into)?;
         }
         Ok(())
     }
 
     fn finish(&mut self, core: &Core, into: &mut Frame) -> Result<()> {
         let old = core.state.read();
-        // With no responses there is no history to rewrite, so cursors stay good.
-        into.push(if old.metadata.census.applied == 0 { Entry::Epoch(old.metadata.feed.epoch) } else { new_epoch()? });
+        // With nothing learned or told there is no history to rewrite, so cursors stay good.
+        into.push(if old.metadata.census.applied + old.metadata.feed.length == 0 {
+            Entry::Epoch(old.metadata.feed.epoch)
+        } else {
+            new_epoch()?
+        });
         Ok(())
     }
 }

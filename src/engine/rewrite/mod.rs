@@ -2,15 +2,14 @@
 
 mod backup;
 mod chronology;
-mod erase;
 mod journal;
 mod levels;
 mod rebuild;
-mod restore;
 mod rewriter;
 mod salvage;
+mod scrub;
 
-pub use self::{erase::Erasure, restore::LaterErasures, salvage::Repair};
+pub use self::salvage::Repair;
 pub(crate) use self::{
     levels::{adopt_levels, revised_levels, with_too_many_levels},
     rewriter::Rewriter,

@@ -1,6 +1,11 @@
 //! A new journal from what is left of a damaged state: its whole frames, and the histories in its estimates.
 
-use std::{collections::VecDeque, fs, ops::Range, path::Path};
+use std::{
+    collections::{BTreeMap, VecDeque},
+    fs,
+    ops::Range,
+    path::Path,
+};
 
 use serde::{Deserialize, Serialize};
 
@@ -25,7 +30,8 @@ pub struct Repair {
     pub responses: u64,
     /// Those of them that the journal had lost, and that the estimates still held.
     pub restored: u64,
-    /// Bytes of the journal whose responses and voids were restored. Any pin, freeze, reset or import in them is lost.
+    /// Bytes of the journal whose responses and voids were restored. Any pin, override, placement, freeze, reset or import
+    /// in them is lost.
     pub restored_bytes: Vec<Range<u64>>,
     /// Bytes of the journal of which nothing was saved. Without usable estimates, a lost end cannot be seen.
     pub lost_bytes: Vec<Range<u64>>,
@@ -35,6 +41,8 @@ pub struct Repair {
     pub stand_ins: Vec<String>,
     /// Voids after the lost bytes, which may no longer point at their responses and were left out.
     pub dropped_voids: u64,
+    /// The same for each of the other courses.
+    pub courses: BTreeMap<String, Repair>,
 }
 
 /// What a damaged state's last checkpoint holds.
@@ -64,11 +72,18 @@ impl Checkpointed {
 }
 
 pub(crate) fn salvage(damaged: &Path, directory: &Path) -> Result<Repair> {
-    if !damaged.join("estimates").exists() {
+    if !is_salvageable(damaged) {
         StateDirectory::require_state(damaged)?;
     }
     let state = StateDirectory::lock(damaged)?;
     let (copy, path) = (StateDirectory::for_copy(directory, Some(&state))?, state.journal());
+    let course = |name: String| Ok((name.clone(), salvage(&state.course(&name), &copy.course(&name))?));
+    let courses = state
+        .course_folders()?
+        .into_iter()
+        .filter(|name| is_salvageable(&state.course(name)))
+        .map(course)
+        .collect::<Result<_>>()?;
     let checkpointed = Checkpointed::read(&state).unwrap_or_default();
     let bytes = if path.exists() { fs::read(&path).map_err(Error::io("read", &path))? } else { Vec::new() };
     let Remains { frames, mut gaps } = Remains::of(&bytes, checkpointed.position);
@@ -78,6 +93,10 @@ pub(crate) fn salvage(damaged: &Path, directory: &Path) -> Result<Repair> {
 
     let mut salvage = Salvage::begin(Journal::create(Some(&copy.next_journal()))?, &checkpointed.facts, after)?;
     salvage.restore(&checkpointed.histories, before)?;
+    // A merge comes after the responses that it moved.
+    read_all(&checkpointed.facts, |fact| {
+        if let Fact::Merge { .. } = fact { salvage.keep(Entry::Fact(fact), false) } else { Ok(()) }
+    })?;
     let part = |gap: &Range<u64>, from: u64, to: u64| {
         Some(gap.start.max(from)..gap.end.min(to)).filter(|part| !part.is_empty())
     };
@@ -91,7 +110,11 @@ pub(crate) fn salvage(damaged: &Path, directory: &Path) -> Result<Repair> {
     state.copy_side_files(&copy)?;
     journal.install(&copy.next_journal(), &copy.journal())?;
     recover::from_journal(Some(&copy), &mut journal, &StoreSettings::default())?.checkpoint(Urgency::Rest).wait()?;
-    Ok(Repair { restored_bytes, lost_bytes, had_estimates: checkpointed.position.is_some(), ..repair })
+    Ok(Repair { restored_bytes, lost_bytes, had_estimates: checkpointed.position.is_some(), courses, ..repair })
+}
+
+fn is_salvageable(path: &Path) -> bool {
+    path.join("estimates").exists() || StateDirectory::holds_state(path)
 }
 
 /// Names take their ids by order, so those that were lost have to be made up for. A name comes just before the first
@@ -147,10 +170,10 @@ impl<'a> Salvage<'a> {
         let frame = Frame::of([Fact::Settings(&settings.to_bytes()), Fact::Salt(random_bytes()?)].map(Entry::Fact));
         let (students, tasks, repair) = Default::default();
         let mut salvage = Self { journal, frame, students, tasks, repair };
-        read_all(
-            facts,
-            |fact| if let Fact::Parameters(_) = fact { Ok(()) } else { salvage.keep(Entry::Fact(fact), false) },
-        )?;
+        read_all(facts, |fact| match fact {
+            Fact::Parameters(_) | Fact::Merge { .. } => Ok(()),
+            _ => salvage.keep(Entry::Fact(fact), false),
+        })?;
         salvage.write_pending_names();
         Ok(salvage)
     }
@@ -191,7 +214,7 @@ impl<'a> Salvage<'a> {
 
     fn keep(&mut self, entry: Entry<'a>, follows_a_loss: bool) -> Result<()> {
         let Self { frame, students, tasks, repair, .. } = self;
-        if let Some(student) = entry.student() {
+        if let Some(student) = entry.last_student()? {
             repair.stand_ins.extend(students.reach(student.index(), "student", |name| Fact::Student(name), frame));
         }
         match entry {

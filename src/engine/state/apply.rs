@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{catalog::Catalog, parts::State};
 use crate::{
-    engine::persist::{History, HistoryRecord, Note, Student},
+    engine::persist::{HistoryRecord, Note, NoteKind, Student},
     model::{Event, Observation, Prediction},
     store::{Answer, Entry, Fact, PageKey, Position, Validity, append, read_frame},
     types::{Id, Result, StudentId, TaskId, Time},
@@ -85,7 +85,7 @@ impl State {
         let (time, correct) = (answer.when().time(), answer.correct());
         let learned = self.cache.update(number, estimates, |Student { learner, history }| {
             history.push(*answer, number, estimates);
-            if answer.validity() != Validity::Counted {
+            if answer.validity() != Validity::Counted || answer.is_moved() {
                 return None;
             }
             let task = &catalog.tasks[answer.task];
@@ -104,7 +104,7 @@ impl State {
             }
             for &event in events.iter() {
                 history.keep_event(event, responses);
-                metadata.feed.push(Note { student: number, responses, time, event }, estimates);
+                metadata.feed.push(Note { student: number, responses, time, kind: NoteKind::Model(event) }, estimates);
             }
             if history.wants_trajectory_point() || level != prediction.level {
                 history.keep_trajectory_point(model, learner, catalog.curriculum.level_count());
@@ -128,7 +128,10 @@ impl State {
         self.events.clear();
         match entry {
             Entry::Response { .. } => unreachable!("responses are applied by the caller"),
+            // Only a repair puts anything of a student after their erasure.
+            _ if entry.student().is_some_and(|student| !self.catalog.students.is_current(student)) => {}
             Entry::Fact(fact) => self.record(fact)?,
+            Entry::Decision { student, decision, nodes, after } => _ = self.decide(student, decision, nodes, after)?,
             Entry::Void { student, nth, validity } => _ = self.void(student, nth, validity)?,
             Entry::Pin { student, level } => _ = self.pin(student, level)?,
             Entry::Freeze(frozen) => self.model.set_frozen(frozen),
@@ -144,66 +147,17 @@ impl State {
     }
 
     fn record(&mut self, fact: Fact) -> Result<()> {
+        let is_held = |student| !self.catalog.students.get(student).is_empty();
+        match fact {
+            Fact::Student(name) => self.cache.push((!name.is_empty()).then(|| self.new_student())),
+            Fact::Merge { from, into } if is_held(from) && is_held(into) => self.merge(from, into)?,
+            Fact::Erasure { student, .. } if is_held(student) => self.erase(student)?,
+            _ => {}
+        }
         self.catalog.learn(fact, &mut self.model)?;
         append(&fact, &mut self.metadata.facts.tail);
         self.metadata.facts.close_full_pages(PageKey::Facts, &self.estimates);
-        if let Fact::Student(name) = fact {
-            let student = || Student { learner: self.model.new_learner(), history: History::default() };
-            self.cache.push((!name.is_empty()).then(student));
-        }
         Ok(())
-    }
-
-    /// A pin to a level that a rebuild has since removed lapses.
-    fn pin(&mut self, number: StudentId, level: Option<&str>) -> Result<u8> {
-        let depth = level.and_then(|level| self.catalog.curriculum.depth_of(level));
-        self.revise(number, None, |state, student| {
-            student.history.keep(HistoryRecord::Pin(depth));
-            state.model.pin(&state.catalog.curriculum, &mut student.learner, depth);
-            Ok(())
-        })
-    }
-
-    fn void(&mut self, number: StudentId, nth: u32, validity: Validity) -> Result<u8> {
-        self.revise(number, None, |state, student| {
-            student.history.void(nth, validity);
-            state.relearn_in_order(number, student)
-        })
-    }
-
-    /// An id or a finer time changes no estimate until the student is next learned again. A mended clock does.
-    fn amend(&mut self, number: StudentId, nth: u32, answer: Answer) -> Result<()> {
-        self.cache
-            .update(number, &self.estimates, |student| student.history.amend(nth, answer, number, &self.estimates))?;
-        if answer.ends_delivery() {
-            self.metadata.census.disown_times_after(answer.when().time());
-            self.revise(number, None, |state, student| state.relearn_in_order(number, student))?;
-        }
-        Ok(())
-    }
-
-    /// Changes a student other than by a response, and tells the feed what that did to their level and statuses.
-    /// Returns their level.
-    fn revise(
-        &mut self,
-        number: StudentId,
-        cause: Option<&Answer>,
-        change: impl FnOnce(&Self, &mut Student) -> Result<()>,
-    ) -> Result<u8> {
-        let before = self.cache.peek(number, &self.estimates)?.into_owned();
-        let mut after = before.clone();
-        change(self, &mut after)?;
-        self.metadata.census.leave(&before.learner);
-        self.metadata.census.enter(&after.learner);
-        for event in self.model.changes_between(&self.catalog.curriculum, &before.learner, &after.learner) {
-            let (responses, time) =
-                (after.learner.responses() as u32, cause.map_or(after.history.latest, |cause| cause.when().time()));
-            after.history.keep_event(event, responses);
-            self.metadata.feed.push(Note { student: number, responses, time, event }, &self.estimates);
-            self.events.push(event);
-        }
-        let level = after.learner.level();
-        self.cache.update(number, &self.estimates, |student| *student = after).map(|()| level)
     }
 
     /// Applies the journal from here up to `end`.

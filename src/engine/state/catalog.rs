@@ -4,20 +4,21 @@ use std::sync::Arc;
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::{difference::Difference, settings::StoredSettings};
+use super::{accounts::Accounts, classes::Classes, difference::Difference, settings::StoredSettings};
 use crate::{
     curriculum::{Curriculum, Task},
     input::BodyReader,
     model::Model,
     store::{Fact, from_bytes},
-    types::{Id, Missing, Names, Result, StudentId, TaskId, TaskName},
+    types::{Id, Names, Result, TaskId, TaskName},
 };
 
 pub(crate) struct Catalog {
     pub stored: StoredSettings,
     pub bodies: Arc<BodyReader>,
     pub curriculum: Curriculum,
-    pub students: Names<StudentId>,
+    pub students: Accounts,
+    pub classes: Classes,
     pub task_keys: Names<TaskId>,
     pub tasks: Vec<Task>,
     /// The journal's first settings have been read.
@@ -31,12 +32,14 @@ impl Catalog {
     /// The catalog and model of a journal that begins with `stored`.
     pub fn begin(stored: StoredSettings) -> (Self, Model) {
         let curriculum = Curriculum::new(&stored.levels, &stored.table);
-        let model = Model::new(&stored.settings.model, &stored.settings.mastery, curriculum.level_count());
+        let mut model = Model::new(&stored.settings.model, &stored.settings.mastery, curriculum.level_count());
+        model.take_annotations(&curriculum);
         let catalog = Self {
             bodies: Arc::new(BodyReader::new(stored.reader())),
             stored,
             curriculum,
-            students: Names::default(),
+            students: Accounts::default(),
+            classes: Classes::default(),
             task_keys: Names::default(),
             tasks: Vec::new(),
             has_begun: false,
@@ -48,7 +51,7 @@ impl Catalog {
 
     pub fn learn(&mut self, fact: Fact, model: &mut Model) -> Result<()> {
         match fact {
-            Fact::Student(name) => _ = self.students.push(name),
+            Fact::Student(name) => self.students.push(name),
             Fact::Task(key) => {
                 self.task_keys.push(key);
                 let task = self.curriculum.resolve(&TaskName::from_key(key));
@@ -64,8 +67,8 @@ impl Catalog {
                 (*self, *model) = Self::begin(StoredSettings::from_bytes(bytes)?);
                 self.has_begun = true;
             }
-            Fact::Settings(bytes) => self.extend_settings(StoredSettings::from_bytes(bytes)?),
-            Fact::SettingsEdit(edit) => self.extend_settings(self.stored.edited(edit)?),
+            Fact::Settings(bytes) => self.extend_settings(StoredSettings::from_bytes(bytes)?, model),
+            Fact::SettingsEdit(edit) => self.extend_settings(self.stored.edited(edit)?, model),
             Fact::Parameters(bytes) => {
                 self.imports.push(xxh3_64(bytes));
                 // They fitted when they were journaled, but a rebuild may have changed the levels since.
@@ -74,6 +77,10 @@ impl Catalog {
                 }
             }
             Fact::ErasedStudent { .. } => self.has_erased = true,
+            Fact::Merge { from, into } => self.students.merge(from, into),
+            Fact::Erasure { student, name } => self.students.erase(student, name),
+            Fact::Class(bytes) => self.classes.set(from_bytes(bytes)?),
+            Fact::ClassRemoved(name) => self.classes.remove(name),
             Fact::Salt(_)
             | Fact::Marks { .. }
             | Fact::ErasedHistory { .. }
@@ -84,10 +91,11 @@ impl Catalog {
     }
 
     /// Later settings only add: any other change rewrites the journal with the new settings first.
-    fn extend_settings(&mut self, stored: StoredSettings) {
+    fn extend_settings(&mut self, stored: StoredSettings, model: &mut Model) {
         self.stored = stored;
         self.bodies = Arc::new(BodyReader::new(self.stored.reader()));
         self.curriculum.set_table(&self.stored.table);
+        model.take_annotations(&self.curriculum);
     }
 
     /// Whether a student, an item or a node has this very name.
@@ -98,10 +106,6 @@ impl Catalog {
             || curriculum.find_item(name).is_some_and(|item| curriculum.item_name(item) == name)
             || curriculum.level_names().any(|level| level == name)
             || (0..=curriculum.finest()).any(has_node)
-    }
-
-    pub fn require_student(&self, name: &str) -> Result<StudentId> {
-        self.students.look_up(name).ok_or_else(|| Missing::student(name))
     }
 
     pub fn difference(&self, next: &StoredSettings) -> Difference {

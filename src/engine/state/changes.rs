@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::catalog::Catalog;
 use crate::{
-    engine::persist::Note,
+    engine::persist::{Note, NoteKind},
     model::{Event, MasteryStatus},
     types::{Error, Invalid, Result, Time},
 };
@@ -14,31 +14,37 @@ use crate::{
 impl Note {
     pub fn describe(self, sequence: u64, catalog: &Catalog) -> Change {
         let curriculum = &catalog.curriculum;
-        let kind = match self.event {
-            Event::Switch { from, to, p_from, p_to } => ChangeKind::Switch {
+        let kind = match self.kind {
+            NoteKind::Model(Event::Switch { from, to, p_from, p_to }) => ChangeKind::Switch {
                 from: curriculum.level_name(from).into(),
                 to: curriculum.level_name(to).into(),
                 p_from,
                 p_to,
             },
-            Event::Mastery { node, from, to, p, known } => {
+            NoteKind::Model(Event::Mastery { node, from, to, p, known, overridden }) => {
                 let node = curriculum.node(node);
                 let (level, node) = (curriculum.level_name(node.depth).into(), curriculum.node_name(node).into());
-                ChangeKind::Mastery { level, node, from, to, p, known }
+                ChangeKind::Mastery { level, node, from, to, p, known, overridden }
             }
+            NoteKind::Merged { into } => {
+                ChangeKind::Merged { into: catalog.students.get(into).into(), into_key: into.0 }
+            }
+            NoteKind::Erased => ChangeKind::Erased,
         };
         let student = catalog.students.get(self.student).into();
-        Change { sequence, student, responses: self.responses, time: self.time, kind }
+        Change { sequence, student, student_key: self.student.0, responses: self.responses, time: self.time, kind }
     }
 }
 
-/// A switch, or a change of mastery.
+/// A switch, a change of mastery, a merge or an erasure.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct Change {
-    /// Its number in the feed, from 1, without gaps.
+    /// Its number in the feed, from 1. The only gaps are where erased students' were.
     pub sequence: u64,
-    /// Whose it is.
+    /// Whose it is; empty for an erasure.
     pub student: String,
+    /// The same as a number, which is theirs alone and outlasts their name.
+    pub student_key: u32,
     /// How many responses the student had given.
     pub responses: u32,
     /// The time of the response that brought it about.
@@ -77,7 +83,18 @@ pub enum ChangeKind {
         p: f32,
         /// The probability that the student knows it.
         known: f32,
+        /// Whether a teacher has set the status. If only this has changed, `from` and `to` are the same.
+        overridden: bool,
     },
+    /// The student is now part of another. Their statuses have all become `unknown`, and the other's changes follow.
+    Merged {
+        /// The other.
+        into: String,
+        /// The other's `student_key`.
+        into_key: u32,
+    },
+    /// The student is erased: drop all that you hold under their `student_key`.
+    Erased,
 }
 
 /// A place in the change feed, written `EPOCH-SEQUENCE`. The default, written `0`, is the start of any epoch.
@@ -142,14 +159,12 @@ impl fmt::Display for Change {
             ChangeKind::Switch { from, to, p_from, p_to } => {
                 write!(out, "{student:?} {from} -> {to} (p {p_to:.2} against {p_from:.2}, after {responses} responses)")
             }
-            ChangeKind::Mastery { level, node, from, to, p, known } => {
-                write!(
-                    out,
-                    "{student:?} {level} {node:?} {} -> {} (known {known:.2}, p {p:.2})",
-                    from.as_str(),
-                    to.as_str()
-                )
+            ChangeKind::Mastery { level, node, from, to, p, known, overridden } => {
+                let by = if *overridden { ", overridden" } else { "" };
+                write!(out, "{student:?} {level} {node:?} {from} -> {to} (known {known:.2}, p {p:.2}{by})")
             }
+            ChangeKind::Merged { into, .. } => write!(out, "{student:?} is merged into {into:?}"),
+            ChangeKind::Erased => write!(out, "the student with key {} is erased", self.student_key),
         }
     }
 }

@@ -9,6 +9,7 @@ use hashbrown::HashSet;
 use serde::{Deserialize, Serialize};
 
 use super::settings::{StoredSettings, to_json};
+use crate::{curriculum::Annotations, types::Annotation};
 
 /// How new options differ from what a state remembers.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, utoipa::ToSchema)]
@@ -23,6 +24,9 @@ pub struct Difference {
     pub retagged_items: Vec<String>,
     /// Items gone from the table. Their responses stay, and count at `overall` or by their own tags.
     pub removed_items: Vec<String>,
+    /// What differs in `requires`, `difficulty`, `guess` and `confidence`, as `column: item or skill`.
+    #[serde(default)]
+    pub annotations: Vec<String>,
     /// Nodes new to the table, as `level: node`.
     pub added_nodes: Vec<String>,
     /// Nodes gone from the table, as `level: node`.
@@ -43,6 +47,7 @@ impl fmt::Display for Difference {
             ("items added", &self.added_items),
             ("items retagged", &self.retagged_items),
             ("items removed", &self.removed_items),
+            ("annotations changed", &self.annotations),
             ("nodes added", &self.added_nodes),
             ("nodes removed", &self.removed_nodes),
         ];
@@ -92,6 +97,18 @@ impl StoredSettings {
         let (old_nodes, new_nodes) = (nodes(&old), nodes(&new));
         difference.added_nodes = new_nodes.difference(&old_nodes).cloned().collect();
         difference.removed_nodes = old_nodes.difference(&new_nodes).cloned().collect();
+        let annotations = [self, next].map(|one| Annotations::of(&one.table, &one.levels).unwrap_or_default());
+        let practised: HashSet<&str> =
+            answered.iter().filter_map(|item| new.get(item)).flat_map(|tags| &tags.0).map(|&(_, node)| node).collect();
+        let mut changes_learning = false;
+        for (annotation, name) in annotations[0].differences(&annotations[1]) {
+            difference.annotations.push(format!("{}: {name}", annotation.name()));
+            changes_learning |= match annotation {
+                Annotation::Requires => false,
+                Annotation::Confidence => practised.contains(name),
+                Annotation::Difficulty | Annotation::Guess => answered.contains(name),
+            };
+        }
         if self.levels != next.levels {
             difference.settings.push(format!("levels: {:?} -> {:?}", self.levels, next.levels));
         }
@@ -107,9 +124,10 @@ impl StoredSettings {
             &to_json(&next.settings.mastery),
             &mut difference.settings,
         );
-        difference.needs_rebuild = !(difference.settings.is_empty()
-            && difference.retagged_items.is_empty()
-            && difference.removed_items.is_empty());
+        difference.needs_rebuild = changes_learning
+            || !(difference.settings.is_empty()
+                && difference.retagged_items.is_empty()
+                && difference.removed_items.is_empty());
         changed_values(
             "input",
             &to_json(&self.settings.input),

@@ -5,28 +5,37 @@ use std::borrow::Cow;
 use super::parts::State;
 use crate::{
     engine::persist::{HistoryRecord, Student},
-    model::{Learner, Observation, Recency},
+    model::{Decision, Learner, Observation, Recency},
     store::{Answer, Validity},
-    types::{Result, StudentId, Time, in_time_order},
+    types::{Result, StudentId, Time, When, in_time_order},
 };
 
 impl State {
-    /// Learns one of a student's answers again, against the population as it is now.
-    fn relearn(&self, learner: &mut Learner, (answer, time): (Answer, Option<Time>)) {
-        if answer.validity() == Validity::Counted {
-            let task = &self.catalog.tasks[answer.task];
-            let observation = Observation { task, time, correct: answer.correct(), wants_mastery: false };
-            self.model.relearn(&self.catalog.curriculum, learner, observation, &mut Vec::new());
+    /// Learns one of a student's answers or decisions again, against the population as it is now.
+    fn relearn(&self, learner: &mut Learner, (record, time): (HistoryRecord, Option<Time>)) {
+        match record {
+            HistoryRecord::Answer(answer) if answer.validity() == Validity::Counted => {
+                let task = &self.catalog.tasks[answer.task];
+                let observation = Observation { task, time, correct: answer.correct(), wants_mastery: false };
+                self.model.relearn(&self.catalog.curriculum, learner, observation, &mut Vec::new());
+            }
+            HistoryRecord::Decision { decision, nodes, .. } => self.follow_decision(learner, decision, nodes),
+            _ => {}
         }
+    }
+
+    pub(super) fn follow_decision(&self, learner: &mut Learner, decision: Decision, nodes: &str) {
+        let curriculum = &self.catalog.curriculum;
+        self.model.follow_decision(curriculum, learner, decision, &curriculum.nodes_of_key(nodes));
     }
 
     /// Learns all of them again.
     pub(super) fn relearn_in_order(&self, number: StudentId, student: &mut Student) -> Result<()> {
         let (past, mut latest) = (student.history.read(number, &self.estimates)?, None);
         student.learner = self.model.started_over(&student.learner);
-        for (answer, time) in sorted(past.answers()?) {
-            self.relearn(&mut student.learner, (answer, time));
-            latest = latest.max(time);
+        for (record, time) in in_order(past.records()?) {
+            self.relearn(&mut student.learner, (record, time));
+            latest = latest.max(record.answer().and(time));
         }
         student.history.note_relearning(latest);
         Ok(())
@@ -35,7 +44,7 @@ impl State {
     /// The student without the responses after `at`.
     ///
     /// They are learned again, and items are better known now than they were. So that no status or level differs from
-    /// what was said at the time, those are then taken from the history, unless a void has outdated it.
+    /// what was said at the time, those are then taken from the history, unless a correction has outdated it.
     pub fn learner_at<'a>(
         &self,
         number: StudentId,
@@ -51,24 +60,35 @@ impl State {
             |record: &HistoryRecord| matches!(record, HistoryRecord::Answer(answer) if answer.when().time() > at);
         let (before, after) = records.split_at(records.iter().position(is_later).unwrap_or(records.len()));
 
-        let [mut earlier, later] =
-            [before, after].map(|records| sorted(records.iter().filter_map(HistoryRecord::answer).collect()));
-        let mut learner = self.model.new_learner();
-        for record in before {
+        let is_late =
+            |record: &HistoryRecord| record.ordering().and_then(When::time).is_some_and(|time| Some(time) <= at);
+        let (mut before, mut late): (_, Vec<_>) = (before.to_vec(), after.iter().copied().filter(is_late).collect());
+        let is_revised = records.iter().any(HistoryRecord::is_revision);
+        if is_revised {
+            before.append(&mut late);
+        }
+        let (mut learner, mut earlier) = (self.model.new_learner(), in_order(before.clone()));
+        for record in &before {
             match *record {
-                HistoryRecord::Answer(_) => {
-                    earlier.next().into_iter().for_each(|answer| self.relearn(&mut learner, answer))
-                }
                 HistoryRecord::Pin(level) => self.model.pin(&self.catalog.curriculum, &mut learner, level),
+                _ if record.ordering().is_some() => {
+                    earlier.next().into_iter().for_each(|next| self.relearn(&mut learner, next))
+                }
                 _ => {}
             }
         }
-        if !records.iter().any(|record| matches!(record, HistoryRecord::Void { .. })) {
+        if !is_revised {
             let statuses = before.iter().filter_map(HistoryRecord::status);
             self.model.restore(&mut learner, before.iter().filter_map(HistoryRecord::level), statuses);
         }
-        later.filter(|(late, _)| is_up_to(late, at, false)).for_each(|late| self.relearn(&mut learner, late));
+        in_order(late).for_each(|late| self.relearn(&mut learner, late));
         Ok(Cow::Owned(learner))
+    }
+
+    /// A response with no time may have been given today.
+    pub fn is_inactive(&self, number: StudentId, Student { history, .. }: &Student, since: Time) -> Result<bool> {
+        Ok(history.latest.is_some_and(|latest| latest < since)
+            && history.read(number, &self.estimates)?.answers()?.iter().all(|answer| answer.when().time().is_some()))
     }
 
     /// How long before `at` the student answered each item.
@@ -86,7 +106,15 @@ impl State {
 
 /// Answers in time order, each with the time to learn it at.
 pub(crate) fn sorted(answers: Vec<Answer>) -> impl Iterator<Item = (Answer, Option<Time>)> {
-    in_time_order(answers.iter().map(Answer::when)).into_iter().map(move |(index, time)| (answers[index], time))
+    in_time_order(answers.iter().map(Answer::ordering)).into_iter().map(move |(index, time)| (answers[index], time))
+}
+
+/// The same for answers and decisions together. Other records are left out.
+pub(crate) fn in_order(mut records: Vec<HistoryRecord>) -> impl Iterator<Item = (HistoryRecord, Option<Time>)> {
+    records.retain(|record| record.ordering().is_some());
+    in_time_order(records.iter().filter_map(HistoryRecord::ordering))
+        .into_iter()
+        .map(move |(index, time)| (records[index], time))
 }
 
 /// An answer without a time was given by `at` if nothing later came before it.

@@ -8,9 +8,7 @@ use std::{
 use super::{parts::State, settings::StoredSettings};
 use crate::{
     config::StoreSettings,
-    store::{
-        Entry, Estimates, Fact, Frame, Journal, Scratch, StateDirectory, new_epoch, random_bytes, remove_directories,
-    },
+    store::{Entry, Estimates, Fact, Frame, Journal, Scratch, StateDirectory, new_epoch, remove_directories},
     types::{Error, Result},
 };
 
@@ -19,9 +17,10 @@ pub(crate) fn create(
     directory: Option<&StateDirectory>,
     stored: &StoredSettings,
     settings: &StoreSettings,
+    salt: [u8; 16],
 ) -> Result<(Journal, State)> {
     let mut journal = Journal::create(directory.map(StateDirectory::next_journal).as_deref())?;
-    let (stored, salt) = (stored.to_bytes(), random_bytes()?);
+    let stored = stored.to_bytes();
     journal.append(
         &Frame::of([Entry::Fact(Fact::Settings(&stored)), Entry::Fact(Fact::Salt(salt)), new_epoch()?]).bytes,
     )?;

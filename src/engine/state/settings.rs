@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     config::{InputSettings, MasterySettings, ModelSettings, Preset, StoreSettings},
-    curriculum::{check_table, choose_levels},
+    curriculum::{Annotations, check_table, choose_levels},
     input::Reader,
     store::{from_bytes, to_bytes, undecodable},
     types::{Invalid, Result, SkillsRow, SkillsTable, Time},
@@ -137,17 +137,20 @@ impl StoredSettings {
         }
         let picked = self.picked || !options.levels.is_empty();
         let levels = if !options.levels.is_empty() {
-            choose_levels(table.level_sizes(), &options.levels)?
+            choose_levels(table.column_sizes(), &options.levels)?
         } else if options.skills.is_none() || table.levels.is_empty() {
             self.levels.clone()
         } else if picked {
-            choose_levels(table.level_sizes(), &self.levels)?
+            choose_levels(table.column_sizes(), &self.levels)?
         } else {
             // The order is settled once: a level that outgrows another keeps its place.
             let offered = choose_levels(table.level_sizes(), &[])?;
             let same = offered.iter().collect::<BTreeSet<_>>() == self.levels.iter().collect();
             if same { self.levels.clone() } else { offered }
         };
+        if options.skills.is_some() || levels != self.levels {
+            Annotations::of(&table, &levels)?;
+        }
         Ok(Self { settings, levels, picked, table })
     }
 }

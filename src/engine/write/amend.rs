@@ -5,7 +5,7 @@ use hashbrown::HashSet;
 use super::{core::Core, writer::Writer};
 use crate::{
     engine::state::Catalog,
-    store::{Answer, Entry, Fact, Validity, new_epoch, read_frame},
+    store::{Answer, Entry, Fact, Validity, read_frame},
     types::{Missing, Result, comparable_id},
 };
 
@@ -32,8 +32,7 @@ impl Writer<'_> {
             Ok(matching.map(|(answer, nth)| (answer.validity() == Validity::Counted, nth, number)).max())
         })?;
         if let Some((true, nth, student)) = found {
-            let entries = [Entry::Void { student, nth, validity }, new_epoch()?];
-            self.commit_entries(entries.into_iter().chain(also))?;
+            self.commit_entries([Entry::Void { student, nth, validity }].into_iter().chain(also))?;
         }
         Ok(found.map(|(counted, ..)| counted))
     }
@@ -41,7 +40,7 @@ impl Writer<'_> {
     pub fn pin(&mut self, student: &str, level: Option<&str>) -> Result<()> {
         let student = self.prepare(|state| {
             level.map(|level| state.catalog.curriculum.require_level(level)).transpose()?;
-            state.catalog.require_student(student)
+            state.catalog.students.require(student)
         })?;
         self.commit_entries([Entry::Pin { student, level }])
     }

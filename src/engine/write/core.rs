@@ -4,11 +4,12 @@ use std::sync::{Arc, OnceLock, atomic::AtomicBool};
 
 use parking_lot::{Condvar, Mutex, MutexGuard, ReentrantMutex, ReentrantMutexGuard, RwLock};
 
+use super::memory::{Holder, MemoryShare};
 use crate::{
     config::StoreSettings,
     engine::{
         identity::Identity,
-        state::{Cursor, State},
+        state::{ClassTokens, Cursor, State},
     },
     input::BodyReader,
     store::{Journal, JournalFile, PageKey, Position, Scratch, StateDirectory},
@@ -24,30 +25,35 @@ pub(crate) struct Core {
     pub journal: Mutex<Journal>,
     pub identity: Mutex<Identity>,
     pub state: RwLock<State>,
-    /// These two mirror the state, for threads that must not wait while it is written.
+    /// These three mirror the state, for threads that must not wait while it is written.
     pub bodies: RwLock<Arc<BodyReader>>,
+    pub class_tokens: RwLock<ClassTokens>,
     pub head: Mutex<Cursor>,
     pub head_moved: Condvar,
     pub(super) clock: Mutex<ClockWatch>,
     pub(super) has_verified: AtomicBool,
     pub halted: OnceLock<String>,
     pub store: StoreSettings,
+    pub memory: MemoryShare,
     pub directory: Option<StateDirectory>,
     /// Where the estimates are, if the directory is only being read.
-    pub scratch: Option<Scratch>,
+    _scratch: Option<Scratch>,
 }
 
 impl Core {
     pub fn new(
-        directory: Option<StateDirectory>,
+        (directory, scratch): (Option<StateDirectory>, Option<Scratch>),
         (journal, state): (Journal, State),
-        store: StoreSettings,
-    ) -> Result<Self> {
+        (store, memory): (StoreSettings, MemoryShare),
+    ) -> Result<Arc<Self>> {
         let identity = Identity::from_facts(&state.metadata.facts.read(PageKey::Facts, &state.estimates)?)?.into();
         let (rewriting, ingesting, rejects, head_moved, has_verified, halted) = Default::default();
         let (bodies, head) = (Arc::clone(&state.catalog.bodies).into(), state.head().into());
+        let class_tokens = state.catalog.classes.tokens.clone().into();
         let (journal, state) = (journal.into(), state.into());
-        Ok(Self {
+        let core = Arc::new(Self {
+            class_tokens,
+            memory,
             rewriting,
             ingesting,
             rejects,
@@ -62,8 +68,10 @@ impl Core {
             halted,
             store,
             directory,
-            scratch: None,
-        })
+            _scratch: scratch,
+        });
+        core.memory.belongs_to(Arc::<Self>::downgrade(&core));
+        Ok(core)
     }
 
     /// Held by whatever copies the journal or changes the stored settings.
@@ -76,7 +84,7 @@ impl Core {
         self.check_not_ingesting().map(|()| self.ingesting.lock())
     }
 
-    fn check_not_ingesting(&self) -> Result<()> {
+    pub fn check_not_ingesting(&self) -> Result<()> {
         if self.ingesting.is_owned_by_current_thread() {
             return Err(Invalid::Reentrant.error(
                 "this call waits for the end of the replay whose callback made it; make it after the replay returns",
@@ -91,11 +99,28 @@ impl Core {
         (Arc::clone(&state.journal), state.position)
     }
 
+    /// Changes whenever the numbers of students or of their responses may have.
+    pub fn numbering(&self) -> u64 {
+        let state = self.state.read();
+        state.position.lineage().wrapping_add(state.catalog.students.merges() as u64)
+    }
+
     /// Stops accepting responses until the state is opened again. The first cause stands.
     pub fn halt(&self, cause: &dyn std::fmt::Display) -> Error {
         if self.halted.set(cause.to_string()).is_ok() {
             log::error!("{cause}; no more responses are accepted until the state is opened again");
         }
         Error::Halted(self.halted.get().cloned().unwrap_or_default())
+    }
+}
+
+impl Holder for Core {
+    /// Another course's writer calls it, and must not wait for this one's.
+    fn shrink_to(&self, bytes: usize) -> Option<usize> {
+        let (_writer, reserved) = (self.journal.try_lock()?, self.identity.try_lock()?.trim(bytes / 2));
+        let mut state = self.state.try_write()?;
+        (state.cache.budget, state.cache.reserved) = (bytes, reserved);
+        state.trim();
+        Some(state.cache.bytes())
     }
 }

@@ -1,5 +1,7 @@
 //! Responses from files, journaled and learned slice by slice.
 
+use std::borrow::Cow;
+
 use super::{core::Core, writer::Writer};
 use crate::{
     engine::{
@@ -38,9 +40,10 @@ impl Core {
     /// Takes a file, or a newly read part of one. Live requests are let in between its slices.
     pub fn ingest(&self, log: &Log, mut from: Continuation) -> Result<Ingested> {
         let _one_file_at_a_time = self.lock_ingesting()?;
-        if from.claims.as_ref().is_some_and(|claims| claims.lineage != self.journal_so_far().1.lineage()) {
+        if from.claims.as_ref().is_some_and(|claims| claims.numbering != self.numbering()) {
             return Ok(Ingested::Outdated);
         }
+        let log = &*self.following_merges(log);
         let judged = self.judge((log, Intake::of_file(log)), &mut from, None)?;
         self.store(judged, from, &mut ())
     }
@@ -48,14 +51,19 @@ impl Core {
     /// What the part of a file that has been ingested stands for. Nothing is written.
     pub fn recall(&self, log: &Log, key: u64, listing: Option<Listing>) -> Result<Claims> {
         let _one_file_at_a_time = self.lock_ingesting()?;
-        let mut claims = Claims { lineage: self.journal_so_far().1.lineage(), ..Claims::default() };
+        let mut claims = Claims { numbering: self.numbering(), ..Claims::default() };
         let mut from =
             Continuation { listing, known_rows: log.len(), claims: Some(&mut claims), ..Continuation::whole(key) };
+        let log = &*self.following_merges(log);
         let listing = self.judge((log, Intake::of_file(log)), &mut from, None)?.intake.whole_listing();
         Ok(Claims { listing, ..claims })
     }
 
-    /// The caller holds the lock of ingesting.
+    /// The caller holds the lock of ingesting, here and below, so no merge can come before the rows are in.
+    pub(super) fn following_merges<'a>(&self, log: &'a Log) -> Cow<'a, Log> {
+        self.state.read().catalog.students.following_merges(log, &log.batch, |log| &mut log.batch)
+    }
+
     pub(super) fn judge<'a>(
         &self,
         (log, mut intake): (&'a Log, Intake<'a>),

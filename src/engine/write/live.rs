@@ -17,8 +17,14 @@ impl Writer<'_> {
     /// Takes several requests with one sync, and returns the verdicts of each. The `refused` tasks have too many levels.
     pub fn submit(&mut self, requests: &[Submission], refused: &HashSet<&str>) -> Result<Vec<Vec<Verdict>>> {
         self.watch_clock(requests)?;
+        let state = self.core.state.read();
+        let following = |request| {
+            state.catalog.students.following_merges::<Submission>(request, &request.batch, |request| &mut request.batch)
+        };
+        let requests: Vec<_> = requests.iter().map(following).collect();
+        drop(state);
         let (mut frame, mut pending, mut intakes) = (FrameBuilder::default(), Unjournaled::default(), Vec::new());
-        for request in requests {
+        for request in &requests {
             let mut intake = Intake::of_request(request, refused);
             intake.judge(
                 self,
@@ -47,7 +53,7 @@ impl Writer<'_> {
             };
             request.records().map(verdict).collect()
         };
-        Ok(requests.iter().zip(&intakes).map(verdicts).collect())
+        Ok(requests.iter().map(|request| &**request).zip(&intakes).map(verdicts).collect())
     }
 }
 

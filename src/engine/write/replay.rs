@@ -54,6 +54,7 @@ impl Core {
         let (mut pending, mut listings) = (Unjournaled::default(), HashMap::new());
         for (number, log) in (1..).zip(logs) {
             let mut from = self.beginning(log);
+            let log = &*self.following_merges(log);
             from.listing = listings.get(&from.key).copied();
             let intake = self.judge((log, Intake::of_replayed(log)), &mut from, Some(&pending))?.intake;
             if number < logs.len() {
@@ -93,6 +94,7 @@ impl Core {
         let (mut summary, switches_before) = (Summary::default(), switches());
         for log in logs {
             let mut from = self.beginning(&log);
+            let log = self.following_merges(&log);
             let judged = self.judge((&log, Intake::of_replayed(&log)), &mut from, None)?;
             if let Ingested::Done { summary: part, .. } = self.store(judged, from, &mut scorer)? {
                 summary.add(part);

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     engine::{
-        persist::Note,
+        persist::{Note, NoteKind},
         state::{Applied, Catalog, Change},
     },
     types::Outcome,
@@ -35,7 +35,9 @@ impl Verdict {
     pub(super) fn applied(catalog: &Catalog, applied: &Applied) -> Self {
         let &Applied { student, responses, time, events, .. } = applied;
         let sequences = applied.last_sequence + 1 - events.len() as u64..;
-        let describe = |(&event, sequence)| Note { student, responses, time, event }.describe(sequence, catalog);
+        let describe = |(&event, sequence)| {
+            Note { student, responses, time, kind: NoteKind::Model(event) }.describe(sequence, catalog)
+        };
         Self {
             p_correct: Some(applied.prediction.p_correct),
             level: Some(catalog.curriculum.level_name(applied.level).into()),

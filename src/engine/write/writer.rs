@@ -54,16 +54,25 @@ impl<'a> Writer<'a> {
         step(&mut self.state())
     }
 
-    fn identity_budget(&self) -> usize {
-        self.core.store.cache_bytes() / 2
+    /// Brings the identity index within its half of the course's memory, and leaves the rest to the students.
+    fn within_budget(&self) -> RwLockWriteGuard<'a, State> {
+        let budget = self.core.memory.allowance();
+        let reserved = self.core.identity.lock().trim(budget / 2);
+        let mut state = self.state();
+        (state.cache.budget, state.cache.reserved) = (budget, reserved);
+        state
     }
 
-    /// Brings the identity index and the students within the memory that they share.
+    fn settle(&self, state: RwLockWriteGuard<State>) {
+        let bytes = state.cache.bytes();
+        drop(state);
+        self.core.memory.settle(bytes);
+    }
+
     pub fn trim(&self) {
-        let reserved = self.core.identity.lock().trim(self.identity_budget());
-        let mut state = self.state();
-        state.cache.reserved = reserved;
+        let mut state = self.within_budget();
         state.trim();
+        self.settle(state);
     }
 
     /// Makes a frame durable, then applies it. Readers are not held up by the sync.
@@ -100,13 +109,10 @@ impl<'a> Writer<'a> {
         // Even an empty frame syncs: its duplicates may be of rows of a long file that are not yet durable.
         let written = appended.and_then(|end| if sync { journal.sync().map(|()| end) } else { Ok(end) });
         let end = written.map_err(|error| self.core.halt(&error))?;
-        let reserved = {
-            let mut identity = self.core.identity.lock();
-            entries.iter().for_each(|entry| identity.record(entry));
-            identity.trim(self.identity_budget())
-        };
-        let mut state = self.state();
-        state.cache.reserved = reserved;
+        let mut identity = self.core.identity.lock();
+        entries.iter().for_each(|entry| identity.record(entry));
+        drop(identity);
+        let mut state = self.within_budget();
         if let Err(error) = state.apply(&entries, wants_mastery, &mut observer) {
             drop(state);
             self.replace_estimates(&error.to_string())?;
@@ -119,6 +125,7 @@ impl<'a> Writer<'a> {
             state.position = end;
         }
         state.checkpoint_if_due();
+        self.settle(state);
         Ok(())
     }
 
@@ -154,6 +161,7 @@ impl<'a> Writer<'a> {
         state.publish();
         let head = state.head();
         self.core.bodies.write().clone_from(&state.catalog.bodies);
+        self.core.class_tokens.write().clone_from(&state.catalog.classes.tokens);
         drop(state);
         if std::mem::replace(&mut *self.core.head.lock(), head) != head {
             self.core.head_moved.notify_all();

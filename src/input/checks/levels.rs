@@ -150,9 +150,9 @@ pub(crate) fn is_summary(name: &str) -> bool {
 
 /// Levels run in order of size, so those of one size that cut across each other are put in order of name, and the order
 /// of the columns decides nothing. Returns two levels of about one size that do so.
-pub(crate) fn order_rivals(table: &mut SkillsTable) -> Option<[String; 2]> {
-    let (sizes, mut rivals) = (table.level_sizes(), None);
-    for second in 1..sizes.len() {
+pub(crate) fn order_rivals(table: &mut SkillsTable, levels: usize) -> Option<[String; 2]> {
+    let (sizes, mut rivals) = (table.column_sizes(), None);
+    for second in 1..levels {
         for first in 0..second {
             let mut pair = [first, second];
             pair.sort_by_key(|&level| (sizes[level].1, table.levels[level] == Tag::SKILL, &table.levels[level]));

@@ -3,7 +3,7 @@
 use wide::{f32x4, f32x8};
 
 use super::{
-    chances::{dot, logits},
+    chances::{dot, logits, with_guess},
     forgetting::Curve,
     moves::{last_stage, normalised},
 };
@@ -12,13 +12,16 @@ use crate::{
     model::{
         live::Model,
         math::{Real, TermGroup},
-        student::{Learner, StudentClock, Trace},
+        student::{Beginning, Learner, StudentClock, Trace},
         weights::Stages,
     },
 };
 
 /// How far along each stage is.
 const HEADWAY: Stages = Stages { unaware: 0.0, beginning: 0.3, near: 0.65, known: 1.0 };
+
+/// A skill's typical guess is that of its first items, so that a query's time does not grow with their number.
+const GUESSES_READ: usize = 8;
 
 /// A student's belief on one node.
 #[derive(Clone, Copy)]
@@ -36,10 +39,11 @@ impl NodeBelief {
 }
 
 impl Model {
-    /// A coarser node does, and so does a skill on a long winning streak. Any other skill goes by every lane.
+    /// A coarser node does, and so does a skill that was reset or placed, or is on a long winning streak. Any other
+    /// skill goes by every lane.
     #[inline(always)]
     pub(super) fn speaks_for_itself(&self, node: Node, trace: &Trace) -> bool {
-        node.depth < self.finest || self.rule.is_winning(trace)
+        node.depth < self.finest || self.rule.is_winning(trace) || trace.beginning != Beginning::Natural
     }
 
     /// Visits the nodes that speak for `node`, each with its share, its trace and its belief before any forgetting.
@@ -94,9 +98,20 @@ impl Model {
     }
 
     /// How many right answers to typical items would bring `known` to `goal`, up to `most`.
-    pub fn right_answers_to(&self, node: Node, belief: NodeBelief, goal: f32, most: u32) -> u32 {
+    pub fn right_answers_to(
+        &self,
+        curriculum: &Curriculum,
+        node: Node,
+        belief: NodeBelief,
+        goal: f32,
+        most: u32,
+    ) -> u32 {
         let shape = self.population.shape(&[node]);
-        let (right, moves) = (logits(shape).logistic(), self.population.moves(shape));
+        let guesses =
+            curriculum.originals_of(node).take(GUESSES_READ).map(|item| self.population.item(Some(item)).guess.mean);
+        let (sum, count) = guesses.fold((0.0, 0.0), |(sum, count), guess| (sum + guess, count + 1.0));
+        let (right, moves) =
+            (with_guess(logits(shape).logistic(), sum / count.at_least(1.0)), self.population.moves(shape));
         let beliefs = std::iter::successors(Some(belief.stages), |&now| Some(moves.forward(normalised(now * right))));
         beliefs.take(most as usize).take_while(|&stages| self.known(node, last_stage(stages)) < goal).count() as u32
     }

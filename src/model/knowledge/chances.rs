@@ -87,6 +87,12 @@ pub(super) fn logits(shape: Shape) -> f32x4 {
     Stages { unaware: unaware.at_most(beginning), beginning, near, known }.vector()
 }
 
+/// Each stage's chance on an item where a blind answer is right with chance `guess`.
+#[inline(always)]
+pub(super) fn with_guess(unaided: f32x4, guess: f32) -> f32x4 {
+    f32x4::splat(guess) + unaided.times(1.0 - guess)
+}
+
 #[inline(always)]
 fn odds(prior: Stages, learned: f32x4) -> f32x4 {
     prior.vector() * learned.within(LOGIT_LIMIT).exponential()

@@ -4,7 +4,7 @@ use wide::f32x4;
 
 use super::{
     belief::NodeBelief,
-    chances::{dot, logits, stepped},
+    chances::{dot, logits, stepped, with_guess},
     forgetting::{Curve, LapseEvidence, SHORTEST_GAP, survived_days},
     moves::{Moves, last_stage, likelihood, normalised},
 };
@@ -13,15 +13,17 @@ use crate::{
     model::{
         live::{Model, Updatable},
         logit::{NodeSums, NodeTerm},
-        math::{ByDepth, Lanes, ONLY_LANE, Real},
+        math::{ByDepth, Lanes, Normal, ONLY_LANE, Real, TermGroup},
         student::{Learner, StoredStages},
-        weights::{ITEM_EASE, Population, Shape, grown},
+        weights::{ITEM_EASE, ITEM_GUESS, Population, Shape, Stages, grown},
     },
-    types::ItemId,
+    types::{ItemId, MOST_GUESS},
 };
 
 /// An answer tells less of an item's ease than it would were the stage certain.
 const EASE_INFORMATION: f32 = 0.32;
+/// At 0 a guess would no longer be learned.
+const LEAST_GUESS: f32 = 0.001;
 
 /// What an item does at each stage, whoever answers it.
 #[derive(Clone, Copy)]
@@ -29,16 +31,26 @@ pub(crate) struct ItemStages<'a> {
     pub(super) skills: &'a [Node],
     shape: Shape,
     pub(super) ease: f32,
+    pub(super) guess: f32,
     right: f32x4,
     moves: Moves,
+}
+
+impl ItemStages<'_> {
+    /// The chances of a right answer at the first stage and at the last.
+    pub fn extremes(&self) -> [f32; 2] {
+        let Stages { unaware, known, .. } = Stages::of(self.right);
+        [unaware, known]
+    }
 }
 
 impl Population {
     #[inline(always)]
     pub fn item_stages<'a>(&self, item: ItemId, skills: &'a [Node]) -> ItemStages<'a> {
         let (shape, ease) = (self.shape(skills), self.ease(item, skills));
-        let right = (logits(shape) + f32x4::splat(ease)).logistic();
-        ItemStages { skills, shape, ease, right, moves: self.moves(shape) }
+        let guess = self.item(Some(item)).guess.mean;
+        let right = with_guess((logits(shape) + f32x4::splat(ease)).logistic(), guess);
+        ItemStages { skills, shape, ease, guess, right, moves: self.moves(shape) }
     }
 }
 
@@ -226,13 +238,31 @@ impl Learner {
 impl Population {
     #[inline(always)]
     fn learn_ease(&mut self, item: ItemId, skills: &[Node], belief: f32x4, right: f32x4, correct: bool) {
-        let ease = &mut grown(&mut self.items, item, &self.new_item).ease;
-        let (before, gradient) = (*ease, f32::from(correct) - dot(belief, right));
-        let curvature = EASE_INFORMATION * (gradient * gradient + dot(belief, right * (f32x4::ONE - right)));
-        *ease = stepped(before, ITEM_EASE.prior, gradient, curvature);
+        let weights = grown(&mut self.items, item, &self.new_item);
+        let (before, is_new, mut gradient) =
+            (weights.ease, weights.is_unlearned(), f32::from(correct) - dot(belief, right));
+        let mut information = dot(belief, right * (f32x4::ONE - right));
+        if weights.guess.mean > 0.0 {
+            let unaided = learn_guess(&mut weights.guess, belief, right, correct);
+            (gradient, information) = (gradient * unaided, information * unaided * unaided);
+        }
+        weights.ease =
+            stepped(before, ITEM_EASE.prior, gradient, EASE_INFORMATION * (gradient * gradient + information));
+        // An item's prior joins the centre with its first answer.
+        let change = weights.ease.mean - if is_new { 0.0 } else { before.mean };
         for skill in skills {
-            let centre = &mut grown(&mut self.nodes, skill.id, &self.new_node).centre;
-            centre.follow(ease.mean - before.mean, before.var == ITEM_EASE.prior);
+            grown(&mut self.nodes, skill.id, &self.new_node).centre.follow(change, is_new);
         }
     }
+}
+
+/// Returns the share of the answer's evidence that is left for the item's ease.
+#[inline(never)]
+fn learn_guess(guess: &mut Normal<f32>, belief: f32x4, right: f32x4, correct: bool) -> f32 {
+    let unguessed = 1.0 - guess.mean;
+    let unaided = (right - f32x4::splat(guess.mean)).times(1.0 / unguessed);
+    let gradient = if correct { dot(belief, (f32x4::ONE - unaided) / right) } else { -1.0 / unguessed };
+    let Normal { mean, var } = stepped(*guess, ITEM_GUESS.prior, gradient, gradient * gradient);
+    *guess = Normal { mean: mean.clamp(LEAST_GUESS, MOST_GUESS), var };
+    dot(belief, unaided / right)
 }

@@ -6,7 +6,7 @@
 use wide::f32x4;
 
 use super::{
-    chances::{GUESS_REACH, SLIP_REACH, START_REACH, dot, logits, stepped},
+    chances::{GUESS_REACH, SLIP_REACH, START_REACH, dot, logits, stepped, with_guess},
     item::ItemBeliefs,
     moves::{from_above, from_below, likelihood, normalised},
 };
@@ -24,6 +24,7 @@ use crate::{
 /// A run ends after this many responses to other skills.
 const IDLE: u16 = 8;
 const EASE_STEPS: f32 = 32.0;
+const GUESS_STEPS: f32 = 256.0;
 /// The curvature of a run's likelihood by a head start: this share of its squared gradient, and this much more.
 const HEAD_START_CURVATURE: [f32; 2] = [0.3, 0.02];
 /// The stages keep their order, and the plateau at which students settle is the last of them.
@@ -66,6 +67,7 @@ impl<V: Lanes> ItemBeliefs<'_, V> {
         };
         let run = &mut learner.runs.0[place];
         run.eases[usize::from(run.length)] = (self.item.ease * EASE_STEPS) as i8;
+        run.guesses[usize::from(run.length)] = (self.item.guess * GUESS_STEPS) as u8;
         run.outcomes |= u16::from(correct) << run.length;
         (run.length, run.position) = (run.length + 1, learner.responses as u16);
         if usize::from(run.length) == LONGEST_RUN {
@@ -151,22 +153,23 @@ impl Run {
     fn scores(&self, population: &Population, shape: Shape, first: f32x4) -> (RunGradient, f32x4) {
         let (logits, moves) = (logits(shape), population.moves(shape));
         let correct = |at: usize| self.outcomes >> at & 1 == 1;
-        let (mut steps, mut belief) = ([[f32x4::ZERO; 2]; LONGEST_RUN], first);
+        let (mut steps, mut belief) = ([[f32x4::ZERO; 3]; LONGEST_RUN], first);
         let steps = &mut steps[..self.length.into()];
         for (at, (step, ease)) in steps.iter_mut().zip(self.eases).enumerate() {
-            let right = (logits + f32x4::splat(f32::from(ease) / EASE_STEPS)).logistic();
-            *step = [normalised(belief * likelihood(right, correct(at))), right];
+            let unaided = (logits + f32x4::splat(f32::from(ease) / EASE_STEPS)).logistic();
+            let right = with_guess(unaided, f32::from(self.guesses[at]) / GUESS_STEPS);
+            *step = [normalised(belief * likelihood(right, correct(at))), right, unaided / right];
             belief = moves.forward(step[0]);
         }
         // From each stage, the likelihood of the answers after the one in hand.
         let (mut scores, mut later) = (RunGradient::default(), f32x4::ONE);
-        for (at, &[belief, right]) in steps.iter().enumerate().rev() {
+        for (at, &[belief, right, unguessed]) in steps.iter().enumerate().rev() {
             let (above, below) = (from_above(later), from_below(later));
             let ahead = moves.stay * later + moves.up * above + moves.down * below;
             let weights = belief / f32x4::splat(dot(belief, ahead));
             scores.ups += weights * moves.up * (above - ahead);
             scores.downs += weights * moves.down * (below - ahead);
-            scores.logits += weights * ahead * (f32x4::splat(correct(at).into()) - right);
+            scores.logits += weights * ahead * (f32x4::splat(correct(at).into()) - right) * unguessed;
             later = normalised(ahead * likelihood(right, correct(at)));
         }
         (scores, later)

@@ -12,7 +12,7 @@ use crate::{
         live::Model,
         math::{Derivatives, LOGIT_LIMIT, Lanes, Normal, Pair, Real, pair, with_lanes},
         observation::Prediction,
-        student::{Learner, MasteryStatus},
+        student::{Beginning, Learner, MasteryStatus},
         weights::{LEAST_GAIN, Population, Typical},
     },
     types::Time,
@@ -93,11 +93,13 @@ impl Model {
     /// All but the parts that [`Self::rate`] and the stages give.
     #[inline(always)]
     pub fn prediction<V: Lanes>(&self, learner: &Learner, skills: &[NodeTerm], p: V) -> Prediction {
-        let (mut mastered, mut has_excused, mut practice) = (true, false, 0_u64);
+        let (mut mastered, mut has_excused, mut decided, mut practice) = (true, false, false, 0_u64);
         for term in skills.iter().rev() {
             let trace = learner.traces.get(term.place as usize).unwrap_or(&self.new_trace);
-            mastered &= trace.status.is_done();
-            has_excused |= trace.status == MasteryStatus::Excused;
+            let status = trace.shown();
+            mastered &= status.is_done();
+            has_excused |= status == MasteryStatus::Excused;
+            decided |= trace.overridden.is_some() | (trace.beginning == Beginning::Placed);
             practice = practice << 8 | u64::from(trace.responses.min(u8::MAX.into()));
         }
         let mut prediction = Prediction {
@@ -106,6 +108,7 @@ impl Model {
             level_count: self.finest + 1,
             mastered,
             excused: mastered & has_excused,
+            decided,
             practice: practice.to_le_bytes(),
             ..Prediction::default()
         };

@@ -2,7 +2,7 @@
 //!
 //! A tutor that asks nothing more about a skill once it is done with leaves these bars where they start.
 
-use crate::model::{live::Model, math::Real, weights::Population};
+use crate::model::{live::Model, math::Real, rule::Rule, weights::Population};
 
 /// How far from the logit of `mastered_at` the least `p` may lie. Both bars start at the bottom.
 const LOWEST: f32 = -1.7;
@@ -30,12 +30,12 @@ impl Model {
     }
 
     /// The least `known`, and the least logit of `p`, at which a skill is excused.
-    pub(super) fn excusal_bars(&self) -> (f32, f32) {
+    pub(super) fn excusal_bars(&self, rule: &Rule) -> (f32, f32) {
         let [_, strictness, ..] = self.population.bars.0.0;
         let lowest = if self.population.mix.stages_lead() { LOWEST } else { LOWEST_FOR_EXCUSAL };
         let lifted = lowest + (HIGHEST - lowest) * strictness.at_least(0.0) / EXCUSAL_STRICTNESS[1];
-        let known = (self.rule.confidence_logit + strictness.at_most(0.0)).logistic();
-        (known.at_least(self.rule.due_under), (self.rule.mastered_logit + lifted).at_least(self.mastery_bar()))
+        let known = (rule.confidence_logit + strictness.at_most(0.0)).logistic();
+        (known.at_least(rule.due_under), (self.rule.mastered_logit + lifted).at_least(self.mastery_bar()))
     }
 }
 

@@ -12,7 +12,7 @@ use crate::{
         observation::Event,
         rule::KEPT_UNDER_BAR,
         student::{
-            Learner,
+            Beginning, Learner,
             MasteryStatus::{self, Excused, Unknown},
         },
         weights::Tried,
@@ -37,7 +37,7 @@ impl Model {
         let is_candidate =
             (learner.level < self.finest) & (term.node.depth == self.finest) & (known >= self.rule.due_under);
         is_candidate && {
-            let (least_known, least_logit) = self.excusal_bars();
+            let (least_known, least_logit) = self.excusal_bars(&self.rule);
             known >= least_known && term.before.is_some_and(|before| before >= least_logit - KEPT_UNDER_BAR)
         }
     }
@@ -101,11 +101,11 @@ impl Model {
     fn review(&self, learner: &mut Learner, skill: Node, answered: Answered, changes: &mut Vec<Event>) {
         let (trace, is_coarse) = (learner.record(skill), learner.level < self.finest);
         let is_open = trace.status == Unknown && trace.right == trace.responses && is_coarse;
-        if !if answered.correct { is_open } else { trace.status == Excused } {
+        if trace.beginning != Beginning::Natural || !if answered.correct { is_open } else { trace.status == Excused } {
             return;
         }
         let known = self.belief_on(answered.curriculum, learner, skill, answered.clock).known;
-        let (least_known, least_logit) = self.excusal_bars();
+        let (least_known, least_logit) = self.excusal_bars(self.rule_on(skill));
         let logit = std::cell::LazyCell::new(|| self.logit_now(learner, skill, answered));
         let to = match answered.correct {
             true if known >= least_known
@@ -119,7 +119,14 @@ impl Model {
             }
             _ => return,
         };
-        changes.push(Event::Mastery { node: skill.id, from: trace.status, to, p: logit.logistic(), known });
+        changes.push(Event::Mastery {
+            node: skill.id,
+            from: trace.status,
+            to,
+            p: logit.logistic(),
+            known,
+            overridden: false,
+        });
         let place = self.place_of(learner, skill.id);
         learner.set_status(place, to, if to == Excused { DONE } else { 0 });
     }

@@ -8,7 +8,7 @@ use crate::{
         logit::{NodeTerm, TypicalLogit},
         math::Real,
         observation::Event,
-        student::{Learner, MasteryStatus, StudentClock},
+        student::{Learner, MasteryStatus, StudentClock, Trace},
     },
     types::{NodeId, Time},
 };
@@ -50,7 +50,7 @@ impl Model {
         let reach = if correct { LARGEST_RISE } else { -LARGEST_FALL };
         let may_clear =
             |under_bar| term.before.map_or(correct, |before| before + reach >= self.mastery_bar() - under_bar);
-        let to = match self.rule.status(trace, correct, belief.known, may_clear) {
+        let to = match self.rule_on(term.node).status(trace, correct, belief.known, may_clear) {
             same if same == trace.status => same,
             to => self.decide(
                 learner,
@@ -82,9 +82,16 @@ impl Model {
             known.unwrap_or_else(|| self.belief_on(answered.curriculum, learner, term.node, answered.clock).known);
         let (trace, logit) = (&learner.traces[term.place as usize], self.logit_now(learner, term.node, answered));
         let clears = |under_bar: f32| logit >= self.mastery_bar() - under_bar;
-        let (from, to) = (trace.status, self.rule.status(trace, answered.correct, known, clears));
+        let (from, to) = (trace.status, self.rule_on(term.node).status(trace, answered.correct, known, clears));
         if from != to {
-            changes.push(Event::Mastery { node: term.node.id, from, to, p: logit.logistic(), known });
+            changes.push(Event::Mastery {
+                node: term.node.id,
+                from,
+                to,
+                p: logit.logistic(),
+                known,
+                overridden: false,
+            });
         }
         to
     }
@@ -109,6 +116,13 @@ impl Model {
     pub(super) fn logit_now(&self, learner: &Learner, node: Node, Answered { curriculum, time, .. }: Answered) -> f32 {
         let TypicalLogit { others, own } = self.typical_logit_on(curriculum, learner, node, learner.level, time);
         learner.ceilings.cap(node, self.mastery_logit(others + own))
+    }
+}
+
+impl Trace {
+    /// From 0 to 1, as users see it.
+    pub fn shown_progress(&self) -> f32 {
+        f32::from(if self.shown().is_done() { DONE } else { self.progress.min(NEARLY) }) / 100.0
     }
 }
 

@@ -1,9 +1,10 @@
 //! From beliefs to decisions: statuses, progress, excusal by transfer, and review.
 
 mod bars;
+mod decisions;
 mod excusal;
 mod judge;
 mod reason;
 
-pub(crate) use self::judge::Answered;
 pub use self::reason::Reason;
+pub(crate) use self::{decisions::Decision, judge::Answered};

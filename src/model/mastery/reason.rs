@@ -5,12 +5,12 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    curriculum::Node,
+    curriculum::{Curriculum, Node},
     model::{
         knowledge::NodeBelief,
         live::Model,
         rule::IN_A_ROW,
-        student::{MasteryStatus, Trace},
+        student::{Beginning, MasteryStatus, Override, Trace},
     },
 };
 
@@ -44,6 +44,12 @@ pub enum Reason {
     Excused,
     #[serde(rename = "It was known, but may have slipped since; it is time to review it.")]
     Due,
+    #[serde(rename = "The placement test shows that it is known, so it can be skipped.")]
+    Placed,
+    #[serde(rename = "A teacher has marked it as mastered.")]
+    MarkedMastered,
+    #[serde(rename = "A teacher has asked for more practice on it.")]
+    MarkedLearning,
 }
 
 impl fmt::Display for Reason {
@@ -55,7 +61,10 @@ impl fmt::Display for Reason {
 impl Reason {
     pub(crate) fn of(trace: &Trace, known: f32, is_due: bool) -> Self {
         match trace.status {
+            _ if trace.overridden == Some(Override::Mastered) => Self::MarkedMastered,
+            _ if trace.overridden == Some(Override::Learning) => Self::MarkedLearning,
             _ if is_due => Self::Due,
+            MasteryStatus::Excused if trace.beginning == Beginning::Placed => Self::Placed,
             MasteryStatus::Mastered => Self::Mastered,
             MasteryStatus::Excused => Self::Excused,
             MasteryStatus::Struggling => Self::Struggling,
@@ -71,14 +80,21 @@ impl Reason {
 
 impl Model {
     /// About how many right answers in a row would master a node whose `p` has this logit, or end its review.
-    pub fn right_answers_needed(&self, node: Node, trace: &Trace, belief: NodeBelief, logit: f32) -> u32 {
-        let (rule, streak) = (&self.rule, trace.streak.max(0) as u32);
+    pub fn right_answers_needed(
+        &self,
+        curriculum: &Curriculum,
+        node: Node,
+        trace: &Trace,
+        belief: NodeBelief,
+        logit: f32,
+    ) -> u32 {
+        let (rule, streak) = (self.rule_on(node), trace.streak.max(0) as u32);
         let most = rule.mastered_after.saturating_sub(streak).max(1);
         if trace.status.is_done() {
-            return self.right_answers_to(node, belief, rule.due_under, most).max(1);
+            return self.right_answers_to(curriculum, node, belief, rule.due_under, most).max(1);
         }
         let for_p = ((self.mastery_bar() - logit) / LOGIT_PER_RIGHT_ANSWER).ceil() as u32;
-        let for_evidence = self.right_answers_to(node, belief, rule.confidence, most).max(for_p).min(most);
+        let for_evidence = self.right_answers_to(curriculum, node, belief, rule.confidence, most).max(for_p).min(most);
         for_evidence.max(IN_A_ROW.saturating_sub(streak)).max(rule.min_responses.saturating_sub(trace.responses)).max(1)
     }
 }

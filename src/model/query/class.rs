@@ -66,6 +66,8 @@ pub struct GridCell {
     pub high: f32,
     /// The stored status.
     pub status: MasteryStatus,
+    /// Whether a teacher has set it.
+    pub overridden: bool,
     /// Mastered or excused.
     pub mastered: bool,
     /// Excused.
@@ -144,6 +146,7 @@ impl GridBuilder {
                 low: node.low,
                 high: node.high,
                 status: node.status,
+                overridden: node.overridden,
                 mastered: node.mastered,
                 inferred: node.inferred,
                 due: node.due,
@@ -179,7 +182,8 @@ impl GridBuilder {
 
 impl GridCell {
     fn is_judged(&self) -> bool {
-        !matches!(self.status, MasteryStatus::Unknown | MasteryStatus::Excused)
+        let is_settled = self.overridden && (self.mastered || self.responses == 0);
+        !matches!(self.status, MasteryStatus::Unknown | MasteryStatus::Excused) && !is_settled
     }
 }
 

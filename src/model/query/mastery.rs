@@ -26,6 +26,8 @@ pub struct NodeMastery {
     pub high: f32,
     /// The stored status, which time alone never changes.
     pub status: MasteryStatus,
+    /// Whether a teacher has set it.
+    pub overridden: bool,
     /// Whether the status is `mastered` or `excused`.
     pub mastered: bool,
     /// Whether it is `excused`.
@@ -65,7 +67,7 @@ impl View<'_> {
     pub fn practised(&self, at: Option<Time>) -> Vec<NodeMastery> {
         let judged = |node: &Node| {
             [self.learner.level(), self.curriculum.finest()].contains(&node.depth)
-                || self.learner.record(*node).status != MasteryStatus::Unknown
+                || self.learner.record(*node).shown() != MasteryStatus::Unknown
         };
         self.practised_nodes().into_iter().filter(judged).map(|node| self.mastery(node, at)).collect()
     }
@@ -79,8 +81,9 @@ impl View<'_> {
     pub fn mastery(&self, node: Node, at: Option<Time>) -> NodeMastery {
         let record = self.learner.record(node);
         let outlook = self.model.outlook(self.curriculum, self.learner, node, self.learner.level(), at);
-        let (belief, is_done) = (self.belief(node, at), record.status.is_done());
-        let (due, due_for_review) = if is_done { self.due(node, belief.known, at) } else { (None, false) };
+        let (belief, is_done) = (self.belief(node, at), record.shown().is_done());
+        let (due, due_for_review) =
+            if record.can_fall_due() { self.due(node, belief.known, at) } else { (None, false) };
         let needs_answers = !is_done || due_for_review;
         NodeMastery {
             level: self.curriculum.level_name(node.depth).into(),
@@ -89,14 +92,15 @@ impl View<'_> {
             p: outlook.p,
             low: outlook.low,
             high: outlook.high,
-            status: record.status,
+            status: record.shown(),
+            overridden: record.overridden.is_some(),
             mastered: is_done,
-            inferred: record.status == MasteryStatus::Excused,
+            inferred: record.shown() == MasteryStatus::Excused,
             due,
             due_for_review,
-            progress: f32::from(record.progress) / 100.0,
+            progress: record.shown_progress(),
             right_answers_needed: if needs_answers {
-                self.model.right_answers_needed(node, record, belief, outlook.logit)
+                self.model.right_answers_needed(self.curriculum, node, record, belief, outlook.logit)
             } else {
                 0
             },
@@ -113,7 +117,7 @@ impl View<'_> {
 
     /// When a node that is done with is due, and whether it is by now.
     pub(super) fn due(&self, node: Node, known: f32, at: Option<Time>) -> (Option<Time>, bool) {
-        let limit = self.model.rule.due_under;
+        let limit = self.model.rule_on(node).due_under;
         let due = self.model.falls_under(self.curriculum, self.learner, node, limit);
         let due = due.and_then(|clock| self.learner.time_of(clock));
         (due, if due.is_some() { self.learner.asked_at(at) >= due } else { known < limit })

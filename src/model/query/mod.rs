@@ -7,7 +7,9 @@ mod feedback;
 mod forecast;
 mod mastery;
 mod next;
+mod placement;
 mod predict;
+mod prerequisites;
 mod profile;
 mod review;
 mod skill_set;
@@ -20,6 +22,7 @@ pub use self::{
     forecast::Forecast,
     mastery::NodeMastery,
     next::{Next, NextOptions},
+    placement::{PLACEMENT_ITEMS, PlacedSkill, Placement},
     predict::{ItemPrediction, LevelChance},
     profile::{LevelFit, Profile},
     review::{Review, Reviews},

@@ -5,14 +5,15 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::{
-    advice::Advice,
+    advice::{Action, Advice, Suggestion},
+    placement::Placement,
     predict::{ItemPrediction, check_target},
     skill_set::SkillSet,
     view::View,
 };
 use crate::{
     curriculum::Node,
-    types::{ItemId, Result, Tag, TaggedItem, Time},
+    types::{Invalid, ItemId, Result, Tag, TaggedItem, Time},
 };
 
 /// The chance of a right answer that a tutor's own candidates are ranked by, unless it gives another.
@@ -40,11 +41,13 @@ pub struct NextOptions {
     pub exclude: Vec<String>,
     /// The chance of a right answer to aim for. Without it, a skill's items are served evenly.
     pub target: Option<f64>,
+    /// Find out what the student knows instead of teaching, in at most so many items; usually [`PLACEMENT_ITEMS`](crate::PLACEMENT_ITEMS).
+    pub placement: Option<u32>,
 }
 
 impl Default for NextOptions {
     fn default() -> Self {
-        Self { skills: 5, items: 5, candidates: None, exclude: Vec::new(), target: None }
+        Self { skills: 5, items: 5, candidates: None, exclude: Vec::new(), target: None, placement: None }
     }
 }
 
@@ -56,6 +59,9 @@ pub struct Next {
     pub advice: Advice,
     /// The items, from the one to serve now. They take the listed skills in turn.
     pub items: Vec<ItemPrediction>,
+    /// How placement stands, if it was asked for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub placement: Option<Placement>,
 }
 
 /// By item: how many responses the student has given since they last answered it.
@@ -83,12 +89,41 @@ impl View<'_> {
         let mut advice = self.advice(skill_set, usize::MAX, at);
         let chooser = Chooser {
             view: self,
-            recency: if advice.next.is_empty() && options.candidates.is_none() { Recency::new() } else { recency()? },
+            recency: if advice.next.is_empty() && options.candidates.is_none() && options.placement.is_none() {
+                Recency::new()
+            } else {
+                recency()?
+            },
             excluded: options.exclude.iter().map(String::as_str).collect(),
             target: options.target,
             seed: xxh3_64(student.as_bytes()),
             at,
         };
+        if let Some(most) = options.placement {
+            if options.candidates.is_some() || options.target.is_some() {
+                return Err(
+                    Invalid::Argument.error("placement chooses its own items; leave out the candidates and the target")
+                );
+            }
+            let unseen = |skill| {
+                chooser
+                    .pool(skill)
+                    .filter(|(item, _)| !chooser.recency.contains_key(item))
+                    .map(|(item, name)| (item, chooser.lot(name)))
+                    .collect()
+            };
+            let (placement, questions) = self.placement(skill_set, most, unseen);
+            advice.next = questions
+                .iter()
+                .take(options.skills)
+                .map(|&(skill, _)| Suggestion::new(self.mastery(skill, at), Action::Place))
+                .collect();
+            let items = questions
+                .iter()
+                .take(options.items)
+                .map(|&(_, item)| self.predict(self.curriculum.item_name(item), &[], at));
+            return Ok(Next { advice, items: items.collect(), placement: Some(placement) });
+        }
         let skill = |name: &str| self.curriculum.find_node(self.curriculum.finest(), name).unwrap_or(Node::ROOT);
         advice.next.sort_by_cached_key(|step| chooser.readiness(skill(&step.skill)));
         advice.next.truncate(options.skills);
@@ -102,7 +137,7 @@ impl View<'_> {
             }
         };
         let items = items.into_iter().take(options.items).map(|item| self.predict(item, tags(item), at)).collect();
-        Ok(Next { advice, items })
+        Ok(Next { advice, items, placement: None })
     }
 }
 
@@ -110,6 +145,7 @@ impl View<'_> {
 enum Readiness {
     Ready,
     Waiting,
+    Locked,
     NoItem,
 }
 
@@ -123,9 +159,14 @@ impl<'a> Chooser<'a> {
     fn readiness(&self, skill: Node) -> Readiness {
         let (trace, rule) = (self.view.learner.record(skill), &self.view.model.mastery);
         let is_fresh = |item| self.recency.get(&item).is_none_or(|&since| since >= PAUSE);
-        let is_spinning = trace.responses >= LONG_STRUGGLE * u32::from(rule.struggling_after) && trace.streak < 0;
+        // No answer can end an override, so a skill that is held open must not keep out the others.
+        let is_held_open = trace.overridden.is_some() && trace.status.is_done();
+        let is_spinning =
+            is_held_open || (trace.responses >= LONG_STRUGGLE * u32::from(rule.struggling_after) && trace.streak < 0);
         if self.pool(skill).next().is_none() {
             Readiness::NoItem
+        } else if self.view.is_locked(skill) {
+            Readiness::Locked
         } else if (is_spinning && !is_fresh(trace.last_item)) || !self.pool(skill).any(|(item, _)| is_fresh(item)) {
             Readiness::Waiting
         } else {
@@ -133,15 +174,19 @@ impl<'a> Chooser<'a> {
         }
     }
 
+    /// Over 0 and up to 1, and the same whenever this student is asked about.
+    fn lot(&self, item: &str) -> f64 {
+        ((xxh3_64_with_seed(item.as_bytes(), self.seed) >> 11) + 1) as f64 / (1_u64 << 53) as f64
+    }
+
     /// A skill's items in an order that is drawn by lot. Serving each student the best item for them would leave the
     /// others unlearned, and confound the easiness of those served with whom they were served to.
     fn draw(&self, skill: Node) -> Vec<&'a str> {
         let lot = |name: &str| {
-            let uniform = ((xxh3_64_with_seed(name.as_bytes(), self.seed) >> 11) + 1) as f64 / (1_u64 << 53) as f64;
             let nearness = |target| {
                 LEAST_WEIGHT + (-(self.view.distance(name, &[], target, self.at) / TARGET_WIDTH).powi(2)).exp()
             };
-            -uniform.ln() / self.target.map_or(1.0, nearness)
+            -self.lot(name).ln() / self.target.map_or(1.0, nearness)
         };
         // Once all have been seen they come round in turn, unless there is a target to aim for.
         let soon = if self.target.is_some() { SOON } else { u32::MAX };
@@ -151,9 +196,13 @@ impl<'a> Chooser<'a> {
     fn rank(&self, candidates: &'a [TaggedItem], tags: impl Fn(&str) -> &'a [Tag]) -> Vec<&'a str> {
         let allowed = candidates.iter().map(|given| &*given.item).filter(|name| !self.excluded.contains(name));
         let numbered = allowed.map(|name| (self.view.curriculum.find_item(name), name));
-        self.ordered(numbered, SOON, |name| {
+        let mut ranked = self.ordered(numbered, SOON, |name| {
             self.view.distance(name, tags(name), self.target.unwrap_or(USUAL_TARGET), self.at)
-        })
+        });
+        let is_locked =
+            |name| self.view.curriculum.look_up(name, tags(name)).1.iter().any(|&node| self.view.is_locked(node));
+        ranked.sort_by_cached_key(|name| is_locked(name));
+        ranked
     }
 
     /// Unseen items by `key`, then seen ones by `key`, then those seen within `soon` responses from the earliest.

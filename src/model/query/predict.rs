@@ -5,10 +5,7 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 use super::{skill_set::SkillSet, view::View};
-use crate::{
-    curriculum::Node,
-    types::{Invalid, ItemId, Result, Tag, Time},
-};
+use crate::types::{Invalid, ItemId, Result, Tag, Time};
 
 /// What the model expects if the student answers this item next.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
@@ -98,14 +95,11 @@ impl View<'_> {
         Ok(ranked.into_iter().take(limit).map(|(_, item)| self.predict(item, &[], at)).collect())
     }
 
-    /// Candidates for [`Self::rank`]: the items, scaffolds aside, on the skills of `skill_set` that need practice or review.
+    /// Candidates for [`Self::rank`]: the items, scaffolds aside, on the skills that are advised.
     pub fn items_to_practise(&self, skill_set: &SkillSet, at: Option<Time>) -> Vec<&str> {
-        let needs_work = |&&skill: &&Node| {
-            let mastery = self.mastery(skill, at);
-            !mastery.mastered || mastery.due_for_review
-        };
-        let items: BTreeSet<ItemId> =
-            skill_set.skills.iter().filter(needs_work).flat_map(|&skill| self.curriculum.originals_of(skill)).collect();
+        let steps = self.advice(skill_set, usize::MAX, at).next;
+        let skills = steps.iter().filter_map(|step| self.curriculum.find_node(self.curriculum.finest(), &step.skill));
+        let items: BTreeSet<ItemId> = skills.flat_map(|skill| self.curriculum.originals_of(skill)).collect();
         items.into_iter().map(|item| self.curriculum.item_name(item)).collect()
     }
 }

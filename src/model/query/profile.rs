@@ -12,6 +12,8 @@ const WEAKEST_SHOWN: usize = 5;
 pub struct Profile {
     /// The student.
     pub student: String,
+    /// What stands for them in the change feed, even once they are erased.
+    pub student_key: u32,
     /// How many responses they have given.
     pub responses: u64,
     /// When they gave the latest.
@@ -30,6 +32,8 @@ pub struct Profile {
     pub ability: Ability,
     /// The nodes of their level that they have practised.
     pub tracked: Vec<NodeMastery>,
+    /// The nodes of any level whose status a teacher has set.
+    pub overrides: Vec<NodeMastery>,
     /// The practised skills on which they compare worst with the others.
     pub weakest: Vec<SkillFeedback>,
 }
@@ -44,12 +48,14 @@ pub struct LevelFit {
 }
 
 impl View<'_> {
-    pub fn profile(&self, student: &str, at: Option<Time>) -> Profile {
+    pub fn profile(&self, (student, student_key): (&str, u32), at: Option<Time>) -> Profile {
         let practised = self.practised_nodes();
         let at_depth = |depth| practised.iter().copied().filter(move |node| node.depth == depth);
+        let overridden = practised.iter().filter(|&&node| self.learner.record(node).overridden.is_some());
         let skills = SkillSet { skills: at_depth(self.curriculum.finest()).collect(), is_everything: false };
         Profile {
             student: student.into(),
+            student_key,
             responses: self.learner.responses(),
             last_response: self.learner.last_time(Node::ROOT),
             level: self.level_name(),
@@ -59,6 +65,7 @@ impl View<'_> {
             fit: self.fit(),
             ability: self.model.ability(self.learner),
             tracked: at_depth(self.learner.level()).map(|node| self.mastery(node, at)).collect(),
+            overrides: overridden.map(|&node| self.mastery(node, at)).collect(),
             weakest: self.weakest(&skills, WEAKEST_SHOWN, at),
         }
     }

@@ -29,7 +29,7 @@ pub struct Review {
 
 impl View<'_> {
     pub fn reviews(&self, student: &str, skill_set: &SkillSet, limit: usize, at: Option<Time>) -> Reviews {
-        let done = skill_set.skills.iter().filter(|&&skill| self.learner.record(skill).status.is_done());
+        let done = skill_set.skills.iter().filter(|&&skill| self.learner.record(skill).can_fall_due());
         let review = |&skill| {
             let known = self.belief(skill, at).known;
             let (due, is_due) = self.due(skill, known, at);

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     curriculum::{Curriculum, Node},
-    types::{Invalid, Result},
+    types::Result,
 };
 
 /// A course or unit: one node of any level, or a list of skills.
@@ -17,6 +17,15 @@ pub enum Within {
     Skills(Vec<String>),
 }
 
+impl Within {
+    pub(crate) fn nodes(&self, curriculum: &Curriculum) -> Result<Vec<Node>> {
+        match self {
+            Self::Node(name) => curriculum.require_node(name).map(|node| vec![node]),
+            Self::Skills(names) => names.iter().map(|name| curriculum.require_skill_or_node(name)).collect(),
+        }
+    }
+}
+
 /// The skills that a [`Within`] names, found once for any number of students.
 #[derive(Clone, Debug)]
 pub(crate) struct SkillSet {
@@ -27,26 +36,15 @@ pub(crate) struct SkillSet {
 impl SkillSet {
     /// Without `within`, every skill.
     pub fn new(curriculum: &Curriculum, within: Option<&Within>) -> Result<Self> {
-        let all = curriculum.nodes_at(curriculum.finest());
-        let under = |name: &String| {
-            let node = (0..=curriculum.finest()).find_map(|depth| curriculum.find_node(depth, name));
-            let node = node.ok_or_else(|| {
-                Invalid::UnknownNode(name.into())
-                    .error(format!("there is no node or skill {name:?}; spell it as the skills table does"))
-            })?;
-            let mut skills =
-                if node.depth == curriculum.finest() { vec![node] } else { curriculum.skills_under(node).to_vec() };
-            skills.sort_unstable();
-            Ok(skills)
+        let Some(within) = within else {
+            return Ok(Self { skills: curriculum.nodes_at(curriculum.finest()).to_vec(), is_everything: true });
         };
-        let skill_or_under = |name: &String| {
-            curriculum.find_node(curriculum.finest(), name).map_or_else(|| under(name), |skill| Ok(vec![skill]))
-        };
-        let mut skills = match within {
-            None => return Ok(Self { skills: all.to_vec(), is_everything: true }),
-            Some(Within::Node(name)) => under(name)?,
-            Some(Within::Skills(names)) => names.iter().map(skill_or_under).collect::<Result<Vec<_>>>()?.concat(),
-        };
+        let mut skills = Vec::new();
+        for node in within.nodes(curriculum)? {
+            let before = skills.len();
+            skills.extend(curriculum.skills_of(node));
+            skills[before..].sort_unstable();
+        }
         let mut seen = hashbrown::HashSet::new();
         skills.retain(|&skill| seen.insert(skill));
         Ok(Self { skills, is_everything: false })

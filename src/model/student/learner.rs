@@ -7,7 +7,7 @@ use super::{
     ceilings::Ceilings,
     effects::Root,
     stages::{Runs, StoredStages},
-    status::{Excusals, MasteryStatus},
+    status::{Beginning, Excusals, MasteryStatus, Override},
 };
 use crate::{
     curriculum::{MAX_LEVELS, Node},
@@ -54,7 +54,10 @@ pub(crate) struct Trace {
     pub position: u16,
     /// A 1, then a bit for each of the latest outcomes; the last is the lowest.
     pub history: u8,
+    /// What the answers say. It goes on moving under an override.
     pub status: MasteryStatus,
+    pub overridden: Option<Override>,
+    pub beginning: Beginning,
     pub stages: StoredStages,
     pub last_item: ItemId,
     /// Right answers in a row, or minus the wrong ones. A drilled item adds nothing.
@@ -78,6 +81,8 @@ impl Trace {
             position: 0,
             history: 1,
             status: MasteryStatus::Unknown,
+            overridden: None,
+            beginning: Beginning::Natural,
             stages: StoredStages::UNMET,
             last_item: ItemId(u32::MAX),
             streak: 0,
@@ -85,6 +90,20 @@ impl Trace {
             survived_days: 0,
             progress: 0,
         }
+    }
+
+    /// The status that users see.
+    #[inline(always)]
+    pub fn shown(&self) -> MasteryStatus {
+        match self.overridden {
+            None => self.status,
+            Some(Override::Mastered) => MasteryStatus::Mastered,
+            Some(Override::Learning) => MasteryStatus::Learning,
+        }
+    }
+
+    pub fn can_fall_due(&self) -> bool {
+        self.status.is_done() && self.overridden.is_none()
     }
 
     #[inline(always)]
@@ -147,6 +166,8 @@ pub(crate) struct Learner {
     /// The count of responses at the last switch.
     pub level_since: u32,
     pinned: bool,
+    /// Some node has had an override.
+    pub has_overrides: bool,
 }
 
 impl Learner {
@@ -170,6 +191,7 @@ impl Learner {
             level: (level_count - 1) as u8,
             level_since: 0,
             pinned: false,
+            has_overrides: false,
         };
         with_lanes!(level_count, V => {
             learner.set_root(&Root::<V>::new(priors));
@@ -211,11 +233,11 @@ impl Learner {
             + self.wide_lanes.as_deref().map_or(0, size_of_val)
     }
 
-    /// The numbers of the nodes that the student has practised, or been excused.
+    /// The numbers of the nodes that the student has practised, or has a status on.
     pub fn nodes(&self) -> impl Iterator<Item = NodeId> {
         self.traces
             .iter()
-            .filter(|trace| trace.responses > 0 || trace.status != MasteryStatus::Unknown)
+            .filter(|trace| trace.responses > 0 || trace.shown() != MasteryStatus::Unknown)
             .map(|trace| trace.node)
     }
 
@@ -274,9 +296,12 @@ impl Learner {
         }
     }
 
-    /// Adds the trace of a new node, and gives its place.
+    /// Adds the trace of a new node, and gives its place. The root's is always the first.
     #[inline(never)]
     pub fn insert(&mut self, node: NodeId, new: &Trace) -> u32 {
+        if self.traces.is_empty() && node != Node::ROOT.id {
+            self.insert(Node::ROOT.id, new);
+        }
         let place = self.traces.len();
         if place == self.traces.capacity() {
             self.traces.reserve_exact(8 + place / 4);

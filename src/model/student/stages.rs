@@ -44,6 +44,7 @@ pub(crate) struct Run {
     /// A bit for each answer, the first lowest.
     pub outcomes: u16,
     pub eases: [i8; LONGEST_RUN],
+    pub guesses: [u8; LONGEST_RUN],
     /// The belief at its beginning is this, from the lanes that had met their nodes, plus the others' starts by these
     /// weights.
     pub carried: [f32; 4],

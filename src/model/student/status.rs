@@ -58,6 +58,39 @@ impl std::fmt::Display for MasteryStatus {
     }
 }
 
+/// A status that a teacher has set. It stands, whatever the answers, until it is removed or its node is reset.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    rkyv::Archive,
+    rkyv::Serialize,
+    rkyv::Deserialize,
+    utoipa::ToSchema,
+)]
+#[serde(rename_all = "lowercase")]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+pub enum Override {
+    /// It needs no practice, and is never due
+    Mastered,
+    /// It needs practice
+    Learning,
+}
+
+/// How a student's record on a node began.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
+pub(crate) enum Beginning {
+    Natural,
+    /// After a reset, only its own answers speak for a skill.
+    Reset,
+    /// Placement has excused it, and only its own answers can end that.
+    Placed,
+}
+
 /// What is kept of a student's excusals besides their statuses.
 #[derive(Clone, Copy, Debug, Default, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
 pub(crate) struct Excusals {

@@ -8,11 +8,13 @@ pub(crate) mod terms;
 
 pub(crate) use self::{
     level_mix::{BANDS, LevelMix, imagined_students},
-    population::{HISTORIES, HISTORY_LENGTH, NodeWeights, Population, REPEATS, SkillWeights, Tried, grown},
+    population::{
+        HISTORIES, HISTORY_LENGTH, ItemWeights, NodeWeights, Population, REPEATS, SkillWeights, Tried, grown,
+    },
     priors::{Dynamics, Priors},
     stages::SkillKnowledge,
     terms::{
-        Amounts, FORGETFULNESS, Flags, Forgetting, GAINS, Gains, HEAD_START, ITEM_EASE, ItemContext, ItemTerms,
-        LEAST_GAIN, Shape, Stages, TRAITS, Term, Traits, Typical,
+        Amounts, FORGETFULNESS, Flags, Forgetting, GAINS, Gains, HEAD_START, ITEM_EASE, ITEM_GUESS, ItemContext,
+        ItemTerms, LEAST_GAIN, Shape, Stages, TRAITS, Term, Traits, Typical,
     },
 };

@@ -26,6 +26,14 @@ pub(crate) struct ItemWeights {
     /// What practice, spacing and context have usually added when the item was answered.
     pub conditions: Running<f32>,
     pub ease: Normal<f32>,
+    pub guess: Normal<f32>,
+}
+
+impl ItemWeights {
+    #[inline(always)]
+    pub fn is_unlearned(&self) -> bool {
+        self.ease.var == terms::ITEM_EASE.prior
+    }
 }
 
 /// Weights on a student's record on a skill.
@@ -91,6 +99,7 @@ impl Population {
             context: SharedWeights::prior(terms::ITEM_CONTEXT.map(variance)),
             conditions: Running { mean: 0.0, rate: variance(&terms::ITEM_CONDITIONS) },
             ease: Normal::around_zero(terms::ITEM_EASE.prior),
+            guess: Normal::around_zero(terms::ITEM_GUESS.prior),
         };
         let from_lane = |first: usize, mean: f32, var: f32| {
             let var = std::array::from_fn(|lane| if (first..level_count).contains(&lane) { var } else { 0.0 });

@@ -330,6 +330,9 @@ pub(crate) const EACH_SKILL_KNOWLEDGE: (Shape<Term>, Forgetting<Term>) = (
 
 /// What an item adds to every stage's logit.
 pub(crate) const ITEM_EASE: Term = term("item_ease", 0.22);
+/// The chance that a blind answer is right. It is learned only where the skills table gives one.
+pub(crate) const ITEM_GUESS: Term = term("item_guess", 0.004);
+
 /// A student's own prior variances: how far along they start, in each lane, and how readily they forget.
 pub(crate) const HEAD_START: f32 = 5.0;
 pub(crate) const FORGETFULNESS: f32 = 0.5;

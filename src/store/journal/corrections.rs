@@ -1,9 +1,9 @@
 //! Reading the journal with each response as it finally stands.
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 
 use super::{
-    entry::{Answer, Entry, Validity, read_frame},
+    entry::{Answer, Entry, Fact, Validity, read_frame},
     file::JournalFile,
     frames::Position,
 };
@@ -21,17 +21,19 @@ pub(crate) fn scan_counted(
     })
 }
 
-/// Visits each entry up to `end`, with voids and amendments worked into their responses.
+/// Visits each entry up to `end`, with voids and amendments worked into their responses, and none of a student who
+/// has been merged into another or erased.
 pub(crate) fn scan_corrected(
     journal: &JournalFile,
     end: Position,
     mut visit: impl FnMut(Entry) -> Result<()>,
 ) -> Result<()> {
-    let corrections = find_corrections(journal, end)?;
+    let (corrections, gone) = find_corrections(journal, end)?;
     let mut met: HashMap<StudentId, u32> = corrections.keys().map(|&(student, _)| (student, 0)).collect();
     journal.scan(journal.start(), end, |frame, _| {
         read_frame(frame, |entry| match entry {
             Entry::Void { .. } | Entry::Amendment { .. } => Ok(()),
+            _ if !gone.is_empty() && entry.student().is_some_and(|student| gone.contains(&student)) => Ok(()),
             Entry::Response { student, mut answer } if let Some(nth) = met.get_mut(&student) => {
                 if let Some(Correction { validity, when, id }) = corrections.get(&(student, *nth)) {
                     answer.set_validity(validity.unwrap_or(answer.validity()));
@@ -52,8 +54,10 @@ struct Correction {
     id: Box<str>,
 }
 
-fn find_corrections(journal: &JournalFile, end: Position) -> Result<HashMap<(StudentId, u32), Correction>> {
-    let mut corrections = HashMap::<_, Correction>::new();
+type Corrections = HashMap<(StudentId, u32), Correction>;
+
+fn find_corrections(journal: &JournalFile, end: Position) -> Result<(Corrections, HashSet<StudentId>)> {
+    let (mut corrections, mut gone) = (Corrections::new(), HashSet::new());
     journal.scan(journal.start(), end, |frame, _| {
         read_frame(frame, |entry| {
             match entry {
@@ -67,10 +71,13 @@ fn find_corrections(journal: &JournalFile, end: Position) -> Result<HashMap<(Stu
                         correction.id = answer.id.into();
                     }
                 }
+                Entry::Fact(Fact::Merge { from: student, .. } | Fact::Erasure { student, .. }) => {
+                    _ = gone.insert(student)
+                }
                 _ => {}
             }
             Ok(())
         })
     })?;
-    Ok(corrections)
+    Ok((corrections, gone))
 }

@@ -3,8 +3,9 @@
 use serde::{Deserialize, Serialize, Serializer};
 
 use crate::{
+    model::Decision,
     store::{
-        codec::{append, read_all},
+        codec::{append, from_bytes, read_all},
         random::random_bytes,
     },
     types::{Listing, Result, StudentId, TaskId, Time, When},
@@ -51,6 +52,14 @@ pub(crate) enum Entry<'a> {
         key: u64,
         listing: Listing,
     },
+    Decision {
+        student: StudentId,
+        decision: Decision,
+        /// Each one's level and name, all joined by NUL.
+        nodes: &'a str,
+        /// Its place in time, if a merge has moved it here. Otherwise it follows all the student's responses so far.
+        after: Option<Time>,
+    },
 }
 
 impl Entry<'_> {
@@ -61,9 +70,20 @@ impl Entry<'_> {
             Self::Response { student, .. }
             | Self::Void { student, .. }
             | Self::Amendment { student, .. }
+            | Self::Decision { student, .. }
             | Self::Pin { student, .. } => Some(student),
             _ => None,
         }
+    }
+
+    /// The last student who must have been named before it.
+    pub fn last_student(&self) -> Result<Option<StudentId>> {
+        Ok(match *self {
+            Self::Fact(Fact::Merge { from, into }) => Some(from.max(into)),
+            Self::Fact(Fact::Erasure { student, .. }) => Some(student),
+            Self::Fact(Fact::Class(bytes)) => from_bytes::<StoredClass>(bytes)?.students.into_iter().max(),
+            _ => self.student(),
+        })
     }
 }
 
@@ -100,6 +120,27 @@ pub(crate) enum Fact<'a> {
     },
     /// Later settings, whose skills table is told by how it differs from the last.
     SettingsEdit(#[serde(serialize_with = "in_one_copy")] &'a [u8]),
+    /// All that `from` had has just been journaled again for `into`, as moved. Their name now means `into`.
+    Merge {
+        from: StudentId,
+        into: StudentId,
+    },
+    /// The student is gone. Their name and entries stay in the journal until it is next copied without them.
+    Erasure {
+        student: StudentId,
+        name: SaltedHash,
+    },
+    /// A [`StoredClass`], in place of any of its name.
+    Class(#[serde(serialize_with = "in_one_copy")] &'a [u8]),
+    ClassRemoved(&'a str),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct StoredClass {
+    pub name: String,
+    /// Erased ones stay, as bare numbers, so that the class's followers hear of the erasure.
+    pub students: Vec<StudentId>,
+    pub token: Option<String>,
 }
 
 fn in_one_copy<S: Serializer>(bytes: &[u8], serializer: S) -> Result<S::Ok, S::Error> {
@@ -141,7 +182,7 @@ impl Provenance {
 pub(crate) struct Answer<'a> {
     pub task: TaskId,
     /// From the lowest bit: the outcome, two bits of the kind of time, two for the validity, the
-    /// kind's third, and [`Self::ends_delivery`].
+    /// kind's third, [`Self::ends_delivery`] and [`Self::is_moved`].
     flags: u8,
     /// Stored as the difference from the answer before, which is short. Without a time, the [`Provenance`].
     milliseconds: i64,
@@ -185,6 +226,25 @@ impl<'a> Answer<'a> {
     #[inline]
     pub fn set_ends_delivery(&mut self, ends: bool) {
         self.flags = self.flags & !(1 << 6) | u8::from(ends) << 6;
+    }
+
+    /// A merge has brought it from another student, under whose name the items have learned it already.
+    #[inline]
+    pub fn is_moved(&self) -> bool {
+        self.flags & 1 << 7 != 0
+    }
+
+    pub fn set_moved(&mut self, is_moved: bool) {
+        self.flags = self.flags & !(1 << 7) | u8::from(is_moved) << 7;
+    }
+
+    /// What it is put in order by. A moved arrival is out of order by no fault of the clock.
+    #[inline]
+    pub fn ordering(&self) -> When {
+        match self.when() {
+            When::Arrival(time) if self.is_moved() => When::exactly(time),
+            when => when,
+        }
     }
 
     /// Takes the id and the time of an [`Entry::Amendment`], where that has them.

@@ -9,7 +9,7 @@ mod writing;
 pub use self::frames::FORMAT_VERSION;
 pub(crate) use self::{
     corrections::{scan_corrected, scan_counted},
-    entry::{Answer, Commit, Entry, Fact, Frame, Provenance, SaltedHash, Validity, new_epoch, read_frame},
+    entry::{Answer, Commit, Entry, Fact, Frame, Provenance, SaltedHash, StoredClass, Validity, new_epoch, read_frame},
     file::JournalFile,
     frames::{Position, Remains},
     writing::Journal,

@@ -8,37 +8,18 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use hashbrown::HashMap;
-
-use super::rewriter::Rewriter;
+use super::registry::Courses;
 use crate::{
+    engine::{identity::Tombstones, write::Writer},
     input::unreadable,
-    store::{Entry, Fact, SaltedHash, StateDirectory, from_bytes, replace_file, to_bytes},
+    store::{Entry, Fact, SaltedHash, StateDirectory, from_bytes},
     types::{Error, Invalid, Result, refusal},
 };
 
-impl Rewriter<'_> {
-    /// Writes the list. It begins with a hash by which states of one family know each other.
-    pub fn list_erasures(&self) -> Result<()> {
-        let Some(directory) = &self.core.directory else { return Ok(()) };
-        let identity = self.core.identity.lock();
-        let list = to_bytes(&(identity.tombstones.digest("", ""), identity.tombstones.erasures().collect::<Vec<_>>()));
-        drop(identity);
-        replace_file(&StateDirectory::erasures(directory.path()), &list)
-    }
-
-    /// Marks `copy` as a backup of this state.
-    pub(super) fn note_origin(&self, copy: &StateDirectory) -> Result<()> {
-        let Some(directory) = self.core.directory.as_ref().filter(|directory| !directory.origin().exists()) else {
-            return Ok(());
-        };
-        let path = directory.path().canonicalize().map_err(Error::io("find", directory.path()))?;
-        replace_file(&copy.origin(), path.as_os_str().as_bytes())
-    }
-
+impl Courses {
     /// Does nothing unless the state is a backup that has not caught up.
     pub fn take_later_erasures(&self, from: &LaterErasures) -> Result<u64> {
-        let Some(directory) = self.core.directory.as_ref().filter(|directory| directory.origin().exists()) else {
+        let Some(directory) = self.default.directory.as_ref().filter(|directory| directory.origin().exists()) else {
             return Ok(0);
         };
         let erased = match from {
@@ -69,32 +50,33 @@ impl Rewriter<'_> {
     fn take_erasures(&self, path: &Path) -> Result<u64> {
         let refuse = |reason: &str| refusal(&path.to_string_lossy(), None, reason);
         let bytes = fs::read(path).map_err(|cause| unreadable(path, cause))?;
-        let identity = self.core.identity.lock();
-        let (_, facts) = from_bytes::<(SaltedHash, Vec<Fact>)>(&bytes)
+        let own_family = self.default.identity.lock().tombstones.digest("", "");
+        let (_, mut facts) = from_bytes::<(SaltedHash, Vec<Fact>)>(&bytes)
             .ok()
-            .filter(|(family, _)| *family == identity.tombstones.digest("", ""))
+            .filter(|(family, _)| *family == own_family)
             .ok_or_else(|| refuse("it does not list the erasures of the state that this backup came from; give that list with --erasures FILE"))?;
-        let erased_at: HashMap<_, _> = facts
-            .iter()
-            .filter_map(|fact| if let Fact::ErasedStudent { name, at } = *fact { Some((name, at)) } else { None })
-            .collect();
-        let is_erased_since = |name: &&str| {
-            !name.is_empty()
-                && erased_at.get(&identity.tombstones.digest(name, "")).copied() > identity.tombstones.erased_at(name)
-        };
-        let names: Vec<String> = identity.students.iter().filter(is_erased_since).map(Into::into).collect();
-        drop(identity);
-        let erased = self.erase_exactly(&names.iter().map(String::as_str).collect())?.erased;
-        // Those who came and went after the backup are not in it, but the inbox may still hold their rows.
-        self.writer()?.commit_entries(
-            facts
-                .into_iter()
-                .filter(|fact| {
-                    matches!(fact, Fact::ErasedStudent { .. } | Fact::ErasedHistory { .. } | Fact::ErasedResponse(_))
-                })
-                .map(Entry::Fact),
-        )?;
-        self.core.purge_rejects(&BTreeSet::new())?;
+        facts.retain(|fact| {
+            matches!(fact, Fact::ErasedStudent { .. } | Fact::ErasedHistory { .. } | Fact::ErasedResponse(_))
+        });
+        let (mut listed, own, cores, mut names) = (Tombstones::default(), self.tombstones()?, self.all()?, Vec::new());
+        facts.iter().for_each(|&fact| listed.learn(fact));
+        for core in &cores {
+            let (identity, state) = (core.identity.lock(), core.state.read());
+            let is_erased_since = |name: &&str| {
+                let hash = identity.tombstones.digest(name, "");
+                listed.time_of_erasure(&hash) > own.time_of_erasure(&hash)
+            };
+            names.extend(
+                state.catalog.students.current().map(|(_, name)| name).filter(is_erased_since).map(String::from),
+            );
+        }
+        let erased = self.erase(&names.iter().map(String::as_str).collect::<Vec<_>>(), None)?.erased;
+        self.finish_erasures()?;
+        // Those who came and went after the backup are not in it, but an inbox may still hold their rows.
+        for core in &cores {
+            Writer::wait(core)?.commit_entries(facts.iter().copied().map(Entry::Fact))?;
+            core.purge_rejects(&BTreeSet::new())?;
+        }
         self.list_erasures().map(|()| erased)
     }
 }

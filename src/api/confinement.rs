@@ -1,0 +1,32 @@
+//! Keeping a class's token to its class.
+
+use crate::{
+    engine::Engine,
+    types::{Error, Invalid, Result, tidy},
+};
+
+#[derive(Clone, Copy)]
+pub(crate) struct Confinement<'a> {
+    pub(super) engine: &'a Engine,
+    pub(super) name: &'a str,
+}
+
+impl Confinement<'_> {
+    /// The same whatever was asked for, and whether or not that exists.
+    pub fn refusal() -> Error {
+        Invalid::OutsideClass.error("this token reads its own class's students and nothing else; use another")
+    }
+
+    pub(super) fn check_students(self, students: &[impl AsRef<str>]) -> Result<()> {
+        self.engine.state_reader().are_in_class(students, self.name).then_some(()).ok_or_else(Self::refusal)
+    }
+
+    pub(super) fn check_class(self, name: &str) -> Result<()> {
+        (tidy(name) == self.name).then_some(()).ok_or_else(Self::refusal)
+    }
+
+    /// Puts the class where none is named.
+    pub(super) fn narrow(self, class: &mut Option<String>) -> Result<()> {
+        self.check_class(class.get_or_insert_with(|| self.name.into()))
+    }
+}
