@@ -39,10 +39,10 @@ def measure(command: list[str]) -> tuple[float, float]:
 
 
 class Daemon:
-    def __init__(self, binary: str, state: Path) -> None:
+    def __init__(self, binary: str, state: Path, *options: str) -> None:
         began, log = time.perf_counter(), state.with_name("status.log")
         log.write_text("")
-        command = [binary, "run", "--state", str(state), "--listen", "0", "--log", str(log)]
+        command = [binary, "run", "--state", str(state), "--listen", "0", "--log", str(log), *options]
         self.process = subprocess.Popen(command, env=os.environ | {"GRAINWISE_TOKEN": TOKEN})
         while " ready" not in log.read_text():
             assert self.process.poll() is None, log.read_text()
@@ -50,13 +50,13 @@ class Daemon:
         self.ready_seconds = time.perf_counter() - began
         self.connection = http.client.HTTPConnection(log.read_text().split("listening on http://")[1].split()[0])
 
-    def call(self, path: str, body: object = None) -> float:
-        """The milliseconds that a request took."""
+    def call(self, path: str, body: object = None, method: str = "") -> float:
+        """The milliseconds that a request took. Its reply is left in `content`."""
         text, began = None if body is None else json.dumps(body), time.perf_counter()
-        self.connection.request("POST" if text else "GET", path, text, {"Authorization": f"Bearer {TOKEN}"})
+        self.connection.request(method or ("POST" if text else "GET"), path, text, {"Authorization": f"Bearer {TOKEN}"})
         reply = self.connection.getresponse()
-        content = reply.read()
-        assert reply.status == 200, content
+        self.content = reply.read()
+        assert reply.status == 200, self.content
         return (time.perf_counter() - began) * 1000
 
     def post(self, students: list[str], item: str) -> float:
@@ -67,8 +67,9 @@ class Daemon:
         self.process.kill() if kill else self.process.terminate()
         self.process.wait()
 
-    def peak_mib(self) -> float:
-        return int(Path(f"/proc/{self.process.pid}/status").read_text().split("VmHWM:")[1].split()[0]) / 1024
+    def mib(self, field: str = "VmHWM") -> float:
+        """Resident memory: at its peak, or with `VmRSS` now."""
+        return int(Path(f"/proc/{self.process.pid}/status").read_text().split(f"{field}:")[1].split()[0]) / 1024
 
 
 def pause(daemon: Daemon, command: list[str], students: list[str], item: str) -> str:
@@ -102,7 +103,7 @@ def exercise(binary: str, state: Path, students: list[str], item: str) -> None:
     backup = state.with_name("backup")
     for arguments in (["backup", "--out", str(backup)], ["erase", students[0]], ["rebuild"]):
         report = pause(daemon, [binary, *arguments, "--state", str(state)], students[1:], item)
-        print(f"  {arguments[0]}: {report}; the daemon's peak so far {daemon.peak_mib():.0f} MiB", flush=True)
+        print(f"  {arguments[0]}: {report}; the daemon's peak so far {daemon.mib():.0f} MiB", flush=True)
     daemon.stop()
     shutil.rmtree(backup)
 
