@@ -25,7 +25,7 @@ impl Node {
 }
 
 /// The root first, then by depth, and by name within a depth, so that no sum depends on the order of a table's rows.
-pub(crate) type Nodes = SmallVec<[Node; 4]>;
+pub(crate) type Nodes = SmallVec<Node, 4>;
 
 /// An item with the nodes that a response to it counts toward.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -98,7 +98,7 @@ impl Curriculum {
             self.link(&nodes);
             if !nodes.is_empty() {
                 if self.items[item].listed {
-                    nodes.extend_from_slice(self.item_nodes(item));
+                    nodes.extend(self.item_nodes(item));
                 }
                 self.tag(item, self.ordered(nodes));
                 self.items[item].listed = true;
@@ -315,7 +315,7 @@ impl Curriculum {
     pub fn intern_item(&mut self, name: &str) -> ItemId {
         let item = self.item_names.intern(name);
         if item.index() == self.items.len() {
-            let nodes = Nodes::from_slice(&[Node::ROOT]);
+            let nodes = Nodes::from([Node::ROOT]);
             self.items.push(Item {
                 nodes,
                 listed: false,

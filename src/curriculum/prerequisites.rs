@@ -104,7 +104,7 @@ fn names_in(cell: &str, is_known: impl Fn(&str) -> bool + Copy) -> Result<Vec<&s
         let parts: Vec<&str> = parts.filter(|part| !part.is_empty()).collect();
         match parts.iter().find(|part| !is_known(part)) {
             None => return Ok(parts),
-            Some(&unknown) => failure = failure.or(Some(unknown).filter(|_| separator != " ")),
+            Some(&unknown) => failure = failure.or((separator != " ").then_some(unknown)),
         }
     }
     match cell.trim_matches(|letter| "[]'\"".contains(letter)) {

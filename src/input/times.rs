@@ -206,7 +206,7 @@ impl Times {
     /// Reads a date in figures or with a month's name.
     fn date(&mut self, text: &str) -> Option<Result<Date, Unread>> {
         let parts = text.split(|letter: char| !letter.is_alphanumeric()).filter(|part| !part.is_empty());
-        let (mut figures, mut named_month) = (SmallVec::<[&str; 4]>::new(), None);
+        let (mut figures, mut named_month) = (SmallVec::<&str, 4>::new(), None);
         for part in parts {
             if part.starts_with(|letter: char| letter.is_ascii_digit()) {
                 figures.push(["st", "nd", "rd", "th"].iter().find_map(|end| part.strip_suffix(end)).unwrap_or(part));

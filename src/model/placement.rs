@@ -30,9 +30,9 @@ const BANDS: usize = 32;
 
 /// A skill. Each comes after its prerequisites.
 pub(super) struct Skill {
-    pub prerequisites: SmallVec<[u32; 4]>,
+    pub prerequisites: SmallVec<u32, 4>,
     /// The coarser nodes that hold it, numbered from 0.
-    pub groups: SmallVec<[u32; 4]>,
+    pub groups: SmallVec<u32, 4>,
     /// In each of the [`ORDERS`], from 0 at the course's beginning to 1 at its end.
     pub places: [f32; ORDERS],
     /// The logarithm of the likelihood of the student's answers if they know it, less that if they do not.

@@ -39,6 +39,6 @@ pub(crate) fn credit_or_blame(
             let above = curriculum.ancestors(weakest);
             nodes.iter().copied().filter(|node| [Node::ROOT, weakest].contains(node) || above.contains(node)).collect()
         }
-        _ => Nodes::from_slice(nodes),
+        _ => Nodes::from(nodes),
     }
 }

@@ -1,5 +1,7 @@
 //! Values as postcard bytes, one after another.
 
+use std::convert::Infallible;
+
 use serde::{Deserialize, Serialize};
 
 use crate::types::{Error, Result, Unreadable};
@@ -13,15 +15,17 @@ struct Appending<'a>(&'a mut Vec<u8>);
 
 impl postcard::ser_flavors::Flavor for Appending<'_> {
     type Output = ();
+    type PushError = Infallible;
+    type FinalizeError = Infallible;
 
     #[inline]
-    fn try_push(&mut self, byte: u8) -> postcard::Result<()> {
+    fn try_push(&mut self, byte: u8) -> Result<(), Infallible> {
         self.0.push(byte);
         Ok(())
     }
 
     #[inline]
-    fn try_extend(&mut self, bytes: &[u8]) -> postcard::Result<()> {
+    fn try_extend(&mut self, bytes: &[u8]) -> Result<(), Infallible> {
         // Most are varints of a byte or two, for which a call to memcpy costs more than the copy.
         match *bytes {
             [] => {}
@@ -32,7 +36,7 @@ impl postcard::ser_flavors::Flavor for Appending<'_> {
         Ok(())
     }
 
-    fn finalize(self) -> postcard::Result<()> {
+    fn finalize(self) -> Result<(), Infallible> {
         Ok(())
     }
 }

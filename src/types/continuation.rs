@@ -94,7 +94,7 @@ pub(crate) struct Claims {
 
 #[derive(Default)]
 pub(crate) struct StudentClaims {
-    bits: SmallVec<[u64; 2]>,
+    bits: SmallVec<u64, 2>,
     /// No later row without id or time repeats a response before this one.
     pub settled: u32,
 }

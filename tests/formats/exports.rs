@@ -68,7 +68,7 @@ fn a_kdd_hierarchy_gives_two_levels_and_test_rows_are_skipped() {
 #[test]
 fn tab_separated_exports_read_the_same_after_a_spreadsheet_has_quoted_them() {
     for name in ["kdd.txt", "datashop-steps.txt", "datashop-transactions.txt"] {
-        for separator in [b',', b'\t', b';'] {
+        for separator in *b",\t;" {
             let mut writer = csv::WriterBuilder::new().delimiter(separator).from_writer(Vec::new());
             fixture_text(name).lines().for_each(|line| writer.write_record(line.split('\t')).unwrap());
             assert_eq!(clean(&log(writer.into_inner().unwrap())), clean(&read(name)), "{name}");

@@ -29,9 +29,9 @@ impl Core {
         let append = || {
             let mut file = create_private().append(true).open(&path)?;
             // A write cut short by a crash must not swallow the next row.
-            let mut last = [b'\n'];
+            let mut last = *b"\n";
             file.read_at(&mut last, file.metadata()?.len().saturating_sub(1))?;
-            file.write_all(if last == [b'\n'] { b"" } else { b"\n" })?;
+            file.write_all(if last == *b"\n" { b"" } else { b"\n" })?;
             file.write_all(lines.as_bytes())?;
             file.sync_data()
         };

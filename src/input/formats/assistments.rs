@@ -104,7 +104,7 @@ impl Assistments {
         }
         let skills =
             cells.optional(self.skill).split(|letter| self.skills_are_ids && matches!(letter, '_' | ',' | ';'));
-        let tags: SmallVec<[_; 4]> = skills.map(|skill| (Tag::SKILL, whole(skill))).collect();
+        let tags: SmallVec<_, 4> = skills.map(|skill| (Tag::SKILL, whole(skill))).collect();
         let (student, time) = (self.student(cells), cells.optional(self.time));
         out.add(
             &RawResponse { student, item, correct, time, id, scaffold_of, tags: &tags, key, ..RawResponse::default() },

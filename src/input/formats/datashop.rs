@@ -63,7 +63,7 @@ impl StepColumns {
         hash(&[cells.get(self.student), item, view.unwrap_or(cells.optional(self.start))])
     }
 
-    pub fn tags<'a>(&'a self, cells: Cells<'a>) -> SmallVec<[(&'a str, &'a str); 16]> {
+    pub fn tags<'a>(&'a self, cells: Cells<'a>) -> SmallVec<(&'a str, &'a str), 16> {
         self.models.iter().map(|(model, column)| (model.as_str(), cells.get(*column))).collect()
     }
 }

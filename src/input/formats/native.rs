@@ -151,7 +151,7 @@ impl Native {
         if self.time.is_some() && is_missing(clock) && has_key(cells.get(0), "total") {
             return Err(Miss::Bad("this row looks like the sum of the others; remove it".into()));
         }
-        let mut tags = SmallVec::<[_; 8]>::new();
+        let mut tags = SmallVec::<_, 8>::new();
         self.tags.iter().for_each(|(level, column)| tags.push((level.as_str(), name(*column))));
         let order = self.applied_order.map(|column| values::count("applied_order", cells.get(column))).transpose()?;
         let raw = RawResponse {

@@ -135,7 +135,7 @@ impl Model {
         node: Node,
         limit: f32,
     ) -> Option<StudentClock> {
-        let mut sources = SmallVec::<[(f32, Trace); 8]>::new();
+        let mut sources = SmallVec::<(f32, Trace), 8>::new();
         self.each_source(curriculum, learner, node, |share, trace, belief| {
             sources.push((share * last_stage(belief), *trace))
         });

@@ -41,7 +41,7 @@ pub(crate) struct NodeTerm {
 }
 
 /// A term for each of an item's nodes, in their order.
-pub(crate) type NodeTerms = SmallVec<[NodeTerm; 12]>;
+pub(crate) type NodeTerms = SmallVec<NodeTerm, 12>;
 
 /// Sums over an item's nodes. Those on one level are averaged.
 pub(crate) struct NodeSums<V> {

@@ -104,7 +104,7 @@ impl View<'_> {
     }
 
     fn skill_count(&self, item: ItemId) -> f32 {
-        self.curriculum.has_item(item).then(|| skills(self.curriculum.item_nodes(item)).len()).unwrap_or(1) as f32
+        if self.curriculum.has_item(item) { skills(self.curriculum.item_nodes(item)).len() as f32 } else { 1.0 }
     }
 
     fn survey(&self, skill_set: &SkillSet) -> Survey {

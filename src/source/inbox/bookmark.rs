@@ -124,7 +124,7 @@ impl Bookmark {
 
     /// The file's header follows, if it has one.
     pub fn to_bytes(self, header: &[u8]) -> Vec<u8> {
-        [&postcard::to_stdvec(&self).expect("a bookmark is plain numbers"), header].concat()
+        [&postcard::to_vec(&self).expect("a bookmark is plain numbers"), header].concat()
     }
 }
 

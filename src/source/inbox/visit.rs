@@ -72,7 +72,7 @@ impl Visit<'_> {
             let (file, mut first, mut last) = (File::open(self.path)?, [0], [0]);
             file.read_exact_at(&mut first, 0)?;
             file.read_exact_at(&mut last, self.stamp.size.saturating_sub(1))?;
-            io::Result::Ok(!matches!(first[0], b'[' | b'{' | 0x1f | 0x28) && last == [b'\n'])
+            io::Result::Ok(!matches!(first[0], b'[' | b'{' | 0x1f | 0x28) && last == *b"\n")
         };
         ends().unwrap_or(true)
     }

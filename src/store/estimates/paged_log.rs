@@ -20,8 +20,8 @@ impl PagedLog {
     #[inline]
     pub fn close_full_pages(&mut self, key: PageKey, estimates: &Estimates) {
         if self.tail.len() >= PAGE_BYTES {
-            let pages = self.tail.chunks_exact(PAGE_BYTES);
-            let rest = pages.remainder().to_vec();
+            let (pages, rest) = self.tail.as_chunks::<PAGE_BYTES>();
+            let rest = rest.to_vec();
             for page in pages {
                 estimates.add_page(key, self.pages, page);
                 self.pages += 1;

@@ -18,7 +18,10 @@ pub(super) fn pack(skills: impl Iterator<Item = Vector>, factor: &Matrix) -> Coe
 
 pub(super) fn unpack(parameters: &Coefficients) -> (Vec<Vector>, Matrix) {
     let (skills, factor) = parameters.as_slice().split_at(parameters.len() - 3);
-    (skills.chunks_exact(2).map(Vector::from_column_slice).collect(), Matrix::new(factor[0], 0.0, factor[1], factor[2]))
+    (
+        skills.as_chunks().0.iter().copied().map(Vector::from).collect(),
+        Matrix::new(factor[0], 0.0, factor[1], factor[2]),
+    )
 }
 
 pub(super) fn entries(factor: &Matrix) -> Vector3<f64> {
