@@ -9,9 +9,10 @@ use super::{
     corrections::{Backup, Erase, ListErasable, Reconfigure, ResetItem, SetFrozen, SetPin, VoidResponse},
     courses::{ListCourses, OpenCourse},
     decisions::{AcceptPlacement, MergeStudents, ResetStudent, SetOverride},
+    page::GetPage,
     queries::{GetBlame, GetClass, GetDue, GetForecast, GetNext, Predict},
     request::{Api, Request},
-    state::{Check, ExportTable, GetChanges, GetPage, GetSettings, GetStatus},
+    state::{Check, ExportTable, GetChanges, GetSettings, GetStatus},
     students::{GetMastery, GetProfile, GetResponses, IsNew},
 };
 use crate::types::Result;

@@ -9,6 +9,7 @@ mod courses;
 mod decisions;
 mod envelope;
 mod limits;
+mod page;
 mod queries;
 mod request;
 mod scope;
@@ -24,9 +25,10 @@ pub(crate) use self::{
     decisions::{AcceptPlacement, MergeStudents, Placed, ResetStudent, SetOverride},
     envelope::Envelope,
     limits::Limits,
+    page::{GetPage, ServePage, ServedPage},
     queries::{Advised, Blamed, Forecasted, GetBlame, GetClass, GetDue, GetForecast, GetNext, Predict, Predicted},
     request::{Api, Request},
     scope::{Scope, Who},
-    state::{Check, ExportTable, GetChanges, GetPage, GetSettings, GetStatus},
+    state::{Check, ExportTable, GetChanges, GetSettings, GetStatus},
     students::{GetMastery, GetProfile, GetResponses, IsNew, StudentHistory},
 };

@@ -5,11 +5,9 @@ use serde::{Deserialize, Serialize};
 use super::{
     confinement::Confinement,
     request::{Api, Request},
-    scope::Who,
 };
 use crate::{
     engine::{ChangeFilter, Changes, Cursor, Export, Settings, Status},
-    report::{self, PageOptions},
     types::{Result, Time},
 };
 
@@ -67,30 +65,6 @@ impl Request for ExportTable {
 
     fn answer(self, api: Api) -> Result<Self::Reply> {
         api.engine.export_at(self.table, self.student.as_deref(), self.at, api.stream)
-    }
-}
-
-#[derive(Serialize, Deserialize)]
-pub(crate) struct GetPage {
-    pub who: Who,
-    /// Its `class` is filled in from `who`.
-    pub options: PageOptions,
-}
-
-impl Request for GetPage {
-    type Reply = String;
-
-    fn confine(&mut self, class: Confinement) -> Result<()> {
-        self.options.hides_overview = true;
-        class.check_students(self.options.student.as_slice())?;
-        match (&self.who, &self.options.student) {
-            (Who::Everybody, Some(_)) => Ok(()),
-            _ => self.who.confine(class),
-        }
-    }
-
-    fn answer(self, api: Api) -> Result<Self::Reply> {
-        report::page(api.engine, &PageOptions { class: self.who.listed(&api)?, ..self.options })
     }
 }
 

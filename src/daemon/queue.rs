@@ -12,7 +12,7 @@ use parking_lot::RwLock;
 
 use crate::{
     engine::{Engine, Verdict},
-    types::{Activity, Counters, Error, Response, Result, Submission, spawn},
+    types::{Activity, Counters, Error, Outcome, Response, Result, Submission, spawn},
 };
 
 /// A group stops growing at this many responses, so that one sync never keeps readers waiting long.
@@ -75,8 +75,9 @@ impl Sender {
         *self.counters.lock()
     }
 
-    pub(crate) fn count_rejected(&self, responses: u64) {
+    pub(crate) fn count_rejected(&self, reason: &str, responses: u64) {
         self.counters.lock().rejected += responses;
+        self.engine.read().iter().for_each(|engine| engine.count_omitted(Outcome::Rejected, reason, responses));
     }
 
     fn with_receipt(&self, responses: Vec<Response>, wait: bool) -> Result<Receipt> {
@@ -141,8 +142,12 @@ fn write(engine: &Engine, messages: &Receiver<Message>, counters: &Counters) {
             let mut activity = counters.lock();
             activity.rate = (activity.applied - window.1) as f64 / window.0.elapsed().as_secs_f64();
             window = (Instant::now(), activity.applied);
+            drop(activity);
+            // It is tried again, and a disk that fails has louder alarms.
+            _ = engine.save_omissions();
         }
     }
+    _ = engine.save_omissions();
 }
 
 /// The requests that are waiting, with their replies, and whether a close came after them.
@@ -167,6 +172,15 @@ fn commit(engine: &Engine, (requests, replies): (Vec<Submission>, Vec<OnVerdicts
         let mut activity = counters.lock();
         activity.queued -= requests.iter().map(Submission::record_count).sum::<usize>() as u64;
         outcome.iter().flatten().flatten().for_each(|verdict| activity.count(verdict.status));
+    }
+    let omitted: Vec<_> = outcome
+        .iter()
+        .flatten()
+        .flatten()
+        .filter_map(|verdict| Some((verdict.status, verdict.reason.as_deref()?)))
+        .collect();
+    for alike in omitted.chunk_by(|one, other| one == other) {
+        engine.count_omitted(alike[0].0, alike[0].1, alike.len() as u64);
     }
     match outcome {
         Ok(verdicts) => replies.into_iter().zip(verdicts).for_each(|(reply, verdicts)| reply(Ok(verdicts))),

@@ -42,11 +42,13 @@ pub(super) fn watch_skills(path: &Path, engine: &Engine, at_start: SkillsTable, 
         // A file that is still changing may be half written, and half a table would untag the rest.
         if std::mem::replace(&mut seen, version()) != seen {
             (due, retry, last_failure) = (Some(Instant::now()), POLL, None);
-        } else if due.take_if(|due| *due <= Instant::now()).is_some()
-            && let Err(error) = take_in()
-        {
-            if last_failure.replace(error.to_string()) != last_failure {
-                log::error!("the skills file was not taken in, and the last good one stays: {error}");
+        } else if due.take_if(|due| *due <= Instant::now()).is_some() {
+            let failure =
+                take_in().err().map(|error| format!("was not taken in, and the last good one stays: {error}"));
+            engine.set_faults("skills", failure.iter().map(|failure| format!("The skills file {failure}")).collect());
+            let Some(failure) = failure else { continue };
+            if last_failure.replace(failure.clone()) != last_failure {
+                log::error!("the skills file {failure}");
             }
             retry = LONGEST_RETRY.min(retry * 2);
             due = Some(Instant::now() + retry);

@@ -9,7 +9,7 @@ use crate::{
     engine::Engine,
     input::Reader,
     source::{Delivery, Sink, Source},
-    types::{Claims, Continuation, Counters, Ingested, Listing, Log, Result},
+    types::{Claims, Continuation, Counters, Ingested, Listing, Log, Outcome, Result},
 };
 
 const STOP_CHECK: Duration = Duration::from_millis(100);
@@ -33,6 +33,8 @@ impl EngineSink {
                 source.finish();
             }
             let failure = source.poll(&mut self).err().map(|error| error.to_string());
+            let waiting = failure.iter().map(|cause| format!("The {} is waiting: {cause}", source.name()));
+            self.engine.set_faults(source.name(), waiting.chain(source.faults()).collect());
             if let Some(cause) = &failure {
                 if failure != last_failure {
                     log::error!("the {} is waiting: {cause}", source.name());
@@ -81,6 +83,7 @@ impl Sink for EngineSink {
         self.counters.lock().count_file(&summary, rejected.len());
         rejected.extend(summary.conflicts);
         self.engine.keep_rejects(&rejected)?;
+        summary.skipped.iter().for_each(|(reason, &rows)| self.engine.count_omitted(Outcome::Skipped, reason, rows));
         let skipped = summary.skipped.iter().map(|(reason, rows)| format!("skipped {rows}: {reason}"));
         let notes = recognised.into_iter().chain(skipped).map(|message| LogEvent::File { file: file.clone(), message });
         let rejects = rejected.into_iter().take(REJECTS_SHOWN);

@@ -54,6 +54,7 @@ impl Worker {
         let (events, event_queue) = crossbeam_channel::bounded(256);
         let sources: Vec<Box<dyn Source>> =
             watch.iter().map(|path| Ok(Box::new(Inbox::open(path, engine.reader())?) as _)).collect::<Result<_>>()?;
+        engine.set_inbox(watch.and_then(|path| std::path::absolute(path).ok()));
         let sink = EngineSink { engine: engine.clone(), counters: Arc::clone(&counters), events };
         let (sender, writer) = queue::start(engine.clone(), settings.queue, counters)?;
         let (stop, stopping) = crossbeam_channel::bounded(0);

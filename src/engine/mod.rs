@@ -10,7 +10,6 @@ mod rewrite;
 mod state;
 mod write;
 
-pub(crate) use self::read::ResponseLog;
 pub use self::{
     courses::{Erasure, LaterErasures},
     handle::Engine,
@@ -20,3 +19,4 @@ pub use self::{
     state::{Change, ChangeKind, Changes, Cursor, Difference, Options, Settings},
     write::{Merge, Replay, ReplayOptions, Verdict},
 };
+pub(crate) use self::{read::ResponseLog, write::RejectGroup};

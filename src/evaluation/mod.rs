@@ -1,11 +1,15 @@
 //! How good the model's predictions are.
 
+mod branches;
+mod items;
+mod jackknife;
 mod replay;
 mod scorecard;
 mod switch_trials;
 mod tally;
 
 pub(crate) use self::{
+    branches::Cohesion,
     replay::Evaluation,
     scorecard::{CurvePoint, Scorecard},
 };

@@ -1,9 +1,9 @@
 //! What one replay says about the model: scores with intervals over students, a baseline, and practice excused.
 
 use serde::{Deserialize, Serialize};
-use statrs::distribution::{ContinuousCDF, StudentsT};
 
 use super::{
+    jackknife::{group_of, interval},
     switch_trials::{HeldSwitches, SwitchTrials},
     tally::{FourTallies, Scores, Tally},
 };
@@ -12,8 +12,6 @@ use crate::{
     types::{Id, ItemId, StudentId},
 };
 
-/// Students are dealt into this many groups. Leaving out one at a time gives intervals in constant memory.
-const GROUPS: usize = 20;
 /// The baseline starts each item at the overall success rate, with the weight of this many responses.
 const BASELINE_WEIGHT: f32 = 4.0;
 
@@ -129,7 +127,7 @@ impl Evaluation {
     #[inline]
     pub fn record(&mut self, student: StudentId, item: ItemId, prediction: &Prediction, correct: bool) {
         let baseline = self.predict_and_learn_baseline(item.index(), correct);
-        let group = student.index() % GROUPS;
+        let group = group_of(student);
         if self.groups.len() <= group {
             self.groups.resize_with(group + 1, Tallies::default);
         }
@@ -207,12 +205,4 @@ impl Jackknife {
             calibration_error_interval: of(|scores| Some(scores.calibration_error), 1.0),
         }
     }
-}
-
-fn interval(estimate: f64, replicates: &[f64]) -> Option<[f64; 2]> {
-    let count = replicates.len() as f64;
-    let quantile = StudentsT::new(0.0, 1.0, count - 1.0).ok()?.inverse_cdf(0.975);
-    let mean = replicates.iter().sum::<f64>() / count;
-    let variance = replicates.iter().map(|value| (value - mean).powi(2)).sum::<f64>() * (count - 1.0) / count;
-    Some([estimate - quantile * variance.sqrt(), estimate + quantile * variance.sqrt()])
 }

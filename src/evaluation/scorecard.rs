@@ -1,52 +1,89 @@
-//! Running scores of the live predictions, and learning curves.
+//! Running scores of the live predictions: of each level, each skill's practice, each item and each branch.
 
-use super::tally::{Loss, Scores, Tally};
+use super::{
+    branches::BranchTally,
+    items::{ItemTally, key_evidence},
+    jackknife::{GROUPS, group_of, interval},
+    tally::{Loss, Scores, Tally},
+};
 use crate::{
-    curriculum::{MAX_LEVELS, Node, Task},
+    curriculum::{Curriculum, MAX_LEVELS, Node, Task},
     model::{Prediction, skills},
-    types::Id,
+    types::{Id, ItemId, StudentId},
 };
 
 /// Learning curves cover a student's first responses to a skill, up to this many.
 const CURVE_LENGTH: usize = 20;
 
 /// All students' n-th responses to a skill.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
 pub(crate) struct CurvePoint {
-    /// Which response to the skill, from 1.
-    pub opportunity: u32,
-    /// How many students got this far.
     pub responses: u32,
-    /// How many of them were right.
     pub right: u32,
+    /// The sum of outcome less prediction, which stays small enough for 32 bits.
+    residual: f32,
+}
+
+impl CurvePoint {
+    pub fn observed(&self) -> f64 {
+        f64::from(self.right) / f64::from(self.responses)
+    }
+
+    pub fn predicted(&self) -> f64 {
+        self.observed() - f64::from(self.residual) / f64::from(self.responses)
+    }
+}
+
+/// The losses of one group of students.
+#[derive(Clone, Copy, Debug, Default, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
+struct GroupLosses {
+    responses: u64,
+    blend: Loss,
+    /// Had everybody been held at one level, by depth.
+    fixed: [Loss; MAX_LEVELS],
 }
 
 /// How every prediction of a state has fared.
 #[derive(Clone, Debug, Default, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
 pub(crate) struct Scorecard {
     blend: Tally,
-    /// Had everybody been held at one level, by depth.
-    fixed: [Loss; MAX_LEVELS],
-    /// Wrong and right answers, by node number and earlier practice.
-    curves: Vec<[[u32; 2]; CURVE_LENGTH]>,
+    groups: [GroupLosses; GROUPS],
+    /// By node number, and then by earlier practice.
+    curves: Vec<Vec<CurvePoint>>,
+    items: Vec<ItemTally>,
+    branches: Vec<BranchTally>,
 }
 
 impl Scorecard {
     #[inline]
-    pub fn record(&mut self, task: &Task, prediction: &Prediction, correct: bool) {
+    pub fn record(&mut self, student: StudentId, task: &Task, prediction: &Prediction, correct: bool) {
+        let likelihood = |p: f32| (f32::from(!correct) - p).abs();
         self.blend.record(prediction.p_correct, correct);
-        for (loss, &p) in self.fixed.iter_mut().zip(&prediction.p_at[..prediction.level_count.into()]) {
-            loss.add(if correct { p } else { 1.0 - p });
+        let group = &mut self.groups[group_of(student)];
+        group.responses += 1;
+        group.blend.add(likelihood(prediction.p_correct));
+        for (loss, &p) in group.fixed.iter_mut().zip(&prediction.p_at[..prediction.level_count.into()]) {
+            loss.add(likelihood(p));
         }
-        for (skill, &practice) in skills(&task.nodes).iter().zip(&prediction.practice) {
-            let (number, practice) = (skill.id.index(), usize::from(practice));
-            if practice < CURVE_LENGTH {
-                if self.curves.len() <= number {
-                    self.curves.resize(number + 1, Default::default());
-                }
-                self.curves[number][practice][usize::from(correct)] += 1;
+        reach(&mut self.items, task.item.index()).record(prediction.strength, correct);
+        let skills = skills(&task.nodes);
+        for (skill, &practice) in skills.iter().zip(&prediction.practice) {
+            if usize::from(practice) < CURVE_LENGTH {
+                let point = reach(reach(&mut self.curves, skill.id.index()), practice.into());
+                point.responses += 1;
+                point.right += u32::from(correct);
+                point.residual += f32::from(correct) - prediction.p_correct;
             }
         }
+        let evidence = |node: &Node| prediction.evidence[usize::from(node.depth) % MAX_LEVELS];
+        for branch in &task.nodes[..task.nodes.len() - skills.len()] {
+            reach(&mut self.branches, branch.id.index()).record(evidence(branch), evidence(&skills[0]));
+        }
+    }
+
+    /// What was answered before an item was edited says nothing of it now.
+    pub fn forget_item(&mut self, item: ItemId) {
+        *reach(&mut self.items, item.index()) = ItemTally::default();
     }
 
     /// Those of `p_correct`.
@@ -56,17 +93,42 @@ impl Scorecard {
 
     /// The total log loss of one level's predictions.
     pub fn loss_at(&self, depth: u8) -> f64 {
-        self.fixed[usize::from(depth)].total()
+        self.groups.iter().map(|group| group.fixed[usize::from(depth)].total()).sum()
     }
 
-    /// A skill's learning curve, as far as any student has practised it.
-    pub fn curve(&self, skill: Node) -> Vec<CurvePoint> {
-        let counts = self.curves.get(skill.id.index()).into_iter().flatten();
-        let point = |(&[wrong, right], opportunity): (&[u32; 2], _)| CurvePoint {
-            opportunity,
-            responses: wrong + right,
-            right,
-        };
-        counts.zip(1..).map(point).filter(|point| point.responses > 0).collect()
+    /// The 95% interval of one level's mean log loss less the blend's.
+    pub fn loss_over_blend(&self, depth: u8) -> Option<[f64; 2]> {
+        let groups = || self.groups.iter().filter(|group| group.responses > 0);
+        let excess = |group: &GroupLosses| group.fixed[usize::from(depth)].total() - group.blend.total();
+        let (total, responses): (f64, u64) = (groups().map(excess).sum(), groups().map(|group| group.responses).sum());
+        let without = |group: &GroupLosses| (total - excess(group)) / (responses - group.responses) as f64;
+        interval(total / responses as f64, &groups().map(without).collect::<Vec<_>>())
     }
+
+    /// A skill's learning curve from the first try, as far as any student has practised it.
+    pub fn curve(&self, skill: Node) -> &[CurvePoint] {
+        self.curves.get(skill.id.index()).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn item(&self, item: ItemId) -> ItemTally {
+        self.items.get(item.index()).copied().unwrap_or_default()
+    }
+
+    /// See [`key_evidence`].
+    pub fn key_evidence(&self, curriculum: &Curriculum) -> Vec<(ItemId, f64)> {
+        key_evidence(&self.items, curriculum)
+    }
+
+    pub fn branch(&self, node: Node) -> BranchTally {
+        self.branches.get(node.id.index()).copied().unwrap_or_default()
+    }
+}
+
+/// An entry of a list that grows to hold it.
+#[inline(always)]
+fn reach<T: Default>(list: &mut Vec<T>, index: usize) -> &mut T {
+    if list.len() <= index {
+        list.resize_with(index + 1, T::default);
+    }
+    &mut list[index]
 }

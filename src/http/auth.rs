@@ -14,7 +14,7 @@ use super::{
     app::{App, AppState},
     caller::Caller,
     courses::CourseName,
-    openapi,
+    openapi, page,
     refusal::Refusal,
     tokens::{Access, offered},
 };
@@ -25,7 +25,7 @@ use crate::{
 
 /// Asks a request for a token, and marks every reply as private.
 pub(super) async fn gate(State(app): AppState, mut request: Request, next: Next) -> Response {
-    let has_body = !request.body().is_end_stream();
+    let (has_body, wants_page) = (!request.body().is_end_stream(), page::is_wanted(&request));
     let name = request.extensions().get::<CourseName>().map(|name| name.0.clone());
     let admitted = match admit(&app, name.as_deref(), &request) {
         Ok(access) => app.course(name.as_deref()).await.map(|course| (access, course)).map_err(Refusal::from),
@@ -39,6 +39,9 @@ pub(super) async fn gate(State(app): AppState, mut request: Request, next: Next)
         Err(refusal) => (refusal.into_response(), Arc::clone(&app.default)),
     };
     course.metrics.count_reply(response.status());
+    if wants_page {
+        response = page::explain(response, name.as_deref());
+    }
     // A refusal may leave the body unread, which ends the connection; the client must not send on it again.
     let is_last = has_body && !response.status().is_success();
     let headers = response.headers_mut();

@@ -64,13 +64,15 @@ fn complete(path: &str, method: &str, operation: &mut Value) {
     for (_, response) in operation["responses"].as_object_mut().into_iter().flatten() {
         response["description"] = "Done.".into();
     }
-    operation["responses"]["default"] = json!({
-        "description": "Refused. 429 and 503 carry Retry-After, and are safe to retry.",
-        "content": {"application/json": {
+    let content = match path {
+        "/" => json!({"text/html": {"schema": {"type": "string"}, "example": "<!doctype html>"}}),
+        _ => json!({"application/json": {
             "schema": {"$ref": "#/components/schemas/Refusal"},
             "example": Refusal::from(Error::Busy),
-        }},
-    });
+        }}),
+    };
+    let description = "Refused. 429 and 503 carry Retry-After, and are safe to retry.";
+    operation["responses"]["default"] = json!({"description": description, "content": content});
 }
 
 fn set_example(body: Option<&mut Value>, example: &Value) {

@@ -16,7 +16,7 @@ use crate::types::{Detail, Error, Invalid};
 pub(crate) type Reply<T> = Result<Json<T>, Refusal>;
 
 /// The body of every refusal.
-#[derive(Debug, Serialize, utoipa::ToSchema)]
+#[derive(Clone, Debug, Serialize, utoipa::ToSchema)]
 pub(super) struct Refusal {
     #[serde(skip)]
     pub status: StatusCode,
@@ -73,7 +73,9 @@ impl IntoResponse for Refusal {
             StatusCode::SERVICE_UNAVAILABLE => Some((header::RETRY_AFTER, "5")),
             _ => None,
         };
-        let mut response = (self.status, Json(self)).into_response();
+        let mut response = (self.status, Json(&self)).into_response();
+        // So that it can be shown as a page instead.
+        response.extensions_mut().insert(self);
         response.headers_mut().extend(advice.map(|(name, value)| (name, HeaderValue::from_static(value))));
         response
     }

@@ -122,7 +122,7 @@ async fn store(
 ) -> Result<Vec<String>, Refusal> {
     let count = given.len() as u64;
     let refuse = |number: usize, reason: &str| {
-        caller.course.sender.count_rejected(count);
+        caller.course.sender.count_rejected(reason, count);
         Refusal::bad(format!("statement {number}: {reason}"))
     };
     let (mut ids, mut row_ids, mut copies) = (Vec::new(), Vec::new(), HashMap::new());

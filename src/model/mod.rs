@@ -23,7 +23,7 @@ pub(crate) use self::{
     mastery::Decision,
     observation::{Event, Observation, Prediction},
     preprocess::{compensated_scaffolds, credit_or_blame, skills},
-    query::{Exam, GridBuilder, Recency, SkillSet, View},
+    query::{Exam, GridBuilder, LatestAnswer, Practice, Recency, SkillFilter, SkillSet, StudentPractice, View},
     student::Learner,
     weights::Population,
 };

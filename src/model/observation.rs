@@ -35,8 +35,9 @@ pub(crate) struct Prediction {
     pub excused: bool,
     /// An override or placement has had a say in that.
     pub decided: bool,
-    /// These two come with a response, and not with a query: the `known` of the weakest skill, and what the outcome
-    /// said for each level.
+    /// These three come with a response, and not with a query: the student's own part of the logit, the `known` of the
+    /// weakest skill, and what the outcome said for each level.
+    pub strength: f32,
     pub known: f32,
     pub evidence: [f32; MAX_LEVELS],
     /// Earlier responses to each of the item's first skills, for learning curves.

@@ -68,7 +68,9 @@ fn observe<V: Lanes>(
     let p = step.logit.damped().logistic();
     let beliefs = model.item_beliefs(learner, item, (&sums, terms));
     let first_skill = terms.len() - skills.len();
-    let mut prediction = Prediction { known: beliefs.known, ..model.prediction(learner, &terms[first_skill..], p) };
+    let strength = (sums.own.mean * learner.blend()).sum();
+    let mut prediction =
+        Prediction { strength, known: beliefs.known, ..model.prediction(learner, &terms[first_skill..], p) };
     // Most responses need no node's `p`: they are far from mastery, and from a ceiling.
     let calibrates = model.calibrates_on(learner);
     let is_unsolved = |term: &mut NodeTerm| model.population.node(term.node.id).tried != Tried::Solved;

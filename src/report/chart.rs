@@ -4,16 +4,17 @@ use std::fmt::Write;
 
 use askama::Template;
 
-use super::figures::percent;
+use super::{figures::percent, links::Link};
 use crate::types::Time;
 
 const WIDTH: f64 = 360.0;
-const LEFT: f64 = 44.0;
+const LEFT: f64 = 56.0;
 const RIGHT: f64 = WIDTH - 18.0;
 const TOP: f64 = 10.0;
 const BOTTOM: f64 = 170.0;
 
 /// A range with labelled ticks.
+#[derive(Clone)]
 pub(super) struct Axis {
     title: String,
     range: [f64; 2],
@@ -49,14 +50,14 @@ impl Axis {
         let times: Option<Vec<f64>> = points.clone().map(|(time, _)| Some(time?.0 as f64)).collect();
         let range = bounds(times.iter().flatten().copied(), 1.0);
         if let Some(times) = times.filter(|_| range[1] - range[0] > 3.0 * Time::DAY as f64) {
-            let ticks = [0.08, 0.5, 0.92].map(|share| range[0] + share * (range[1] - range[0]));
+            let ticks = [0.1, 0.5, 0.9].map(|share| range[0] + share * (range[1] - range[0]));
             return (
                 Self { title: "date".into(), range, ticks: ticks.map(|at| (at, Time(at as i64).date())).into() },
                 times,
             );
         }
         let counts: Vec<f64> = points.map(|(_, responses)| responses as f64).collect();
-        (Self::over("responses", counts.iter().copied().chain([0.0]), 1.0), counts)
+        (Self::over("answers", counts.iter().copied().chain([0.0]), 1.0), counts)
     }
 
     fn place(&self, value: f64, from: f64, to: f64) -> f64 {
@@ -82,7 +83,7 @@ struct ChartShape {
 #[derive(Template)]
 #[template(path = "chart.html")]
 pub(super) struct Chart {
-    title: String,
+    title: Link,
     caption: String,
     x: Axis,
     y: Axis,
@@ -94,7 +95,7 @@ pub(super) struct Chart {
 impl askama::filters::HtmlSafe for Chart {}
 
 impl Chart {
-    pub fn new(title: &str, caption: &str, x: Axis, y: Axis) -> Self {
+    pub fn new(title: impl Into<Link>, caption: &str, x: Axis, y: Axis) -> Self {
         Self { title: title.into(), caption: caption.into(), x, y, shapes: Vec::new(), legend: Vec::new() }
     }
 
@@ -135,6 +136,11 @@ impl Chart {
     /// `look` is `dots`, or `specks` for many.
     pub fn scatter(&mut self, look: &str, colour: usize, points: impl IntoIterator<Item = (f64, f64)>) {
         self.add(format!("{look} c{colour}"), false, points);
+    }
+
+    /// A line that tells from a solid one without its colour.
+    pub fn dashed(&mut self, colour: usize, points: impl IntoIterator<Item = (f64, f64)>) {
+        self.add(format!("line dashed c{colour}"), true, points);
     }
 
     /// A dashed line to compare against.

@@ -1,101 +1,144 @@
-//! A class, for its teacher: who needs help, what to reteach, and the grid of students by skills.
+//! A class, for its teacher: what needs attention now, and then the grid.
 
-use std::cmp::Reverse;
+use askama::Template;
+use hashbrown::HashSet;
 
-use super::marks::{Square, gather, level_note};
+use super::{
+    context::Context,
+    figures::{counted, some_of},
+    grid::Grid,
+    links::Link,
+    paging::Paging,
+};
 use crate::{
-    engine::{Engine, Focus},
-    model::{ClassGrid, GridRow, NeedsHelp, Reteach},
+    curriculum::Curriculum,
+    model::{LatestAnswer, NeedsHelp, Reteach, SkillFilter, StudentPractice, View},
     types::Result,
 };
 
-/// The most students in a grid.
+/// The most students on one page.
 pub(super) const MAX_ROWS: usize = 200;
-/// The most squares in a grid.
-const MAX_SQUARES: usize = 24_000;
-/// The most students and skills on each list, and the most skills named for one student.
-const LISTED: usize = 6;
-const NAMED: usize = 2;
+/// So many students and skills are few enough to act on in a lesson.
+const STUDENTS_LISTED: usize = 5;
+const SKILLS_LISTED: usize = 3;
+/// The most of either that wait behind those.
+const MAX_FOLDED: usize = 200;
 
+#[derive(Template)]
+#[template(path = "class.html")]
 pub(super) struct ClassSection {
-    /// The students who need help, each with the reason.
-    pub help: Vec<(String, String)>,
-    /// The others who do, by name alone.
-    pub more_help: Vec<String>,
-    pub reteach: Vec<Reteach>,
-    pub more_reteach: usize,
-    /// The broadest topics, each with its number of columns.
-    pub topics: Vec<(String, usize)>,
-    pub skills: Vec<String>,
-    pub rows: Vec<ClassRow>,
-    pub notes: Vec<String>,
+    /// The names that no student has.
+    unknown: Option<String>,
+    summary: String,
+    lists: Vec<AttentionList>,
+    grid: Option<Grid>,
+    paging: Paging,
 }
 
-pub(super) struct ClassRow {
-    pub student: String,
-    pub known: bool,
-    pub note: String,
-    pub mastered: usize,
-    pub squares: Vec<Square>,
+struct AttentionList {
+    id: &'static str,
+    title: &'static str,
+    if_empty: &'static str,
+    /// Each with its reason.
+    now: Vec<(Link, String)>,
+    later: Vec<(Link, String)>,
+}
+
+impl AttentionList {
+    /// The entries come from the most pressing, each with whether it is recent.
+    fn new(
+        [id, title, if_empty]: [&'static str; 3],
+        most: usize,
+        entries: impl Iterator<Item = (bool, Link, String)>,
+    ) -> Self {
+        let mut list = Self { id, title, if_empty, now: Vec::new(), later: Vec::new() };
+        for (is_recent, link, reason) in entries.take(most + MAX_FOLDED) {
+            if is_recent && list.now.len() < most { &mut list.now } else { &mut list.later }.push((link, reason));
+        }
+        list
+    }
 }
 
 impl ClassSection {
-    pub fn new(engine: &Engine, class: &[String]) -> Result<Self> {
-        let mut notes = Vec::new();
-        if class.len() > MAX_ROWS {
-            notes.push(format!(
-                "This is the first {MAX_ROWS} of {} students. List one class at a time to see the rest.",
-                class.len()
-            ));
-        }
-        let grid = engine.class(&class[..class.len().min(MAX_ROWS)], &Focus::default())?;
-        let broadest = engine.levels().into_iter().nth(1).unwrap_or_default();
-        let topics = gather(&grid.skills, &columns_to_show(&grid, &mut notes), &broadest);
-        let columns: Vec<usize> = topics.iter().flat_map(|(_, columns)| columns).copied().collect();
-        let row = |row: &GridRow| ClassRow {
-            student: row.student.clone(),
-            known: row.responses > 0,
-            note: level_note(row),
-            mastered: row.cells.iter().filter(|cell| cell.mastered).count(),
-            squares: columns.iter().map(|&column| Square::of(&row.cells[column])).collect(),
+    pub fn new(context: &Context, names: &[String]) -> Result<Self> {
+        let (students, unknown) = known_and_unknown(context, names);
+        let paging =
+            Paging::new(students.len(), MAX_ROWS, context.options.page, &context.address.with("view", "class"));
+        let begin = |curriculum: &Curriculum| Ok((context.skill_set(curriculum)?.filter(), Vec::new(), Vec::new()));
+        let add = |(filter, class, rows): &mut (SkillFilter, Vec<_>, Vec<_>), name: &str, view: View| {
+            let student = view.practice(name, filter, Some(context.now));
+            rows.push((context.address.to("student", name), note_on(&student, view)));
+            class.push(student);
+        };
+        let (shown, reader) = (&students[paging.range.clone()], context.engine.state_reader());
+        let (class, grid) = reader.fold_views_then(shown, None, begin, add, |(_, class, rows), curriculum| {
+            let grid = Grid::new(curriculum, context.unit(curriculum)?, &class, rows);
+            Ok((class, grid))
+        })?;
+
+        let latest = LatestAnswer::of(&class);
+        let help = latest.needs_help(&class).into_iter();
+        let help = help.map(|help| (help.recent, context.address.to("student", &help.student), why_help(&help)));
+        let reteach = latest.reteach(&class).into_iter();
+        let reteach = reteach.map(|skill| (skill.recent, skill.skill.as_str().into(), why_reteach(&skill)));
+        let lists = [
+            AttentionList::new(["reteach", "What to reteach", "Nothing, at the moment."], SKILLS_LISTED, reteach),
+            AttentionList::new(["help", "Who needs help", "Nobody, at the moment."], STUDENTS_LISTED, help),
+        ];
+        let has_answers =
+            class.iter().flat_map(|one| one.skills.iter().chain(&one.overall)).any(|node| node.responses > 0);
+        let when = match latest.0 {
+            Some(time) => format!(" The latest answer was on {}.", time.date()),
+            None if has_answers => String::new(),
+            None => " There are no answers yet.".into(),
         };
         Ok(Self {
-            help: grid.needs_help.iter().take(LISTED).map(|help| (help.student.clone(), reason(help))).collect(),
-            more_help: grid.needs_help.iter().skip(LISTED).map(|help| help.student.clone()).collect(),
-            reteach: grid.reteach.iter().take(LISTED).cloned().collect(),
-            more_reteach: grid.reteach.len().saturating_sub(LISTED),
-            topics: topics.iter().map(|(topic, columns)| ((*topic).into(), columns.len())).collect(),
-            skills: columns.iter().map(|&column| grid.skills[column].skill.clone()).collect(),
-            rows: grid.students.iter().map(row).collect(),
-            notes,
+            unknown: (!unknown.is_empty()).then(|| some_of(&unknown, MAX_ROWS)),
+            summary: format!("{}.{when}", counted(students.len(), "student")),
+            lists: lists.into_iter().filter(|_| has_answers).collect(),
+            grid: (!class.is_empty()).then_some(grid),
+            paging,
         })
     }
 }
 
-/// The skills that the class has begun; if they are too many, those that most students have.
-fn columns_to_show(grid: &ClassGrid, notes: &mut Vec<String>) -> Vec<usize> {
-    let begun_by = |column: usize| {
-        grid.students.iter().filter(|row| row.cells[column].responses > 0 || row.cells[column].overridden).count()
-    };
-    let mut columns: Vec<usize> = (0..grid.skills.len()).filter(|&column| begun_by(column) > 0).collect();
-    let (begun, room) = (columns.len(), MAX_SQUARES / grid.students.len().max(MAX_ROWS / 10));
-    if begun > room {
-        columns.sort_by_cached_key(|&column| Reverse(begun_by(column)));
-        columns.truncate(room);
-        columns.sort_unstable();
-        notes.push(format!("The grid shows the {room} most practised of the {begun} skills that the class has begun."));
-    } else if begun < grid.skills.len() {
-        notes.push(format!("The class has begun {begun} of {} skills. The others are not shown.", grid.skills.len()));
+/// Each student once, under their present name.
+fn known_and_unknown(context: &Context, names: &[String]) -> (Vec<String>, Vec<String>) {
+    let (mut known, mut unknown, mut met) = (Vec::new(), Vec::new(), HashSet::new());
+    for name in names.iter().filter(|name| !name.trim().is_empty()) {
+        let (list, name) = match context.engine.state_reader().present_name(name) {
+            Some(present) => (&mut known, present),
+            None => (&mut unknown, format!("“{name}”")),
+        };
+        list.extend(met.insert(name.clone()).then_some(name));
     }
-    columns
+    (known, unknown)
 }
 
-fn reason(help: &NeedsHelp) -> String {
-    let (trouble, skills) = match help.struggling.len() {
-        0 => ("behind the others on", &help.behind),
-        _ => ("struggling with", &help.struggling),
-    };
-    let (named, rest) = skills.split_at(skills.len().min(NAMED));
-    let more = if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
-    format!("{trouble} {}{more}", named.join(", "))
+fn note_on(student: &StudentPractice, view: View) -> String {
+    let mastered = student.skills.iter().filter(|skill| skill.status.is_done()).count();
+    match view.learner.level() {
+        _ if view.learner.responses() == 0 => "no answers yet".into(),
+        level if level == view.curriculum.finest() => format!("{mastered} mastered"),
+        0 => format!("{mastered} mastered, judged as a whole"),
+        _ => format!("{mastered} mastered, judged by {}", view.level_name()),
+    }
+}
+
+fn why_help(help: &NeedsHelp) -> String {
+    const NAMED: usize = 2;
+    match help {
+        NeedsHelp { lately, .. } if !lately.is_empty() => format!("mostly wrong lately on {}", some_of(lately, NAMED)),
+        NeedsHelp { wrong_in_a_row: wrong @ 1.., .. } => format!("the last {wrong} answers were all wrong"),
+        NeedsHelp { struggling, .. } if !struggling.is_empty() => {
+            format!("struggling with {}", some_of(struggling, NAMED))
+        }
+        NeedsHelp { behind, .. } => format!("behind the others on {}", some_of(behind, NAMED)),
+    }
+}
+
+fn why_reteach(Reteach { weak, practised, lately, .. }: &Reteach) -> String {
+    const NAMED: usize = 12;
+    let who = if lately.is_empty() { String::new() } else { format!("; lately {}", some_of(lately, NAMED)) };
+    format!("hard for {weak} of the {practised} who have tried it{who}")
 }

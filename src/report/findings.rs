@@ -1,10 +1,13 @@
-//! A study's tables, its forecasts against real scores, and its trees drawn.
+//! A study's conclusion, its tables, its forecasts against real scores, and its trees drawn.
+
+use askama::Template;
 
 use super::{
     chart::{Axis, Chart},
     figures::thin,
+    table::Table,
 };
-use crate::study::{ExamError, LevelTree, Study, TextTable};
+use crate::study::{ExamError, LevelTree, Study};
 
 /// The most students in a scatter, and the most nodes of a tree that are drawn.
 const MAX_SPECKS: usize = 1_000;
@@ -15,12 +18,14 @@ const INDENT: usize = 26;
 /// A generous width for one character of a node's label.
 const CHARACTER: usize = 8;
 
+#[derive(Template)]
+#[template(path = "study.html")]
 pub(super) struct StudySection {
-    pub headline: String,
-    pub notes: Vec<String>,
-    pub tables: Vec<TextTable>,
-    pub scatters: Vec<Chart>,
-    pub trees: Vec<Drawing>,
+    conclusions: Vec<String>,
+    settings: Vec<String>,
+    tables: Vec<Table>,
+    scatters: Vec<Chart>,
+    trees: Vec<Drawing>,
 }
 
 pub(super) struct Drawing {
@@ -42,9 +47,9 @@ impl StudySection {
     pub fn new(study: &Study) -> Self {
         let trees = study.trees.iter().map(|tree| draw(tree, &study.levels)).collect();
         Self {
-            headline: study.headline(),
-            notes: study.cautions(),
-            tables: study.tables(),
+            conclusions: study.conclusions(),
+            settings: [vec![study.headline(), study.settings()], study.cautions()].concat(),
+            tables: study.tables().into_iter().map(Into::into).collect(),
             scatters: scatters(study),
             trees,
         }

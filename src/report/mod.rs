@@ -1,5 +1,5 @@
-//! One self-contained HTML page: a class, a student, an overview of the state, or a study. It runs no script and
-//! fetches nothing, and its templates escape every name.
+//! One self-contained HTML page, for a teacher, an author, an operator or a researcher. Saved, it runs no script and
+//! fetches nothing. Its templates escape every name.
 //!
 //! ```
 //! use grainwise::{Engine, Options, Response, report};
@@ -11,58 +11,58 @@
 //! # Ok::<(), grainwise::Error>(())
 //! ```
 
+mod branches;
 mod chart;
 mod class;
+mod content;
+mod context;
+mod curves;
+mod errors;
 mod figures;
 mod findings;
+mod grid;
+mod health;
 mod items;
+mod layout;
+mod left_out;
+mod links;
 mod marks;
+mod mastery_map;
+mod model;
+mod navigation;
 mod options;
-mod overview;
+mod paging;
+mod search;
 mod student;
+mod table;
+mod topics;
+mod trajectory;
+mod views;
 
-use askama::Template;
-
-pub use self::options::PageOptions;
-use self::{class::ClassSection, findings::StudySection, overview::Overview, student::StudentSection};
+pub use self::options::{PageOptions, PageView};
+use self::{context::Context, findings::StudySection, layout::Page, links::Address};
+pub(crate) use self::{
+    errors::{error_page, near_matches},
+    layout::{SCRIPT, STYLE},
+};
 pub(crate) use self::{figures::percent, marks::status_of};
 use crate::{
     engine::Engine,
     study::Study,
-    types::{Error, Result},
+    types::{Result, Time},
 };
 
-#[derive(Default, Template)]
-#[template(path = "page.html")]
-struct Page {
-    links: bool,
-    student: Option<StudentSection>,
-    class: Option<ClassSection>,
-    overview: Option<Overview>,
-    study: Option<StudySection>,
-}
-
-/// The page for an engine. Its size is bounded, however many students there are.
+/// The page for an engine, as of now. Its size is bounded, however many students and skills there are.
 ///
-/// Fails with [`Error::NotFound`] if the one student asked for is unknown. A class may hold unknown students.
+/// Fails with [`Error::NotFound`](crate::Error::NotFound) if the one student, stored class, skill or item asked for is
+/// unknown. Unknown students in a list are named on the page.
 pub fn page(engine: &Engine, options: &PageOptions) -> Result<String> {
-    let (status, everyone) = (engine.status(), engine.students());
-    let student = options.student.as_deref().map(|name| StudentSection::new(engine, name)).transpose()?;
-    let class = match (&options.class, &student) {
-        (Some(class), _) => Some(class),
-        (None, None) => Some(&everyone).filter(|all| all.len() <= class::MAX_ROWS),
-        (None, Some(_)) => None,
-    };
-    let class = class.filter(|class| !class.is_empty()).map(|class| ClassSection::new(engine, class)).transpose()?;
-    let overview = (!options.hides_overview).then(|| Overview::new(engine, &status, &everyone, options)).transpose()?;
-    render(&Page { links: options.links, student, class, overview, study: None })
+    views::compose(&Context { engine, options, address: Address::of(options), now: Time::now() })?.html()
 }
 
 /// The page for a study.
 pub fn study_page(study: &Study) -> Result<String> {
-    render(&Page { study: Some(StudySection::new(study)), ..Page::default() })
-}
-
-fn render(page: &Page) -> Result<String> {
-    page.render().map_err(|cause| Error::cannot("write the page")(cause.into_io_error()))
+    let mut page = Page { title: "Study".into(), ..Page::default() };
+    page.add(StudySection::new(study));
+    page.html()
 }

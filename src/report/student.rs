@@ -1,125 +1,126 @@
-//! One student: where they are behind, their mastery map, and how their estimates have moved.
+//! One student, in plain words: where they need help, what to do next, what is due, and what their level means.
 
-use super::{
-    chart::{Axis, Chart},
-    figures::{count, percent, thin},
-    marks::{Square, gather, status_of},
-};
+use askama::Template;
+
+use super::{chart::Chart, context::Context, figures::counted, marks::describe, mastery_map::MasteryMap, trajectory};
 use crate::{
-    curriculum::OVERALL,
-    engine::{Engine, Focus, TrajectoryPoint},
-    model::{ClassGrid, Profile},
-    study::TextTable,
+    curriculum::Node,
+    model::{Action, LatestAnswer, Practice, StudentPractice, Suggestion, View},
     types::Result,
 };
 
-const MAX_POINTS: usize = 300;
-const MAX_SWITCHES: usize = 40;
-/// A map of more skills than this shows only those that the student has practised, and at most this many.
-const MAX_SKILLS: usize = 1_000;
-/// The band holds the true ability nine times in ten.
-const BAND_SDS: f64 = 1.645;
+/// A list shows so many skills, and folds away up to so many more.
+const LISTED: usize = 5;
+const MAX_FOLDED: usize = 200;
+/// Under this probability, a level is called uncertain.
+const SETTLED: f32 = 0.6;
 
+#[derive(Template)]
+#[template(path = "student.html")]
 pub(super) struct StudentSection {
-    pub name: String,
-    pub summary: String,
-    pub behind: TextTable,
-    pub map: Vec<Region>,
-    pub charts: [Chart; 2],
+    summary: String,
+    level: Option<String>,
+    lists: [SkillList; 3],
+    map: MasteryMap,
+    charts: Vec<Chart>,
 }
 
-/// The skills under one node.
-pub(super) struct Region {
-    pub node: String,
-    /// The node's status, if it is the one tracked.
-    pub tracked: Option<String>,
-    pub skills: Vec<(String, Square)>,
+struct SkillList {
+    id: &'static str,
+    title: &'static str,
+    if_empty: &'static str,
+    /// Each with what there is to say of it.
+    first: Vec<(String, String)>,
+    others: Vec<(String, String)>,
+}
+
+impl SkillList {
+    fn new([id, title, if_empty]: [&'static str; 3], mut skills: impl Iterator<Item = (String, String)>) -> Self {
+        let first = skills.by_ref().take(LISTED).collect();
+        Self { id, title, if_empty, first, others: skills.take(MAX_FOLDED).collect() }
+    }
 }
 
 impl StudentSection {
-    pub fn new(engine: &Engine, name: &str) -> Result<Self> {
-        let (trajectory, profile) = (engine.trajectory(name)?, engine.student(name, None)?);
-        let grid = engine.class(&[name.to_owned()], &Focus::default())?;
-        let last = profile.last_response.map(|time| format!(", the last on {}", time.date())).unwrap_or_default();
-        let (answers, chance) = (count(profile.responses), percent(profile.level_probability));
-        let Profile { level, reason, .. } = &profile;
-        let summary = format!("{answers} answers{last}. Level: {level}, with probability {chance}; {reason}.");
-        let levels = engine.levels();
-        Ok(Self {
-            name: name.into(),
-            summary,
-            behind: behind(&profile),
-            map: map(&grid, &levels),
-            charts: charts(&trajectory, &levels),
-        })
+    pub fn new(context: &Context, name: &str) -> Result<Self> {
+        let engine = context.engine;
+        let (answers, now) = (engine.responses(name)?, Some(context.now));
+        let charts = trajectory::charts(&engine.trajectory(name)?, &engine.levels());
+        let (summary, level, lists, map) = engine.state_reader().with_view(name, None, |view| {
+            let skill_set = context.skill_set(view.curriculum)?;
+            let practice = view.practice(name, &skill_set.filter(), now);
+            let steps = view.advice(&skill_set, usize::MAX, now).next.into_iter();
+            let steps = steps.filter(|step| step.action != Action::Review).take(LISTED).map(next_step);
+            let due = view.reviews(name, &skill_set, usize::MAX, now).skills.into_iter().map(|review| {
+                (review.skill, review.due.map_or("may have slipped".into(), |due| format!("due since {}", due.date())))
+            });
+            let lists = [
+                SkillList::new(["trouble", "Where they need help", "Nowhere, at the moment."], trouble(&practice)),
+                SkillList::new(["next", "What to do next", "Nothing new: every skill is done."], steps),
+                SkillList::new(["due", "Due for review", "Nothing is due."], due),
+            ];
+            Ok((
+                summary(view, &practice),
+                meaning_of_level(view),
+                lists,
+                MasteryMap::new(context, view, &practice, &answers)?,
+            ))
+        })?;
+        Ok(Self { summary, level, lists, map, charts })
     }
 }
 
-fn behind(profile: &Profile) -> TextTable {
-    let rows = profile.weakest.iter().filter(|skill| skill.behind).map(|skill| {
-        vec![
-            skill.skill.clone(),
-            format!("{} of {}", skill.right, skill.responses),
-            percent(skill.p),
-            percent(skill.p_others),
-        ]
+fn summary(view: View, practice: &StudentPractice) -> String {
+    let all = view.learner.record(Node::ROOT);
+    let last =
+        view.learner.last_time(Node::ROOT).map(|time| format!(", the last on {}", time.date())).unwrap_or_default();
+    let mastered = counted(practice.skills.iter().filter(|skill| skill.status.is_done()).count(), "skill");
+    let unit = if practice.overall.is_none() { " of this unit" } else { "" };
+    format!("{} in all{last}; {} right. {mastered}{unit} mastered.", counted(all.responses, "answer"), all.right)
+}
+
+/// Those that they struggle with first, and then by how badly and how lately.
+fn trouble(practice: &StudentPractice) -> impl Iterator<Item = (String, String)> {
+    let latest = LatestAnswer::of(std::slice::from_ref(practice));
+    let is_trouble = |skill: &&Practice| skill.is_struggling() || skill.is_failing() || skill.is_behind;
+    let mut skills: Vec<&Practice> = practice.skills.iter().filter(is_trouble).collect();
+    skills.sort_by(|one, other| {
+        other.is_struggling().cmp(&one.is_struggling()).then(latest.urgency(other).total_cmp(&latest.urgency(one)))
     });
-    TextTable::new("Where they are behind", ["skill", "right", "chance", "others"], rows)
-        .captioned("The chance of a right answer, beside that of an average student with the same practice.")
+    skills.into_iter().map(|skill| {
+        let others = if skill.is_behind { ". Others find it easier." } else { "" };
+        (skill.name.clone(), describe(skill) + others)
+    })
 }
 
-/// Skills are gathered by the student's tracked nodes; for one tracked skill by skill, by the broadest topics.
-fn map(grid: &ClassGrid, levels: &[String]) -> Vec<Region> {
-    let row = &grid.students[0];
-    let by_skill = levels.last() == Some(&row.level);
-    let is_shown = |&column: &usize| {
-        grid.skills.len() <= MAX_SKILLS || row.cells[column].responses > 0 || row.cells[column].overridden
+fn next_step(step: Suggestion) -> (String, String) {
+    let answers = counted(step.right_answers_needed, "right answer");
+    let advice = match (step.action, &step.needed_for) {
+        (Action::Help, _) => "Teach it again; more practice alone has not helped.".into(),
+        (Action::StepBack, Some(later)) => format!("Go back to it; {later} rests on it."),
+        (_, Some(later)) => format!("It comes before {later}."),
+        (Action::Start, _) => "Start it.".into(),
+        _ => format!("Keep practising; about {answers} in a row would master it."),
     };
-    let columns: Vec<usize> = (0..grid.skills.len()).filter(is_shown).take(MAX_SKILLS).collect();
-    let level = levels.get(1).filter(|_| by_skill).unwrap_or(&row.level);
-    let region = |(node, columns): (&str, Vec<usize>)| {
-        let node = if row.level == OVERALL { OVERALL } else { node };
-        let tracked = row.tracked.iter().find(|tracked| tracked.node == node);
-        let status =
-            tracked.map(|tracked| format!("tracked as one: {}, {} chance", status_of(tracked), percent(tracked.p)));
-        let skill = |&column: &usize| (grid.skills[column].skill.clone(), Square::of(&row.cells[column]));
-        Region {
-            node: node.into(),
-            tracked: status.or_else(|| by_skill.then(|| "tracked skill by skill".into())),
-            skills: columns.iter().map(skill).collect(),
-        }
-    };
-    gather(&grid.skills, &columns, level).into_iter().map(region).collect()
+    (step.skill, advice)
 }
 
-fn charts(trajectory: &[TrajectoryPoint], levels: &[String]) -> [Chart; 2] {
-    let axis = || Axis::history(trajectory.iter().map(|point| (point.time, point.responses.into())));
-    let (time, places) = axis();
-    let all: Vec<(f64, &TrajectoryPoint)> = places.into_iter().zip(trajectory).collect();
-    let shown = || thin(&all, MAX_POINTS).copied();
-
-    let edges = |point: &TrajectoryPoint| {
-        [-BAND_SDS, BAND_SDS].map(|sds| f64::from(point.ability) + sds * f64::from(point.ability_sd))
+/// None where there is only one level.
+fn meaning_of_level(view: View) -> Option<String> {
+    let (level, finest) = (view.learner.level(), view.curriculum.finest());
+    let meaning = match level {
+        _ if finest == 0 => return None,
+        _ if level == finest => "Each skill is judged on its own, since what they learn on one has not been seen to carry over to others.".into(),
+        0 => "What they learn on one skill carries over to the whole course, so they may skip skills that they have not practised.".into(),
+        _ => format!(
+            "What they learn on one skill carries over to the others of the same {}, so they may skip some of those.",
+            view.level_name()
+        ),
     };
-    let band: Vec<_> = shown().map(|(x, point)| (x, edges(point))).collect();
-    let heights = Axis::over("ability", band.iter().flat_map(|point| point.1).chain([-1.0, 1.0]), 0.1);
-    let mut ability =
-        Chart::new("Ability over time", "In logits, with a 90% band. The average student is at 0.", time, heights);
-    ability.fill("band", 0, &band);
-    ability.guide((f64::MIN, 0.0), (f64::MAX, 0.0));
-    ability.line(0, shown().map(|(x, point)| (x, point.ability.into())));
-
-    let caption =
-        "The probability that each level predicts them best. A dashed line is a switch, with a dot for the new level.";
-    let mut fit = Chart::new("Fit of each level", caption, axis().0, Axis::share("probability")).with_legend(levels);
-    for level in 0..levels.len() {
-        fit.line(level, shown().filter_map(|(x, point)| Some((x, f64::from(*point.fit.get(level)?)))));
-    }
-    let before = trajectory.iter().take(1).chain(trajectory).map(|point| point.level);
-    let switches: Vec<_> = all.iter().zip(before).filter(|((_, point), before)| point.level != *before).collect();
-    for (&(x, point), _) in switches.into_iter().rev().take(MAX_SWITCHES) {
-        fit.guide((x, 0.0), (x, 1.0));
-        fit.scatter("dots", point.level, [(x, 1.0)]);
-    }
-    [ability, fit]
+    let certainty = match view.learner.pinned() {
+        Some(_) => " An operator has set this.",
+        None if view.level_probability() < SETTLED => " It is too early to be sure, and this may change.",
+        None => "",
+    };
+    Some(meaning + certainty)
 }

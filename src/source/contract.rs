@@ -29,6 +29,9 @@ pub(crate) trait Source: Send {
     /// Hands over whatever is newly complete. After a failure it is called again.
     fn poll(&mut self, sink: &mut dyn Sink) -> Result<()>;
 
+    /// What is keeping some of its input from being read, in sentences for an operator.
+    fn faults(&self) -> Vec<String>;
+
     /// Makes sure that the next poll, which is the last, misses nothing sent before this call.
     fn finish(&mut self);
 }

@@ -143,6 +143,10 @@ impl StateDirectory {
         self.path.join("rejected.jsonl")
     }
 
+    pub fn omissions(&self) -> PathBuf {
+        self.path.join("omitted.json")
+    }
+
     /// The files of the tokens that do anything, only read and only write.
     pub fn tokens(directory: &Path) -> [PathBuf; 3] {
         ["token", "read-token", "write-token"].map(|name| directory.join(name))

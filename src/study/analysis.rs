@@ -11,7 +11,7 @@ use super::{
     groups::{self, Column, EVERYONE, Members},
     options::StudyOptions,
     roll::Roll,
-    sample::{Clock, Sample},
+    sample::{Clock, Rules, Sample},
 };
 use crate::{
     engine::Engine,
@@ -29,6 +29,10 @@ const MAX_THREADS: usize = 4;
 pub struct Study {
     /// The levels, coarsest first.
     pub levels: Vec<String>,
+    /// The preprocessing that was used.
+    pub rules: Rules,
+    /// The fewest days of use that a student needed, if any.
+    pub min_days: Option<usize>,
     /// What the slopes are measured against.
     pub clock: Clock,
     /// The date forecast for, if there is an exam and the log has times.
@@ -96,6 +100,8 @@ impl Study {
         let trees =
             options.students.as_ref().map(|table| bottom_up::trees((table, &columns), &roll.rows, &students, &levels));
         Ok(Self {
+            rules: options.rules,
+            min_days: roll.min_days,
             clock: sample.clock,
             exam_date: exam.as_ref().and_then(|exam| exam.date),
             exam_points: exam.as_ref().map(|exam| exam.total()),

@@ -16,6 +16,7 @@
 
 mod analysis;
 mod bottom_up;
+mod conclusion;
 mod exam;
 mod fit;
 mod groups;

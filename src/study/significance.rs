@@ -20,6 +20,9 @@ pub struct PairedTest {
     pub p: f64,
 }
 
+/// A p-value under this is called significant.
+pub(super) const SIGNIFICANT: f64 = 0.05;
+
 impl PairedTest {
     /// `None` for fewer than two pairs, or differences that do not vary.
     pub fn of(pairs: impl IntoIterator<Item = (f64, f64)>) -> Option<Self> {

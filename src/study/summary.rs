@@ -3,10 +3,11 @@
 use super::{
     analysis::{Group, Study},
     bottom_up::LevelTree,
-    exam::{Comparison, ExamError},
+    exam::ExamError,
     fit::Fit,
     mixed::Effects,
     sample::Clock,
+    significance::SIGNIFICANT,
 };
 
 /// A table for people to read.
@@ -17,6 +18,8 @@ pub(crate) struct TextTable {
     pub caption: String,
     pub columns: Vec<String>,
     pub rows: Vec<Vec<String>>,
+    /// The rows and columns of the cells that end in a star.
+    pub marked: Vec<[usize; 2]>,
 }
 
 impl TextTable {
@@ -26,7 +29,18 @@ impl TextTable {
         rows: impl Iterator<Item = Vec<String>>,
     ) -> Self {
         let columns = columns.into_iter().map(|column| column.to_string()).collect();
-        Self { title: title.into(), caption: String::new(), columns, rows: rows.collect() }
+        Self { title: title.into(), caption: String::new(), columns, rows: rows.collect(), marked: Vec::new() }
+    }
+
+    /// Puts a star on the cells of a row and column for which this holds.
+    fn starred(mut self, is_marked: impl Fn(usize, usize) -> bool) -> Self {
+        for (row, cells) in self.rows.iter_mut().enumerate() {
+            for (column, cell) in cells.iter_mut().enumerate().filter(|&(column, _)| is_marked(row, column)) {
+                cell.push_str(" *");
+                self.marked.push([row, column]);
+            }
+        }
+        self
     }
 
     pub fn captioned(self, caption: impl Into<String>) -> Self {
@@ -144,14 +158,24 @@ impl Study {
         }
         let mad = self.error_table("MAD", |error| format!("{:.2} ({:.1}%)", error.mad, error.percent_error));
         let md = self.error_table("MD", |error| format!("{:.2}", error.md));
+        let is_lowest = |row: usize, column: usize| {
+            let group = self.scored_groups().nth(row).expect("each row is a group's");
+            let shown = |error: &ExamError| format!("{:.2}", error.mad);
+            let levels = &group.errors[..self.levels.len()];
+            let lowest = levels.iter().min_by(|one, other| one.mad.total_cmp(&other.mad)).map(shown);
+            column.checked_sub(2).and_then(|level| levels.get(level)).is_some_and(|error| Some(shown(error)) == lowest)
+        };
         let tables = [
-            all,
-            mad.captioned("Mean absolute difference between score and forecast, in points and as percent error."),
-            md.captioned("Mean of score less forecast: negative is an overestimate."),
-            self.tests_table(),
             self.grain_table(),
+            mad.starred(is_lowest).captioned("Mean absolute difference between score and forecast, in points and as percent error. A star marks the lowest of the levels."),
+            self.tests_table(),
+            md.captioned("Mean of score less forecast: negative is an overestimate."),
         ];
-        tables.into_iter().chain(self.agreement_table()).filter(|table| !table.rows.is_empty()).collect()
+        tables.into_iter().chain(self.agreement_table()).chain([all]).filter(|table| !table.rows.is_empty()).collect()
+    }
+
+    fn scored_groups(&self) -> impl Iterator<Item = &Group> {
+        self.groups.iter().filter(|group| !group.errors.is_empty())
     }
 
     fn error_table(&self, title: &str, cell: fn(&ExamError) -> String) -> TextTable {
@@ -169,25 +193,25 @@ impl Study {
     fn tests_table(&self) -> TextTable {
         let models = self.models();
         let row = |group: &Group| {
-            let best = group.best_by_exam_error.as_ref()?;
-            let cell = |model: &String| {
-                let is_pair =
-                    |pair: &&Comparison| [[model, best], [best, model]].contains(&[&pair.first, &pair.second]);
-                let Some(pair) = group.comparisons.iter().find(is_pair) else {
-                    return if model == best { "best level".into() } else { String::new() };
-                };
-                let worse_by = if pair.first == *model { pair.test.difference } else { -pair.test.difference };
-                let p = if pair.test.p < 0.001 { "p<0.001".into() } else { format!("p={:.3}", pair.test.p) };
-                format!("{worse_by:+.2} ({p})")
+            let cell = |model: &String| match group.against_best(model) {
+                Some((worse_by, test)) if test.p < 0.001 => format!("{worse_by:+.2} (p<0.001)"),
+                Some((worse_by, test)) => format!("{worse_by:+.2} (p={:.3})", test.p),
+                None if group.best_by_exam_error.as_ref() == Some(model) => "lowest MAD".into(),
+                None => String::new(),
             };
-            Some([group.title()].into_iter().chain(models.iter().map(cell)).collect())
+            [group.title()].into_iter().chain(models.iter().map(cell)).collect()
         };
-        TextTable::new(
-            "Paired t-tests",
-            ["group".into()].into_iter().chain(models.clone()),
-            self.groups.iter().filter_map(row),
-        )
-        .captioned("Each model's MAD less that of the group's best level. No p is corrected for the number of tests.")
+        let is_significant = |row: usize, column: usize| {
+            let test = self
+                .scored_groups()
+                .nth(row)
+                .zip(column.checked_sub(1))
+                .and_then(|(group, model)| group.against_best(&models[model]));
+            test.is_some_and(|(_, test)| test.p < SIGNIFICANT)
+        };
+        TextTable::new("Paired t-tests", ["group".into()].into_iter().chain(models.clone()), self.scored_groups().map(row))
+            .starred(is_significant)
+            .captioned("Each model's MAD less the lowest of the group's levels. A star marks p under 0.05. No p is corrected for the number of tests.")
     }
 
     fn grain_table(&self) -> TextTable {
@@ -195,12 +219,13 @@ impl Study {
             .into_iter()
             .chain(self.levels.iter().map(String::as_str));
         let row = |group: &Group| {
-            let by_exam = group.best_by_exam_error.clone().unwrap_or_default();
-            let start = [group.title(), group.students.to_string(), by_exam, group.best_by_predictive_fit.clone()];
+            let [by_exam, by_fit] = [group.leaders_by_exam_error(), group.leaders_by_predictive_fit()]
+                .map(|levels| if levels.len() > 1 { format!("tie: {}", levels.join(", ")) } else { levels.concat() });
+            let start = [group.title(), group.students.to_string(), by_exam, by_fit];
             start.into_iter().chain(group.students_by_predictive_fit.iter().map(usize::to_string)).collect()
         };
         TextTable::new("Each group's best grain", columns, self.groups.iter().map(row))
-            .captioned("The counts are of students whose responses the live engine predicts best at that level.")
+            .captioned("The counts are of students whose responses the live engine predicts best at that level. A tie is a lead that chance could give.")
     }
 
     fn agreement_table(&self) -> Option<TextTable> {

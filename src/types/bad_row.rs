@@ -34,7 +34,7 @@ pub(crate) fn list_bad_rows(rows: &[BadRow]) -> String {
     const MOST_KINDS: usize = 100;
     let mut counts = HashMap::<String, usize>::new();
     let rank = |(place, row): (usize, &BadRow)| {
-        let count = counts.entry(kind(&row.reason)).or_default();
+        let count = counts.entry(kind_of(&row.reason)).or_default();
         (std::mem::replace(count, *count + 1), place)
     };
     let mut ranked: Vec<(usize, usize)> = rows.iter().enumerate().map(rank).collect();
@@ -48,8 +48,13 @@ pub(crate) fn list_bad_rows(rows: &[BadRow]) -> String {
     lines.join("\n")
 }
 
-/// A reason without the values that it quotes.
-fn kind(reason: &str) -> String {
+/// A reason without the values that it quotes, so that it tells of nobody.
+pub(super) fn without_values(reason: &str) -> String {
     let unescaped = reason.replace("\\\\", "").replace("\\\"", "");
-    unescaped.split('"').step_by(2).flat_map(str::chars).filter(|letter| letter.is_alphabetic()).collect()
+    unescaped.split('"').step_by(2).collect::<Vec<_>>().join("\"…\"")
+}
+
+/// The same for all reasons of one kind.
+pub(crate) fn kind_of(reason: &str) -> String {
+    without_values(reason).chars().filter(|letter| letter.is_alphabetic()).collect()
 }

@@ -12,6 +12,7 @@ mod fingerprint;
 mod ids;
 mod log;
 mod names;
+mod omissions;
 mod response;
 pub mod spreadsheet;
 mod submission;
@@ -36,7 +37,7 @@ pub use self::{
 pub(crate) use self::{
     activity::Counters,
     annotation::{Annotation, MOST_GUESS},
-    bad_row::list_bad_rows,
+    bad_row::{kind_of, list_bad_rows},
     batch::{Batch, Row, TaskName},
     clock::{ClockReading, ClockWatch, Excursion},
     continuation::{Claims, Continuation, Ingested, Listing, Overlap, OverlapShape, StudentClaims},
@@ -46,6 +47,7 @@ pub(crate) use self::{
     ids::{Id, ItemId, NodeId, StudentId, TaskId},
     log::ColumnUse,
     names::{Names, Texts, tidy},
+    omissions::{Omissions, Omitted},
     response::{check_name, check_time},
     submission::{Omission, Submission},
     text::{on_one_line, shown},

@@ -48,6 +48,12 @@ impl Time {
         jiff::tz::TimeZone::UTC.to_datetime(self.timestamp()).date().to_string()
     }
 
+    /// To the second, as 2025-05-20 09:30:00 UTC.
+    #[cfg(feature = "report")]
+    pub(crate) fn date_and_time(self) -> String {
+        self.timestamp().strftime("%F %T UTC").to_string()
+    }
+
     fn timestamp(self) -> jiff::Timestamp {
         let limit = if self.0 < 0 { jiff::Timestamp::MIN } else { jiff::Timestamp::MAX };
         jiff::Timestamp::from_millisecond(self.0).unwrap_or(limit)

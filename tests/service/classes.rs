@@ -30,6 +30,12 @@ fn call_as(daemon: &Running, token: &str, request: &str, body: impl ToString) ->
     daemon.call_with(request, &[("authorization", &format!("Bearer {token}"))], &body.to_string())
 }
 
+/// A page says when it was made.
+fn without_clock(text: &str) -> String {
+    text.split_once("<time")
+        .map_or(text.into(), |(before, rest)| format!("{before}{}", rest.split_once("</time>").unwrap().1))
+}
+
 fn class(daemon: &Running, path: &str, students: &[&str]) -> String {
     daemon.ok(&format!("PUT {path}"), json!({"students": students}))["token"].as_str().unwrap().into()
 }
@@ -82,7 +88,11 @@ fn no_route_tells_a_class_anything_of_another_student() {
     });
     let ask = |route: &str, operation, names: [&str; 2]| -> Vec<(u16, String)> {
         let call = |(request, body): (String, String)| call_as(&daemon, &token, &request, body);
-        probes(route, operation, names).into_iter().map(call).map(|answer| (answer.status, answer.text)).collect()
+        probes(route, operation, names)
+            .into_iter()
+            .map(call)
+            .map(|answer| (answer.status, without_clock(&answer.text)))
+            .collect()
     };
     let mut seen = Vec::new();
     for (route, operation) in operations {

@@ -1,12 +1,16 @@
 //! What the daemon needs of the engine on behalf of its sources.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, path::PathBuf};
 
 use super::open::Engine;
 use crate::{
-    engine::{persist::Metadata, rewrite::adopt_levels, write::Writer},
+    engine::{
+        persist::Metadata,
+        rewrite::adopt_levels,
+        write::{IntakeStatus, RejectGroup, Writer},
+    },
     store::Entry,
-    types::{BadRow, Claims, Continuation, Ingested, Listing, Log, Result},
+    types::{BadRow, Claims, Continuation, Ingested, Listing, Log, Outcome, Result},
 };
 
 impl Engine {
@@ -38,6 +42,31 @@ impl Engine {
 
     pub(crate) fn keep_rejects(&self, rows: &[BadRow]) -> Result<()> {
         self.core.keep_rejects(rows)
+    }
+
+    pub(crate) fn read_rejects<T>(&self, read: impl FnOnce(&[RejectGroup]) -> T) -> Result<T> {
+        self.core.read_rejects(read)
+    }
+
+    pub(crate) fn count_omitted(&self, outcome: Outcome, reason: &str, responses: u64) {
+        self.core.count_omitted(outcome, reason, responses);
+    }
+
+    pub(crate) fn save_omissions(&self) -> Result<()> {
+        self.core.save_omissions()
+    }
+
+    pub(crate) fn set_inbox(&self, inbox: Option<PathBuf>) {
+        self.core.intake.lock().inbox = inbox;
+    }
+
+    /// Replaces what one thread says is wrong with its input.
+    pub(crate) fn set_faults(&self, thread: &'static str, faults: Vec<String>) {
+        self.core.intake.lock().faults.insert(thread, faults);
+    }
+
+    pub(crate) fn intake_status(&self) -> IntakeStatus {
+        self.core.intake.lock().clone()
     }
 
     pub(crate) fn halt(&self, cause: &str) {

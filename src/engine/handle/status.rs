@@ -12,7 +12,6 @@ use crate::{
     },
     evaluation::Scorecard,
     input::Reader,
-    model::Model,
     types::{Result, SkillsTable, Time},
 };
 
@@ -73,10 +72,15 @@ impl Engine {
         state.metadata.census.timeline(state.catalog.curriculum.level_count())
     }
 
-    /// Reads what is known of everybody. Writers wait meanwhile.
-    pub(crate) fn with_population<T>(&self, read: impl FnOnce(&Model, &Curriculum, &Scorecard) -> T) -> T {
+    pub(crate) fn levels_by_date(&self) -> Vec<(Time, Vec<u64>)> {
         let state = self.core.state.read();
-        read(&state.model, &state.catalog.curriculum, &state.metadata.scorecard)
+        state.metadata.census.by_date(state.catalog.curriculum.level_count())
+    }
+
+    /// Reads what is known of everybody. Writers wait meanwhile.
+    pub(crate) fn with_population<T>(&self, read: impl FnOnce(&Curriculum, &Scorecard) -> T) -> T {
+        let state = self.core.state.read();
+        read(&state.catalog.curriculum, &state.metadata.scorecard)
     }
 
     /// The present end of the change feed.

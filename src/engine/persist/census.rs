@@ -1,8 +1,14 @@
 //! How many students and responses there are, now and over time.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
-use crate::{curriculum::MAX_LEVELS, model::Learner, types::Time};
+use crate::{
+    curriculum::{MAX_LEVELS, Node},
+    model::Learner,
+    types::Time,
+};
 
 /// The timeline is thinned by half whenever it reaches this many points.
 const MOST_POINTS: usize = 256;
@@ -22,6 +28,9 @@ pub(crate) struct Census {
     /// The timeline has a point every 2 to the power of this many responses.
     stride_bits: u32,
     timeline: Vec<(u64, Option<Time>, [u64; MAX_LEVELS])>,
+    /// How many students each level gained on each day, whatever the order in which the days arrived.
+    moves: BTreeMap<i64, [i64; MAX_LEVELS]>,
+    has_undated_moves: bool,
 }
 
 /// The students per level at one point of the history.
@@ -49,6 +58,27 @@ impl Census {
         self.responses += learner.responses();
     }
 
+    /// Hears that a student has changed other than by a response, or has gone.
+    pub fn replace(&mut self, before: &Learner, after: Option<&Learner>) {
+        let level = |learner: &Learner| (learner.responses() > 0).then_some(learner.level());
+        self.leave(before);
+        after.into_iter().for_each(|after| self.enter(after));
+        let time = after.and_then(|after| after.last_time(Node::ROOT)).or(before.last_time(Node::ROOT));
+        self.note_move(time, level(before), after.and_then(level));
+    }
+
+    /// `None` is outside the count.
+    #[inline]
+    pub fn note_move(&mut self, time: Option<Time>, from: Option<u8>, to: Option<u8>) {
+        if from == to {
+            return;
+        }
+        let Some(time) = time else { return self.has_undated_moves = true };
+        let gains = self.moves.entry(time.0.div_euclid(Time::DAY)).or_default();
+        from.into_iter().for_each(|level| gains[usize::from(level)] -= 1);
+        to.into_iter().for_each(|level| gains[usize::from(level)] += 1);
+    }
+
     #[inline]
     pub fn tick(&mut self, time: Option<Time>) {
         self.applied += 1;
@@ -68,6 +98,21 @@ impl Census {
         times
             .filter(|time| **time > present.map(|present| Time(present.0 + 2 * Time::DAY)))
             .for_each(|time| *time = present);
+        let Some(today) = present.map(|present| present.0.div_euclid(Time::DAY)) else { return };
+        for stray in self.moves.split_off(&(today + 3)).into_values() {
+            self.moves.entry(today).or_default().iter_mut().zip(stray).for_each(|(gain, more)| *gain += more);
+        }
+    }
+
+    /// The students per level on each day on which that changed. Empty unless every change has a date.
+    pub fn by_date(&self, level_count: usize) -> Vec<(Time, Vec<u64>)> {
+        let mut students = vec![0; level_count];
+        let day = |(day, gains): (&i64, &[i64; MAX_LEVELS])| {
+            students.iter_mut().zip(gains).for_each(|(count, gain)| *count += gain);
+            // A late response can date a student's leaving a level before their reaching it.
+            (Time(day * Time::DAY), students.iter().map(|&count| count.max(0) as u64).collect())
+        };
+        self.moves.iter().filter(|_| !self.has_undated_moves).map(day).collect()
     }
 
     pub fn timeline(&self, level_count: usize) -> Vec<TimelinePoint> {

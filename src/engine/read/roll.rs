@@ -10,7 +10,7 @@ use crate::{
     curriculum::Node,
     engine::state::Accounts,
     store::StoredClass,
-    types::{Class, Error, Result, StudentId, Time},
+    types::{Class, Error, Names, Result, StudentId, Time},
 };
 
 /// Some students, in order of name.
@@ -44,10 +44,14 @@ fn described(accounts: &Accounts, class: &StoredClass) -> Class {
 
 impl StateReader<'_> {
     pub fn students(&self) -> Vec<String> {
-        let known = self.core.state.read().catalog.students.current_names();
-        let mut names: Vec<String> = known.iter().filter(|name| !name.is_empty()).map(Into::into).collect();
+        let mut names: Vec<String> = self.names().iter().filter(|name| !name.is_empty()).map(Into::into).collect();
         names.sort_unstable();
         names
+    }
+
+    /// A copy, so that writers need not wait while it is searched. An erased or merged student's name is empty.
+    pub fn names(&self) -> Names<StudentId> {
+        self.core.state.read().catalog.students.current_names()
     }
 
     pub fn student_page(&self, class: Option<&str>, after: Option<&str>, limit: usize) -> Result<StudentPage> {
@@ -95,6 +99,16 @@ impl StateReader<'_> {
     pub fn classes(&self) -> Vec<Class> {
         let catalog = &self.core.state.read().catalog;
         catalog.classes.iter().map(|class| described(&catalog.students, class)).collect()
+    }
+
+    pub fn class_names(&self) -> Vec<String> {
+        self.core.state.read().catalog.classes.iter().map(|class| class.name.clone()).collect()
+    }
+
+    /// The present name of a student who is known by this one.
+    pub fn present_name(&self, name: &str) -> Option<String> {
+        let accounts = &self.core.state.read().catalog.students;
+        accounts.look_up(name).map(|student| accounts.get(student).into())
     }
 
     /// Whether all these students are in a class.

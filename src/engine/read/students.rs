@@ -70,21 +70,36 @@ impl StateReader<'_> {
         students: &[impl AsRef<str>],
         at: Option<Time>,
         begin: impl Fn(&Curriculum) -> Result<T>,
-        mut add: impl FnMut(&mut T, &str, View),
+        add: impl FnMut(&mut T, &str, View),
     ) -> Result<T> {
+        self.fold_views_then(students, at, begin, add, |sum, _| Ok(sum))
+    }
+
+    /// The same, with a last step under the same numbering.
+    pub fn fold_views_then<T, U>(
+        &self,
+        students: &[impl AsRef<str>],
+        at: Option<Time>,
+        begin: impl Fn(&Curriculum) -> Result<T>,
+        mut add: impl FnMut(&mut T, &str, View),
+        finish: impl FnOnce(T, &Curriculum) -> Result<U>,
+    ) -> Result<U> {
         'again: loop {
             let (mut sum, estimates) =
                 self.read(|state| Ok((begin(&state.catalog.curriculum)?, Arc::downgrade(&state.estimates))))?;
+            let is_same = |state: &State| Arc::as_ptr(&state.estimates) == estimates.as_ptr();
             for name in students.iter().map(AsRef::as_ref) {
-                let is_same_state = self.read(|state| {
-                    let is_same_state = Arc::as_ptr(&state.estimates) == estimates.as_ptr();
-                    state.with_view(name, at, |view| Ok(is_same_state.then(|| add(&mut sum, name, view)).is_some()))
+                let is_added = self.read(|state| {
+                    state.with_view(name, at, |view| Ok(is_same(state).then(|| add(&mut sum, name, view)).is_some()))
                 })?;
-                if !is_same_state {
+                if !is_added {
                     continue 'again;
                 }
             }
-            return Ok(sum);
+            let state = self.core.state.read();
+            if is_same(&state) {
+                return finish(sum, &state.catalog.curriculum);
+            }
         }
     }
 

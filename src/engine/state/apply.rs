@@ -96,12 +96,13 @@ impl State {
             metadata.census.enter(learner);
             metadata.census.tick(time);
             metadata.census.untagged += u64::from(task.nodes.len() == 1);
-            metadata.scorecard.record(task, &prediction, correct);
+            metadata.scorecard.record(number, task, &prediction, correct);
 
             let (level, responses) = (learner.level(), learner.responses() as u32);
             if responses == 1 {
                 history.keep(HistoryRecord::Level { level: prediction.level, since: 0 });
             }
+            metadata.census.note_move(time, (responses > 1).then_some(prediction.level), Some(level));
             for &event in events.iter() {
                 history.keep_event(event, responses);
                 metadata.feed.push(Note { student: number, responses, time, kind: NoteKind::Model(event) }, estimates);
@@ -136,7 +137,10 @@ impl State {
             Entry::Pin { student, level } => _ = self.pin(student, level)?,
             Entry::Freeze(frozen) => self.model.set_frozen(frozen),
             Entry::ResetItem(name) => {
-                self.catalog.curriculum.find_item(name).into_iter().for_each(|item| self.model.reset_item(item))
+                if let Some(item) = self.catalog.curriculum.find_item(name) {
+                    self.model.reset_item(item);
+                    self.metadata.scorecard.forget_item(item);
+                }
             }
             Entry::SourcePosition { key, position } => self.metadata.set_position(key, position),
             Entry::Listing { key, listing } => _ = self.metadata.listings.insert(key, listing),

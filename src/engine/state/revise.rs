@@ -47,7 +47,7 @@ impl State {
     pub(super) fn erase(&mut self, number: StudentId) -> Result<()> {
         let blank = self.new_student();
         let erased = self.cache.update(number, &self.estimates, |student| std::mem::replace(student, blank))?;
-        self.metadata.census.leave(&erased.learner);
+        self.metadata.census.replace(&erased.learner, None);
         self.tell(number, NoteKind::Erased);
         Ok(())
     }
@@ -95,8 +95,7 @@ impl State {
         let before = self.cache.peek(number, &self.estimates)?.into_owned();
         let mut after = before.clone();
         change(self, &mut after)?;
-        self.metadata.census.leave(&before.learner);
-        self.metadata.census.enter(&after.learner);
+        self.metadata.census.replace(&before.learner, Some(&after.learner));
         for event in self.model.changes_between(&self.catalog.curriculum, &before.learner, &after.learner) {
             let (responses, time) =
                 (after.learner.responses() as u32, cause.map_or(after.history.latest, |cause| cause.when().time()));

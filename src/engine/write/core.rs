@@ -4,7 +4,11 @@ use std::sync::{Arc, OnceLock, atomic::AtomicBool};
 
 use parking_lot::{Condvar, Mutex, MutexGuard, ReentrantMutex, ReentrantMutexGuard, RwLock};
 
-use super::memory::{Holder, MemoryShare};
+use super::{
+    intake_status::IntakeStatus,
+    memory::{Holder, MemoryShare},
+    reject_summary::RejectSummary,
+};
 use crate::{
     config::StoreSettings,
     engine::{
@@ -21,7 +25,7 @@ pub(crate) struct Core {
     rewriting: Mutex<()>,
     /// Reentrant only so that its holder can be told.
     ingesting: ReentrantMutex<()>,
-    pub(super) rejects: Mutex<()>,
+    pub(super) rejects: Mutex<RejectSummary>,
     pub journal: Mutex<Journal>,
     pub identity: Mutex<Identity>,
     pub state: RwLock<State>,
@@ -31,6 +35,7 @@ pub(crate) struct Core {
     pub head: Mutex<Cursor>,
     pub head_moved: Condvar,
     pub(super) clock: Mutex<ClockWatch>,
+    pub intake: Mutex<IntakeStatus>,
     pub(super) has_verified: AtomicBool,
     pub halted: OnceLock<String>,
     pub store: StoreSettings,
@@ -64,6 +69,7 @@ impl Core {
             head,
             head_moved,
             clock: Mutex::default(),
+            intake: IntakeStatus::load(directory.as_ref()).into(),
             has_verified,
             halted,
             store,

@@ -7,16 +7,20 @@ mod decisions;
 mod enrolment;
 mod erase;
 mod files;
+mod intake_status;
 mod live;
 mod memory;
 mod merge;
+mod reject_summary;
 mod rejects;
 mod replay;
 mod stray_clock;
 mod verdict;
 mod writer;
 
-pub(crate) use self::{core::Core, memory::MemoryShare, writer::Writer};
+pub(crate) use self::{
+    core::Core, intake_status::IntakeStatus, memory::MemoryShare, reject_summary::RejectGroup, writer::Writer,
+};
 pub use self::{
     merge::Merge,
     replay::{Replay, ReplayOptions},

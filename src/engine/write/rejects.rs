@@ -7,7 +7,10 @@ use std::{
     os::unix::fs::FileExt,
 };
 
-use super::core::Core;
+use super::{
+    core::Core,
+    reject_summary::{RejectGroup, RejectSummary},
+};
 use crate::{
     store::{create_private, replace_file},
     types::{BadRow, Error, Result, tidy},
@@ -38,9 +41,15 @@ impl Core {
         append().map_err(Error::io("write", &path))
     }
 
+    pub fn read_rejects<T>(&self, read: impl FnOnce(&[RejectGroup]) -> T) -> Result<T> {
+        let Some(path) = self.directory.as_ref().map(|directory| directory.rejected()) else { return Ok(read(&[])) };
+        self.rejects.lock().read(&path).map(read).map_err(Error::io("read", &path))
+    }
+
     /// Drops every row that names an erased student or one of `also`, and any line that a crash cut short.
     pub fn purge_rejects(&self, also: &BTreeSet<&str>) -> Result<()> {
-        let _rejects = self.rejects.lock();
+        let mut summary = self.rejects.lock();
+        *summary = RejectSummary::default();
         let Some(path) = self.directory.as_ref().map(|directory| directory.rejected()).filter(|path| path.exists())
         else {
             return Ok(());

@@ -1,18 +1,19 @@
-//! A class: the grid of students by skills, who needs help, and what to reteach.
+//! A class: the grid of students by skills.
 
 use serde::{Deserialize, Serialize};
 
-use super::{mastery::NodeMastery, skill_set::SkillSet, view::View};
+use super::{
+    attention::{LatestAnswer, NeedsHelp, Reteach},
+    mastery::NodeMastery,
+    practice::{SkillFilter, StudentPractice},
+    skill_set::SkillSet,
+    view::View,
+};
 use crate::{
     curriculum::Curriculum,
     model::{mastery::Reason, student::MasteryStatus},
     types::{Tag, Time},
 };
-
-/// Under this `p`, a student who has practised a skill gets its items wrong about as often as right.
-const WEAK_UNDER: f32 = 0.55;
-/// A skill is for reteaching, and a student needs help, when at least one in this many is weak or behind.
-const ONE_IN: usize = 3;
 
 /// Students by skills.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
@@ -21,9 +22,9 @@ pub struct ClassGrid {
     pub skills: Vec<GridSkill>,
     /// The rows, in the order asked for.
     pub students: Vec<GridRow>,
-    /// Those who are struggling on a skill, or behind on a third of the skills they have practised; neediest first.
+    /// The students in trouble, from the most pressing.
     pub needs_help: Vec<NeedsHelp>,
-    /// The skills on which a third or more of those who practised them are weak, from the one with most such students.
+    /// The skills on which a third or more of those who practised them are weak, from the most pressing.
     pub reteach: Vec<Reteach>,
 }
 
@@ -91,35 +92,13 @@ pub struct GridCell {
     pub right: u32,
 }
 
-/// A student who needs the teacher.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
-pub struct NeedsHelp {
-    /// The student.
-    pub student: String,
-    /// The skills that they have practised much with little success, weakest first.
-    pub struggling: Vec<String>,
-    /// The other skills on which they are behind, weakest first.
-    pub behind: Vec<String>,
-}
-
-/// A skill that much of the class has not got.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
-pub struct Reteach {
-    /// The skill.
-    pub skill: String,
-    /// How many students have practised it enough to be judged.
-    pub practised: usize,
-    /// How many of those are weak on it: wrong about as often as right, or more.
-    pub weak: usize,
-    /// The mean `p` of those who practised it.
-    pub mean_p: f32,
-}
-
 /// Takes one student at a time, so that no two need be in memory together.
 pub(crate) struct GridBuilder {
     skill_set: SkillSet,
+    filter: SkillFilter,
     at: Option<Time>,
     grid: ClassGrid,
+    practice: Vec<StudentPractice>,
 }
 
 impl GridBuilder {
@@ -134,7 +113,7 @@ impl GridBuilder {
             GridSkill { skill: curriculum.node_name(skill).into(), under: under.collect() }
         };
         let grid = ClassGrid { skills: skill_set.skills.iter().map(column).collect(), ..ClassGrid::default() };
-        Self { skill_set, at, grid }
+        Self { filter: skill_set.filter(), skill_set, at, grid, practice: Vec::new() }
     }
 
     pub fn add(&mut self, student: &str, view: &View) {
@@ -159,6 +138,7 @@ impl GridBuilder {
                 right: node.right,
             }
         };
+        self.practice.push(view.practice(student, &self.filter, self.at));
         let is_coarse = view.learner.level() < view.curriculum.finest();
         self.grid.students.push(GridRow {
             student: student.into(),
@@ -171,44 +151,7 @@ impl GridBuilder {
     }
 
     pub fn finish(self) -> ClassGrid {
-        let grid = self.grid;
-        let mut needs_help: Vec<_> = grid.students.iter().filter_map(|row| grid.help_for(row)).collect();
-        needs_help.sort_by_key(|help| std::cmp::Reverse(2 * help.struggling.len() + help.behind.len()));
-        let mut reteach: Vec<_> = (0..grid.skills.len()).filter_map(|column| grid.reteaching_of(column)).collect();
-        reteach.sort_by(|a, b| b.weak.cmp(&a.weak).then(a.mean_p.total_cmp(&b.mean_p)));
-        ClassGrid { needs_help, reteach, ..grid }
-    }
-}
-
-impl GridCell {
-    fn is_judged(&self) -> bool {
-        let is_settled = self.overridden && (self.mastered || self.responses == 0);
-        !matches!(self.status, MasteryStatus::Unknown | MasteryStatus::Excused) && !is_settled
-    }
-}
-
-impl ClassGrid {
-    fn help_for(&self, row: &GridRow) -> Option<NeedsHelp> {
-        let mut judged: Vec<_> = row.cells.iter().zip(&self.skills).filter(|(cell, _)| cell.is_judged()).collect();
-        judged.sort_by(|a, b| a.0.p.total_cmp(&b.0.p));
-        let names = |wanted: fn(&GridCell) -> bool| -> Vec<String> {
-            judged.iter().filter(|(cell, _)| wanted(cell)).map(|(_, column)| column.skill.clone()).collect()
-        };
-        let struggling = names(|cell| cell.status == MasteryStatus::Struggling);
-        let behind = names(|cell| cell.behind && cell.status != MasteryStatus::Struggling);
-        let needed = !struggling.is_empty() || (!behind.is_empty() && behind.len() * ONE_IN >= judged.len());
-        needed.then(|| NeedsHelp { student: row.student.clone(), struggling, behind })
-    }
-
-    fn reteaching_of(&self, column: usize) -> Option<Reteach> {
-        let judged = || self.students.iter().map(|row| &row.cells[column]).filter(|cell| cell.is_judged());
-        let (practised, weak) = (judged().count(), judged().filter(|cell| cell.p < WEAK_UNDER).count());
-        // One weak student is a case for help, unless they are the whole class.
-        (weak >= self.students.len().clamp(1, 2) && weak * ONE_IN >= practised).then(|| Reteach {
-            skill: self.skills[column].skill.clone(),
-            practised,
-            weak,
-            mean_p: judged().map(|cell| cell.p).sum::<f32>() / practised as f32,
-        })
+        let (class, latest) = (&self.practice, LatestAnswer::of(&self.practice));
+        ClassGrid { needs_help: latest.needs_help(class), reteach: latest.reteach(class), ..self.grid }
     }
 }

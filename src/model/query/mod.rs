@@ -1,6 +1,7 @@
 //! Questions about one student. They change nothing, and an unknown student is a fresh `Learner`.
 
 mod advice;
+mod attention;
 mod class;
 mod exam_scores;
 mod feedback;
@@ -8,6 +9,7 @@ mod forecast;
 mod mastery;
 mod next;
 mod placement;
+mod practice;
 mod predict;
 mod prerequisites;
 mod profile;
@@ -17,7 +19,8 @@ mod view;
 
 pub use self::{
     advice::{Action, Advice, Suggestion},
-    class::{ClassGrid, GridCell, GridRow, GridSkill, NeedsHelp, Reteach},
+    attention::{NeedsHelp, Reteach},
+    class::{ClassGrid, GridCell, GridRow, GridSkill},
     feedback::{Blame, SkillFeedback},
     forecast::Forecast,
     mastery::NodeMastery,
@@ -28,4 +31,12 @@ pub use self::{
     review::{Review, Reviews},
     skill_set::Within,
 };
-pub(crate) use self::{class::GridBuilder, forecast::Exam, next::Recency, skill_set::SkillSet, view::View};
+pub(crate) use self::{
+    attention::LatestAnswer,
+    class::GridBuilder,
+    forecast::Exam,
+    next::Recency,
+    practice::{Practice, SkillFilter, StudentPractice},
+    skill_set::SkillSet,
+    view::View,
+};

@@ -1,6 +1,7 @@
 //! Which files to visit, and when.
 
 use std::{
+    collections::BTreeMap,
     fs,
     path::{Path, PathBuf},
     time::{Duration, Instant},
@@ -27,6 +28,8 @@ const IDLE: Duration = Duration::from_secs(24 * 3600);
 const RETRY: Duration = Duration::from_secs(1);
 
 const FILES_PER_SYNC: usize = 256;
+/// Of the refused files, so many are named as faults.
+const REFUSALS_NAMED: usize = 5;
 
 pub(crate) struct Inbox {
     folder: PathBuf,
@@ -38,6 +41,8 @@ pub(crate) struct Inbox {
     files: HashMap<PathBuf, Followed>,
     /// The files that may hold something unread, with when to look and how many bytes.
     pending: HashMap<PathBuf, (Instant, u64)>,
+    /// The files that stand refused, each with a sentence that says so.
+    refused: BTreeMap<PathBuf, String>,
     swept: Instant,
     /// At the last poll.
     clock: ClockReading,
@@ -55,6 +60,7 @@ impl Inbox {
             bookmarks: None,
             files,
             pending,
+            refused: BTreeMap::new(),
             swept: Instant::now(),
             clock: ClockReading::now(),
         })
@@ -68,6 +74,7 @@ impl Inbox {
 
     fn visit(&mut self, within: PathBuf, syncs_later: bool, sink: &mut dyn Sink) -> Result<()> {
         let path = self.folder.join(&within);
+        self.refused.remove(&within);
         let (Some(stamp), Some(bookmarks)) = (Stamp::of(&path), &mut self.bookmarks) else {
             self.files.remove(&within);
             self.pending.remove(&within);
@@ -85,7 +92,12 @@ impl Inbox {
             syncs_later,
             bookmarks,
         };
-        match self.files.entry(within.clone()).or_default().visit(visit)? {
+        let file = self.files.entry(within.clone()).or_default();
+        let again = file.visit(visit)?;
+        if let Some((bytes, reason)) = file.refusal() {
+            self.refused.insert(within.clone(), format!("In the inbox, {within:?} ({bytes} bytes): {reason}"));
+        }
+        match again {
             Some(again) => self.pending.insert(within, (again, bookmarks.unread(key, stamp))),
             None => self.pending.remove(&within),
         };
@@ -123,6 +135,12 @@ impl Source for Inbox {
         let next = self.pending.values().map(|&(due, _)| due).min();
         self.hints.wait(next.map_or(timeout, |due| due.saturating_duration_since(Instant::now()).min(timeout)));
         self.take_hints();
+    }
+
+    fn faults(&self) -> Vec<String> {
+        let more = self.refused.len().saturating_sub(REFUSALS_NAMED);
+        let more = (more > 0).then(|| format!("Of the inbox's other files, {more} cannot be read either"));
+        self.hints.faults().into_iter().chain(self.refused.values().take(REFUSALS_NAMED).cloned()).chain(more).collect()
     }
 
     fn finish(&mut self) {

@@ -55,6 +55,12 @@ impl Followed {
         self.warm.take_if(|_| self.seen.is_some_and(|(_, since)| since.elapsed() > idle));
     }
 
+    /// The size of a file that was refused as it now stands, and the reason.
+    pub fn refusal(&self) -> Option<(u64, &str)> {
+        let (stamp, reason) = self.refused.as_ref()?;
+        self.seen.is_some_and(|(seen, _)| seen == *stamp).then_some((stamp.size, reason))
+    }
+
     /// Applies what is newly complete. Returns when to look again, if anything is left.
     pub fn visit(&mut self, mut visit: Visit) -> Result<Option<Instant>> {
         let (start, stamp, quiet) = (Instant::now(), visit.stamp, visit.quiet);

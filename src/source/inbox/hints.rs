@@ -43,6 +43,7 @@ pub(super) struct Hints {
     tray: Tray,
     bell: Receiver<()>,
     scanner: Arc<Mutex<FolderScanner>>,
+    faults: Arc<Mutex<Vec<String>>>,
     /// Dropping it ends the timer's thread.
     _running: Sender<()>,
 }
@@ -60,7 +61,9 @@ impl Hints {
             watched: None,
             stamps: HashMap::new(),
             failures: HashSet::new(),
+            faults: Arc::default(),
         };
+        let faults = Arc::clone(&scanner.faults);
         scanner.scan();
         let scanner = Arc::new(Mutex::new(scanner));
         let shared = scanner.clone();
@@ -78,7 +81,7 @@ impl Hints {
             }
         };
         thread::Builder::new().name("inbox-scan".into()).spawn(keep_scanning).map_err(Error::io("watch", folder))?;
-        Ok(Self { tray, bell, scanner, _running: running })
+        Ok(Self { tray, bell, scanner, faults, _running: running })
     }
 
     pub fn wait(&self, timeout: Duration) {
@@ -92,6 +95,11 @@ impl Hints {
     /// Whether the last scan could read the whole folder.
     pub fn saw_everything(&self) -> bool {
         self.scanner.try_lock().is_some_and(|scanner| scanner.watched.is_some() && scanner.failures.is_empty())
+    }
+
+    /// What the last scan could not read.
+    pub fn faults(&self) -> Vec<String> {
+        self.faults.lock().clone()
     }
 
     pub fn rescan(&self) {
@@ -110,6 +118,8 @@ struct FolderScanner {
     stamps: HashMap<PathBuf, Stamp>,
     /// Why parts of the folder could not be read at the last scan.
     failures: HashSet<String>,
+    /// The same for an operator, who must not wait for a scan.
+    faults: Arc<Mutex<Vec<String>>>,
 }
 
 impl FolderScanner {
@@ -132,6 +142,9 @@ impl FolderScanner {
         for failure in failures.difference(&self.failures) {
             log::error!("part of the inbox cannot be read, and is tried again at each scan: {failure}");
         }
+        let gone = self.watched.is_none().then(|| format!("The inbox {:?} is gone; make the folder again", self.root));
+        let unread = failures.iter().min().map(|failure| format!("Part of the inbox cannot be read: {failure}"));
+        *self.faults.lock() = gone.into_iter().chain(unread).collect();
         self.failures = failures;
         let changed = stamps.iter().filter(|(path, stamp)| self.stamps.get(*path) != Some(stamp)).map(|(path, _)| path);
         let gone = self.stamps.keys().filter(|path| !stamps.contains_key(*path));

@@ -14,6 +14,7 @@ use std::{
             Ordering::{Relaxed, SeqCst},
         },
     },
+    time::Duration,
 };
 
 use hashbrown::HashMap;
@@ -34,7 +35,7 @@ use crate::{
 
 /// Raised whenever the model or the layout of a record changes. Estimates of another version are made again from the
 /// journal, whose own version need not move.
-pub(crate) const ESTIMATES_VERSION: u32 = 5;
+pub(crate) const ESTIMATES_VERSION: u32 = 6;
 
 const CHANGES: u8 = b'c';
 const FACTS: u8 = b'f';
@@ -357,6 +358,15 @@ impl Estimates {
             self.written_bytes.store(0, Relaxed);
         }
         Ok(())
+    }
+
+    /// An open sled holds several megabytes however little is in it, and a small one opens again in a moment.
+    pub fn close_if_small_and_idle(&self) -> Result<()> {
+        const SMALL_BYTES: i64 = 4 << 20;
+        const IDLE: Duration = Duration::from_secs(3);
+        let is_small = self.content_bytes.load(Relaxed) < SMALL_BYTES;
+        let table = self.table.try_write().filter(|table| is_small && table.is_open_and_idle(IDLE));
+        table.map_or(Ok(()), |mut table| table.close())
     }
 
     pub fn next_open_is_long(&self, urgency: Urgency) -> bool {
