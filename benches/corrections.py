@@ -60,7 +60,8 @@ def corrections(binary: str, size: str, scratch: Path) -> None:
         for n in range(TRIES):
             times.append(correct(f"{kind}{n}"))
             time.sleep(0.1)
-        print(f"  {kind}: median {statistics.median(times):.1f} ms, worst {max(times):.1f} ms")
+        print(f"  {kind}: median {statistics.median(times):.1f} ms, worst {max(times):.1f} ms, "
+              f"{sum(ms >= 20 for ms in times)} of {TRIES} over 20 ms")
     while is_erasing(daemon):
         time.sleep(0.1)
     print(f"  erasure, waiting for the files: {daemon.call('/v1/students/void0', method='DELETE'):.0f} ms")

@@ -21,6 +21,7 @@ mod input;
 mod inspect;
 mod lists;
 mod logger;
+mod memory;
 mod print;
 mod rebuild;
 mod replay;

@@ -119,6 +119,12 @@ impl Engine {
             && writer.check_journal().and_then(|()| writer.watch_clock(&[])).is_ok()
         {
             writer.state().checkpoint_if_due();
+            drop(writer);
+            // The other courses may be many. If this fails, so will the next checkpoint, which says why.
+            if !Arc::ptr_eq(&self.core, &self.courses.default) {
+                let estimates = Arc::clone(&self.core.state.read().estimates);
+                _ = estimates.close_if_small_and_idle();
+            }
         }
     }
 

@@ -5,6 +5,7 @@ use std::{
     fs,
     ops::{ControlFlow, RangeInclusive},
     path::{Path, PathBuf},
+    time::Duration,
 };
 
 use parking_lot::{Mutex, RwLock};
@@ -59,6 +60,19 @@ impl KeyValues {
         self.flush()?;
         *self = Self::Memory(RwLock::default());
         *self = Self::open(&path)?;
+        Ok(())
+    }
+
+    pub fn is_open_and_idle(&self, time: Duration) -> bool {
+        matches!(self, Self::Sled(sled) if sled.idle_time() > Some(time))
+    }
+
+    /// Its next use opens it again.
+    pub fn close(&mut self) -> Result<()> {
+        self.flush()?;
+        if let Self::Sled(sled) = self {
+            *sled = Sled::at(sled.path.clone());
+        }
         Ok(())
     }
 

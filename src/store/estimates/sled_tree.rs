@@ -6,8 +6,10 @@ use std::{
     panic::{AssertUnwindSafe, catch_unwind},
     path::PathBuf,
     sync::OnceLock,
-    time::Duration,
+    time::{Duration, Instant},
 };
+
+use parking_lot::Mutex;
 
 use crate::{
     store::directory::{lock_within, make_private},
@@ -21,11 +23,17 @@ const CACHE_BYTES: u64 = 16 << 20;
 pub(super) struct Sled {
     pub path: PathBuf,
     tree: OnceLock<sled::Result<sled::Db>>,
+    last_used: Mutex<Instant>,
 }
 
 impl Sled {
     pub fn at(path: PathBuf) -> Self {
-        Self { path, tree: OnceLock::new() }
+        Self { path, tree: OnceLock::new(), last_used: Instant::now().into() }
+    }
+
+    /// None unless it is open.
+    pub fn idle_time(&self) -> Option<Duration> {
+        self.tree.get().map(|_| self.last_used.lock().elapsed())
     }
 
     pub fn read<T>(&self, call: impl FnOnce(&sled::Db) -> sled::Result<T>) -> Result<T> {
@@ -39,6 +47,7 @@ impl Sled {
     /// Only what is wrong with the files' contents is damage, on some of which sled panics. A failure of the system
     /// may pass, and a rebuild would not mend it.
     fn call<T>(&self, verb: &str, call: impl FnOnce(&sled::Db) -> sled::Result<T>) -> Result<T> {
+        *self.last_used.lock() = Instant::now();
         let attempt = || call(self.tree.get_or_init(|| self.open()).as_ref().map_err(Clone::clone)?);
         let outcome = catch_unwind(AssertUnwindSafe(attempt));
         outcome.map_err(|_| Error::Damaged("sled cannot make sense of its files".into()))?.map_err(
