@@ -8,7 +8,7 @@ use super::{figures::percent, links::Link};
 use crate::types::Time;
 
 const WIDTH: f64 = 360.0;
-const LEFT: f64 = 56.0;
+const LEFT: f64 = 62.0;
 const RIGHT: f64 = WIDTH - 18.0;
 const TOP: f64 = 10.0;
 const BOTTOM: f64 = 170.0;

@@ -6,7 +6,7 @@ use hashbrown::HashSet;
 use super::{
     context::Context,
     figures::{counted, some_of},
-    grid::Grid,
+    grid::{Grid, RowHeading},
     links::Link,
     paging::Paging,
 };
@@ -67,7 +67,7 @@ impl ClassSection {
         let begin = |curriculum: &Curriculum| Ok((context.skill_set(curriculum)?.filter(), Vec::new(), Vec::new()));
         let add = |(filter, class, rows): &mut (SkillFilter, Vec<_>, Vec<_>), name: &str, view: View| {
             let student = view.practice(name, filter, Some(context.now));
-            rows.push((context.address.to("student", name), note_on(&student, view)));
+            rows.push(row_heading(context, &student, view));
             class.push(student);
         };
         let (shown, reader) = (&students[paging.range.clone()], context.engine.state_reader());
@@ -82,8 +82,12 @@ impl ClassSection {
         let reteach = latest.reteach(&class).into_iter();
         let reteach = reteach.map(|skill| (skill.recent, skill.skill.as_str().into(), why_reteach(&skill)));
         let lists = [
-            AttentionList::new(["reteach", "What to reteach", "Nothing, at the moment."], SKILLS_LISTED, reteach),
-            AttentionList::new(["help", "Who needs help", "Nobody, at the moment."], STUDENTS_LISTED, help),
+            AttentionList::new(
+                ["reteach", "What to reteach", "Nothing, going by the latest work."],
+                SKILLS_LISTED,
+                reteach,
+            ),
+            AttentionList::new(["help", "Who needs help", "Nobody, going by the latest work."], STUDENTS_LISTED, help),
         ];
         let has_answers =
             class.iter().flat_map(|one| one.skills.iter().chain(&one.overall)).any(|node| node.responses > 0);
@@ -115,14 +119,17 @@ fn known_and_unknown(context: &Context, names: &[String]) -> (Vec<String>, Vec<S
     (known, unknown)
 }
 
-fn note_on(student: &StudentPractice, view: View) -> String {
-    let mastered = student.skills.iter().filter(|skill| skill.status.is_done()).count();
-    match view.learner.level() {
-        _ if view.learner.responses() == 0 => "no answers yet".into(),
-        level if level == view.curriculum.finest() => format!("{mastered} mastered"),
-        0 => format!("{mastered} mastered, judged as a whole"),
-        _ => format!("{mastered} mastered, judged by {}", view.level_name()),
-    }
+fn row_heading(context: &Context, student: &StudentPractice, view: View) -> RowHeading {
+    let progress = match student.skills.iter().filter(|skill| skill.status.is_done()).count() {
+        0 if view.learner.responses() == 0 => "no answers yet".into(),
+        mastered => format!("{mastered} mastered"),
+    };
+    let level = match view.learner.level() {
+        level if level == view.curriculum.finest() || view.learner.responses() == 0 => String::new(),
+        0 => ", judged as a whole".into(),
+        _ => format!(", judged by {}", view.level_name()),
+    };
+    RowHeading { student: context.address.to("student", &student.student), progress, level }
 }
 
 fn why_help(help: &NeedsHelp) -> String {

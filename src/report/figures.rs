@@ -13,6 +13,12 @@ pub(super) fn count(number: impl TryInto<u64>) -> String {
     }
 }
 
+/// To so many decimals, and never minus zero.
+pub(super) fn rounded(value: f64, decimals: u8) -> String {
+    let scale = 10_f64.powi(decimals.into());
+    format!("{:.*}", decimals.into(), (value * scale).round() / scale + 0.0)
+}
+
 /// `noun` takes an s, unless there is one.
 pub(super) fn counted(number: impl TryInto<u64>, noun: &str) -> String {
     let number = count(number);

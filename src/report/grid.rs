@@ -9,7 +9,7 @@ use super::{
     figures::{count, counted},
     links::Link,
     marks::{Mark, describe},
-    topics::{Topic, depth_under, gather},
+    topics::{Topic, gather, heading_depth},
 };
 use crate::{
     curriculum::{Curriculum, Node},
@@ -19,7 +19,7 @@ use crate::{
 const MAX_SQUARES: usize = 12_000;
 const MAX_COLUMNS: usize = 600;
 /// In printed pixels: the room beside the names, the narrowest column, a line of a heading and the narrowest topic.
-const TABLE_WIDTH: usize = 530;
+const TABLE_WIDTH: usize = 545;
 const COLUMN_WIDTH: usize = 22;
 const LINE_WIDTH: usize = 14;
 const TOPIC_WIDTH: usize = 60;
@@ -32,29 +32,46 @@ const REPEATED_LETTERS: usize = 40;
 #[template(path = "grid.html")]
 pub(super) struct Grid {
     legend: BTreeSet<Mark>,
-    /// Each student, with a note on them.
-    students: Vec<(Link, String)>,
+    students: Vec<RowHeading>,
     tables: Vec<GridTable>,
     note: String,
 }
 
 impl askama::filters::HtmlSafe for Grid {}
 
+pub(super) struct RowHeading {
+    pub student: Link,
+    pub progress: String,
+    /// Empty for a student who is judged skill by skill.
+    pub level: String,
+}
+
 #[derive(Default)]
 struct GridTable {
-    /// Each with its number of columns.
-    topics: Vec<(String, usize)>,
+    topics: Vec<TopicHeading>,
     skills: Vec<Node>,
     headings: Vec<String>,
     /// A mark and its words for each student and skill.
     rows: Vec<Vec<Option<(Mark, String)>>>,
+}
+
+struct TopicHeading {
+    name: String,
+    columns: usize,
+    /// That of its columns.
     width: usize,
 }
 
+impl GridTable {
+    fn width(&self) -> usize {
+        self.topics.iter().map(|topic| topic.width.max(TOPIC_WIDTH)).sum()
+    }
+}
+
 impl Grid {
-    pub fn new(curriculum: &Curriculum, unit: Node, class: &[StudentPractice], students: Vec<(Link, String)>) -> Self {
+    pub fn new(curriculum: &Curriculum, unit: Node, class: &[StudentPractice], students: Vec<RowHeading>) -> Self {
         let (columns, note) = columns(curriculum, unit, class);
-        let mut tables = divide(curriculum, gather(curriculum, &columns, depth_under(curriculum, unit)));
+        let mut tables = divide(curriculum, gather(curriculum, &columns, heading_depth(curriculum, unit)));
         for table in &mut tables {
             table.rows =
                 class.iter().map(|row| table.skills.iter().map(|&skill| square(row, skill)).collect()).collect();
@@ -98,18 +115,18 @@ fn divide(curriculum: &Curriculum, topics: Vec<Topic>) -> Vec<GridTable> {
     for topic in topics {
         for (place, &skill) in topic.skills.iter().enumerate() {
             let heading = curriculum.node_name(skill);
-            let width = column_width(heading).max(if place == 0 { TOPIC_WIDTH / topic.skills.len() } else { 0 });
-            if tables.last().is_none_or(|table| table.width + width > TABLE_WIDTH) {
+            let width = column_width(heading);
+            let needed = if place == 0 { width.max(TOPIC_WIDTH) } else { width };
+            if tables.last().is_none_or(|table| table.width() + needed > TABLE_WIDTH) {
                 tables.push(GridTable::default());
             }
             let table = tables.last_mut().expect("there is one by now");
             match table.topics.last_mut().filter(|_| place > 0) {
-                Some((_, columns)) => *columns += 1,
-                None => table.topics.push((topic.name.clone(), 1)),
+                Some(above) => (above.columns, above.width) = (above.columns + 1, above.width + width),
+                None => table.topics.push(TopicHeading { name: topic.name.clone(), columns: 1, width }),
             }
             table.skills.push(skill);
             table.headings.push(heading.into());
-            table.width += width;
         }
     }
     tables

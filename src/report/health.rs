@@ -34,21 +34,23 @@ impl HealthSection {
         let refused_today =
             omitted.iter().any(|one| one.outcome != Outcome::Skipped && context.now.0 - one.last.0 < Time::DAY);
         let untagged = status.untagged as f64 / status.scored.max(1) as f64;
+        let halted = status.halted.iter().map(|cause| format!("No responses are being accepted: {cause}"));
+        let alarms: Vec<String> = halted.chain(intake.faults.into_values().flatten()).collect();
         let notices = [
-            (status.frozen, "Items and skills are frozen, and learn nothing from new responses. `grainwise freeze --release` ends that.".into()),
-            (files > 0, format!("{} could not be read at all; see below.", counted(files, "inbox file"))),
+            (status.frozen, "Items and skills are frozen, and learn nothing from new responses. To end that, run: grainwise freeze --release".into()),
+            (files > 0 && alarms.is_empty(), format!("{} could not be read at all; see below.", counted(files, "inbox file"))),
             (rows > 0, format!("{} of the inbox could not be used; see below.", counted(rows, "row"))),
             (refused_today, "Some responses that were sent live in the last day were refused; see below.".into()),
             (
                 status.untagged > 0,
-                format!("No skill is known for {} ({}). Add their items to the skills table.", counted(status.untagged, "response"), percent(untagged)),
+                format!("No skill is known for {} ({}). Add the items to the skills table.", counted(status.untagged, "response"), percent(untagged)),
             ),
             (status.unfinished_erasures > 0, format!("The files still hold {}.", counted(status.unfinished_erasures, "erased student"))),
         ];
-        let halted = status.halted.iter().map(|cause| format!("No responses are being accepted: {cause}"));
+
         let untagged = (status.untagged > 0).then(|| left_out::untagged(context));
         Ok(Self {
-            alarms: halted.chain(intake.faults.into_values().flatten()).collect(),
+            alarms,
             notices: notices.into_iter().filter_map(|(applies, notice)| applies.then_some(notice)).collect(),
             figures: figures(status, context.options.live),
             is_empty: status.responses == 0,

@@ -2,7 +2,7 @@
 
 use super::{
     context::Context,
-    figures::{count, counted, percent},
+    figures::{count, counted, percent, rounded},
     links::Link,
     paging::Paging,
     table::Table,
@@ -47,8 +47,8 @@ impl<'a> Items<'a> {
         let caption = match suspects {
             0 => "No item looks as if its key were wrong.".into(),
             _ => format!(
-                "{} of {} look as if the key were wrong: stronger students do worse on them, or they are far harder or \
-                 easier than the rest of their skill. {KEY}",
+                "Suspect: {} of {}. Stronger students do worse on such an item, or it is far harder or easier than \
+                 the rest of its skill. {KEY}",
                 count(suspects),
                 counted(self.evidence.len(), "item"),
             ),
@@ -131,8 +131,8 @@ impl<'a> Items<'a> {
             skill,
             count(tally.responses).into(),
             or_dash((tally.responses > 0).then(|| percent(tally.share_right()))),
-            or_dash(tally.correlation().map(|correlation| format!("{correlation:.2}"))),
-            or_dash(evidence.map(|evidence| format!("{evidence:.1}"))),
+            or_dash(tally.correlation().map(|correlation| rounded(correlation, 2))),
+            or_dash(evidence.map(|evidence| rounded(evidence, 1))),
         ]
     }
 }

@@ -26,7 +26,7 @@ pub(super) fn rejects(context: &Context) -> Result<(Option<Table>, u64, usize)> 
             let line = if first.line > 0 { first.line.to_string() } else { "–".into() };
             [first.file.clone(), rows, line, first.reason.clone()].map(Into::into)
         };
-        let mut caption = "Each kind of fault, with its first row. `rejected.jsonl` in the state has every row; delete it once they are mended.".to_owned();
+        let mut caption = "Each kind of fault, with its first row. The state's rejected.jsonl has every row; delete it once they are mended.".to_owned();
         if groups.len() > LISTED {
             caption += &format!(" These are the latest {LISTED} of {}.", count(groups.len()));
         }

@@ -71,6 +71,7 @@ pub(super) fn describe(skill: &Practice) -> String {
     let (words, Practice { right, responses, latest, .. }) = (Mark::of(skill).words(), skill);
     let ticks: String = latest.outcomes().map(|correct| if correct { '✓' } else { '✗' }).collect();
     match responses {
+        0 if skill.is_due => format!("{}, and due for review", Mark::Excused.words()),
         0 => words.into(),
         _ if *responses == latest.count() => format!("{words}: {right} of {responses} right, {ticks}"),
         _ => format!(

@@ -9,7 +9,7 @@ use super::{
     context::Context,
     figures::count,
     marks::{Mark, describe, status_of},
-    topics::{Topic, depth_under, gather},
+    topics::{Topic, gather, heading_depth},
 };
 use crate::{
     curriculum::Node,
@@ -78,7 +78,7 @@ impl MasteryMap {
             words: begun.get(&skill).map(|skill| describe(skill)),
             answers: latest.remove(&skill).unwrap_or_default(),
         };
-        let depth = if (1..curriculum.finest()).contains(&level) { level } else { depth_under(curriculum, unit) };
+        let depth = if (1..curriculum.finest()).contains(&level) { level } else { heading_depth(curriculum, unit) };
         let region = |Topic { node, name, skills }| Region {
             name,
             status: node.filter(|_| depth == level).map(|node| status_of(&view.mastery(node, Some(context.now)))),

@@ -110,16 +110,16 @@ fn meaning_of_level(view: View) -> Option<String> {
     let (level, finest) = (view.learner.level(), view.curriculum.finest());
     let meaning = match level {
         _ if finest == 0 => return None,
-        _ if level == finest => "Each skill is judged on its own, since what they learn on one has not been seen to carry over to others.".into(),
-        0 => "What they learn on one skill carries over to the whole course, so they may skip skills that they have not practised.".into(),
+        _ if level == finest => "Each skill is judged on its own, since how they do on one says little about the others.".into(),
+        0 => "How they do on one skill says much about the whole course, so doing well lets them skip skills that they have not practised.".into(),
         _ => format!(
-            "What they learn on one skill carries over to the others of the same {}, so they may skip some of those.",
+            "How they do on one skill says much about the others of its {}, so doing well lets them skip some of those.",
             view.level_name()
         ),
     };
     let certainty = match view.learner.pinned() {
         Some(_) => " An operator has set this.",
-        None if view.level_probability() < SETTLED => " It is too early to be sure, and this may change.",
+        None if view.level_probability() < SETTLED => " That is not certain yet, and may change.",
         None => "",
     };
     Some(meaning + certainty)

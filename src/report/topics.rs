@@ -30,7 +30,7 @@ pub(super) fn gather(curriculum: &Curriculum, skills: &[Node], depth: u8) -> Vec
     topics
 }
 
-/// The level whose nodes divide a unit, or else the whole course.
-pub(super) fn depth_under(curriculum: &Curriculum, unit: Node) -> u8 {
-    (unit.depth + 1).min(curriculum.finest().saturating_sub(1))
+/// The level of the headings over a unit's skills: its own, or for the whole course the broadest.
+pub(super) fn heading_depth(curriculum: &Curriculum, unit: Node) -> u8 {
+    unit.depth.max(1).min(curriculum.finest().saturating_sub(1))
 }

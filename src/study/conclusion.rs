@@ -80,7 +80,7 @@ fn by_exam_error(group: &Group) -> Option<String> {
     let best = group.best_by_exam_error.as_ref()?;
     let (lowest, live) = (group.errors.iter().find(|error| error.model == *best)?.mad, group.errors.last()?.mad);
     let finding = match &group.leaders_by_exam_error()[..] {
-        [only] => format!("The level {only} forecasts the exam best, missing by {lowest:.2} points on average"),
+        [only] => format!("The level “{only}” forecasts the exam best, missing by {lowest:.2} points on average"),
         tied => format!(
             "No level forecasts the exam clearly best: it is a tie between {}, which miss by {lowest:.2} points or a little more",
             tied.join(", ")
@@ -93,7 +93,7 @@ fn by_predictive_fit(group: &Group) -> String {
     let most = group.students_by_predictive_fit.iter().max().unwrap_or(&0);
     match &group.leaders_by_predictive_fit()[..] {
         [only] => {
-            format!("The level {only} predicts responses best for the most students, {most} of {}.", group.students)
+            format!("The level “{only}” predicts responses best for the most students, {most} of {}.", group.students)
         }
         tied => format!(
             "No level predicts responses best for clearly more students: it is a tie between {}.",

@@ -65,8 +65,8 @@ for (const [name, settings] of [["on a desk, in light", {}], ["on a phone, in th
 
 test("a teacher chooses a class and a unit, and keeps them through a search, a student and back", async () => {
   const page = await school.open("/");
-  await page.getByLabel("Class").selectOption("8b");
-  await page.getByLabel("Unit").selectOption("geometry");
+  await page.getByRole("combobox", { name: "Class" }).selectOption("8b");
+  await page.getByRole("combobox", { name: "Unit" }).selectOption("geometry");
   await follow(page, page.getByRole("button", { name: "Show" }).click());
   assert.equal(await title(page), "Class 8b: geometry");
   await page.getByRole("searchbox").fill("jose");

@@ -73,7 +73,7 @@ impl Census {
         if from == to {
             return;
         }
-        let Some(time) = time else { return self.has_undated_moves = true };
+        let Some(time) = time.or(self.latest) else { return self.has_undated_moves = true };
         let gains = self.moves.entry(time.0.div_euclid(Time::DAY)).or_default();
         from.into_iter().for_each(|level| gains[usize::from(level)] -= 1);
         to.into_iter().for_each(|level| gains[usize::from(level)] += 1);
@@ -104,7 +104,8 @@ impl Census {
         }
     }
 
-    /// The students per level on each day on which that changed. Empty unless every change has a date.
+    /// The students per level on each day on which that changed. A change without a time is put at the latest
+    /// before it, and this is empty if there was none.
     pub fn by_date(&self, level_count: usize) -> Vec<(Time, Vec<u64>)> {
         let mut students = vec![0; level_count];
         let day = |(day, gains): (&i64, &[i64; MAX_LEVELS])| {
