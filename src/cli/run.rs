@@ -16,7 +16,7 @@ use super::{
     context::{Context, StateArg},
     control::Control,
     logger,
-    memory::{Trimmer, suit_pages_to},
+    memory::suit_allocator_to,
     resumption::Resumptions,
     setup::{ParameterArgs, Setup, SetupArgs},
 };
@@ -25,7 +25,7 @@ use crate::{
     daemon::{CourseSources, Daemon, DaemonOptions, StatusLog, is_to_be_taken, note_as_taken},
     engine::{Engine, LaterErasures},
     store::{create_private, is_inside},
-    types::{Error, Invalid, Result},
+    types::{Error, Invalid, Result, release_memory},
 };
 
 const SIGNAL_CHECK: Duration = Duration::from_millis(20);
@@ -86,7 +86,7 @@ impl RunArgs {
         logger::send_to(status_log.clone());
         let mut signals = stop_signals()?;
         let mut engine = when_free(directory, || prepare(&self.setup, context, (None, directory), &self.parameters))?;
-        suit_pages_to(engine.courses()?.len().max(courses.len()));
+        suit_allocator_to(engine.courses()?.len().max(courses.len()));
         for name in courses.keys() {
             match prepare(
                 &SetupArgs::default(),
@@ -103,7 +103,7 @@ impl RunArgs {
         engine.take_later_erasures(&self.erasures.clone().map_or(unnamed, LaterErasures::In))?;
         // The socket outlasts a reopening, so that clients wait meanwhile instead of being refused.
         let listener = listen.map(|address| serving::bind(address, directory)).transpose()?;
-        let (mut resumptions, mut trimmer) = (Resumptions::default(), Trimmer::new());
+        let mut resumptions = Resumptions::default();
         loop {
             let control = Control::serve(engine.clone(), directory)?;
             let skills = self.setup.skills_path(context).map(Into::into);
@@ -125,7 +125,8 @@ impl RunArgs {
                     drop(server);
                     return daemon.stop().inspect(|()| log::info!("stopped, with everything checkpointed"));
                 }
-                trimmer.trim_if_due(daemon.engine());
+                suit_allocator_to(daemon.engine().open_courses().len());
+                release_memory();
                 std::thread::sleep(SIGNAL_CHECK);
             }
             log::info!("opening the state again, to go on accepting responses");

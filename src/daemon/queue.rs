@@ -12,7 +12,7 @@ use parking_lot::RwLock;
 
 use crate::{
     engine::{Engine, Verdict},
-    types::{Activity, Counters, Error, Outcome, Response, Result, Submission, spawn},
+    types::{Activity, Counters, Error, Outcome, Response, Result, Submission, release_memory, spawn},
 };
 
 /// A group stops growing at this many responses, so that one sync never keeps readers waiting long.
@@ -138,6 +138,7 @@ fn write(engine: &Engine, messages: &Receiver<Message>, counters: &Counters) {
             Err(RecvTimeoutError::Timeout) => engine.tick(),
             Err(RecvTimeoutError::Disconnected) => break,
         }
+        release_memory();
         if window.0.elapsed() >= RATE_WINDOW {
             let mut activity = counters.lock();
             activity.rate = (activity.applied - window.1) as f64 / window.0.elapsed().as_secs_f64();

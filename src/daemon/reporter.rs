@@ -12,7 +12,7 @@ use crate::{
     config::{DaemonSettings, seconds},
     engine::{ChangeKind, Cursor, Engine, Status},
     model::MasteryStatus::{Learning, Unknown},
-    types::Activity,
+    types::{Activity, release_memory},
 };
 
 const POLL: Duration = Duration::from_millis(100);
@@ -80,6 +80,7 @@ impl Reporter {
                 }
             }
             self.follow_changes();
+            release_memory();
             if is_last || self.second.began.elapsed() >= Duration::from_secs(1) {
                 self.end_second();
             }

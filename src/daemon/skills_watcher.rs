@@ -11,7 +11,7 @@ use crossbeam_channel::{Receiver, RecvTimeoutError};
 use super::skills_file::{is_to_be_taken, note_as_taken};
 use crate::{
     engine::{Engine, Options},
-    types::SkillsTable,
+    types::{SkillsTable, release_memory},
 };
 
 const POLL: Duration = Duration::from_millis(250);
@@ -39,6 +39,7 @@ pub(super) fn watch_skills(path: &Path, engine: &Engine, at_start: SkillsTable, 
     };
     let (mut due, mut retry, mut last_failure) = (seen.map(|_| Instant::now()), POLL, None);
     while stopping.recv_timeout(POLL) == Err(RecvTimeoutError::Timeout) {
+        release_memory();
         // A file that is still changing may be half written, and half a table would untag the rest.
         if std::mem::replace(&mut seen, version()) != seen {
             (due, retry, last_failure) = (Some(Instant::now()), POLL, None);

@@ -9,7 +9,7 @@ use crate::{
     engine::Engine,
     input::Reader,
     source::{Delivery, Sink, Source},
-    types::{Claims, Continuation, Counters, Ingested, Listing, Log, Outcome, Result},
+    types::{Claims, Continuation, Counters, Ingested, Listing, Log, Outcome, Result, release_memory},
 };
 
 const STOP_CHECK: Duration = Duration::from_millis(100);
@@ -45,6 +45,7 @@ impl EngineSink {
                 return;
             }
             last_failure = failure;
+            release_memory();
             source.wait(STOP_CHECK);
         }
     }

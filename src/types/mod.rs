@@ -51,7 +51,7 @@ pub(crate) use self::{
     response::{check_name, check_time},
     submission::{Omission, Submission},
     text::{on_one_line, shown},
-    thread::spawn,
+    thread::{MEMORY_RELEASE, RELEASE_PERIOD, release_memory, spawn},
     timeline::{LONGEST_ABSENCE, in_time_order},
     when::{Precision, When},
 };

@@ -9,13 +9,13 @@ use std::{
     thread::JoinHandle,
 };
 
-use crossbeam_channel::{Receiver, Sender, bounded};
+use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, bounded};
 use rkyv::util::AlignedVec;
 
 use super::{history::Student, metadata::Manifest};
 use crate::{
     store::{Checkpoint, Estimates, JournalFile, Position, Urgency, encode},
-    types::{Error, Result, StudentId, spawn},
+    types::{Error, RELEASE_PERIOD, Result, StudentId, release_memory, spawn},
 };
 
 /// Jobs that may wait. With the size of a job, this bounds the memory of students on their way out.
@@ -149,7 +149,15 @@ impl CheckpointWorker {
     fn work(mut self, queue: &Receiver<CheckpointJob>, failure: &OnceLock<Error>, unfinished: &AtomicUsize) {
         // After a failure these are the only copies of evicted students, and reads still need them.
         let mut unwritten = Vec::new();
-        for mut job in queue {
+        loop {
+            let mut job = match queue.recv_timeout(RELEASE_PERIOD) {
+                Ok(job) => job,
+                Err(RecvTimeoutError::Timeout) => {
+                    release_memory();
+                    continue;
+                }
+                Err(RecvTimeoutError::Disconnected) => return,
+            };
             let outcome = if failure.get().is_none() { self.run(&mut job, queue.is_empty()) } else { Ok(None) };
             unfinished.fetch_sub(1, SeqCst);
             match (outcome, &job.commit) {

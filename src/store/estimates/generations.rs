@@ -24,6 +24,7 @@ use rkyv::util::AlignedVec;
 use super::{
     archive::{decode, encode},
     key_values::{Key, KeyValues, key, key_parts, numbered_directories},
+    sled_tree::free_retired_buffers,
 };
 use crate::{
     store::{
@@ -364,6 +365,7 @@ impl Estimates {
     pub fn close_if_small_and_idle(&self) -> Result<()> {
         const SMALL_BYTES: i64 = 4 << 20;
         const IDLE: Duration = Duration::from_secs(3);
+        free_retired_buffers();
         let is_small = self.content_bytes.load(Relaxed) < SMALL_BYTES;
         let table = self.table.try_write().filter(|table| is_small && table.is_open_and_idle(IDLE));
         table.map_or(Ok(()), |mut table| table.close())

@@ -10,7 +10,7 @@ use std::{
 
 use parking_lot::{Mutex, RwLock};
 
-use super::sled_tree::Sled;
+use super::sled_tree::{Sled, free_retired_buffers};
 use crate::{
     store::directory::create_private_directory,
     types::{Error, Result},
@@ -142,6 +142,7 @@ impl KeyValues {
     pub fn flush(&self) -> Result<()> {
         if let Self::Sled(sled) = self {
             sled.write(|tree| tree.flush())?;
+            free_retired_buffers();
         }
         Ok(())
     }

@@ -72,3 +72,8 @@ impl Sled {
         opened
     }
 }
+
+/// sled leaves its used buffers to whichever thread next works on any tree, and in an idle daemon none does.
+pub(super) fn free_retired_buffers() {
+    crossbeam_epoch::pin().flush();
+}
