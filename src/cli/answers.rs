@@ -170,7 +170,11 @@ pub(super) fn print_class(out: &mut dyn Write, grid: &ClassGrid) -> Result<()> {
     print::table(out, &["student", "level", "mastered", &columns], grid.students.iter().map(row))?;
     if !grid.needs_help.is_empty() {
         let rows = grid.needs_help.iter().map(|help| {
-            [help.student.clone(), some_of(&help.lately), some_of(&help.struggling), some_of(&help.behind)]
+            let lately = match help.wrong_in_a_row {
+                0 => some_of(&help.lately),
+                wrong => format!("{wrong} answers in a row"),
+            };
+            [help.student.clone(), lately, some_of(&help.struggling), some_of(&help.behind)]
         });
         print::table(out, &["needs help", "failing lately", "struggling on", "behind on"], rows)?;
     }

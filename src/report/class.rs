@@ -42,6 +42,8 @@ struct AttentionList {
     /// Each with its reason.
     now: Vec<(Link, String)>,
     later: Vec<(Link, String)>,
+    /// How many more there are than those.
+    unlisted: usize,
 }
 
 impl AttentionList {
@@ -49,9 +51,10 @@ impl AttentionList {
     fn new(
         [id, title, if_empty]: [&'static str; 3],
         most: usize,
-        entries: impl Iterator<Item = (bool, Link, String)>,
+        entries: impl ExactSizeIterator<Item = (bool, Link, String)>,
     ) -> Self {
-        let mut list = Self { id, title, if_empty, now: Vec::new(), later: Vec::new() };
+        let unlisted = entries.len().saturating_sub(most + MAX_FOLDED);
+        let mut list = Self { id, title, if_empty, now: Vec::new(), later: Vec::new(), unlisted };
         for (is_recent, link, reason) in entries.take(most + MAX_FOLDED) {
             if is_recent && list.now.len() < most { &mut list.now } else { &mut list.later }.push((link, reason));
         }

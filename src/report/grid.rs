@@ -113,6 +113,12 @@ fn columns(curriculum: &Curriculum, unit: Node, class: &[StudentPractice]) -> (V
 fn divide(curriculum: &Curriculum, topics: Vec<Topic>) -> Vec<GridTable> {
     let mut tables = Vec::<GridTable>::new();
     for topic in topics {
+        // A topic is not split across tables to fill the end of one.
+        let whole: usize = topic.skills.iter().map(|&skill| column_width(curriculum.node_name(skill))).sum();
+        let used = tables.last().map_or(0, GridTable::width);
+        if used > TABLE_WIDTH / 2 && used + whole.max(TOPIC_WIDTH) > TABLE_WIDTH {
+            tables.push(GridTable::default());
+        }
         for (place, &skill) in topic.skills.iter().enumerate() {
             let heading = curriculum.node_name(skill);
             let width = column_width(heading);

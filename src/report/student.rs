@@ -32,12 +32,15 @@ struct SkillList {
     /// Each with what there is to say of it.
     first: Vec<(String, String)>,
     others: Vec<(String, String)>,
+    /// How many more there are than those.
+    unlisted: usize,
 }
 
 impl SkillList {
     fn new([id, title, if_empty]: [&'static str; 3], mut skills: impl Iterator<Item = (String, String)>) -> Self {
         let first = skills.by_ref().take(LISTED).collect();
-        Self { id, title, if_empty, first, others: skills.take(MAX_FOLDED).collect() }
+        let others = skills.by_ref().take(MAX_FOLDED).collect();
+        Self { id, title, if_empty, first, others, unlisted: skills.count() }
     }
 }
 
@@ -55,7 +58,10 @@ impl StudentSection {
                 (review.skill, review.due.map_or("may have slipped".into(), |due| format!("due since {}", due.date())))
             });
             let lists = [
-                SkillList::new(["trouble", "Where they need help", "Nowhere, at the moment."], trouble(&practice)),
+                SkillList::new(
+                    ["trouble", "Where they need help", "Nowhere, going by their answers."],
+                    trouble(&practice),
+                ),
                 SkillList::new(["next", "What to do next", "Nothing new: every skill is done."], steps),
                 SkillList::new(["due", "Due for review", "Nothing is due."], due),
             ];

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use crate::{
     SKILLS, restart, serve, streak,
-    support::{Folder, eventually, files_holding},
+    support::{Folder, Running, eventually, files_holding},
 };
 
 const CONFIG: &str =
@@ -72,4 +72,29 @@ fn a_replay_makes_its_course_and_inboxes_may_not_overlap() {
     assert!(folder.fails(2, "status --course frnech --state state").contains("there is no course \"frnech\""));
     folder.write("grainwise.toml", "[courses.french]\nwatch = 'inbox/french'\n");
     assert!(folder.fails(2, "run --state state --watch inbox --config grainwise.toml").contains("overlap"));
+}
+
+#[test]
+fn idle_courses_close_their_estimates_and_lose_nothing_by_it() {
+    let (folder, daemon) = serve("");
+    let courses = ["a", "b", "c", "d", "e"];
+    for course in courses {
+        daemon.ok(&format!("PUT /courses/{course}"), "{}");
+        daemon.ok(&format!("POST /courses/{course}/v1/responses"), streak("s1", 900));
+    }
+    let is_open = || {
+        let files = std::fs::read_dir(format!("/proc/{}/fd", daemon.id())).unwrap().flatten();
+        let mut paths = files.filter_map(|file| file.path().read_link().ok());
+        paths.any(|path| path.starts_with(folder.path("state/courses")) && path.ends_with("db"))
+    };
+    let history = |daemon: &Running| daemon.ok("GET /courses/a/v1/students/s1/responses", "");
+    let before = history(&daemon);
+    eventually("a checkpoint", is_open);
+    eventually("the closing", || !is_open());
+    assert_eq!(history(&daemon), before);
+    daemon.ok("POST /courses/b/v1/responses", streak("s2", 5));
+    assert!(daemon.terminate().0.success());
+    let daemon = folder.daemon("--state state --listen 0");
+    assert_eq!((history(&daemon), &daemon.ok("GET /courses/b/v1/status", "")["responses"]), (before, &json!(905)));
+    assert!(!daemon.log().contains("rebuilding"), "{}", daemon.log());
 }

@@ -49,11 +49,11 @@ impl Engine {
     }
 
     pub(crate) fn count_omitted(&self, outcome: Outcome, reason: &str, responses: u64) {
-        self.core.count_omitted(outcome, reason, responses);
+        self.core.intake.lock().count_omitted(outcome, reason, responses);
     }
 
     pub(crate) fn save_omissions(&self) -> Result<()> {
-        self.core.save_omissions()
+        self.core.directory.as_ref().map_or(Ok(()), |directory| IntakeStatus::save(&self.core.intake, directory))
     }
 
     pub(crate) fn set_inbox(&self, inbox: Option<PathBuf>) {

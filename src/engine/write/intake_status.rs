@@ -2,7 +2,8 @@
 
 use std::{collections::BTreeMap, fs, path::PathBuf};
 
-use super::core::Core;
+use parking_lot::Mutex;
+
 use crate::{
     store::{StateDirectory, replace_file},
     types::{Omissions, Outcome, Result, Time},
@@ -26,21 +27,20 @@ impl IntakeStatus {
             ..Self::default()
         }
     }
-}
 
-impl Core {
-    pub fn count_omitted(&self, outcome: Outcome, reason: &str, responses: u64) {
-        let mut intake = self.intake.lock();
-        intake.omissions.add(outcome, reason, responses, Time::now());
-        intake.is_unsaved = true;
+    pub fn count_omitted(&mut self, outcome: Outcome, reason: &str, responses: u64) {
+        self.omissions.add(outcome, reason, responses, Time::now());
+        self.is_unsaved = true;
     }
 
-    pub fn save_omissions(&self) -> Result<()> {
-        let mut intake = self.intake.lock();
-        let Some(directory) = self.directory.as_ref().filter(|_| intake.is_unsaved) else { return Ok(()) };
-        let json = serde_json::to_vec(&intake.omissions).expect("the counts are plain data");
-        intake.is_unsaved = false;
-        drop(intake);
-        replace_file(&directory.omissions(), &json).inspect_err(|_| self.intake.lock().is_unsaved = true)
+    /// The lock is not held while the disk is waited for.
+    pub fn save(shared: &Mutex<Self>, directory: &StateDirectory) -> Result<()> {
+        let mut status = shared.lock();
+        if !std::mem::take(&mut status.is_unsaved) {
+            return Ok(());
+        }
+        let json = serde_json::to_vec(&status.omissions).expect("the counts are plain data");
+        drop(status);
+        replace_file(&directory.omissions(), &json).inspect_err(|_| shared.lock().is_unsaved = true)
     }
 }
