@@ -96,7 +96,7 @@ impl Request for RunStudy {
         let rules = self.rules.over(&ModelSettings { preset: Preset::Paper, ..api.engine.settings().model });
         let study = Study::run(api.engine, &StudyOptions { rules, ..*self.options })?;
         let mut analysis = Analysis {
-            lines: [study.conclusions(), vec![study.headline(), study.settings()], study.cautions()].concat(),
+            lines: [study.conclusions(), study.method()].concat(),
             tables: study.tables(),
             trees: study.trees.iter().map(|tree| (tree.title(), tree.caption(), tree.tree.lines().collect())).collect(),
             ..Analysis::of(&study, Study::csv_files, self.wanted)

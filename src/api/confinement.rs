@@ -18,7 +18,11 @@ impl Confinement<'_> {
     }
 
     pub(super) fn check_students(self, students: &[impl AsRef<str>]) -> Result<()> {
-        self.engine.state_reader().are_in_class(students, self.name).then_some(()).ok_or_else(Self::refusal)
+        let are_in_class = self
+            .engine
+            .state_reader()
+            .with_class_test(self.name, |is_member| students.iter().all(|name| is_member(name.as_ref())));
+        are_in_class.then_some(()).ok_or_else(Self::refusal)
     }
 
     pub(super) fn check_class(self, name: &str) -> Result<()> {

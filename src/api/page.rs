@@ -63,7 +63,7 @@ impl Request for ServePage {
     type Reply = ServedPage;
 
     fn confine(&mut self, class: Confinement) -> Result<()> {
-        self.read_typed(|name| class.check_students(&[name]).is_ok());
+        class.engine.state_reader().with_class_test(class.name, |is_member| self.read_typed(is_member));
         let options = &mut self.options;
         if options.is_about_content() || options.view == Some(PageView::Overview) {
             return Err(Confinement::refusal());

@@ -22,15 +22,6 @@ impl Who {
         }
         Ok(())
     }
-
-    /// `None` is everybody.
-    pub(super) fn listed(self, api: &Api) -> Result<Option<Vec<String>>> {
-        Ok(match self {
-            Self::Everybody => None,
-            Self::Class(name) => Some(api.engine.class_named(&name)?.students),
-            Self::Students(students) => Some(students),
-        })
-    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -50,6 +41,11 @@ impl Scope {
     }
 
     pub(super) fn resolve(self, api: &Api) -> Result<(Vec<String>, Focus)> {
-        Ok((self.who.listed(api)?.unwrap_or_else(|| api.engine.students()), self.focus))
+        let students = match self.who {
+            Who::Everybody => api.engine.students(),
+            Who::Class(name) => api.engine.class_named(&name)?.students,
+            Who::Students(students) => students,
+        };
+        Ok((students, self.focus))
     }
 }

@@ -125,7 +125,7 @@ impl RunArgs {
                     drop(server);
                     return daemon.stop().inspect(|()| log::info!("stopped, with everything checkpointed"));
                 }
-                suit_allocator_to(daemon.engine().open_courses().len());
+                suit_allocator_to(daemon.engine().open_course_count());
                 release_memory();
                 std::thread::sleep(SIGNAL_CHECK);
             }

@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     model::Prediction,
-    types::{Id, ItemId, StudentId},
+    types::{ItemId, StudentId, grown, grown_with},
 };
 
 /// The baseline starts each item at the overall success rate, with the weight of this many responses.
@@ -126,12 +126,8 @@ pub(crate) struct Evaluation {
 impl Evaluation {
     #[inline]
     pub fn record(&mut self, student: StudentId, item: ItemId, prediction: &Prediction, correct: bool) {
-        let baseline = self.predict_and_learn_baseline(item.index(), correct);
-        let group = group_of(student);
-        if self.groups.len() <= group {
-            self.groups.resize_with(group + 1, Tallies::default);
-        }
-        self.groups[group].record(prediction, baseline, correct);
+        let baseline = self.predict_and_learn_baseline(item, correct);
+        grown_with(&mut self.groups, group_of(student), Tallies::default).record(prediction, baseline, correct);
         self.excused[usize::from(correct)] += u64::from(prediction.mastered);
         self.transferred[usize::from(correct)] += u64::from(prediction.excused);
         self.first_tries[usize::from(correct)] += u64::from(prediction.excused & (prediction.practice == [0; 8]));
@@ -139,13 +135,11 @@ impl Evaluation {
     }
 
     #[inline]
-    fn predict_and_learn_baseline(&mut self, item: usize, correct: bool) -> f32 {
-        if self.items.len() <= item {
-            self.items.resize(item + 1, [0; 2]);
-        }
+    fn predict_and_learn_baseline(&mut self, item: ItemId, correct: bool) -> f32 {
         let [all_wrong, all_right] = self.outcomes.map(|count| count as f32 + 1.0);
-        let [right, responses] = self.items[item];
-        self.items[item] = [right + u32::from(correct), responses + 1];
+        let counts = grown(&mut self.items, item, &[0; 2]);
+        let [right, responses] = *counts;
+        *counts = [right + u32::from(correct), responses + 1];
         self.outcomes[usize::from(correct)] += 1;
         let p = (right as f32 + BASELINE_WEIGHT * all_right / (all_right + all_wrong))
             / (responses as f32 + BASELINE_WEIGHT);

@@ -9,7 +9,7 @@ use super::{
 use crate::{
     curriculum::{Curriculum, MAX_LEVELS, Node, Task},
     model::{Prediction, skills},
-    types::{Id, ItemId, StudentId},
+    types::{Id, ItemId, StudentId, grown_with},
 };
 
 /// Learning curves cover a student's first responses to a skill, up to this many.
@@ -65,11 +65,12 @@ impl Scorecard {
         for (loss, &p) in group.fixed.iter_mut().zip(&prediction.p_at[..prediction.level_count.into()]) {
             loss.add(likelihood(p));
         }
-        reach(&mut self.items, task.item.index()).record(prediction.strength, correct);
+        grown_with(&mut self.items, task.item, ItemTally::default).record(prediction.strength, correct);
         let skills = skills(&task.nodes);
         for (skill, &practice) in skills.iter().zip(&prediction.practice) {
             if usize::from(practice) < CURVE_LENGTH {
-                let point = reach(reach(&mut self.curves, skill.id.index()), practice.into());
+                let curve = grown_with(&mut self.curves, skill.id, Vec::new);
+                let point = grown_with(curve, usize::from(practice), CurvePoint::default);
                 point.responses += 1;
                 point.right += u32::from(correct);
                 point.residual += f32::from(correct) - prediction.p_correct;
@@ -77,13 +78,14 @@ impl Scorecard {
         }
         let evidence = |node: &Node| prediction.evidence[usize::from(node.depth) % MAX_LEVELS];
         for branch in &task.nodes[..task.nodes.len() - skills.len()] {
-            reach(&mut self.branches, branch.id.index()).record(evidence(branch), evidence(&skills[0]));
+            grown_with(&mut self.branches, branch.id, BranchTally::default)
+                .record(evidence(branch), evidence(&skills[0]));
         }
     }
 
     /// What was answered before an item was edited says nothing of it now.
     pub fn forget_item(&mut self, item: ItemId) {
-        *reach(&mut self.items, item.index()) = ItemTally::default();
+        *grown_with(&mut self.items, item, ItemTally::default) = ItemTally::default();
     }
 
     /// Those of `p_correct`.
@@ -122,13 +124,4 @@ impl Scorecard {
     pub fn branch(&self, node: Node) -> BranchTally {
         self.branches.get(node.id.index()).copied().unwrap_or_default()
     }
-}
-
-/// An entry of a list that grows to hold it.
-#[inline(always)]
-fn reach<T: Default>(list: &mut Vec<T>, index: usize) -> &mut T {
-    if list.len() <= index {
-        list.resize_with(index + 1, T::default);
-    }
-    &mut list[index]
 }

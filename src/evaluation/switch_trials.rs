@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     model::Prediction,
-    types::{Id, StudentId},
+    types::{StudentId, grown},
 };
 
 /// The switches of one run, each judged on the responses after it.
@@ -49,11 +49,13 @@ impl SwitchTrials {
 
     #[inline]
     pub fn record(&mut self, student: StudentId, prediction: &Prediction, correct: bool) {
-        if self.by_student.len() <= student.index() {
-            self.by_student.resize(student.index() + 1, None);
-        }
         let level = prediction.level;
-        let trial = self.by_student[student].get_or_insert(Trial { from: level, level, left: 0, odds: [1.0; 2] });
+        let trial = grown(&mut self.by_student, student, &None).get_or_insert(Trial {
+            from: level,
+            level,
+            left: 0,
+            odds: [1.0; 2],
+        });
         if trial.level != level {
             if trial.left > 0 {
                 self.held.judge(trial.odds);

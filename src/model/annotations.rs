@@ -4,11 +4,11 @@ use super::{
     live::Model,
     math::{Normal, Real, TermGroup},
     rule::least_logit,
-    weights::{ItemTerms, ItemWeights, grown},
+    weights::{ItemTerms, ItemWeights},
 };
 use crate::{
     curriculum::{Curriculum, ItemPrior},
-    types::{Id, ItemId},
+    types::{Id, ItemId, grown},
 };
 
 impl Model {

@@ -7,12 +7,12 @@ use super::{
     math::{ByLane, Estimate},
     weights::{
         Amounts, BANDS, Flags, Forgetting, HISTORIES, Population, REPEATS, Shape, SkillKnowledge, SkillWeights, Term,
-        Tried, grown, terms,
+        Tried, terms,
     },
 };
 use crate::{
     curriculum::{Curriculum, Node},
-    types::{Id, Invalid, ItemId, MAX_NAME_BYTES, MOST_GUESS, Result, check_name},
+    types::{Id, Invalid, ItemId, MAX_NAME_BYTES, MOST_GUESS, Result, check_name, grown},
 };
 
 /// No mean that the model learns comes near this.

@@ -1,6 +1,6 @@
 //! For each branch of the curriculum, whether what students know of it holds together or splits.
 
-use super::{context::Context, figures::count, links::Link, table::Table};
+use super::{context::Context, figures::count, links::Link, options::PageView, table::Table};
 use crate::{
     curriculum::{Curriculum, Node},
     evaluation::{Cohesion, Scorecard},
@@ -29,7 +29,7 @@ pub(super) fn table(context: &Context, curriculum: &Curriculum, scorecard: &Scor
             if node == Node::ROOT {
                 "The whole course".into()
             } else {
-                context.address.with("view", "content").to("within", name)
+                context.address.view(PageView::Content).to("within", name)
             },
             verdict.into(),
             curriculum.level_name(node.depth).into(),

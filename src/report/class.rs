@@ -7,8 +7,9 @@ use super::{
     context::Context,
     figures::{counted, some_of},
     grid::{Grid, RowHeading},
-    links::Link,
+    options::PageView,
     paging::Paging,
+    short_list::{Fold, ShortList},
 };
 use crate::{
     curriculum::Curriculum,
@@ -21,8 +22,6 @@ pub(super) const MAX_ROWS: usize = 200;
 /// So many students and skills are few enough to act on in a lesson.
 const STUDENTS_LISTED: usize = 5;
 const SKILLS_LISTED: usize = 3;
-/// The most of either that wait behind those.
-const MAX_FOLDED: usize = 200;
 
 #[derive(Template)]
 #[template(path = "class.html")]
@@ -30,43 +29,16 @@ pub(super) struct ClassSection {
     /// The names that no student has.
     unknown: Option<String>,
     summary: String,
-    lists: Vec<AttentionList>,
+    lists: Vec<ShortList>,
     grid: Option<Grid>,
     paging: Paging,
-}
-
-struct AttentionList {
-    id: &'static str,
-    title: &'static str,
-    if_empty: &'static str,
-    /// Each with its reason.
-    now: Vec<(Link, String)>,
-    later: Vec<(Link, String)>,
-    /// How many more there are than those.
-    unlisted: usize,
-}
-
-impl AttentionList {
-    /// The entries come from the most pressing, each with whether it is recent.
-    fn new(
-        [id, title, if_empty]: [&'static str; 3],
-        most: usize,
-        entries: impl ExactSizeIterator<Item = (bool, Link, String)>,
-    ) -> Self {
-        let unlisted = entries.len().saturating_sub(most + MAX_FOLDED);
-        let mut list = Self { id, title, if_empty, now: Vec::new(), later: Vec::new(), unlisted };
-        for (is_recent, link, reason) in entries.take(most + MAX_FOLDED) {
-            if is_recent && list.now.len() < most { &mut list.now } else { &mut list.later }.push((link, reason));
-        }
-        list
-    }
 }
 
 impl ClassSection {
     pub fn new(context: &Context, names: &[String]) -> Result<Self> {
         let (students, unknown) = known_and_unknown(context, names);
         let paging =
-            Paging::new(students.len(), MAX_ROWS, context.options.page, &context.address.with("view", "class"));
+            Paging::new(students.len(), MAX_ROWS, context.options.page, &context.address.view(PageView::Class));
         let begin = |curriculum: &Curriculum| Ok((context.skill_set(curriculum)?.filter(), Vec::new(), Vec::new()));
         let add = |(filter, class, rows): &mut (SkillFilter, Vec<_>, Vec<_>), name: &str, view: View| {
             let student = view.practice(name, filter, Some(context.now));
@@ -85,12 +57,18 @@ impl ClassSection {
         let reteach = latest.reteach(&class).into_iter();
         let reteach = reteach.map(|skill| (skill.recent, skill.skill.as_str().into(), why_reteach(&skill)));
         let lists = [
-            AttentionList::new(
+            ShortList::new(
                 ["reteach", "What to reteach", "Nothing, going by the latest work."],
                 SKILLS_LISTED,
+                Fold::LessPressing,
                 reteach,
             ),
-            AttentionList::new(["help", "Who needs help", "Nobody, going by the latest work."], STUDENTS_LISTED, help),
+            ShortList::new(
+                ["help", "Who needs help", "Nobody, going by the latest work."],
+                STUDENTS_LISTED,
+                Fold::LessPressing,
+                help,
+            ),
         ];
         let has_answers =
             class.iter().flat_map(|one| one.skills.iter().chain(&one.overall)).any(|node| node.responses > 0);
@@ -123,7 +101,7 @@ fn known_and_unknown(context: &Context, names: &[String]) -> (Vec<String>, Vec<S
 }
 
 fn row_heading(context: &Context, student: &StudentPractice, view: View) -> RowHeading {
-    let progress = match student.skills.iter().filter(|skill| skill.status.is_done()).count() {
+    let progress = match student.mastered() {
         0 if view.learner.responses() == 0 => "no answers yet".into(),
         mastered => format!("{mastered} mastered"),
     };

@@ -49,7 +49,10 @@ impl ContentSection {
             (_, Some(name), _) => {
                 let missing = |_| Missing::Skill(name.clone()).error(format!("there is no skill {name:?}"));
                 let skill = curriculum.require_skill_or_node(name).map_err(missing)?;
-                let tables = branches(skill).into_iter().chain([items(skill).all(("skill", name))]).collect();
+                let tables = branches(skill)
+                    .into_iter()
+                    .chain([items(skill).all(&context.address.with("skill", name))])
+                    .collect();
                 Self {
                     relations: relations(context, curriculum, skill),
                     tables,
@@ -57,7 +60,9 @@ impl ContentSection {
                     ..Self::default()
                 }
             }
-            (.., Some(PageView::Items)) => Self { tables: vec![items(unit).all(("view", "items"))], ..Self::default() },
+            (.., Some(PageView::Items)) => {
+                Self { tables: vec![items(unit).all(&context.address.view(PageView::Items))], ..Self::default() }
+            }
             (.., Some(PageView::Skills)) => Self { curves: curves(unit), ..Self::default() },
             _ => {
                 let items = items(unit);
@@ -69,7 +74,7 @@ impl ContentSection {
 }
 
 fn relations(context: &Context, curriculum: &Curriculum, skill: Node) -> Vec<(&'static str, Vec<Link>)> {
-    let content = context.address.with("view", "content");
+    let content = context.address.view(PageView::Content);
     let units = curriculum.ancestors(skill).iter().map(|&unit| content.to("within", curriculum.node_name(unit)));
     let required =
         curriculum.prerequisites(skill).iter().map(|&other| context.address.to("skill", curriculum.node_name(other)));

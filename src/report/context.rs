@@ -15,7 +15,11 @@ pub(super) struct Context<'a> {
     pub now: Time,
 }
 
-impl Context<'_> {
+impl<'a> Context<'a> {
+    pub fn new(engine: &'a Engine, options: &'a PageOptions) -> Self {
+        Self { engine, options, address: Address::of(options), now: Time::now() }
+    }
+
     /// The root, unless a unit is chosen.
     pub fn unit(&self, curriculum: &Curriculum) -> Result<Node> {
         self.options.within.as_ref().map_or(Ok(Node::ROOT), |name| curriculum.require_node(name))

@@ -9,6 +9,7 @@ use super::{
     context::Context,
     figures::{count, counted},
     links::Link,
+    options::PageView,
     paging::Paging,
 };
 use crate::{
@@ -39,8 +40,8 @@ impl Curves {
         let mut skills: Vec<_> = skills.filter(|(responses, _)| responses.0 > 0).collect();
         skills.sort_unstable();
         let size = if context.address.is_served { SERVED } else { SAVED };
-        let here = context.address.with("view", "skills");
-        let paging = Paging::new(skills.len(), size, context.options.page.filter(|_| skills.len() > 1), &here);
+        let here = context.address.view(PageView::Skills);
+        let paging = Paging::new(skills.len(), size, context.options.page, &here);
         let chart = |&(_, skill): &(_, Node)| {
             curve(context.address.to("skill", curriculum.node_name(skill)), scorecard.curve(skill))
         };

@@ -1,16 +1,9 @@
 //! Pages that say what went wrong, and lead on from there.
 
-use super::{
-    context::Context,
-    layout::Page,
-    links::{Address, Link},
-    options::PageOptions,
-    search::SearchSection,
-    views::frame,
-};
+use super::{context::Context, layout::Page, links::Link, options::PageOptions, search::SearchSection, views::frame};
 use crate::{
     engine::Engine,
-    types::{Detail, Error, Invalid, Missing, Result, Time},
+    types::{Detail, Error, Invalid, Missing, Result},
 };
 
 /// For a name that nothing has, a page with the names that are like it. Any other error is returned.
@@ -26,7 +19,7 @@ pub(crate) fn near_matches(engine: &Engine, options: PageOptions, error: Error) 
     let class_name = options.class_name.filter(|_| kind != "class");
     let within = options.within.filter(|_| kind != "unit");
     let options = PageOptions { class_name, within, student: None, find: Some(name.clone()), live: None, ..options };
-    let context = Context { engine, options: &options, address: Address::of(&options), now: Time::now() };
+    let context = Context::new(engine, &options);
     let mut page = Page { title: format!("There is no {kind} “{name}”"), ..frame(&context) };
     page.add(SearchSection::new(&context, name)?);
     page.html()

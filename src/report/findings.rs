@@ -48,7 +48,7 @@ impl StudySection {
         let trees = study.trees.iter().map(|tree| draw(tree, &study.levels)).collect();
         Self {
             conclusions: study.conclusions(),
-            settings: [vec![study.headline(), study.settings()], study.cautions()].concat(),
+            settings: study.method(),
             tables: study.tables().into_iter().map(Into::into).collect(),
             scatters: scatters(study),
             trees,

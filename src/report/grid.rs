@@ -145,7 +145,7 @@ fn column_width(heading: &str) -> usize {
 }
 
 fn square(student: &StudentPractice, skill: Node) -> Option<(Mark, String)> {
-    let skill = &student.skills[student.skills.binary_search_by_key(&skill, |skill| skill.node).ok()?];
+    let skill = student.on(skill)?;
     let [name, heading] = [&student.student, &skill.name].map(|text| match text.char_indices().nth(REPEATED_LETTERS) {
         Some((end, _)) => format!("{}…", &text[..end]),
         None => text.clone(),

@@ -3,7 +3,8 @@
 use super::{
     context::Context,
     figures::{count, counted, percent, rounded},
-    links::Link,
+    links::{Address, Link},
+    options::PageView,
     paging::Paging,
     table::Table,
 };
@@ -54,7 +55,7 @@ impl<'a> Items<'a> {
             ),
         };
         let rows = self.rows(0..suspects.min(LISTED), |_, evidence| -evidence);
-        let more = self.context.address.with("view", "items").offer("Every item, from the most suspect");
+        let more = self.context.address.view(PageView::Items).offer("Every item, from the most suspect");
         Table { more, ..Table::new("Suspect keys", caption, COLUMNS, rows) }
     }
 
@@ -69,10 +70,9 @@ impl<'a> Items<'a> {
         (ranked > 0).then(|| Table::new("Hardest items", caption, COLUMNS, self.rows(0..ranked, upper_end)))
     }
 
-    /// `here` is the query that leads to this list.
-    pub fn all(&self, (key, value): (&'static str, &str)) -> Table {
-        let paging =
-            Paging::new(self.evidence.len(), PAGE, self.context.options.page, &self.context.address.with(key, value));
+    /// `here` leads to this list.
+    pub fn all(&self, here: &Address) -> Table {
+        let paging = Paging::new(self.evidence.len(), PAGE, self.context.options.page, here);
         let rows = self.rows(paging.range.clone(), |_, evidence| -evidence);
         let caption = if self.evidence.is_empty() { "None has been answered yet." } else { KEY };
         Table { paging, ..Table::new("Items, from the most suspect", caption, COLUMNS, rows) }

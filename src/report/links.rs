@@ -2,7 +2,7 @@
 
 use askama::Template;
 
-use super::options::PageOptions;
+use super::options::{PageOptions, PageView};
 
 /// Text that leads somewhere, if the page is served.
 #[derive(Clone, Template)]
@@ -51,6 +51,10 @@ impl Address {
         let mut next = self.without(&[key]);
         next.kept.push((key, value.into()));
         next
+    }
+
+    pub fn view(&self, view: PageView) -> Self {
+        self.with("view", view.as_str())
     }
 
     pub fn link(&self, text: impl Into<String>) -> Link {

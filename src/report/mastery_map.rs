@@ -14,7 +14,7 @@ use super::{
 use crate::{
     curriculum::Node,
     engine::PastResponse,
-    model::{Practice, StudentPractice, View, skills},
+    model::{StudentPractice, View, skills},
     types::Result,
 };
 
@@ -53,7 +53,7 @@ impl MasteryMap {
     pub fn new(context: &Context, view: View, practice: &StudentPractice, answers: &[PastResponse]) -> Result<Self> {
         let (curriculum, level) = (view.curriculum, view.learner.level());
         let unit = context.unit(curriculum)?;
-        let begun: HashMap<Node, &Practice> = practice.skills.iter().map(|skill| (skill.node, skill)).collect();
+
         let (mut shown, mut note): (Vec<Node>, _) = (curriculum.skills_of(unit).collect(), String::new());
         if shown.len() > MAX_SKILLS {
             let all = count(shown.len());
@@ -66,7 +66,7 @@ impl MasteryMap {
         for answer in answers.iter().rev().filter(|answer| !answer.voided) {
             for skill in skills(&curriculum.look_up(&answer.item, &answer.tags).1) {
                 // The count leaves out the answers before a reset.
-                let most = begun.get(skill).map_or(0, |skill| skill.responses as usize).min(ANSWERS_SHOWN);
+                let most = practice.on(*skill).map_or(0, |skill| skill.responses as usize).min(ANSWERS_SHOWN);
                 let list = latest.entry(*skill).or_default();
                 list.extend((list.len() < most).then(|| answer.clone()));
             }
@@ -74,8 +74,8 @@ impl MasteryMap {
         let mut mapped = |skill: Node| MappedSkill {
             id: skill.id.0,
             name: curriculum.node_name(skill).into(),
-            mark: begun.get(&skill).map_or(Mark::Untouched, |skill| Mark::of(skill)),
-            words: begun.get(&skill).map(|skill| describe(skill)),
+            mark: practice.on(skill).map_or(Mark::Untouched, Mark::of),
+            words: practice.on(skill).map(describe),
             answers: latest.remove(&skill).unwrap_or_default(),
         };
         let depth = if (1..curriculum.finest()).contains(&level) { level } else { heading_depth(curriculum, unit) };

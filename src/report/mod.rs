@@ -33,6 +33,7 @@ mod navigation;
 mod options;
 mod paging;
 mod search;
+mod short_list;
 mod student;
 mod table;
 mod topics;
@@ -40,24 +41,20 @@ mod trajectory;
 mod views;
 
 pub use self::options::{PageOptions, PageView};
-use self::{context::Context, findings::StudySection, layout::Page, links::Address};
+use self::{context::Context, findings::StudySection, layout::Page};
 pub(crate) use self::{
     errors::{error_page, near_matches},
     layout::{SCRIPT, STYLE},
 };
 pub(crate) use self::{figures::percent, marks::status_of};
-use crate::{
-    engine::Engine,
-    study::Study,
-    types::{Result, Time},
-};
+use crate::{engine::Engine, study::Study, types::Result};
 
 /// The page for an engine, as of now. Its size is bounded, however many students and skills there are.
 ///
 /// Fails with [`Error::NotFound`](crate::Error::NotFound) if the one student, stored class, skill or item asked for is
 /// unknown. Unknown students in a list are named on the page.
 pub fn page(engine: &Engine, options: &PageOptions) -> Result<String> {
-    views::compose(&Context { engine, options, address: Address::of(options), now: Time::now() })?.html()
+    views::compose(&Context::new(engine, options))?.html()
 }
 
 /// The page for a study.

@@ -47,15 +47,15 @@ impl Menu {
 
 impl Navigation {
     pub fn new(Context { engine, options, address, .. }: &Context) -> Self {
-        let class = address.with("view", PageView::Class.as_str());
+        let class = address.view(PageView::Class);
         let mut links = vec![class.link("Class")];
         if !options.class_only {
-            links.insert(0, address.with("view", PageView::Overview.as_str()).link("Overview"));
-            links.push(address.with("view", PageView::Content.as_str()).link("Content"));
+            links.insert(0, address.view(PageView::Overview).link("Overview"));
+            links.push(address.view(PageView::Content).link("Content"));
         }
         let (mut menus, mut here) = (Vec::new(), class);
         if options.is_about_content() {
-            here = address.with("view", options.view.unwrap_or(PageView::Content).as_str());
+            here = address.view(options.view.unwrap_or(PageView::Content));
         } else if let Some(student) = &options.student {
             here = address.with("student", student);
         } else if !options.class_only {

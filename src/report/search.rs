@@ -2,7 +2,7 @@
 
 use askama::Template;
 
-use super::{context::Context, figures::count, links::Link, paging::Paging};
+use super::{context::Context, figures::count, links::Link, options::PageView, paging::Paging};
 use crate::{
     curriculum::Curriculum,
     types::{Id, ItemId, Result},
@@ -102,7 +102,7 @@ impl SearchSection {
 
 fn in_curriculum(Context { options, address, .. }: &Context, curriculum: &Curriculum, words: &Words) -> Vec<Matches> {
     let names = |depth| curriculum.nodes_at(depth).iter().map(|&node| curriculum.node_name(node));
-    let (finest, class) = (curriculum.finest(), address.with("view", "class"));
+    let (finest, class) = (curriculum.finest(), address.view(PageView::Class));
     let units = words.list("Units", (1..finest).flat_map(names), |name| class.to("within", name));
     if options.class_only {
         return vec![units, words.list("Skills", names(finest), |name| class.to("within", name))];

@@ -2,16 +2,23 @@
 
 use askama::Template;
 
-use super::{chart::Chart, context::Context, figures::counted, marks::describe, mastery_map::MasteryMap, trajectory};
+use super::{
+    chart::Chart,
+    context::Context,
+    figures::counted,
+    marks::describe,
+    mastery_map::MasteryMap,
+    short_list::{Fold, ShortList},
+    trajectory,
+};
 use crate::{
     curriculum::Node,
     model::{Action, LatestAnswer, Practice, StudentPractice, Suggestion, View},
     types::Result,
 };
 
-/// A list shows so many skills, and folds away up to so many more.
+/// A list shows so many skills before it folds.
 const LISTED: usize = 5;
-const MAX_FOLDED: usize = 200;
 /// Under this probability, a level is called uncertain.
 const SETTLED: f32 = 0.6;
 
@@ -20,28 +27,9 @@ const SETTLED: f32 = 0.6;
 pub(super) struct StudentSection {
     summary: String,
     level: Option<String>,
-    lists: [SkillList; 3],
+    lists: [ShortList; 3],
     map: MasteryMap,
     charts: Vec<Chart>,
-}
-
-struct SkillList {
-    id: &'static str,
-    title: &'static str,
-    if_empty: &'static str,
-    /// Each with what there is to say of it.
-    first: Vec<(String, String)>,
-    others: Vec<(String, String)>,
-    /// How many more there are than those.
-    unlisted: usize,
-}
-
-impl SkillList {
-    fn new([id, title, if_empty]: [&'static str; 3], mut skills: impl Iterator<Item = (String, String)>) -> Self {
-        let first = skills.by_ref().take(LISTED).collect();
-        let others = skills.by_ref().take(MAX_FOLDED).collect();
-        Self { id, title, if_empty, first, others, unlisted: skills.count() }
-    }
 }
 
 impl StudentSection {
@@ -58,12 +46,9 @@ impl StudentSection {
                 (review.skill, review.due.map_or("may have slipped".into(), |due| format!("due since {}", due.date())))
             });
             let lists = [
-                SkillList::new(
-                    ["trouble", "Where they need help", "Nowhere, going by their answers."],
-                    trouble(&practice),
-                ),
-                SkillList::new(["next", "What to do next", "Nothing new: every skill is done."], steps),
-                SkillList::new(["due", "Due for review", "Nothing is due."], due),
+                skill_list(["trouble", "Where they need help", "Nowhere, going by their answers."], trouble(&practice)),
+                skill_list(["next", "What to do next", "Nothing new: every skill is done."], steps),
+                skill_list(["due", "Due for review", "Nothing is due."], due),
             ];
             Ok((
                 summary(view, &practice),
@@ -76,11 +61,15 @@ impl StudentSection {
     }
 }
 
+fn skill_list(headings: [&'static str; 3], skills: impl Iterator<Item = (String, String)>) -> ShortList {
+    ShortList::new(headings, LISTED, Fold::More, skills.map(|(skill, words)| (true, skill.into(), words)))
+}
+
 fn summary(view: View, practice: &StudentPractice) -> String {
     let all = view.learner.record(Node::ROOT);
     let last =
         view.learner.last_time(Node::ROOT).map(|time| format!(", the last on {}", time.date())).unwrap_or_default();
-    let mastered = counted(practice.skills.iter().filter(|skill| skill.status.is_done()).count(), "skill");
+    let mastered = counted(practice.mastered(), "skill");
     let unit = if practice.overall.is_none() { " of this unit" } else { "" };
     format!("{} in all{last}; {} right. {mastered}{unit} mastered.", counted(all.responses, "answer"), all.right)
 }

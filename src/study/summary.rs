@@ -126,8 +126,13 @@ fn fits_table<'a>(title: &str, fits: impl Iterator<Item = &'a Fit>) -> TextTable
 }
 
 impl Study {
+    /// What was studied, how, and with what cautions.
+    pub(crate) fn method(&self) -> Vec<String> {
+        [vec![self.headline(), self.settings()], self.cautions()].concat()
+    }
+
     /// What was studied, in a sentence or two.
-    pub(crate) fn headline(&self) -> String {
+    fn headline(&self) -> String {
         let (students, overall) = (self.students.len(), &self.groups[0].fits[0]);
         let (responses, points, slopes) = (overall.responses, overall.points, self.clock.describe());
         let date = self.exam_date.map(|date| format!(", forecast for {}", date.date())).unwrap_or_default();
@@ -139,7 +144,7 @@ impl Study {
     }
 
     /// The study's own notes, and one for each fit that did not converge.
-    pub(crate) fn cautions(&self) -> Vec<String> {
+    fn cautions(&self) -> Vec<String> {
         let unfinished = self.groups.iter().flat_map(|group| {
             let fits = group.fits.iter().filter(|fit| !fit.converged);
             fits.map(move |fit| format!("The fit at {} for {} did not converge.", fit.level, group.title()))
@@ -180,13 +185,13 @@ impl Study {
 
     fn error_table(&self, title: &str, cell: fn(&ExamError) -> String) -> TextTable {
         let row = |group: &Group| {
-            let start = [group.title(), group.errors.first()?.students.to_string()];
-            Some(start.into_iter().chain(group.errors.iter().map(cell)).collect())
+            let start = [group.title(), group.errors[0].students.to_string()];
+            start.into_iter().chain(group.errors.iter().map(cell)).collect()
         };
         TextTable::new(
             title,
             ["group".into(), "students".into()].into_iter().chain(self.models()),
-            self.groups.iter().filter_map(row),
+            self.scored_groups().map(row),
         )
     }
 

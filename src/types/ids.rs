@@ -26,6 +26,25 @@ impl Id for usize {
     }
 }
 
+/// The entry at `id`, once the table has been filled that far with `prior`.
+#[inline(always)]
+pub(crate) fn grown<'a, T: Clone>(table: &'a mut Vec<T>, id: impl Id, prior: &T) -> &'a mut T {
+    grown_with(table, id, || prior.clone())
+}
+
+/// As [`grown`], for a prior that is made only when it is needed.
+#[inline(always)]
+pub(crate) fn grown_with<T>(table: &mut Vec<T>, id: impl Id, prior: impl FnMut() -> T) -> &mut T {
+    #[cold]
+    fn grow<T>(table: &mut Vec<T>, length: usize, prior: impl FnMut() -> T) {
+        table.resize_with(length, prior);
+    }
+    if table.len() <= id.index() {
+        grow(table, id.index() + 1, prior);
+    }
+    &mut table[id.index()]
+}
+
 macro_rules! id {
     ($(#[$doc:meta])* $name:ident) => {
         $(#[$doc])*

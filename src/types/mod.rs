@@ -44,7 +44,7 @@ pub(crate) use self::{
     csv::{Sheet, probability},
     error::{check_limit, refusal},
     fingerprint::{comparable_id, item_hash, mix},
-    ids::{Id, ItemId, NodeId, StudentId, TaskId},
+    ids::{Id, ItemId, NodeId, StudentId, TaskId, grown, grown_with},
     log::ColumnUse,
     names::{Names, Texts, tidy},
     omissions::{Omissions, Omitted},

@@ -73,6 +73,11 @@ impl Courses {
         self.named.read().clone()
     }
 
+    #[cfg(feature = "cli")]
+    pub fn count(&self) -> usize {
+        self.named.read().len()
+    }
+
     pub fn find_open(&self, name: &str) -> Option<Arc<Core>> {
         self.named.read().get(name).cloned()
     }

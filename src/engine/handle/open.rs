@@ -145,6 +145,11 @@ impl Engine {
         self.courses.named().into_iter().map(|(name, core)| (name, Self { core, ..self.clone() })).collect()
     }
 
+    #[cfg(feature = "cli")]
+    pub(crate) fn open_course_count(&self) -> usize {
+        self.courses.count()
+    }
+
     pub(crate) fn course_if_open(&self, name: &str) -> Option<Self> {
         self.courses.find_open(name).map(|core| Self { core, ..self.clone() })
     }

@@ -111,13 +111,11 @@ impl StateReader<'_> {
         accounts.look_up(name).map(|student| accounts.get(student).into())
     }
 
-    /// Whether all these students are in a class.
-    pub fn are_in_class(&self, students: &[impl AsRef<str>], class: &str) -> bool {
+    /// Lends `read` a test of whether a name is that of a student in the class. It runs under the state's lock.
+    pub fn with_class_test<T>(&self, class: &str, read: impl FnOnce(&dyn Fn(&str) -> bool) -> T) -> T {
         let catalog = &self.core.state.read().catalog;
         let members: HashSet<StudentId> =
             catalog.classes.find(class).into_iter().flat_map(|class| catalog.students.of_class(class)).collect();
-        students
-            .iter()
-            .all(|name| catalog.students.look_up(name.as_ref()).is_some_and(|student| members.contains(&student)))
+        read(&|name| catalog.students.look_up(name).is_some_and(|student| members.contains(&student)))
     }
 }

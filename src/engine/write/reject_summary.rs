@@ -12,7 +12,6 @@ use std::{
 use crate::types::{BadRow, kind_of};
 
 /// The rows of one file that have one kind of fault.
-#[derive(Clone)]
 pub(crate) struct RejectGroup {
     /// The first of them. One without text stands for its whole file.
     pub first: BadRow,

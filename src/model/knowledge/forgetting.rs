@@ -13,8 +13,9 @@ use crate::{
         live::Model,
         math::{LOGIT_LIMIT, Normal, Real, TermGroup, rough_log1p},
         student::{Learner, StudentClock, Trace},
-        weights::{Forgetting, Population, Stages, grown, terms},
+        weights::{Forgetting, Population, Stages, terms},
     },
+    types::grown,
 };
 
 const HOUR: i32 = 3600;

@@ -15,9 +15,9 @@ use crate::{
         logit::{NodeSums, NodeTerm},
         math::{ByDepth, Lanes, Normal, ONLY_LANE, Real, TermGroup},
         student::{Learner, StoredStages},
-        weights::{ITEM_EASE, ITEM_GUESS, Population, Shape, Stages, grown},
+        weights::{ITEM_EASE, ITEM_GUESS, Population, Shape, Stages},
     },
-    types::{ItemId, MOST_GUESS},
+    types::{ItemId, MOST_GUESS, grown},
 };
 
 /// An answer tells less of an item's ease than it would were the stage certain.

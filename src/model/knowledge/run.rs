@@ -16,9 +16,9 @@ use crate::{
         live::Updatable,
         math::{Lanes, Normal, Real, SharedWeights, TermGroup},
         student::{LONGEST_RUN, Learner, Run, Runs},
-        weights::{Population, Shape, Stages, Term, grown, terms},
+        weights::{Population, Shape, Stages, Term, terms},
     },
-    types::NodeId,
+    types::{NodeId, grown},
 };
 
 /// A run ends after this many responses to other skills.

@@ -14,10 +14,10 @@ use crate::{
         student::{Learner, Trace},
         weights::{
             Flags, GAINS, Gains, HISTORIES, ItemContext, ItemTerms, LEAST_GAIN, NodeWeights, Population, SkillWeights,
-            Typical, grown,
+            Typical,
         },
     },
-    types::ItemId,
+    types::{ItemId, grown},
 };
 
 /// Keeps an item's easiness open to change, so that an edited item is relearned: a share of its prior variance.

@@ -117,6 +117,7 @@ impl GridBuilder {
     }
 
     pub fn add(&mut self, student: &str, view: &View) {
+        let practice = view.practice(student, &self.filter, self.at);
         let cell = |&skill| {
             let node = view.mastery(skill, self.at);
             GridCell {
@@ -133,12 +134,11 @@ impl GridBuilder {
                 progress: node.progress,
                 right_answers_needed: node.right_answers_needed,
                 reason: node.reason,
-                behind: node.responses > 0 && !node.mastered && view.feedback(skill, self.at).behind,
+                behind: node.responses > 0 && practice.on(skill).is_some_and(|skill| skill.is_behind),
                 responses: node.responses,
                 right: node.right,
             }
         };
-        self.practice.push(view.practice(student, &self.filter, self.at));
         let is_coarse = view.learner.level() < view.curriculum.finest();
         self.grid.students.push(GridRow {
             student: student.into(),
@@ -148,6 +148,7 @@ impl GridBuilder {
             cells: self.skill_set.skills.iter().map(cell).collect(),
             tracked: if is_coarse { view.tracked(&self.skill_set, self.at) } else { Vec::new() },
         });
+        self.practice.push(practice);
     }
 
     pub fn finish(self) -> ClassGrid {

@@ -67,7 +67,20 @@ pub(crate) struct StudentPractice {
     pub student: String,
     /// On all items, untagged ones too. None within a unit.
     pub overall: Option<Practice>,
+    /// In order of node.
     pub skills: Vec<Practice>,
+}
+
+impl StudentPractice {
+    /// None unless they have met the skill.
+    pub fn on(&self, skill: Node) -> Option<&Practice> {
+        self.skills.binary_search_by_key(&skill, |practice| practice.node).ok().map(|place| &self.skills[place])
+    }
+
+    /// How many skills they are done with.
+    pub fn mastered(&self) -> usize {
+        self.skills.iter().filter(|skill| skill.status.is_done()).count()
+    }
 }
 
 /// Tells the skills of a set from other nodes.

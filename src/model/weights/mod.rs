@@ -8,9 +8,7 @@ pub(crate) mod terms;
 
 pub(crate) use self::{
     level_mix::{BANDS, LevelMix, imagined_students},
-    population::{
-        HISTORIES, HISTORY_LENGTH, ItemWeights, NodeWeights, Population, REPEATS, SkillWeights, Tried, grown,
-    },
+    population::{HISTORIES, HISTORY_LENGTH, ItemWeights, NodeWeights, Population, REPEATS, SkillWeights, Tried},
     priors::{Dynamics, Priors},
     stages::SkillKnowledge,
     terms::{

@@ -140,19 +140,6 @@ impl Population {
     }
 }
 
-/// The entry at `id`, once the table has been filled that far with `prior`.
-#[inline(always)]
-pub(crate) fn grown<'a, T: Clone>(table: &'a mut Vec<T>, id: impl Id, prior: &T) -> &'a mut T {
-    #[cold]
-    fn grow<T: Clone>(table: &mut Vec<T>, length: usize, prior: &T) {
-        table.resize(length, prior.clone());
-    }
-    if table.len() <= id.index() {
-        grow(table, id.index() + 1, prior);
-    }
-    &mut table[id.index()]
-}
-
 /// How strict mastery and excusal have become, each with the size of its steps in place of a variance.
 #[derive(Clone, Copy, Debug, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
 pub(crate) struct Bars(pub Pair);

@@ -31,7 +31,7 @@ use crate::{
         directory::make_private,
         journal::{JournalFile, Position},
     },
-    types::{Error, Id, Result, StudentId},
+    types::{Error, Id, Result, StudentId, grown},
 };
 
 /// Raised whenever the model or the layout of a record changes. Estimates of another version are made again from the
@@ -211,11 +211,7 @@ impl Estimates {
     }
 
     fn note_checksum(&self, student: StudentId, record: &[u8]) {
-        let mut checksums = self.checksums.write();
-        if checksums.len() <= student.index() {
-            checksums.resize(student.index() + 1, 0);
-        }
-        checksums[student] = record_checksum(record);
+        *grown(&mut self.checksums.write(), student, &0) = record_checksum(record);
     }
 
     pub fn write_student(&self, student: StudentId, generation: u32, record: &[u8]) -> Result<()> {
