@@ -25,10 +25,11 @@
 //! | Make simulated students | [`simulate`] |
 //!
 //! The default features are `cli`, `http` (the server) and `report` (the HTML page). An embedding backend needs none.
+//! `python` builds the Python package.
 
 #![warn(missing_docs)]
 // The full build shows what is unused. A smaller one keeps what only a front end calls.
-#![cfg_attr(not(all(feature = "cli", feature = "http")), allow(dead_code, unused_imports))]
+#![cfg_attr(not(all(feature = "cli", feature = "http", feature = "python")), allow(dead_code, unused_imports))]
 
 #[cfg(feature = "report")]
 mod api;
@@ -51,6 +52,7 @@ pub mod source;
 mod store;
 pub mod study;
 mod types;
+mod validation;
 
 pub use config::{
     Config, CourseConfig, DaemonSettings, DateOrder, Format, HttpSettings, InputSettings, LogFormat, MasterySettings,

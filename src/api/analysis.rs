@@ -2,13 +2,16 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::request::{Api, Request};
+use super::{
+    request::{Api, Request},
+    text,
+};
 use crate::{
     config::{ModelSettings, Preset},
-    engine::ResponseLog,
+    engine::{Engine, ResponseLog},
     report,
     study::{CsvFile, Fit, Rules, Study, StudyOptions, TextTable, fit_history},
-    types::{Result, Time},
+    types::{Result, Time, on_one_line},
 };
 
 /// Rules to use in place of the model's settings.
@@ -30,7 +33,7 @@ impl RuleChoices {
 }
 
 /// The parts of an [`Analysis`] that take time, and are made only if asked for.
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub(crate) struct Wanted {
     pub json: bool,
     pub files: bool,
@@ -49,6 +52,46 @@ pub(crate) struct Analysis {
 }
 
 impl Analysis {
+    pub fn of_fit(fit: &Fit, wanted: Wanted) -> Self {
+        const STUDENTS_SHOWN: usize = 10;
+        let size = format!("{} students, {} responses", fit.students.len(), fit.responses);
+        let (lines, tables) = ([size].into_iter().chain(fit.notes.clone()).collect(), fit.tables(STUDENTS_SHOWN));
+        Self { lines, tables, ..Self::of(fit, Fit::csv_files, wanted) }
+    }
+
+    pub fn of_study(study: &Study, wanted: Wanted) -> Result<Self> {
+        let mut analysis = Self {
+            lines: [study.conclusions(), study.method()].concat(),
+            tables: study.tables(),
+            trees: study.trees.iter().map(|tree| (tree.title(), tree.caption(), tree.tree.lines().collect())).collect(),
+            ..Self::of(study, Study::csv_files, wanted)
+        };
+        if wanted.files {
+            analysis.files.push(("report.html".into(), report::study_page(study)?));
+        }
+        Ok(analysis)
+    }
+
+    /// For people.
+    pub fn text(&self) -> String {
+        const TREE_LINES: usize = 60;
+        let line = |line: &str| on_one_line(line) + "\n";
+        let heading = |title, caption| format!("\n{}", line(format!("{title}. {caption}").trim_end()));
+        let mut text: String = self.lines.iter().map(|text| line(text)).collect();
+        for table in &self.tables {
+            text += &heading(&table.title, &table.caption);
+            text += &text::table(&table.columns.iter().map(String::as_str).collect::<Vec<_>>(), &table.rows);
+        }
+        for (title, caption, tree) in &self.trees {
+            text += &(heading(title, caption) + "\n");
+            text.extend(tree.iter().take(TREE_LINES).map(|branch| format!("  {}", line(branch))));
+            if let more @ 1.. = tree.len().saturating_sub(TREE_LINES) {
+                text += &format!("  and {more} more lines; tree_nodes.csv has them all\n");
+            }
+        }
+        text
+    }
+
     fn of<T: Serialize>(results: &T, files: fn(&T) -> Vec<CsvFile>, wanted: Wanted) -> Self {
         let json = wanted.json.then(|| serde_json::to_string_pretty(results).expect("results are plain data"));
         let text = |file: CsvFile| (file.name.into(), String::from_utf8(file.bytes).expect("the cells were text"));
@@ -68,17 +111,14 @@ impl Request for RunFit {
     type Reply = Analysis;
 
     fn answer(self, api: Api) -> Result<Self::Reply> {
-        self.over(api.engine.state_reader().response_log()?, &api.engine.settings().model)
+        let fit = self.fit(api.engine.state_reader().response_log()?, &api.engine.settings().model)?;
+        Ok(Analysis::of_fit(&fit, self.wanted))
     }
 }
 
 impl RunFit {
-    pub fn over(self, responses: ResponseLog, settings: &ModelSettings) -> Result<Analysis> {
-        const STUDENTS_SHOWN: usize = 10;
-        let fit = fit_history(responses, self.level.as_deref(), self.rules.over(settings))?;
-        let size = format!("{} students, {} responses", fit.students.len(), fit.responses);
-        let (lines, tables) = ([size].into_iter().chain(fit.notes.clone()).collect(), fit.tables(STUDENTS_SHOWN));
-        Ok(Analysis { lines, tables, ..Analysis::of(&fit, Fit::csv_files, self.wanted) })
+    pub fn fit(&self, responses: ResponseLog, settings: &ModelSettings) -> Result<Fit> {
+        fit_history(responses, self.level.as_deref(), self.rules.over(settings))
     }
 }
 
@@ -93,17 +133,14 @@ impl Request for RunStudy {
     type Reply = Analysis;
 
     fn answer(self, api: Api) -> Result<Self::Reply> {
-        let rules = self.rules.over(&ModelSettings { preset: Preset::Paper, ..api.engine.settings().model });
-        let study = Study::run(api.engine, &StudyOptions { rules, ..*self.options })?;
-        let mut analysis = Analysis {
-            lines: [study.conclusions(), study.method()].concat(),
-            tables: study.tables(),
-            trees: study.trees.iter().map(|tree| (tree.title(), tree.caption(), tree.tree.lines().collect())).collect(),
-            ..Analysis::of(&study, Study::csv_files, self.wanted)
-        };
-        if self.wanted.files {
-            analysis.files.push(("report.html".into(), report::study_page(&study)?));
-        }
-        Ok(analysis)
+        let wanted = self.wanted;
+        Analysis::of_study(&self.study(api.engine)?, wanted)
+    }
+}
+
+impl RunStudy {
+    pub fn study(self, engine: &Engine) -> Result<Study> {
+        let rules = self.rules.over(&ModelSettings { preset: Preset::Paper, ..engine.settings().model });
+        Study::run(engine, &StudyOptions { rules, ..*self.options })
     }
 }

@@ -64,3 +64,7 @@ impl Request for OpenCourse {
         Ok(CourseSummary::of(self.name, Ok(course)))
     }
 }
+
+pub(crate) fn in_course(default: &Engine, course: Option<&str>) -> Result<Engine> {
+    course.map_or_else(|| Ok(default.clone()), |name| default.course(name))
+}

@@ -11,7 +11,7 @@ use super::{
 use crate::{
     engine::Focus,
     model::{Blame, ClassGrid, Forecast, ItemPrediction, Next, NextOptions, Reviews, View},
-    types::{ExamItem, Result, TaggedItem, Time},
+    types::{ExamItem, Result, TaggedItem, Time, progress},
 };
 
 /// The chance of a right answer to each item.
@@ -91,7 +91,10 @@ fn each_item<T, R>(
 ) -> Result<Vec<R>> {
     let (students, Focus { at, .. }) = scope.resolve(api)?;
     let all = |view: View| items.iter().map(|item| ask(&view, item, at)).collect();
-    let each = |student: String| api.engine.state_reader().with_view(&student, at, all).map(|all| reply(student, all));
+    let each = |student: String| {
+        progress::check()?;
+        api.engine.state_reader().with_view(&student, at, all).map(|all| reply(student, all))
+    };
     students.into_iter().map(each).collect()
 }
 

@@ -47,3 +47,7 @@ impl Api<'_> {
         request.answer(self)
     }
 }
+
+pub(crate) fn answer_as_owner<R: Request>(request: R, engine: &Engine, stream: &mut dyn Write) -> Result<R::Reply> {
+    Api { engine, limits: Limits::OWNER, class: None, stream }.ask(request)
+}

@@ -3,7 +3,10 @@
 use serde::{Deserialize, Serialize};
 
 use super::{confinement::Confinement, request::Api};
-use crate::{engine::Focus, types::Result};
+use crate::{
+    engine::{Engine, Focus},
+    types::Result,
+};
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) enum Who {
@@ -14,6 +17,14 @@ pub(crate) enum Who {
 }
 
 impl Who {
+    pub fn students(self, engine: &Engine) -> Result<Vec<String>> {
+        Ok(match self {
+            Self::Everybody => engine.students(),
+            Self::Class(name) => engine.class_named(&name)?.students,
+            Self::Students(students) => students,
+        })
+    }
+
     pub(super) fn confine(&mut self, class: Confinement) -> Result<()> {
         match self {
             Self::Everybody => *self = Self::Class(class.name.into()),
@@ -41,11 +52,6 @@ impl Scope {
     }
 
     pub(super) fn resolve(self, api: &Api) -> Result<(Vec<String>, Focus)> {
-        let students = match self.who {
-            Who::Everybody => api.engine.students(),
-            Who::Class(name) => api.engine.class_named(&name)?.students,
-            Who::Students(students) => students,
-        };
-        Ok((students, self.focus))
+        Ok((self.who.students(api.engine)?, self.focus))
     }
 }

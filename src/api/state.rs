@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     engine::{ChangeFilter, Changes, Cursor, Export, Settings, Status},
-    types::{Result, Time},
+    types::{Result, TextWriter, Time},
 };
 
 #[derive(Serialize, Deserialize)]
@@ -52,19 +52,21 @@ impl Request for GetChanges {
     }
 }
 
-/// The CSV goes to the stream.
+/// The table goes to the stream.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct ExportTable {
     pub table: Export,
     pub student: Option<String>,
     pub at: Option<Time>,
+    pub json: bool,
 }
 
 impl Request for ExportTable {
     type Reply = ();
 
     fn answer(self, api: Api) -> Result<Self::Reply> {
-        api.engine.export_at(self.table, self.student.as_deref(), self.at, api.stream)
+        let out = &mut TextWriter::new(api.stream, self.json);
+        api.engine.state_reader().export(self.table, self.student.as_deref(), self.at, out)
     }
 }
 

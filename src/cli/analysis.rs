@@ -10,14 +10,13 @@ use super::{
     connection::Connection,
     context::{Context, StateArg},
     print,
-    replay::{read_logs, refuse_bad_rows, tell_of_exceptions},
     setup::SetupArgs,
 };
 use crate::{
-    api::{Analysis, RuleChoices},
+    api::{Analysis, RuleChoices, read_logs},
     config::InputSettings,
-    engine::{Engine, ReplayOptions},
-    source,
+    engine::Engine,
+    input::Document,
     types::{Error, Invalid, Log, Result, Time},
 };
 
@@ -38,9 +37,8 @@ pub(super) struct SourceArgs {
 impl SourceArgs {
     /// An empty engine in memory, and the files' responses.
     pub fn read(&self, context: &Context) -> Result<(Engine, Vec<Log>)> {
-        let (options, reader) = self.setup.options(context, InputSettings::default(), &[])?;
-        let logs = read_logs(&reader, &source::expand(&self.files)?)?;
-        refuse_bad_rows(&logs, self.skip_bad_rows)?;
+        let (options, reader) = self.setup.options(context, InputSettings::default())?;
+        let logs = read_logs(&reader, &Document::under(&self.files)?, self.skip_bad_rows)?;
         Ok((Engine::in_memory(&options)?, logs))
     }
 
@@ -53,16 +51,6 @@ impl SourceArgs {
         }
         context.connect(&self.state)
     }
-}
-
-/// Replays logs whose bad rows have been dealt with, saying what did not count.
-pub(super) fn replay(engine: &Engine, logs: Vec<Log>) -> Result<()> {
-    let replay = engine.replay(logs, ReplayOptions { skip_bad_rows: true, ..Default::default() })?;
-    if replay.summary.duplicates > 0 {
-        log::info!("{} responses are duplicates, and count once", replay.summary.duplicates);
-    }
-    tell_of_exceptions(&replay.summary, &replay.rejected);
-    Ok(())
 }
 
 #[derive(clap::Args)]
@@ -86,7 +74,6 @@ impl From<RuleArgs> for RuleChoices {
 
 /// Writes the files into `folder`, and prints the rest.
 pub(super) fn deliver(analysis: &Analysis, folder: Option<&Path>, out: &mut dyn Write) -> Result<()> {
-    const TREE_LINES: usize = 60;
     if let Some(folder) = folder {
         fs::create_dir_all(folder).map_err(Error::io("make", folder))?;
         for (name, contents) in &analysis.files {
@@ -97,24 +84,5 @@ pub(super) fn deliver(analysis: &Analysis, folder: Option<&Path>, out: &mut dyn 
     if let Some(json) = &analysis.json {
         return writeln!(out, "{json}").map_err(print::failed);
     }
-    analysis.lines.iter().try_for_each(|line| print::line(out, line))?;
-    for table in &analysis.tables {
-        print_heading(out, &table.title, &table.caption)?;
-        print::table(out, &table.columns.iter().map(String::as_str).collect::<Vec<_>>(), &table.rows)?;
-    }
-    for (title, caption, tree) in &analysis.trees {
-        print_heading(out, title, caption)?;
-        print::line(out, "")?;
-        let mut lines = tree.iter();
-        lines.by_ref().take(TREE_LINES).try_for_each(|line| print::line(out, format_args!("  {line}")))?;
-        if let more @ 1.. = lines.count() {
-            print::line(out, format_args!("  and {more} more lines; tree_nodes.csv has them all"))?;
-        }
-    }
-    Ok(())
-}
-
-fn print_heading(out: &mut dyn Write, title: &str, caption: &str) -> Result<()> {
-    print::line(out, "")?;
-    print::line(out, format!("{title}. {caption}").trim_end())
+    out.write_all(analysis.text().as_bytes()).map_err(print::failed)
 }

@@ -6,9 +6,9 @@ use std::{
     time::{Duration, Instant},
 };
 
-use super::control::{answer_as_owner, call, has_daemon, in_course, other_release};
+use super::control::{call, has_daemon, other_release};
 use crate::{
-    api::{Envelope, Request},
+    api::{Envelope, Request, answer_as_owner, in_course},
     engine::Engine,
     types::{Error, Result},
 };

@@ -24,7 +24,7 @@ use std::{
 };
 
 use crate::{
-    api::{Api, Envelope, Limits, Request},
+    api::{Envelope, answer_as_owner, in_course},
     engine::Engine,
     types::{Error, Result, Unreadable, spawn},
 };
@@ -32,14 +32,6 @@ use crate::{
 /// Only its owner can enter the socket's own folder, so the socket is private from its first moment.
 const FOLDER: &str = "control";
 const SOCKET: &str = "socket";
-
-pub(super) fn answer_as_owner<R: Request>(request: R, engine: &Engine, stream: &mut dyn Write) -> Result<R::Reply> {
-    Api { engine, limits: Limits::OWNER, class: None, stream }.ask(request)
-}
-
-pub(super) fn in_course(default: &Engine, course: Option<&str>) -> Result<Engine> {
-    course.map_or_else(|| Ok(default.clone()), |name| default.course(name))
-}
 
 pub(super) fn other_release(cause: serde_json::Error) -> Error {
     Unreadable::OtherRelease.error(format!("the daemon is of another release ({cause}); restart it"))

@@ -44,7 +44,7 @@ impl CoursesArgs {
         let courses = match self.edit {
             None => context.connect(&self.state)?.ask(ListCourses)?,
             Some(Edit::Add { name, setup }) => {
-                let (mut options, _) = setup.options(&context.of_course(&name), InputSettings::default(), &[])?;
+                let (mut options, _) = setup.options(&context.of_course(&name), InputSettings::default())?;
                 // A course that is there already keeps its own, unless others are asked for.
                 options.input.take_if(|input| *input == InputSettings::default());
                 let directory = context.require_state(&self.state)?;

@@ -4,6 +4,7 @@ use std::io::Write;
 
 use super::print::{self, figure};
 use crate::{
+    api::text::with_margin,
     evaluation::{CalibrationBin, EvaluationReport, Excused, HeldSwitches, PredictorReport},
     types::Result,
 };
@@ -51,10 +52,7 @@ fn wrong(excused: &Excused) -> String {
 }
 
 fn row(predictor: &PredictorReport, blend: &PredictorReport) -> [String; 6] {
-    let margin = |interval: Option<[f64; 2]>| {
-        interval.map(|[low, high]| format!(" ± {:.4}", (high - low) / 2.0)).unwrap_or_default()
-    };
-    let cell = |value, interval| figure(value, 4) + &margin(interval);
+    let cell = |value, interval| with_margin(figure(value, 4), interval);
     let scores = &predictor.scores;
     let over_blend = scores.log_loss - blend.scores.log_loss;
     [
@@ -63,7 +61,7 @@ fn row(predictor: &PredictorReport, blend: &PredictorReport) -> [String; 6] {
         if predictor == blend {
             String::new()
         } else {
-            format!("{over_blend:+.4}{}", margin(predictor.loss_over_blend_interval))
+            with_margin(format!("{over_blend:+.4}"), predictor.loss_over_blend_interval)
         },
         cell(scores.auc, predictor.auc_interval),
         cell(Some(scores.rmse), predictor.rmse_interval),

@@ -3,14 +3,12 @@
 use std::{io::Write, path::PathBuf};
 
 use super::{
-    analysis::{RuleArgs, SourceArgs, deliver, replay},
+    analysis::{RuleArgs, SourceArgs, deliver},
     context::Context,
-    replay::tell_of_exceptions,
 };
 use crate::{
-    api::{RunFit, Wanted},
-    engine::{Engine, ResponseLog},
-    types::{Log, Result, Summary},
+    api::{Analysis, RunFit, Wanted, responses_of},
+    types::Result,
 };
 
 #[derive(clap::Args)]
@@ -41,23 +39,8 @@ impl FitArgs {
         } else {
             let (engine, logs) = self.source.read(context)?;
             let settings = engine.settings().model;
-            request.over(responses_of(&engine, logs)?, &settings)?
+            Analysis::of_fit(&request.fit(responses_of(&engine, logs)?, &settings)?, wanted)
         };
         deliver(&results, self.out.as_deref(), out)
-    }
-}
-
-/// The fit needs the live model only to tell which responses count, and in a plain file they all do.
-fn responses_of(engine: &Engine, mut logs: Vec<Log>) -> Result<ResponseLog> {
-    match logs.pop_if(|log| log.voids.is_empty() && !log.batch.has_ids() && !log.batch.shows_milliseconds()) {
-        Some(log) if logs.is_empty() => {
-            tell_of_exceptions(&Summary { skipped: log.skipped, ..Summary::default() }, &log.rejected);
-            engine.response_log_of(log.batch)
-        }
-        last => {
-            logs.extend(last);
-            replay(engine, logs)?;
-            engine.state_reader().response_log()
-        }
     }
 }

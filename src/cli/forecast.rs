@@ -8,9 +8,8 @@ use super::{
     print,
 };
 use crate::{
-    api::{Forecasted, GetForecast},
-    model::Forecast,
-    types::{Result, Sheet, Time},
+    api::{GetForecast, forecast_table, warn_of_unknown_items},
+    types::{Result, TextWriter, Time},
 };
 
 #[derive(clap::Args)]
@@ -36,25 +35,10 @@ impl ForecastArgs {
         let exam = context.reader(&self.class.input)?.read_exam(&self.exam)?;
         let request = GetForecast { scope: self.class.scope(context, None, self.at)?, exam };
         let forecasts = context.connect(&self.state)?.ask(request)?;
-        if let Some(unknown @ 1..) = forecasts.first().map(|first| first.forecast.unknown_items) {
-            log::warn!(
-                "{}: {unknown} items are not known and have no known tag, so they are forecast from ability alone",
-                self.exam.display()
-            );
-        }
+        warn_of_unknown_items(&self.exam.to_string_lossy(), &forecasts);
         if context.json {
             return print::json(out, &forecasts);
         }
-        let mut sheet = Sheet::default();
-        sheet.texts(["student", "expected", "low", "high"]).end();
-        for Forecasted { student, forecast: Forecast { expected, low, high, .. } } in &forecasts {
-            sheet.text(student);
-            for points in [expected, low, high] {
-                sheet.value(format_args!("{points:.6}"));
-            }
-            sheet.end();
-            sheet.drain_if_full(out)?;
-        }
-        sheet.drain(out)
+        forecast_table(&forecasts).write_to(&mut TextWriter::csv(out))
     }
 }

@@ -12,6 +12,7 @@ mod courses;
 mod decisions;
 #[cfg(feature = "http")]
 mod demo;
+mod destination;
 mod erase;
 mod evaluation;
 mod fit;
@@ -23,6 +24,7 @@ mod lists;
 mod logger;
 mod memory;
 mod print;
+mod progress;
 mod rebuild;
 mod replay;
 mod report;
@@ -32,19 +34,21 @@ mod setup;
 mod show;
 mod simulate;
 mod study;
+mod validation;
 
 use std::{
     io::{self, BufWriter, ErrorKind, Write},
     path::PathBuf,
     process::ExitCode,
+    sync::Arc,
 };
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use self::context::Context;
+use self::{context::Context, progress::Bars};
 use crate::{
     config::Config,
-    types::{Error, Result, on_one_line},
+    types::{Error, Result, on_one_line, progress::Watch},
 };
 
 /// A live student model for tutoring systems, which tracks each student at the grain size that fits them
@@ -95,7 +99,7 @@ enum Command {
     Advice(advice::AdviceCommand),
     /// Forecast each student's exam score, with a 90% interval, as CSV
     Forecast(forecast::ForecastArgs),
-    /// Write a state's students, switches, mastery and its history, responses, parameters or skills as CSV
+    /// Write a state's students, switches, mastery and its history, responses, items, parameters or skills as CSV or JSON
     Export(show::ExportArgs),
     /// Write an HTML page about a class, a student or the whole state
     Report(report::ReportArgs),
@@ -103,6 +107,10 @@ enum Command {
     Fit(fit::FitArgs),
     /// Run the paper's whole analysis: fits by level and group, exam errors, tests and trees
     Study(study::StudyArgs),
+    /// Score predictions on students whom the model has not learned from, fold by fold
+    CrossValidate(validation::CrossValidateArgs),
+    /// Cross-validate rival models of the skills, each by itself, and say which predicts best
+    Compare(validation::CompareArgs),
     /// Write the log, skills, students and exam of simulated students of known grain
     Simulate(simulate::SimulateArgs),
     #[command(flatten)]
@@ -159,6 +167,8 @@ impl Command {
             Self::Report(args) => args.run(context, out),
             Self::Fit(args) => args.run(context, out),
             Self::Study(args) => args.run(context, out),
+            Self::CrossValidate(args) => args.run(context, out),
+            Self::Compare(args) => args.run(context, out),
             Self::Lists(command) => command.run(context, out),
             Self::Classes(args) => args.run(context, out),
             Self::Courses(args) => args.run(context, out),
@@ -187,7 +197,7 @@ pub fn main() -> ExitCode {
     logger::install();
     let mut out = BufWriter::new(io::stdout());
     let outcome = Context::new(cli.config.as_deref(), cli.json, cli.course.as_deref())
-        .and_then(|context| cli.command.run(&context, &mut out));
+        .and_then(|context| Watch::by(Arc::new(Bars::default())).over(|| cli.command.run(&context, &mut out)));
     let flushed = out.flush().map_err(print::failed);
     match outcome.and(flushed) {
         Ok(()) => ExitCode::SUCCESS,

@@ -32,7 +32,7 @@ pub(super) struct RebuildArgs {
 impl RebuildArgs {
     pub fn run(self, context: &Context, out: &mut dyn Write) -> Result<()> {
         let state = if self.dry_run { context.connect(&self.state) } else { context.connect_to_write(&self.state) }?;
-        let options = Box::new(self.setup.options(context, state.ask(GetSettings)?.input, &[])?.0);
+        let options = Box::new(self.setup.options(context, state.ask(GetSettings)?.input)?.0);
         let difference = state.ask(Reconfigure { options, dry_run: self.dry_run, rebuilds: true })?;
         print::either(out, context.json, &difference, |out, difference| {
             print::line(out, difference)?;

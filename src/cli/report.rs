@@ -47,7 +47,7 @@ pub(super) struct ReportArgs {
     /// Which page of a long list
     #[arg(long, value_name = "NUMBER")]
     page: Option<usize>,
-    /// The page to write [default: standard output]
+    /// The page to write [default: -, standard output]
     #[arg(long, value_name = "FILE.html")]
     out: Option<PathBuf>,
     #[command(flatten)]
@@ -65,7 +65,7 @@ impl ReportArgs {
         let options =
             PageOptions { class, class_name, student, within, view, item, skill, page, ..PageOptions::default() };
         let page = context.connect(&self.state)?.ask(GetPage(options))?;
-        match self.out {
+        match self.out.filter(|path| path != "-") {
             Some(path) => fs::write(&path, page).map_err(Error::io("write", &path)),
             None => out.write_all(page.as_bytes()).map_err(print::failed),
         }

@@ -18,9 +18,10 @@ use super::{
     logger,
     memory::suit_allocator_to,
     resumption::Resumptions,
-    setup::{ParameterArgs, Setup, SetupArgs},
+    setup::{ParameterArgs, SetupArgs},
 };
 use crate::{
+    api::Setup,
     config::{Config, CourseConfig, LogFormat},
     daemon::{CourseSources, Daemon, DaemonOptions, StatusLog, is_to_be_taken, note_as_taken},
     engine::{Engine, LaterErasures},

@@ -51,6 +51,7 @@ impl ShowArgs {
 Examples:
   grainwise export students --state state > students.csv
   grainwise export mastery --at 2025-01-31 --state state
+  grainwise export items --state state --json
   grainwise export responses --student s001 --state state")]
 pub(super) struct ExportArgs {
     /// What to export
@@ -67,7 +68,8 @@ pub(super) struct ExportArgs {
 
 impl ExportArgs {
     pub fn run(self, context: &Context, out: &mut dyn Write) -> Result<()> {
-        context.connect(&self.state)?.stream(ExportTable { table: self.table, student: self.student, at: self.at }, out)
+        let request = ExportTable { table: self.table, student: self.student, at: self.at, json: context.json };
+        context.connect(&self.state)?.stream(request, out)
     }
 }
 

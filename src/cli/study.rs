@@ -3,12 +3,12 @@
 use std::{io::Write, path::PathBuf};
 
 use super::{
-    analysis::{RuleArgs, SourceArgs, deliver, replay},
+    analysis::{RuleArgs, SourceArgs, deliver},
     connection::Connection,
     context::Context,
 };
 use crate::{
-    api::{RunStudy, Wanted},
+    api::{RunStudy, Wanted, replay_for_analysis},
     study::StudyOptions,
     types::{Result, Time},
 };
@@ -64,7 +64,7 @@ impl StudyArgs {
             self.source.connect(context)?
         } else {
             let (engine, logs) = self.source.read(context)?;
-            replay(&engine, logs)?;
+            replay_for_analysis(&engine, logs)?;
             Connection::Local(engine)
         };
         let wanted = Wanted { json: context.json, files: self.out.is_some() };

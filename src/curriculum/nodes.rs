@@ -6,7 +6,7 @@ use super::{
     annotations::{Annotations, ItemPrior},
     prerequisites::Prerequisites,
 };
-use crate::types::{Id, Invalid, ItemId, Names, NodeId, Result, SkillsTable, Tag, TaskName};
+use crate::types::{Id, Invalid, ItemId, NODE_SEPARATOR, Names, NodeId, Result, SkillsTable, Tag, TaskName};
 
 /// The name of the coarsest level, and of its only node.
 pub const OVERALL: &str = "overall";
@@ -198,6 +198,15 @@ impl Curriculum {
 
     pub fn node_name(&self, node: Node) -> &str {
         self.levels[usize::from(node.depth)].names.get(self.nodes[node.id].number_in_level)
+    }
+
+    /// The finest of an item's nodes, as one cell. An untagged item has none.
+    pub fn skill_names(&self, nodes: &[Node]) -> String {
+        let finest =
+            nodes.iter().filter(|node| node.depth > 0 && Some(node.depth) == nodes.last().map(|last| last.depth));
+        let mut names: Vec<&str> = finest.map(|&node| self.node_name(node)).collect();
+        names.sort_unstable();
+        names.join(NODE_SEPARATOR)
     }
 
     pub fn find_node(&self, depth: u8, name: &str) -> Option<Node> {

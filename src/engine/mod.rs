@@ -19,4 +19,7 @@ pub use self::{
     state::{Change, ChangeKind, Changes, Cursor, Difference, Options, Settings},
     write::{Merge, Replay, ReplayOptions, Verdict},
 };
-pub(crate) use self::{read::ResponseLog, write::RejectGroup};
+pub(crate) use self::{
+    read::ResponseLog,
+    write::{Keeping, PredictedRow, Predictions, RejectGroup},
+};

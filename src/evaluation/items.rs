@@ -21,7 +21,7 @@ pub(crate) struct ItemTally {
     pub right: u32,
     strength: f64,
     strength_squared: f64,
-    strength_when_right: f64,
+    pub(super) strength_when_right: f64,
 }
 
 impl ItemTally {
@@ -35,6 +35,16 @@ impl ItemTally {
         self.strength_when_right += strength * f64::from(correct);
     }
 
+    pub(super) fn plus(self, other: &Self) -> Self {
+        Self {
+            responses: self.responses + other.responses,
+            right: self.right + other.right,
+            strength: self.strength + other.strength,
+            strength_squared: self.strength_squared + other.strength_squared,
+            strength_when_right: self.strength_when_right + other.strength_when_right,
+        }
+    }
+
     /// That of the outcome with strength; none if either is constant.
     pub fn correlation(&self) -> Option<f64> {
         let (right, responses) = (f64::from(self.right), f64::from(self.responses));
@@ -46,8 +56,14 @@ impl ItemTally {
         f64::from(self.right) / f64::from(self.responses)
     }
 
+    /// Their mean and standard deviation.
+    pub(super) fn strengths(&self) -> (f64, f64) {
+        let responses = f64::from(self.responses);
+        (self.strength / responses, (self.strength_spread().max(0.0) / responses).sqrt())
+    }
+
     /// The share right, kept off 0 and 1.
-    fn share(&self) -> f64 {
+    pub(super) fn share(&self) -> f64 {
         (f64::from(self.right) + 0.5) / (f64::from(self.responses) + 1.0)
     }
 

@@ -1,6 +1,7 @@
 //! How good the model's predictions are.
 
 mod branches;
+mod item_analysis;
 mod items;
 mod jackknife;
 mod replay;
@@ -10,6 +11,8 @@ mod tally;
 
 pub(crate) use self::{
     branches::Cohesion,
+    item_analysis::ItemAnalysis,
+    jackknife::{Accuracy, GroupTallies, Jackknife},
     replay::Evaluation,
     scorecard::{CurvePoint, Scorecard},
 };

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{
-    jackknife::{group_of, interval},
+    jackknife::{Jackknife, group_of},
     switch_trials::{HeldSwitches, SwitchTrials},
     tally::{FourTallies, Scores, Tally},
 };
@@ -169,34 +169,21 @@ impl Evaluation {
     }
 
     fn jackknife(&self, predictor: Predictor) -> Jackknife {
-        let parts: Vec<Tally> = self.groups.iter().filter_map(|group| group.get(predictor)).collect();
-        let all = Tally::sum(parts.iter());
-        Jackknife { all: all.scores(), without: parts.iter().map(|part| all.without(part).scores()).collect() }
+        Jackknife::of(&self.groups.iter().filter_map(|group| group.get(predictor)).collect::<Vec<_>>())
     }
-}
-
-/// A predictor's scores on all students, and without each group in turn.
-struct Jackknife {
-    all: Scores,
-    without: Vec<Scores>,
 }
 
 impl Jackknife {
     fn report(&self, name: &str, blend: &Self) -> PredictorReport {
-        let of = |score: fn(&Scores) -> Option<f64>, most: f64| {
-            let replicates: Option<Vec<f64>> = self.without.iter().map(score).collect();
-            Some(interval(score(&self.all)?, &replicates?)?.map(|end| end.clamp(0.0, most)))
-        };
-        let over_blend = |(own, blend): (&Scores, &Scores)| own.log_loss - blend.log_loss;
-        let differences: Vec<f64> = self.without.iter().zip(&blend.without).map(over_blend).collect();
+        let accuracy = self.accuracy();
         PredictorReport {
             name: name.into(),
             scores: self.all.clone(),
-            log_loss_interval: of(|scores| Some(scores.log_loss), f64::MAX),
-            loss_over_blend_interval: interval(over_blend((&self.all, &blend.all)), &differences),
-            auc_interval: of(|scores| scores.auc, 1.0),
-            rmse_interval: of(|scores| Some(scores.rmse), 1.0),
-            calibration_error_interval: of(|scores| Some(scores.calibration_error), 1.0),
+            log_loss_interval: accuracy.log_loss_interval,
+            loss_over_blend_interval: self.difference(blend, |scores| Some(scores.log_loss)).1,
+            auc_interval: accuracy.auc_interval,
+            rmse_interval: accuracy.rmse_interval,
+            calibration_error_interval: accuracy.calibration_error_interval,
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use super::{
     branches::BranchTally,
+    item_analysis::ItemAnalysis,
     items::{ItemTally, key_evidence},
     jackknife::{GROUPS, group_of, interval},
     tally::{Loss, Scores, Tally},
@@ -119,6 +120,16 @@ impl Scorecard {
     /// See [`key_evidence`].
     pub fn key_evidence(&self, curriculum: &Curriculum) -> Vec<(ItemId, f64)> {
         key_evidence(&self.items, curriculum)
+    }
+
+    /// By item, for those that have been answered.
+    pub fn item_analyses(&self, curriculum: &Curriculum) -> Vec<Option<ItemAnalysis>> {
+        let all = self.items.iter().fold(ItemTally::default(), ItemTally::plus);
+        let mut analyses = vec![None; curriculum.item_count()];
+        for (item, evidence) in self.key_evidence(curriculum) {
+            analyses[item] = Some(ItemAnalysis::new(&self.items[item], &all, evidence));
+        }
+        analyses
     }
 
     pub fn branch(&self, node: Node) -> BranchTally {

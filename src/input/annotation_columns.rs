@@ -3,9 +3,9 @@
 use super::{
     delimited::Cells,
     header::Header,
-    values::{self, NODE_SEPARATOR, check_text, is_missing},
+    values::{self, check_text, is_missing},
 };
-use crate::types::{Annotation, MAX_NAME_BYTES, tidy, unguard};
+use crate::types::{Annotation, MAX_NAME_BYTES, NODE_SEPARATOR, tidy, unguard};
 
 pub(super) struct AnnotationColumn {
     pub annotation: Annotation,

@@ -54,7 +54,7 @@ pub(super) fn arrange(out: &mut Collector, mut rule: Keys, mut dropped: HashSet<
     if sorts {
         order.sort_by_key(|&index| keys[index]);
     }
-    log.batch = select(&log.batch, &order);
+    log.batch = log.batch.select(&order);
     if log.is_export && keys.iter().any(|key| key & 1 == 1) {
         log.batch.ends_delivery = order.iter().map(|&index| keys[index] & 1 == 1).collect();
     }
@@ -103,20 +103,4 @@ fn later_attempts(batch: &Batch, keys: &[u64], dropped: &HashSet<usize>) -> Vec<
         }
     }
     later
-}
-
-/// The chosen rows, with only the names that they use.
-fn select(batch: &Batch, order: &[usize]) -> Batch {
-    let mut chosen = Batch::default();
-    chosen.keeps_order = batch.keeps_order;
-    chosen.rows.reserve_exact(order.len());
-    let (mut students, mut tasks) = (vec![None; batch.students.len()], vec![None; batch.tasks.len()]);
-    for &index in order {
-        let row = batch.rows[index];
-        let student =
-            *students[row.student].get_or_insert_with(|| chosen.students.push(batch.students.get(row.student)));
-        let task = *tasks[row.task].get_or_insert_with(|| chosen.tasks.push(batch.tasks.get(row.task)));
-        chosen.push(Row::new(student, task, row.when(), row.correct()), batch.id(index), batch.line(index));
-    }
-    chosen
 }

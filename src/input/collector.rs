@@ -8,13 +8,13 @@ use super::{
     delimited::Place,
     reader::Reader,
     times::{Times, Unread},
-    values::{self, NODE_SEPARATOR, check_text},
+    values::{self, check_text},
 };
 use crate::{
     config::DateOrder,
     types::{
-        BadRow, Log, MAX_ID_BYTES, MAX_NAME_BYTES, Names, Result, Row, TaskId, TaskName, When, list_bad_rows, refusal,
-        tidy,
+        BadRow, Log, MAX_ID_BYTES, MAX_NAME_BYTES, NODE_SEPARATOR, Names, Origin, Result, Row, TaskId, TaskName, When,
+        list_bad_rows, refusal, tidy,
     },
 };
 
@@ -74,8 +74,6 @@ pub(super) struct Collector<'a> {
     pub has_free_tags: bool,
     /// The keys of a request that were put to no use.
     pub ignored: Names,
-    /// It has no items, so skills stand in for them.
-    pub items_are_skills: bool,
     /// Some bytes of the file were not valid text.
     pub damaged: bool,
     /// Names are the product's own output, to be taken letter for letter.
@@ -103,7 +101,6 @@ impl<'a> Collector<'a> {
             stem: stem(name),
             has_free_tags: false,
             ignored: Names::default(),
-            items_are_skills: false,
             damaged: false,
             verbatim: false,
             is_file: true,
@@ -145,7 +142,7 @@ impl<'a> Collector<'a> {
             self.attempts.push((self.log.len() as u32, attempt));
         }
         let row = Row::new(student, task, when.unwrap_or(When::Unknown), raw.correct);
-        self.log.batch.push(row, has_id.then_some(raw.id), place.line);
+        self.log.batch.push(row, has_id.then_some(raw.id), Origin { line: place.line, record: self.log.records });
         Ok(())
     }
 
@@ -178,6 +175,10 @@ impl<'a> Collector<'a> {
 
     /// Accounts for a row that gave no response.
     pub fn miss(&mut self, miss: Miss, place: Place) -> Result<()> {
+        self.miss_record(miss, place, self.log.records)
+    }
+
+    fn miss_record(&mut self, miss: Miss, place: Place, record: u64) -> Result<()> {
         let reason = match miss {
             Miss::Skip(reason) => {
                 self.log.skip(reason, 1);
@@ -194,6 +195,7 @@ impl<'a> Collector<'a> {
         let (file, student) = (self.log.name.clone(), self.missed_student.take());
         self.rejected_bytes += size_of::<BadRow>() + file.len() + reason.len() + kept;
         self.log.rejected.push(BadRow { file, line: place.line, reason, row: place.text[..kept].to_owned(), student });
+        self.log.rejected_records.push(record);
         if self.rejected_bytes <= settings.max_rejected_bytes {
             return Ok(());
         }
@@ -227,7 +229,7 @@ impl<'a> Collector<'a> {
                 Err(Unread::Bad(reason)) => reason,
             };
             self.missed_student = Some(self.log.batch.students.get(self.log.batch.rows[index].student).into());
-            self.miss(Miss::Bad(reason), Place { line, text: &row })?;
+            self.miss_record(Miss::Bad(reason), Place { line, text: &row }, self.log.batch.record(index))?;
             dropped.insert(index);
         }
         self.log.rejected.sort_by_key(|row| row.line);

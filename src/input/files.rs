@@ -1,6 +1,7 @@
 //! Finding and opening input files.
 
 use std::{
+    borrow::Cow,
     ffi::OsStr,
     fs::File,
     io::{self, Read},
@@ -52,14 +53,19 @@ pub(crate) fn sort_by_name(files: &mut [PathBuf]) {
     alphanumeric_sort::sort_path_slice(files);
 }
 
-/// A file's name for messages, its content, and its size if that is known (else 0).
-pub(super) fn open(path: &Path) -> Result<(String, Box<dyn Read>, u64)> {
+/// A file's name for messages.
+pub(super) fn name(path: &Path) -> Cow<'_, str> {
+    if path == Path::new("-") { "standard input".into() } else { path.to_string_lossy() }
+}
+
+/// A file's content, and its size if that is known (else 0).
+pub(super) fn open(path: &Path) -> Result<(Box<dyn Read>, u64)> {
     if path == Path::new("-") {
-        return Ok(("standard input".into(), Box::new(io::stdin()), 0));
+        return Ok((Box::new(io::stdin()), 0));
     }
     let file = File::open(path).map_err(|error| unreadable(path, error))?;
     let size = file.metadata().map_or(0, |facts| facts.len());
-    Ok((path.to_string_lossy().into_owned(), Box::new(file), size))
+    Ok((Box::new(file), size))
 }
 
 pub(crate) fn unreadable(path: &Path, error: impl std::fmt::Display) -> Error {

@@ -12,11 +12,10 @@ use super::{
     delimited::{Place, first_line},
     limits::too_long,
     stream::Block,
-    values::NODE_SEPARATOR,
 };
 use crate::{
     config::InputSettings,
-    types::{Result, on_one_line, refusal, shown},
+    types::{NODE_SEPARATOR, Result, on_one_line, refusal, shown},
 };
 
 /// The depth at which `serde_json` stops building values.

@@ -4,7 +4,10 @@ mod annotation_columns;
 mod arrange;
 mod checks;
 mod collector;
+mod columnar;
+mod columnar_rows;
 mod delimited;
+mod document;
 mod fast_path;
 mod files;
 mod formats;
@@ -13,8 +16,6 @@ mod item_columns;
 mod json;
 mod limits;
 mod outcomes;
-mod parquet;
-mod parquet_rows;
 mod reader;
 mod reading;
 mod recognition;
@@ -28,11 +29,14 @@ mod times;
 mod values;
 mod workbook;
 
-pub use self::{files::expand, reader::Reader};
+#[cfg(feature = "python")]
+pub(crate) use self::columnar::Frame;
 pub(crate) use self::{
+    document::Document,
     files::{is_passed_over, sort_by_name, unreadable, walk},
     reading::{Growth, Part, Reading},
     request::BodyReader,
     stream::Input,
     values::number,
 };
+pub use self::{files::expand, reader::Reader};

@@ -12,6 +12,8 @@ pub struct Reader {
     pub(crate) settings: Arc<InputSettings>,
     pub(crate) levels: Arc<[String]>,
     pub(crate) now: Time,
+    /// A skills table's columns are to be run one at a time.
+    pub(crate) expects_rivals: bool,
     pub(super) progress: Option<Arc<dyn Fn(u64) + Send + Sync>>,
     /// Read when it is first needed, and once for any number of files.
     pub(super) answers: Arc<OnceLock<Result<HashMap<String, String>, String>>>,
@@ -25,6 +27,7 @@ impl Reader {
             settings: Arc::new(settings.clone()),
             levels: levels.into(),
             now,
+            expects_rivals: false,
             progress: None,
             answers: Arc::default(),
         }

@@ -1,6 +1,6 @@
 //! One pass through a log file, which can be taken up again when the file grows.
 
-use std::{io::Read, path::Path};
+use std::path::Path;
 
 use encoding_rs::{Encoding, UTF_8};
 
@@ -8,12 +8,12 @@ use super::{
     arrange::{Keys, arrange},
     checks::Findings,
     collector::Collector,
+    columnar_rows::ColumnarRows,
     delimited::first_line,
-    files,
-    parquet_rows::ParquetRows,
+    document::Document,
     reader::Reader,
     recognition::{FileShape, recognise},
-    stream::{self, Input},
+    stream::Input,
     table_rows::TableProgress,
     times::Times,
 };
@@ -117,12 +117,12 @@ impl Reading {
         let (name, mut size) = (input.name, input.size);
         let mut out = Collector::new(reader, name, times);
         let mut rows = TableProgress::default();
-        let unread = if let (Some(file), FileShape::Table(table, layout)) = (&input.parquet, &mut *shape)
-            && table.header_line == 1
+        let unread = if let FileShape::Table(table, layout) = shape
+            && let Some(file) = input.columns_under(table.header_line)?
         {
             let wanted: Vec<bool> =
                 self.columns.iter().map(|(_, role)| role.is_some() || layout.needs_all_columns()).collect();
-            ParquetRows { table, layout, line, out: &mut out }.read(file, &wanted).map(|()| String::new())
+            ColumnarRows { table, layout, line, out: &mut out }.read(file, &wanted).map(|()| String::new())
         } else {
             input.feed(self.encoding, &reader.settings, is_complete, line, |block, line| {
                 out.damaged = block.damaged;
@@ -133,6 +133,7 @@ impl Reading {
                     FileShape::Table(table, layout) => rows.read(table, layout, &block, line, &mut out)?,
                     FileShape::Sequences(sequences) => sequences.read(&block, line, &mut out)?,
                     FileShape::Json(framing, objects) => framing.split(name, &block, line, &mut |place| {
+                        out.log.records += 1;
                         objects.read(place, &mut out).or_else(|miss| out.miss(miss, place))
                     })?,
                 };
@@ -171,18 +172,19 @@ impl Reading {
 impl Reader {
     /// Reads a log in any known format; `-` is standard input. Bad rows are listed in the result, not an error.
     pub fn read_log(&self, path: &Path) -> Result<Log> {
-        let (name, file, size) = files::open(path)?;
-        let advance = |bytes| self.progress.iter().for_each(|advance| advance(bytes));
-        self.log_from(&name, stream::Counted { inner: file, advance }, size)
+        self.log_in(&path.into())
     }
 
     /// As [`Self::read_log`], for a file's content.
     pub fn parse_log(&self, name: &str, bytes: &[u8]) -> Result<Log> {
-        self.log_from(name, bytes, bytes.len() as u64)
+        self.log_from(Input::open(self, name, bytes, bytes.len() as u64)?)
     }
 
-    fn log_from(&self, name: &str, bytes: impl Read, size: u64) -> Result<Log> {
-        let input = Input::open(self, name, bytes, size)?;
+    pub(crate) fn log_in(&self, document: &Document) -> Result<Log> {
+        document.read(self, |input| self.log_from(input))
+    }
+
+    fn log_from(&self, input: Input) -> Result<Log> {
         Ok(Reading::begin(self, &input)?.read(self, input, true)?.log)
     }
 }

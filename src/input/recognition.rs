@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     config::Format,
-    types::{ColumnUse, Result, refusal},
+    types::{ColumnUse, Result},
 };
 
 #[derive(Clone)]
@@ -33,6 +33,7 @@ pub(super) fn recognise(reader: &Reader, input: &Input) -> Result<(FileShape, St
         (FileShape::Sequences(form), description, Vec::new())
     };
     match format {
+        _ if input.is_frame() => {}
         _ if head.trim().is_empty() && head.len() < 4096 => {
             return Ok((FileShape::Empty, "an empty file".into(), Vec::new()));
         }
@@ -46,7 +47,8 @@ pub(super) fn recognise(reader: &Reader, input: &Input) -> Result<(FileShape, St
         Ok((mut table, header, layout)) => {
             layout.adjust(&mut table);
             let container = match input {
-                Input { parquet: Some(_), .. } => "a Parquet file of".into(),
+                _ if input.is_frame() => "a frame of".into(),
+                Input { columnar: Some(_), .. } => "a Parquet file of".into(),
                 Input { is_workbook: true, .. } => "a sheet of".into(),
                 _ => format!("{}-separated", table.separator_name()),
             };
@@ -55,7 +57,7 @@ pub(super) fn recognise(reader: &Reader, input: &Input) -> Result<(FileShape, St
             let description = format!("{container} {}{start}, {}", layout.name(), header.account());
             Ok((FileShape::Table(table, layout), description, header.uses()))
         }
-        Err(_) if format.is_none() && json::is_within(head) => Ok(json()),
-        Err((line, reason)) => Err(refusal(input.name, Some(line), reason)),
+        Err(_) if format.is_none() && !input.is_frame() && json::is_within(head) => Ok(json()),
+        Err(fault) => Err(input.bad_header(fault)),
     }
 }

@@ -1,12 +1,13 @@
 //! A small table, from separated text or JSON, read whole or not at all.
 
-use std::io::Read;
+use std::ops::ControlFlow;
 
 use encoding_rs::UTF_8;
 
 use super::{
     collector::{Collector, Miss},
     delimited::{Cells, Place, Record, Splitter},
+    document::Document,
     header::Header,
     json::{self, Framing, Pairs},
     reader::Reader,
@@ -24,16 +25,24 @@ use crate::{
 const MAX_ROWS: u64 = 5_000_000;
 const SAMPLED_CELLS: usize = 200_000;
 
+pub(super) fn read_document<'a, T>(
+    reader: &'a Reader,
+    document: &Document,
+    interpret: impl Fn(&mut Header<'a>) -> Result<T, String>,
+    take: impl FnMut(&T, Cells) -> Result<(), String>,
+) -> Result<T> {
+    document.read(reader, |input| read(reader, input, interpret, take))
+}
+
 /// Reads a table's rows with `take`, once `interpret` has found its columns. Any bad row refuses the table.
 pub(super) fn read<'a, T>(
     reader: &'a Reader,
-    (name, bytes, size): (&str, impl Read, u64),
+    input: Input,
     interpret: impl Fn(&mut Header<'a>) -> Result<T, String>,
     mut take: impl FnMut(&T, Cells) -> Result<(), String>,
 ) -> Result<T> {
-    let input = Input::open(reader, name, bytes, size)?;
     let mut times = Times::new(&reader.settings)?;
-    let mut out = Collector::new(reader, name, &mut times);
+    let mut out = Collector::new(reader, input.name, &mut times);
     let mut take_text = |meaning: &T, header: &Header, cells: Cells, damaged: bool| {
         let is_lost = |&column: &usize| header.is_used(column) && cells.exact(column).contains('\u{fffd}');
         match (0..if damaged { header.names.len() } else { 0 }).find(is_lost) {
@@ -41,7 +50,7 @@ pub(super) fn read<'a, T>(
             None => take(meaning, cells),
         }
     };
-    let read_rows = if json::begins(&input.head()) { read_objects } else { read_separated };
+    let read_rows = if !input.is_frame() && json::begins(&input.head()) { read_objects } else { read_separated };
     let meaning = read_rows(input, &mut out, reader, &interpret, &mut take_text)?;
     if out.log.rejected.is_empty() { Ok(meaning) } else { Err(Error::BadRows(out.log.rejected)) }
 }
@@ -58,19 +67,33 @@ fn read_separated<'a, T>(
 ) -> Result<T> {
     let settings = &*reader.settings;
     let found = TableShape::find(&input.head(), settings, true, interpret);
-    let (mut table, header, meaning) = found.map_err(|(line, reason)| refusal(input.name, Some(line), reason))?;
+    let (mut table, header, meaning) = found.map_err(|fault| input.bad_header(fault))?;
     // People who type a table leave off its empty last cells.
     table.reach = 1;
     let mut splitter = Splitter::new(table.dialect, settings.max_line_bytes);
     let (name, encoding) = (input.name, input.encoding.unwrap_or(UTF_8));
+    let mut take_record = |record: &Record, line: u64, damaged: bool| {
+        if table.is_filler(record) {
+            return Ok(());
+        }
+        let taken = check_row(&table, record, settings).and_then(|()| take(&meaning, &header, record.cells, damaged));
+        taken.or_else(|reason| out.miss(Miss::Bad(reason), Place { line, text: record.text }))
+    };
+    if let Some(columns) = input.columns_under(table.header_line)? {
+        check_length(name, columns.row_count() as u64)?;
+        let (mut lines, mut outcome) = (columns.first_line().., Ok(()));
+        let read = columns.read(&vec![true; columns.names().len()], |decoded| {
+            let rows = decoded.all_rows()?;
+            outcome =
+                rows.records().zip(&mut lines).try_for_each(|(record, line)| take_record(&record, line, rows.damaged));
+            Ok(if outcome.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) })
+        });
+        return outcome.and(read.map_err(|reason| refusal(name, None, reason))).map(|()| meaning);
+    }
     input.feed(encoding, settings, true, &mut 1, |block, line| {
         let mut used = skip_header(&table, &block, line);
         while let Some(record) = splitter.first(&block.text[used..], block.is_last) {
-            if !table.is_filler(&record) {
-                let taken = check_row(&table, &record, settings)
-                    .and_then(|()| take(&meaning, &header, record.cells, block.damaged));
-                taken.or_else(|reason| out.miss(Miss::Bad(reason), Place { line: *line, text: record.text }))?;
-            }
+            take_record(&record, *line, block.damaged)?;
             (used, *line) = (used + record.length, *line + record.lines);
         }
         check_length(name, *line).map(|()| used)

@@ -10,14 +10,14 @@ use std::{
 use encoding_rs::{Encoding, UTF_8};
 
 use super::{
+    columnar::{Columnar, Parquet},
     limits::{Allowance, WHOLE_HEAD, too_long},
-    parquet::Parquet,
     reader::Reader,
     workbook,
 };
 use crate::{
     config::InputSettings,
-    types::{Error, Result, refusal},
+    types::{Error, Result, progress, refusal},
 };
 
 /// Enough to hold any title rows and header, and small enough to stay in the processor's cache.
@@ -45,8 +45,8 @@ pub(crate) struct Input<'a> {
     pub compressed: bool,
     /// The encoding that a byte-order mark or the settings give.
     pub encoding: Option<&'static Encoding>,
-    /// The file as it is, whose first rows are the text in hand.
-    pub(super) parquet: Option<Parquet>,
+    /// The table as it is stored, whose first rows are the text in hand.
+    pub(super) columnar: Option<Columnar>,
     pub is_workbook: bool,
     block: Vec<u8>,
     rest: Box<dyn Read + 'a>,
@@ -89,13 +89,46 @@ impl<'a> Input<'a> {
 
     /// Opens a workbook or a Parquet file as comma-separated text.
     fn converted(reader: &Reader, name: &'a str, whole: Vec<u8>) -> Result<Self> {
-        let converted = match whole.starts_with(b"PK") {
-            true => workbook::as_csv(&whole, &reader.settings).map(|csv| (csv, None)),
-            false => Parquet::open(whole, &reader.settings).and_then(|file| Ok((file.as_csv(WHOLE_HEAD)?, Some(file)))),
-        };
-        let (csv, parquet) = converted.map_err(|reason| refusal(name, None, reason))?;
-        let text = Self::plain(reader, name, Cursor::new(csv), 0)?;
-        Ok(Self { compressed: true, encoding: Some(UTF_8), is_workbook: parquet.is_none(), parquet, ..text })
+        let refuse = |reason| refusal(name, None, reason);
+        if !whole.starts_with(b"PK") {
+            return Self::of_columns(
+                reader,
+                name,
+                Columnar::Parquet(Parquet::open(whole, &reader.settings).map_err(refuse)?),
+            );
+        }
+        let csv = workbook::as_csv(&whole, &reader.settings).map_err(refuse)?;
+        Ok(Self { is_workbook: true, ..Self::of_csv(reader, name, csv)? })
+    }
+
+    pub(super) fn of_columns(reader: &Reader, name: &'a str, table: Columnar) -> Result<Self> {
+        let head = table.as_csv(WHOLE_HEAD).map_err(|reason| refusal(name, None, reason))?;
+        Ok(Self { columnar: Some(table), ..Self::of_csv(reader, name, head)? })
+    }
+
+    fn of_csv(reader: &Reader, name: &'a str, csv: Vec<u8>) -> Result<Self> {
+        Ok(Self { compressed: true, encoding: Some(UTF_8), ..Self::plain(reader, name, Cursor::new(csv), 0)? })
+    }
+
+    pub(super) fn is_frame(&self) -> bool {
+        self.columnar.as_ref().is_some_and(|table| !table.is_file())
+    }
+
+    /// Refuses it for what a line that should be the header lacks. A frame's header is on no line.
+    pub(super) fn bad_header(&self, (line, reason): (u64, String)) -> Error {
+        refusal(self.name, Some(line).filter(|_| !self.is_frame()), reason)
+    }
+
+    /// The stored columns, if the table's header is their names. A frame's must be.
+    pub(super) fn columns_under(&self, header_line: u64) -> Result<Option<&Columnar>> {
+        if self.is_frame() && header_line != 1 {
+            return Err(refusal(
+                self.name,
+                None,
+                "its columns' names are no header; name each column for what it holds",
+            ));
+        }
+        Ok(self.columnar.as_ref().filter(|_| header_line == 1))
     }
 
     /// Opens bytes that are not compressed.
@@ -105,7 +138,7 @@ impl<'a> Input<'a> {
             size,
             compressed: false,
             encoding: None,
-            parquet: None,
+            columnar: None,
             is_workbook: false,
             block: Vec::new(),
             rest: Box::new(bytes),
@@ -130,7 +163,7 @@ impl<'a> Input<'a> {
         line: &mut u64,
         mut take: impl FnMut(Block, &mut u64) -> Result<usize>,
     ) -> Result<String> {
-        if let Some(file) = self.parquet.take() {
+        if let Some(file) = self.columnar.take() {
             self.rest =
                 Box::new(Cursor::new(file.as_csv(usize::MAX).map_err(|reason| refusal(self.name, None, reason))?));
             self.fill(BLOCK_BYTES)?;
@@ -138,6 +171,7 @@ impl<'a> Input<'a> {
         let mut decoder = encoding.new_decoder();
         let (mut text, mut damaged) = (String::new(), false);
         loop {
+            progress::check()?;
             let ended = self.block.is_empty();
             let is_last = ended && is_complete;
             text.reserve(decoder.max_utf8_buffer_length(self.block.len()).unwrap_or_default());

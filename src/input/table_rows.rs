@@ -8,7 +8,7 @@ use super::{
     stream::Block,
     table_shape::TableShape,
 };
-use crate::types::Result;
+use crate::types::{Origin, Result};
 
 /// What lasts from one block of a table to the next.
 #[derive(Default)]
@@ -39,9 +39,10 @@ impl TableProgress {
         loop {
             if let Some(plain) = plain {
                 let before = out.log.len();
-                out.log.batch.set_next_line(*line);
+                out.log.batch.set_next_origin(Origin { line: *line, record: out.log.records + 1 });
                 used = self.familiar.read(plain, &mut splitter, block.text, used, out);
-                *line += (out.log.len() - before) as u64;
+                let read = (out.log.len() - before) as u64;
+                (*line, out.log.records) = (*line + read, out.log.records + read);
             }
             let Some(record) = splitter.first(&block.text[used..], block.is_last) else { return Ok(used) };
             let place = Place { line: *line, text: record.text };
@@ -78,6 +79,7 @@ pub(super) fn read_record(
     place: Place,
     out: &mut Collector,
 ) -> Result<bool> {
+    out.log.records += u64::from(record.cells.len() > 1 || !record.cells.get(0).is_empty());
     match table
         .check(record, &out.reader.settings)
         .map_err(Miss::Bad)

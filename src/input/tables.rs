@@ -1,6 +1,6 @@
 //! The skills, students and exam tables.
 
-use std::{collections::BTreeMap, io::Read, path::Path};
+use std::{collections::BTreeMap, path::Path};
 
 use hashbrown::{HashMap, HashSet, hash_map::Entry};
 use serde::de::DeserializeOwned;
@@ -8,11 +8,12 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::{
     checks::{is_summary, order_rivals},
-    files,
+    document::Document,
     header::Header,
     item_columns::{ItemColumns, name_in, other_columns},
     reader::Reader,
     sheet,
+    stream::Input,
     values::{self, is_missing},
 };
 use crate::{
@@ -27,17 +28,20 @@ impl Reader {
     /// Reads a skills table: `item`, a column for each level, and optionally `scaffold_of`, `requires`,
     /// `difficulty`, `guess` and `confidence`.
     pub fn read_skills(&self, path: &Path) -> Result<SkillsTable> {
-        let (name, file, size) = files::open(path)?;
-        self.skills_from((&name, file, size))
+        self.skills_in(&path.into())
     }
 
     /// As [`Self::read_skills`], for a file's content.
     pub fn parse_skills(&self, name: &str, bytes: &[u8]) -> Result<SkillsTable> {
-        self.skills_from((name, bytes, bytes.len() as u64))
+        self.skills_from(Input::open(self, name, bytes, bytes.len() as u64)?)
     }
 
-    fn skills_from(&self, file: (&str, impl Read, u64)) -> Result<SkillsTable> {
-        let (name, mut rows, mut numbers) = (file.0, Vec::new(), 0..);
+    pub(crate) fn skills_in(&self, document: &Document) -> Result<SkillsTable> {
+        document.read(self, |input| self.skills_from(input))
+    }
+
+    fn skills_from(&self, file: Input) -> Result<SkillsTable> {
+        let (name, mut rows, mut numbers) = (file.name, Vec::new(), 0..);
         let interpret = |header: &mut Header| {
             let columns = ItemColumns::new(header, &self.levels, true)?;
             match (columns.is_bare(), columns.ignored.first()) {
@@ -69,11 +73,13 @@ impl Reader {
             self.levels.is_empty() || self.levels.iter().any(|wanted| wanted.eq_ignore_ascii_case(level))
         };
         let levels = columns.level_names().len();
-        if let Some(mut rivals) = order_rivals(&mut table, levels).filter(|rivals| rivals.iter().all(runs)) {
+        if let Some(mut rivals) =
+            order_rivals(&mut table, levels).filter(|rivals| !self.expects_rivals && rivals.iter().all(runs))
+        {
             rivals.sort_by_key(|level| self.levels.iter().position(|wanted| wanted.eq_ignore_ascii_case(level)));
             log::warn!(
-                "{}: the levels {} and {} do not nest, and the last is taken as the finer; if they are rival models, run \
-                 each by itself with --levels",
+                "{}: the levels {} and {} do not nest, and the last is taken as the finer; if they are rival models, \
+                 `compare` runs each by itself, as does naming it in --levels",
                 on_one_line(name),
                 shown(&rivals[0]),
                 shown(&rivals[1])
@@ -92,10 +98,13 @@ impl Reader {
 
     /// Reads an exam: a skills table whose levels are optional, with optional `points`.
     pub fn read_exam(&self, path: &Path) -> Result<Vec<ExamItem>> {
-        let (name, file, size) = files::open(path)?;
+        self.exam_in(&path.into())
+    }
+
+    pub(crate) fn exam_in(&self, document: &Document) -> Result<Vec<ExamItem>> {
         let (mut rows, mut numbers, mut worth) = (Vec::new(), 0.., HashMap::new());
         let interpret = |header: &mut Header| ItemColumns::new(header, &self.levels, false);
-        let columns = sheet::read(self, (&name, file, size), interpret, |columns, cells| {
+        let columns = sheet::read_document(self, document, interpret, |columns, cells| {
             let points = optional_number("points", cells.optional(columns.points))?;
             if points.is_some_and(|points| points < 0.0) {
                 return Err("`points` is below 0; give what a right answer is worth".into());
@@ -108,8 +117,9 @@ impl Reader {
                 _ => Ok(()),
             }
         })?;
-        let (table, _) = columns.table(rows, &self.settings).map_err(|reason| refusal(&name, None, reason))?;
-        check_table(&table).map_err(|error| refusal(&name, None, error))?;
+        let (table, _) =
+            columns.table(rows, &self.settings).map_err(|reason| refusal(&document.name(), None, reason))?;
+        check_table(&table).map_err(|error| refusal(&document.name(), None, error))?;
         let (mut items, mut places) = (Vec::<ExamItem>::new(), HashMap::new());
         for row in table.rows {
             let place = *places.entry(row.item.clone()).or_insert_with(|| {
@@ -128,7 +138,7 @@ impl Reader {
             }
         }
         if items.is_empty() {
-            Err(refusal(&name, None, "the exam has no items; add a row for each"))
+            Err(refusal(&document.name(), None, "the exam has no items; add a row for each"))
         } else {
             Ok(items)
         }
@@ -136,7 +146,10 @@ impl Reader {
 
     /// Reads a students table: `student`, optionally `score`, and any attributes.
     pub fn read_students(&self, path: &Path) -> Result<StudentsTable> {
-        let (name, file, size) = files::open(path)?;
+        self.students_in(&path.into())
+    }
+
+    pub(crate) fn students_in(&self, document: &Document) -> Result<StudentsTable> {
         let (mut rows, mut places) = (Vec::<StudentsRow>::new(), HashMap::new());
         let interpret = |header: &mut Header| {
             let (student, score) = (header.required("student")?, header.field("score")?);
@@ -144,7 +157,7 @@ impl Reader {
             Ok((student, score, other_columns(header, student)?))
         };
         let (_, _, attributes) =
-            sheet::read(self, (&name, file, size), interpret, |(student, score, attributes), cells| {
+            sheet::read_document(self, document, interpret, |(student, score, attributes), cells| {
                 let value = |(_, columns): &(String, Vec<usize>)| {
                     Some(cells.get(columns[0])).filter(|cell| !is_missing(cell)).map(|cell| tidy(cell).into_owned())
                 };
@@ -174,9 +187,9 @@ impl Reader {
     /// Reads the classes of a students table, each with its students, from the column `class`. A student who is in
     /// several has several rows, or joins them with `;`.
     pub fn read_classes(&self, path: &Path) -> Result<Vec<Class>> {
-        let ((name, file, size), mut classes) = (files::open(path)?, BTreeMap::<String, Vec<String>>::new());
+        let (document, mut classes) = (&Document::from(path), BTreeMap::<String, Vec<String>>::new());
         let interpret = |header: &mut Header| Ok([header.required("student")?, header.required("class")?]);
-        sheet::read(self, (&name, file, size), interpret, |&[student, class], cells| {
+        sheet::read_document(self, document, interpret, |&[student, class], cells| {
             for class in values::nodes(cells.get(class))
                 .flat_map(|cell| cell.split(';'))
                 .map(str::trim)
@@ -188,7 +201,7 @@ impl Reader {
             Ok(())
         })?;
         if classes.is_empty() {
-            return Err(refusal(&name, None, "no student has a class; fill in the column `class`"));
+            return Err(refusal(&document.name(), None, "no student has a class; fill in the column `class`"));
         }
         Ok(classes.into_iter().map(|(name, students)| Class { name, students }).collect())
     }
@@ -196,9 +209,9 @@ impl Reader {
     /// Each item's right answer, if the settings name a table of them.
     pub(super) fn answer_key(&self) -> Result<Option<&HashMap<String, String>>, String> {
         let read = |path: &Path| {
-            let (mut answers, (name, file, size)) = (HashMap::new(), files::open(path)?);
+            let (mut answers, document) = (HashMap::new(), &Document::from(path));
             let interpret = |header: &mut Header| Ok([header.required("item")?, header.required("correct_answer")?]);
-            sheet::read(self, (&name, file, size), interpret, |&[item, answer], cells| {
+            sheet::read_document(self, document, interpret, |&[item, answer], cells| {
                 answers.insert(name_in("item", cells.get(item), MAX_NAME_BYTES)?, cells.get(answer).to_owned());
                 Ok(())
             })?;
@@ -212,12 +225,15 @@ impl Reader {
     /// Reads any other small table into rows of a type whose fields are named as the `columns`, all of which the
     /// table must have. The [spreadsheet guard](crate::source::spreadsheet) is undone.
     pub fn read_rows<T: DeserializeOwned>(&self, path: &Path, columns: &[&str]) -> Result<Vec<T>> {
-        let (name, file, size) = files::open(path)?;
+        self.rows_in(&path.into(), columns)
+    }
+
+    pub(crate) fn rows_in<T: DeserializeOwned>(&self, document: &Document, columns: &[&str]) -> Result<Vec<T>> {
         let (names, mut rows) = (csv::StringRecord::from(columns), Vec::new());
         let interpret = |header: &mut Header| {
             columns.iter().map(|column| header.required_column(column, "value")).collect::<Result<Vec<_>, _>>()
         };
-        sheet::read(self, (&name, file, size), interpret, |places, cells| {
+        sheet::read_document(self, document, interpret, |places, cells| {
             let cells = places.iter().map(|&place| tidy(unguard(cells.get(place))).into_owned());
             rows.push(typed_row(&names, cells.collect())?);
             Ok(())

@@ -1,9 +1,7 @@
 //! What the text of a cell means. Each error gives the cause and the remedy.
 
-use crate::types::{check_name, shown};
+use crate::types::{NODE_SEPARATOR, check_name, shown};
 
-/// Joins several nodes in one cell.
-pub(super) const NODE_SEPARATOR: &str = "~~";
 pub(super) const UNDECODABLE: &str =
     "is not valid text; save the file as UTF-8, or name its encoding, as in --encoding windows-1252";
 

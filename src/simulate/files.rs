@@ -25,7 +25,7 @@ impl Simulation {
         };
         write("students.csv", &|out| self.write_students(out))?;
         write("skills.csv", &|out| write_table(&self.skills(), out))?;
-        write("exam.csv", &|out| write_table(&self.course.table_of(&self.course.exam), out))?;
+        write("exam.csv", &|out| write_table(&self.exam_table(), out))?;
         write("events.csv", &|out| self.write_events(out))
     }
 

@@ -65,6 +65,11 @@ impl Simulation {
         self.course.exam_items()
     }
 
+    /// The same in the form of a skills table.
+    pub(crate) fn exam_table(&self) -> SkillsTable {
+        self.course.table_of(&self.course.exam)
+    }
+
     /// When the exam is taken: just after the last round of sittings.
     pub fn exam_time(&self) -> Time {
         Time((FIRST_SITTING + self.round * i64::from(self.rounds())) / 1000 * 1000)

@@ -1,7 +1,5 @@
 //! The whole study: a fit for each group at each level, and all that follows from them.
 
-use std::{num::NonZero, thread};
-
 use serde::Serialize;
 
 use super::{
@@ -16,13 +14,11 @@ use super::{
 use crate::{
     engine::Engine,
     model::LevelFit,
-    types::{Invalid, Result, StudentId, Time},
+    types::{Invalid, Result, StudentId, Time, in_parallel, progress},
 };
 
 /// The model that stands beside the paper's in the exam tables.
 const LIVE: &str = "live engine";
-/// Each thread holds a whole fit in memory.
-const MAX_THREADS: usize = 4;
 
 /// The paper's top-down and bottom-up analyses.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -91,7 +87,7 @@ impl Study {
         let best_level =
             |&student: &StudentId| by_predictive_fit(engine, sample.name(student), sample.rows(student).len());
         let mut students = roll.students.iter().map(best_level).collect::<Result<Vec<_>>>()?;
-        let fits = fit_all(&sample, &roll, &members);
+        let fits = fit_all(&sample, &roll, &members)?;
         let group = |(members, fits)| Group::new(members, fits, &students, exam.as_ref());
         let groups: Vec<Group> = members.into_iter().zip(fits).map(group).collect();
         for (student, forecasts) in students.iter_mut().zip(&groups[0].forecasts) {
@@ -157,30 +153,14 @@ fn by_predictive_fit(engine: &Engine, student: &str, responses: usize) -> Result
 }
 
 /// Each group's fits, coarsest first.
-fn fit_all(sample: &Sample, roll: &Roll, groups: &[Members]) -> Vec<Vec<Fit>> {
-    let (jobs, waiting) = crossbeam_channel::unbounded();
-    for group in 0..groups.len() {
-        (0..=sample.curriculum().finest()).for_each(|depth| _ = jobs.send((group, depth)));
-    }
-    drop(jobs);
-    let done = parking_lot::Mutex::new(Vec::new());
-    let work = || {
-        for (group, depth) in &waiting {
-            let students: Vec<StudentId> = groups[group].indices.iter().map(|&index| roll.students[index]).collect();
-            let fit = Fit::of(sample, depth, &students);
-            done.lock().push((group, depth, fit));
-        }
+fn fit_all(sample: &Sample, roll: &Roll, groups: &[Members]) -> Result<Vec<Vec<Fit>>> {
+    let depths = || 0..=sample.curriculum().finest();
+    let jobs: Vec<_> = groups.iter().flat_map(|group| depths().map(move |depth| (group, depth))).collect();
+    let fit = |&(group, depth): &(&Members, u8)| {
+        Fit::of(sample, depth, &group.indices.iter().map(|&index| roll.students[index]).collect::<Vec<_>>())
     };
-    let threads = thread::available_parallelism().map_or(1, NonZero::get).min(MAX_THREADS);
-    thread::scope(|scope| {
-        (1..threads).for_each(|_| _ = scope.spawn(work));
-        work();
-    });
-    let mut done = done.into_inner();
-    done.sort_unstable_by_key(|&(group, depth, _)| (group, depth));
-    let mut fits = vec![Vec::new(); groups.len()];
-    done.into_iter().for_each(|(group, _, fit)| fits[group].push(fit));
-    fits
+    let mut fits = progress::stage("fitting", 0, || in_parallel(&jobs, fit))?.into_iter();
+    Ok(groups.iter().map(|_| fits.by_ref().take(depths().len()).collect()).collect())
 }
 
 impl Group {

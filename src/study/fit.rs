@@ -9,7 +9,7 @@ use super::{
 use crate::{
     curriculum::Node,
     engine::{Engine, ResponseLog},
-    types::{Result, StudentId},
+    types::{Result, StudentId, progress},
 };
 
 /// The name under which the items with no node at a level are fitted together.
@@ -82,10 +82,10 @@ pub struct StudentEffects {
 
 impl Fit {
     /// `students` all have responses, and are at least one.
-    pub(super) fn of(sample: &Sample, depth: u8, students: &[StudentId]) -> Self {
+    pub(super) fn of(sample: &Sample, depth: u8, students: &[StudentId]) -> Result<Self> {
         let (curriculum, cut) = (sample.curriculum(), sample.cut(depth, students));
         let (points, parameters) = (cut.points.all.len(), 2 * cut.nodes.len() + 3);
-        let estimates = mixed::estimate(cut.points);
+        let estimates = mixed::estimate(cut.points)?;
         let name = |node: Node| if node.depth == depth { curriculum.node_name(node) } else { UNTAGGED };
         let skill = |(node, effects)| SkillEffects { skill: name(node).into(), effects, node };
         let mut skills: Vec<_> = cut.nodes.into_iter().zip(estimates.skills).map(skill).collect();
@@ -113,7 +113,7 @@ impl Fit {
             students: students.iter().zip(estimates.students).map(student).collect(),
         };
         fit.notes = sample.clock_note().into_iter().chain(fit.cautions(depth, estimates.exact_errors)).collect();
-        fit
+        Ok(fit)
     }
 
     /// How many skills have a flag.
@@ -159,5 +159,5 @@ pub fn fit(engine: &Engine, level: Option<&str>, rules: Rules) -> Result<Fit> {
 pub(crate) fn fit_history(history: ResponseLog, level: Option<&str>, rules: Rules) -> Result<Fit> {
     let depth = level.map_or(Ok(history.curriculum.finest()), |level| history.curriculum.require_level(level))?;
     let sample = Sample::new(history, rules)?;
-    Ok(Fit::of(&sample, depth, &sample.students()))
+    progress::stage("fitting", 0, || Fit::of(&sample, depth, &sample.students()))
 }

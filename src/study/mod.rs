@@ -41,4 +41,4 @@ pub use self::{
     tidy::CsvFile,
     tree::{Attribute, Examples, Tree, TreeNode},
 };
-pub(crate) use self::{fit::fit_history, summary::TextTable};
+pub(crate) use self::{fit::fit_history, summary::TextTable, tidy::Tidy};

@@ -68,7 +68,6 @@ impl Clock {
 
 impl Fit {
     /// The model in figures, its skills, and its first `students`.
-    #[cfg(feature = "cli")]
     pub(crate) fn tables(&self, students: usize) -> Vec<TextTable> {
         let columns = |first| [first, "points", "right", "intercept", "se", "slope", "se", "flag"];
         let skills = self.skills.iter().map(|skill| effects_row(&skill.skill, &skill.effects));
@@ -94,7 +93,6 @@ impl Fit {
     }
 }
 
-#[cfg(feature = "cli")]
 fn effects_row(name: &str, effects: &Effects) -> Vec<String> {
     let figures =
         [effects.intercept, effects.intercept_se, effects.slope, effects.slope_se].map(|value| format!("{value:.4}"));

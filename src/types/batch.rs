@@ -3,6 +3,7 @@
 use super::{
     ids::{StudentId, TaskId},
     names::{Names, Texts},
+    numbering::Numbering,
     response::{MAX_SKILLS_PER_ITEM, Response, Tag},
     text::shown,
     time::Time,
@@ -18,48 +19,38 @@ pub(crate) struct Batch {
     pub rows: Vec<Row>,
     /// Each row's id, empty for none. Rows past its end have none, so a log without ids pays nothing.
     ids: Texts,
-    line_runs: Vec<LineRun>,
+    lines: Numbering,
+    records: Numbering,
     /// The rows stand in the order in which to apply them, whatever their times.
     pub keeps_order: bool,
     /// In an export that says so, whether each row was its student's last of a request or file.
     pub ends_delivery: Vec<bool>,
 }
 
-/// The rows from `first` on are on the lines from `line` on, or all on that one.
-#[derive(Clone, Copy, Debug)]
-struct LineRun {
-    first: u32,
-    shares_line: bool,
-    line: u64,
-}
-
-impl LineRun {
-    #[inline]
-    fn line_of(&self, index: usize) -> u64 {
-        self.line + if self.shares_line { 0 } else { index as u64 - u64::from(self.first) }
-    }
+/// Where a response stands in its file.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Origin {
+    pub line: u64,
+    /// The number of its row or object, from 1. The header and blank lines have none.
+    pub record: u64,
 }
 
 impl Batch {
     #[inline]
-    pub fn push(&mut self, row: Row, id: Option<&str>, line: u64) {
+    pub fn push(&mut self, row: Row, id: Option<&str>, origin: Origin) {
         if let Some(id) = id {
             (self.ids.len()..self.rows.len()).for_each(|_| self.ids.push(""));
             self.ids.push(id);
         }
-        self.set_next_line(line);
+        self.set_next_origin(origin);
         self.rows.push(row);
     }
 
-    /// Notes the line of the next row. The rows after it are taken to be on the lines after that.
+    /// Notes where the next row stands. The rows after it are taken to be those that follow it there.
     #[inline]
-    pub fn set_next_line(&mut self, line: u64) {
-        let next = self.rows.len();
-        match self.line_runs.last_mut() {
-            Some(run) if run.line_of(next) == line => {}
-            Some(run) if run.line == line && run.first as usize + 1 == next => run.shares_line = true,
-            _ => self.line_runs.push(LineRun { first: next as u32, shares_line: false, line }),
-        }
+    pub fn set_next_origin(&mut self, Origin { line, record }: Origin) {
+        self.lines.set(self.rows.len(), line);
+        self.records.set(self.rows.len(), record);
     }
 
     #[inline]
@@ -72,8 +63,27 @@ impl Batch {
     }
 
     pub fn line(&self, index: usize) -> u64 {
-        let before = &self.line_runs[..self.line_runs.partition_point(|run| run.first as usize <= index)];
-        before.last().map_or(index as u64, |run| run.line_of(index))
+        self.lines.get(index)
+    }
+
+    pub fn record(&self, index: usize) -> u64 {
+        self.records.get(index)
+    }
+
+    /// The chosen rows, with only the names that they use.
+    pub fn select(&self, order: &[usize]) -> Self {
+        let mut chosen =
+            Self { keeps_order: self.keeps_order, rows: Vec::with_capacity(order.len()), ..Self::default() };
+        let (mut students, mut tasks) = (vec![None; self.students.len()], vec![None; self.tasks.len()]);
+        for &index in order {
+            let (row, origin) = (self.rows[index], Origin { line: self.line(index), record: self.record(index) });
+            let student =
+                *students[row.student].get_or_insert_with(|| chosen.students.push(self.students.get(row.student)));
+            let task = *tasks[row.task].get_or_insert_with(|| chosen.tasks.push(self.tasks.get(row.task)));
+            chosen.push(Row::new(student, task, row.when(), row.correct()), self.id(index), origin);
+            chosen.ends_delivery.extend(self.ends_delivery.get(index));
+        }
+        chosen
     }
 
     /// Whether some time is given with a fraction of a second.

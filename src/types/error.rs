@@ -52,6 +52,9 @@ pub enum Error {
     /// The daemon's queue is full. Nothing was changed; try again shortly.
     #[error("the queue of responses is full; try again shortly")]
     Busy,
+    /// The caller stopped a long call. A replay keeps the rows that it had learned.
+    #[error("interrupted")]
+    Interrupted,
     /// The operating system refused something.
     #[error("{action}: {source}")]
     Io {

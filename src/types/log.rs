@@ -30,6 +30,12 @@ pub struct Log {
     pub(crate) is_export: bool,
     /// Its last row came from a line without an end, which may yet grow.
     pub(crate) ends_in_open_row: bool,
+    /// How many rows or objects the file has, whatever became of them.
+    pub(crate) records: u64,
+    /// The numbers of those that were rejected.
+    pub(crate) rejected_records: Vec<u64>,
+    /// It has no items, so skills stand in for them.
+    pub(crate) items_are_skills: bool,
     /// How many rows were rejected, whatever has become of the list.
     pub(crate) bad_rows: u64,
     /// Some of its times named no zone, and no setting gave one.
@@ -52,6 +58,13 @@ impl Log {
     /// The responses in the file's order, or in the format's own where it has one.
     pub fn responses(&self) -> impl ExactSizeIterator<Item = Response> {
         (0..self.len()).map(|index| self.batch.response(index))
+    }
+
+    /// Another batch, as if it had been read from this file with nothing left out.
+    pub(crate) fn with_batch(&self, batch: Batch) -> Self {
+        let (name, columns, voids) = (self.name.clone(), self.columns.clone(), self.voids.clone());
+        let (skipped, rejected, recognised, rejected_records) = Default::default();
+        Self { name, batch, skipped, rejected, recognised, columns, voids, rejected_records, ..*self }
     }
 
     /// The name of the column that holds a field, for a message.

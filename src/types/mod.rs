@@ -6,16 +6,19 @@ mod bad_row;
 mod batch;
 mod clock;
 mod continuation;
-mod csv;
 mod error;
 mod fingerprint;
 mod ids;
 mod log;
 mod names;
+mod numbering;
 mod omissions;
+pub(crate) mod progress;
 mod response;
 pub mod spreadsheet;
 mod submission;
+mod table;
+mod table_text;
 mod tables;
 mod text;
 mod thread;
@@ -38,10 +41,9 @@ pub(crate) use self::{
     activity::Counters,
     annotation::{Annotation, MOST_GUESS},
     bad_row::{kind_of, list_bad_rows},
-    batch::{Batch, Row, TaskName},
+    batch::{Batch, Origin, Row, TaskName},
     clock::{ClockReading, ClockWatch, Excursion},
     continuation::{Claims, Continuation, Ingested, Listing, Overlap, OverlapShape, StudentClaims},
-    csv::{Sheet, probability},
     error::{check_limit, refusal},
     fingerprint::{comparable_id, item_hash, mix},
     ids::{Id, ItemId, NodeId, StudentId, TaskId, grown, grown_with},
@@ -50,8 +52,10 @@ pub(crate) use self::{
     omissions::{Omissions, Omitted},
     response::{check_name, check_time},
     submission::{Omission, Submission},
+    table::{Cell, Chance, Column, Kind, NODE_SEPARATOR, Rounded, Table, TableBuilder, TableWriter},
+    table_text::TextWriter,
     text::{on_one_line, shown},
-    thread::{MEMORY_RELEASE, RELEASE_PERIOD, release_memory, spawn},
+    thread::{MEMORY_RELEASE, RELEASE_PERIOD, in_parallel, release_memory, spawn},
     timeline::{LONGEST_ABSENCE, in_time_order},
     when::{Precision, When},
 };

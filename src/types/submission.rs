@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::{
-    batch::{Batch, Row, TaskName},
+    batch::{Batch, Origin, Row, TaskName},
     error::Result,
     response::{MAX_ID_BYTES, MAX_NAME_BYTES, Response, check_name, check_time},
     time::Time,
@@ -86,10 +86,11 @@ impl Submission {
         let precision = if response.date_only { Precision::Day } else { Precision::Millisecond };
         let when = response.time.map_or(When::Arrival(now), |time| When::Given(time, precision));
         let (student, task) = (self.batch.students.intern(&student), self.batch.tasks.intern(&task));
+        let place = self.batch.rows.len() as u64;
         self.batch.push(
             Row::new(student, task, when, response.correct && !response.hinted),
             id,
-            self.batch.rows.len() as u64,
+            Origin { line: place, record: place },
         );
         Ok(())
     }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::{annotation::Annotation, response::Tag};
+use super::{annotation::Annotation, response::Tag, table::Table};
 
 /// Which nodes each item belongs to. An item with several skills has several rows.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -31,6 +31,14 @@ impl SkillsTable {
     /// Each level's name with its number of nodes, in the table's order.
     pub fn level_sizes(&self) -> Vec<(String, usize)> {
         self.column_sizes().into_iter().filter(|(name, _)| Annotation::named(name).is_none()).collect()
+    }
+
+    pub(crate) fn table(&self) -> Table<'_> {
+        Table::of(&self.rows)
+            .with("item", |row| &row.item)
+            .with_each(&self.levels, |row, column| row.nodes.get(column))
+            .with("scaffold_of", |row| row.scaffold_of.as_ref())
+            .build()
     }
 
     /// A row may stop short.

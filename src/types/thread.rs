@@ -2,17 +2,49 @@
 
 use std::{
     cell::Cell,
-    sync::OnceLock,
-    thread::JoinHandle,
+    num::NonZero,
+    sync::{
+        OnceLock,
+        atomic::{AtomicUsize, Ordering::Relaxed},
+    },
+    thread::{self, JoinHandle},
     time::{Duration, Instant},
 };
 
-use super::error::{Error, Result};
+use super::{
+    error::{Error, Result},
+    progress::Watch,
+};
+
+/// Each job in hand takes memory of its own.
+const MOST_JOBS_AT_ONCE: usize = 4;
 
 /// Starts a named thread.
 pub(crate) fn spawn<T: Send + 'static>(name: &str, work: impl FnOnce() -> T + Send + 'static) -> Result<JoinHandle<T>> {
-    let builder = std::thread::Builder::new().name(name.into());
+    let builder = thread::Builder::new().name(name.into());
     builder.spawn(work).map_err(Error::cannot(format_args!("start the {name} thread")))
+}
+
+/// Does the jobs on all cores, and gives their results in the jobs' order.
+pub(crate) fn in_parallel<J: Sync, T: Send>(jobs: &[J], work: impl Fn(&J) -> Result<T> + Sync) -> Result<Vec<T>> {
+    let (next, done, watch) = (AtomicUsize::new(0), parking_lot::Mutex::new(Vec::new()), Watch::current());
+    let take_jobs = || {
+        while let place = next.fetch_add(1, Relaxed)
+            && let Some(job) = jobs.get(place)
+        {
+            let outcome = watch.clone().over(|| work(job)).inspect_err(|_| next.store(jobs.len(), Relaxed));
+            done.lock().push((place, outcome));
+        }
+    };
+    let threads = thread::available_parallelism().map_or(1, NonZero::get).min(MOST_JOBS_AT_ONCE).min(jobs.len());
+    thread::scope(|scope| {
+        // If no thread can be had, this one does more.
+        (1..threads).for_each(|_| _ = thread::Builder::new().spawn_scoped(scope, take_jobs));
+        take_jobs();
+    });
+    let mut done = done.into_inner();
+    done.sort_unstable_by_key(|&(place, _)| place);
+    done.into_iter().map(|(_, outcome)| outcome).collect()
 }
 
 /// How a thread hands back what it has freed, where the allocator keeps that for each thread. It is seldom set.

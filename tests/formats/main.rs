@@ -9,6 +9,7 @@ mod exports;
 mod generated;
 mod levels;
 mod limits;
+mod outputs;
 mod requests;
 mod savings;
 mod shapes;

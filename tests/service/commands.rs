@@ -27,7 +27,7 @@ fn replay_reports_in_json_and_writes_a_prediction_for_each_applied_response() {
     let rows: Vec<Vec<&str>> = predictions.lines().map(|line| line.split(',').collect()).collect();
     assert_eq!(
         rows[0].join(","),
-        "student,item,time,correct,p_correct,level,mastery,mastered,p_at_overall,p_at_strand,p_at_skill,known,excused"
+        "student,item,time,correct,p_correct,level,mastery,mastered,p_at_overall,p_at_strand,p_at_skill,known,excused,id,skills,row,file"
     );
     assert_eq!((rows.len(), &rows[1][..4], rows[1][4].len()), (4, &["s1", "q1", "2023-11-14T22:13:20Z", "1"][..], 8));
     let loss = |row: &Vec<&str>| -(row[4].parse::<f64>().unwrap() - f64::from(u8::from(row[3] == "0"))).abs().ln();

@@ -1,8 +1,10 @@
-//! `fit` and `study`, through the command line and the library.
+//! `fit`, `study`, `cross-validate`, `compare` and the table of items, through the command line and the library.
 
 mod analysis;
 mod fit;
+mod items;
 mod references;
 mod results;
 #[path = "../support/mod.rs"]
 mod support;
+mod validation;

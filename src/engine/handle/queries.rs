@@ -13,7 +13,7 @@ use crate::{
         Advice, Blame, ClassGrid, Exam, Forecast, GridBuilder, ItemPrediction, Next, NextOptions, NodeMastery,
         Parameters, Profile, Reviews, SkillFeedback, SkillSet, View,
     },
-    types::{ExamItem, Result, Tag, Time},
+    types::{ExamItem, Result, Tag, TextWriter, Time},
 };
 
 impl Engine {
@@ -199,6 +199,6 @@ impl Engine {
 
     /// As [`Self::export`], with the students or their mastery as of a moment.
     pub fn export_at(&self, table: Export, student: Option<&str>, at: Option<Time>, out: &mut dyn Write) -> Result<()> {
-        self.state_reader().export(table, student, at, out)
+        self.state_reader().export(table, student, at, &mut TextWriter::csv(out))
     }
 }

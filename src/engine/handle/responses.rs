@@ -9,10 +9,10 @@ use crate::{
     engine::{
         read::ResponseLog,
         rewrite::{adopt_levels, revised_levels, with_too_many_levels},
-        write::{Replay, ReplayOptions, Verdict, Writer},
+        write::{Keeping, Predictions, Replay, ReplayOptions, Verdict, Writer},
     },
     input::BodyReader,
-    types::{BadRow, Batch, Detail, Error, Invalid, Log, Response, Result, Submission, tidy},
+    types::{BadRow, Batch, Detail, Error, Invalid, Log, Response, Result, Submission, TextWriter, progress, tidy},
 };
 
 impl Engine {
@@ -46,12 +46,29 @@ impl Engine {
         if !rejected.is_empty() && !options.skip_bad_rows {
             return Err(Error::BadRows(rejected));
         }
-        let tasks = || logs.iter().flat_map(|log| log.batch.tasks.iter());
-        if revised_levels(&self.core.state.read().catalog, tasks())?.is_some() {
-            self.rehearse(&logs)?;
-            adopt_levels(&self.core, tasks())?;
+        let mut csv = options.predictions.map(|out| TextWriter::csv(out));
+        let keeping = csv.as_mut().map_or(Keeping::None, |csv| Keeping::Written(csv));
+        Ok(Replay { rejected, ..self.replay_keeping(&logs, options.progress, keeping)?.0 })
+    }
+
+    /// As [`Self::replay`], where the caller has seen to the bad rows.
+    pub(crate) fn replay_keeping(
+        &self,
+        logs: &[Log],
+        progress: Option<&dyn Fn(u64)>,
+        keeping: Keeping,
+    ) -> Result<(Replay, Predictions)> {
+        if revised_levels(&self.core.state.read().catalog, tasks_of(logs))?.is_some() {
+            self.rehearse(logs)?;
+            self.adopt_levels_of(logs)?;
         }
-        Ok(Replay { rejected, ..self.core.replay(logs, &self.levels(), options)? })
+        let rows = logs.iter().map(|log| log.len() as u64).sum();
+        progress::stage("learning", rows, || self.core.replay(logs, &self.levels(), progress, keeping))
+    }
+
+    /// Takes on the levels that replaying these logs would.
+    pub(crate) fn adopt_levels_of(&self, logs: &[Log]) -> Result<()> {
+        adopt_levels(&self.core, tasks_of(logs))
     }
 
     /// Refuses as [`Self::replay`] would for rows that may or may not be new, and changes nothing.
@@ -94,4 +111,8 @@ impl Engine {
     pub(crate) fn body_reader(&self) -> Arc<BodyReader> {
         Arc::clone(&self.core.bodies.read())
     }
+}
+
+fn tasks_of(logs: &[Log]) -> impl Iterator<Item = &str> + Clone {
+    logs.iter().flat_map(|log| log.batch.tasks.iter())
 }

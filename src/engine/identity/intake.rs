@@ -11,7 +11,9 @@ use super::{
 };
 use crate::{
     store::{Answer, Provenance},
-    types::{Batch, Id, Listing, Log, StudentId, Submission, TaskId, TaskName, When, comparable_id, item_hash},
+    types::{
+        Batch, Id, Listing, Log, Outcome, StudentId, Submission, TaskId, TaskName, When, comparable_id, item_hash,
+    },
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,6 +34,16 @@ pub(crate) enum Admission {
 impl Admission {
     pub fn is_conflict(self) -> bool {
         matches!(self, Self::IdTaken | Self::Regraded)
+    }
+
+    pub fn outcome(self) -> Outcome {
+        match self {
+            Self::New => Outcome::Applied,
+            Self::Duplicate => Outcome::Duplicate,
+            Self::IdTaken | Self::Regraded => Outcome::Conflict,
+            Self::TooManyLevels => Outcome::Rejected,
+            Self::Erased | Self::Voided | Self::BesideConflict => Outcome::Skipped,
+        }
     }
 
     pub fn skip_reason(self) -> Option<&'static str> {

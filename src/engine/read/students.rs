@@ -12,7 +12,7 @@ use crate::{
         write::{Core, Writer},
     },
     model::{Learner, Parameters, SkillSet, View, Within},
-    types::{Error, Id, Result, StudentId, Time},
+    types::{Error, Id, Result, StudentId, Time, progress},
 };
 
 /// Which part of the curriculum a question is about, and which moment. The default is all of it, as of the student's
@@ -89,6 +89,7 @@ impl StateReader<'_> {
                 self.read(|state| Ok((begin(&state.catalog.curriculum)?, Arc::downgrade(&state.estimates))))?;
             let is_same = |state: &State| Arc::as_ptr(&state.estimates) == estimates.as_ptr();
             for name in students.iter().map(AsRef::as_ref) {
+                progress::check()?;
                 let is_added = self.read(|state| {
                     state.with_view(name, at, |view| Ok(is_same(state).then(|| add(&mut sum, name, view)).is_some()))
                 })?;

@@ -10,14 +10,18 @@ use crate::{
     },
     store::{Answer, Commit, Entry, Position, Validity},
     types::{
-        BadRow, Batch, Claims, Continuation, Id, Ingested, Listing, Log, Result, StudentId, Summary, TaskName,
-        item_hash, mix,
+        BadRow, Batch, Claims, Continuation, Id, Ingested, Listing, Log, Outcome, Result, StudentId, Summary, TaskName,
+        item_hash, mix, progress,
     },
 };
 
 /// Follows an ingest as it goes.
 pub(crate) trait Follower {
-    fn applied(&mut self, _catalog: &Catalog, _applied: &Applied) {}
+    /// `index` is that of the response's row.
+    fn applied(&mut self, _index: usize, _catalog: &Catalog, _applied: &Applied) {}
+
+    /// Called at the end, for each other row.
+    fn left_out(&mut self, _index: usize, _status: Outcome) {}
 
     fn wants_mastery(&self) -> bool {
         false
@@ -111,9 +115,11 @@ impl Core {
                 position.as_deref().filter(|_| is_passed()).map(|position| Entry::SourcePosition { key, position }),
             );
             let commit = Commit { entries, wants_mastery: follower.wants_mastery() };
+            let mut new_rows =
+                (start..end).map(|step| intake.index(step)).filter(|&index| intake.admissions[index] == Admission::New);
             let observer = |catalog: &Catalog, applied: &Applied| {
                 untagged += u64::from(catalog.tasks[applied.task].nodes.len() == 1);
-                follower.applied(catalog, applied);
+                follower.applied(new_rows.next().expect("each response is a new row"), catalog, applied);
             };
             if rows <= SLICE && !syncs_later {
                 writer.commit(commit, observer)?;
@@ -129,6 +135,17 @@ impl Core {
             journal_end = writer.journal().end();
             drop(writer);
             follower.passed(end - start);
+            progress::advance((end - start) as u64);
+            if end < rows
+                && let Err(interruption) = progress::check()
+            {
+                return Writer::wait(self)?.sync().and(Err(interruption));
+            }
+        }
+        for (index, admission) in
+            intake.admissions.iter().enumerate().filter(|(_, admission)| **admission != Admission::New)
+        {
+            follower.left_out(index, admission.outcome());
         }
         let (summary, listing) = (Summary { voided, untagged, ..summarise(log, &intake) }, intake.listing);
         claims.into_iter().for_each(|claims| claims.listing = listing);

@@ -11,6 +11,7 @@ mod intake_status;
 mod live;
 mod memory;
 mod merge;
+mod predictions;
 mod reject_summary;
 mod rejects;
 mod replay;
@@ -19,7 +20,13 @@ mod verdict;
 mod writer;
 
 pub(crate) use self::{
-    core::Core, intake_status::IntakeStatus, memory::MemoryShare, reject_summary::RejectGroup, writer::Writer,
+    core::Core,
+    intake_status::IntakeStatus,
+    memory::MemoryShare,
+    predictions::{PredictedRow, Predictions},
+    reject_summary::RejectGroup,
+    replay::Keeping,
+    writer::Writer,
 };
 pub use self::{
     merge::Merge,

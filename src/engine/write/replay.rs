@@ -6,7 +6,7 @@ use crossbeam_channel::{Sender, bounded};
 use hashbrown::HashMap;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::{core::Core, files::Follower};
+use super::{core::Core, files::Follower, predictions::Predictions};
 use crate::{
     engine::{
         identity::{Intake, Unjournaled},
@@ -15,7 +15,7 @@ use crate::{
     evaluation::{Evaluation, EvaluationReport},
     model::Prediction,
     types::{
-        BadRow, Continuation, Ingested, ItemId, Log, Result, Sheet, StudentId, Summary, TaskName, probability, spawn,
+        BadRow, Continuation, Ingested, ItemId, Log, Outcome, Result, StudentId, Summary, TableWriter, progress, spawn,
     },
 };
 
@@ -74,10 +74,16 @@ impl Core {
         Continuation { known_rows, ..Continuation::whole(key) }
     }
 
-    pub fn replay(&self, logs: Vec<Log>, levels: &[String], options: ReplayOptions) -> Result<Replay> {
+    pub fn replay(
+        &self,
+        logs: &[Log],
+        levels: &[String],
+        progress: Option<&dyn Fn(u64)>,
+        keeping: Keeping,
+    ) -> Result<(Replay, Predictions)> {
         let _one_file_at_a_time = self.lock_ingesting()?;
         if logs.len() > 1 {
-            self.judge_in_turn(&logs)?;
+            self.judge_in_turn(logs)?;
         }
         let (to_score, queue) = bounded::<Vec<Scored>>(16);
         let scoring = spawn("evaluation", move || {
@@ -87,30 +93,41 @@ impl Core {
             }
             evaluation
         })?;
-        let mut scorer = Scorer { to_score, unscored: Vec::new(), sheet: Sheet::default(), options, written: Ok(()) };
-        scorer.sheet.texts(["student", "item", "time", "correct", "p_correct", "level", "mastery", "mastered"]);
-        scorer.sheet.texts(levels.iter().map(|level| format!("p_at_{level}"))).texts(["known", "excused"]).end();
+        let mut predictions = Predictions::new(levels);
+        if let Keeping::All = keeping {
+            predictions.rows.reserve_exact(logs.iter().map(Log::len).sum());
+        }
+        let mut scorer =
+            Scorer { to_score, unscored: Vec::new(), logs, log: 0, predictions, keeping, progress, written: Ok(()) };
         let switches = || self.state.read().metadata.feed.switches;
         let (mut summary, switches_before) = (Summary::default(), switches());
-        for log in logs {
-            let mut from = self.beginning(&log);
-            let log = self.following_merges(&log);
+        for (number, log) in logs.iter().enumerate() {
+            progress::check()?;
+            let mut from = self.beginning(log);
+            let log = self.following_merges(log);
             let judged = self.judge((&log, Intake::of_replayed(&log)), &mut from, None)?;
+            scorer.log = number;
             if let Ingested::Done { summary: part, .. } = self.store(judged, from, &mut scorer)? {
                 summary.add(part);
             }
         }
-        scorer.passed(0);
-        scorer.hand_over();
-        let written = scorer.written.clone();
-        drop(scorer);
+        let predictions = scorer.finish();
         let evaluation = scoring
             .join()
             .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
             .finish(levels.iter().map(String::as_str));
-        written?;
-        Ok(Replay { summary, rejected: Vec::new(), switches: switches().saturating_sub(switches_before), evaluation })
+        let switches = switches().saturating_sub(switches_before);
+        Ok((Replay { summary, rejected: Vec::new(), switches, evaluation }, predictions?))
     }
+}
+
+/// What becomes of a replay's predictions.
+pub(crate) enum Keeping<'a> {
+    None,
+    /// Those of the applied responses are written as they are made.
+    Written(&'a mut dyn TableWriter),
+    /// They are returned, with the responses that were not applied.
+    All,
 }
 
 /// The student, the item, the prediction and the outcome.
@@ -119,51 +136,66 @@ type Scored = (StudentId, ItemId, Prediction, bool);
 /// Predictions are scored on another thread, in lots small enough to stay in the processor's cache.
 const LOT: usize = 2048;
 
-struct Scorer<'a> {
+struct Scorer<'a, 'b> {
     to_score: Sender<Vec<Scored>>,
     unscored: Vec<Scored>,
-    sheet: Sheet,
-    options: ReplayOptions<'a>,
+    logs: &'a [Log],
+    /// The number of the one in hand.
+    log: usize,
+    predictions: Predictions,
+    keeping: Keeping<'b>,
+    progress: Option<&'a dyn Fn(u64)>,
     /// The first failure to write the predictions. The replay goes on without them, and ends in this error.
     written: Result<()>,
 }
 
-impl Scorer<'_> {
+impl Scorer<'_, '_> {
     fn hand_over(&mut self) {
         // It fails only if the scorer has panicked, which joining it reports.
         let _ = self.to_score.send(std::mem::replace(&mut self.unscored, Vec::with_capacity(LOT)));
     }
+
+    fn finish(mut self) -> Result<Predictions> {
+        self.passed(0);
+        self.hand_over();
+        if let Keeping::Written(out) = self.keeping {
+            out.finish()?;
+        }
+        self.written.map(|()| self.predictions)
+    }
 }
 
-impl Follower for Scorer<'_> {
+impl Follower for Scorer<'_, '_> {
     #[inline]
-    fn applied(&mut self, catalog: &Catalog, applied: &Applied) {
+    fn applied(&mut self, index: usize, catalog: &Catalog, applied: &Applied) {
         let &Applied { student, task, prediction, correct, .. } = applied;
         self.unscored.push((student, catalog.tasks[task].item, *prediction, correct));
         if self.unscored.len() == LOT {
             self.hand_over();
         }
-        if self.options.predictions.is_some() {
-            let (sheet, curriculum) = (&mut self.sheet, &catalog.curriculum);
-            sheet.texts([catalog.students.get(student), TaskName::item_of(catalog.task_keys.get(task))]);
-            sheet.optional(applied.time).flag(correct).raw(probability(prediction.p_correct));
-            sheet
-                .text(curriculum.level_name(prediction.level))
-                .raw(probability(prediction.mastery))
-                .flag(prediction.mastered);
-            prediction.p_at[..curriculum.level_count()].iter().for_each(|&p| _ = sheet.raw(probability(p)));
-            sheet.raw(probability(prediction.known)).flag(prediction.excused).end();
+        if self.wants_mastery() {
+            self.predictions.add_applied((self.log, &self.logs[self.log], index), catalog, applied);
+        }
+    }
+
+    fn left_out(&mut self, index: usize, status: Outcome) {
+        if let Keeping::All = self.keeping {
+            self.predictions.add((self.log, &self.logs[self.log], index), status, None);
         }
     }
 
     fn wants_mastery(&self) -> bool {
-        self.options.predictions.is_some()
+        !matches!(self.keeping, Keeping::None)
     }
 
     fn passed(&mut self, rows: usize) {
-        self.options.progress.iter().for_each(|progress| progress(rows as u64));
-        if let Some(Err(error)) = self.options.predictions.as_mut().map(|out| self.sheet.drain(out)) {
-            (self.options.predictions, self.written) = (None, Err(error));
+        self.progress.iter().for_each(|progress| progress(rows as u64));
+        if let Keeping::Written(out) = &mut self.keeping {
+            self.written = out.write(&self.predictions.table(self.logs).build());
+            self.predictions.rows.clear();
+        }
+        if self.written.is_err() {
+            self.keeping = Keeping::None;
         }
     }
 }

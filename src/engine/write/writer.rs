@@ -12,7 +12,7 @@ use crate::{
         state::{Applied, Catalog, State, recover},
     },
     store::{Answer, Commit, Entry, Frame, Journal, StateDirectory, remove_directories},
-    types::{Error, Result, StudentId},
+    types::{Error, Result, StudentId, progress::Watch},
 };
 
 /// A daemon checks the rest in the background.
@@ -173,7 +173,9 @@ impl<'a> Writer<'a> {
         let core = self.core;
         log::warn!("the stored estimates cannot be used ({cause}); rebuilding them from the journal");
         self.state().checkpointer.stop();
-        let rebuilt = recover::from_journal(core.directory.as_ref(), self.journal(), &core.store);
+        // An interruption would leave the engine with no estimates.
+        let rebuilt =
+            Watch::default().over(|| recover::from_journal(core.directory.as_ref(), self.journal(), &core.store));
         let damaged = self.swap(rebuilt.map_err(|error| core.halt(&error))?).estimates.path();
         // Any other directory may be a running rewrite's.
         remove_directories(damaged)

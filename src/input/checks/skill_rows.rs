@@ -26,7 +26,7 @@ pub(crate) fn unite_skills(
     if !batch.tasks.iter().any(|key| key.contains('\0')) {
         return Ok(Vec::new());
     }
-    let (mut items, is_itemless) = (Names::default(), out.items_are_skills);
+    let (mut items, is_itemless) = (Names::default(), out.log.items_are_skills);
     let item_of: Vec<ItemId> =
         batch.tasks.iter().map(|key| items.intern(if is_itemless { "any" } else { TaskName::item_of(key) })).collect();
     let mut taggings = vec![0_u32; items.len()];

@@ -140,7 +140,7 @@ impl Native {
     }
 
     fn add(&self, cells: Cells, attempt: Option<u64>, place: Place, out: &mut Collector) -> Result<(), Miss> {
-        (out.has_free_tags, out.items_are_skills) = (!self.is_export(), self.spare_item == Some(self.item));
+        (out.has_free_tags, out.log.items_are_skills) = (!self.is_export(), self.spare_item == Some(self.item));
         let name = |column: usize| {
             let cell = if self.is_verbatim { cells.exact(column) } else { cells.get(column) };
             if self.is_export() { unguard(cell) } else { cell }

@@ -94,6 +94,7 @@ impl Sequences {
             }
             let place = Place { line: *line, text: rest[..length].trim_end() };
             self.students += 1;
+            out.log.records += 1;
             self.student(&lines, place, out).or_else(|miss| out.miss(miss, place))?;
             (rest, *line) = (&rest[length..], *line + line_count);
         }

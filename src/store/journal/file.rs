@@ -15,7 +15,7 @@ use bytemuck::Zeroable;
 use parking_lot::{Mutex, RwLock};
 
 use super::frames::{FRAME_HEADER, FileHeader, FrameHeader, Position};
-use crate::types::{Error, Result, Unreadable};
+use crate::types::{Error, Result, Unreadable, progress};
 
 pub(crate) const REMEDY: &str = "restore a backup, or save what is left with `grainwise repair`";
 
@@ -106,6 +106,7 @@ impl JournalFile {
             if !frames.read().map_err(Error::io("read", &self.path))? {
                 return Err(self.damaged_at(frames.position.offset));
             }
+            progress::check()?;
             visit(&frames.payload, frames.position)?;
         }
         Ok(())

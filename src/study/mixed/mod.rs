@@ -16,6 +16,7 @@ use self::{
     objective::{Objective, unpack},
     student::{Matrix, Vector},
 };
+use crate::types::Result;
 
 /// The covariance is singular if students vary by less than this many logits in some direction, on standardised times.
 const SINGULAR_SD: f64 = 1e-3;
@@ -88,10 +89,10 @@ pub(crate) struct MixedEstimates {
 }
 
 /// Fits the model to at least one point.
-pub(crate) fn estimate(points: Points) -> MixedEstimates {
+pub(crate) fn estimate(points: Points) -> Result<MixedEstimates> {
     let design = Design::new(points);
     let mut objective = Objective::new(&design);
-    let (parameters, ending) = newton::minimise(&mut objective);
+    let (parameters, ending) = newton::minimise(&mut objective)?;
     let (skills, factor) = unpack(&parameters);
     let effects = |value: Vector, covariance: Matrix, (points, right), flag| {
         let (value, covariance) = (design.to_given * value, design.to_given * covariance * design.to_given.transpose());
@@ -110,7 +111,7 @@ pub(crate) fn estimate(points: Points) -> MixedEstimates {
     let given = design.to_given * factor;
     let (sd_intercept, sd_slope) = (given.row(0).norm(), given.row(1).norm());
     let correlation = given.row(0).dot(&given.row(1)) / (sd_intercept * sd_slope).max(f64::MIN_POSITIVE);
-    MixedEstimates {
+    Ok(MixedEstimates {
         log_likelihood: objective.log_likelihood,
         sd_intercept,
         sd_slope,
@@ -121,5 +122,5 @@ pub(crate) fn estimate(points: Points) -> MixedEstimates {
         ending,
         skills: skills.collect(),
         students: students.collect(),
-    }
+    })
 }

@@ -9,6 +9,7 @@ use super::{
     objective::{Coefficients, Objective, entries, pack, unpack},
     student::{Matrix, Vector},
 };
+use crate::types::{Result, progress};
 
 /// The fit has converged when a Newton step promises less log likelihood than this.
 const TOLERANCE: f64 = 1e-7;
@@ -19,10 +20,12 @@ const MAX_CONJUGATE_STEPS: usize = 200;
 const MAX_MOVE: f64 = 3.0;
 
 /// Leaves `objective` evaluated at the parameters returned.
-pub(super) fn minimise(objective: &mut Objective) -> (Coefficients, Ending) {
+pub(super) fn minimise(objective: &mut Objective) -> Result<(Coefficients, Ending)> {
     let mut parameters = start(objective);
     let mut ending = Ending { stop: Stop::StepLimit, steps: 0, evaluations: 2, remaining_gain: 0.0 };
     while ending.steps < MAX_STEPS {
+        progress::check()?;
+        progress::advance(1);
         let gradient = objective.gradient();
         let step = newton_step(objective, &gradient);
         ending.remaining_gain = -0.5 * gradient.dot(&step);
@@ -37,7 +40,7 @@ pub(super) fn minimise(objective: &mut Objective) -> (Coefficients, Ending) {
         }
         ending.steps += 1;
     }
-    (parameters, ending)
+    Ok((parameters, ending))
 }
 
 /// A guess, improved by one EM update of the covariance. A part of `Λ` that the data cannot show starts at zero, where

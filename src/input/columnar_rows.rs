@@ -1,4 +1,4 @@
-//! A Parquet file's rows into a log.
+//! The rows of a Parquet file or a frame into a log.
 
 use std::{ops::ControlFlow, thread};
 
@@ -6,35 +6,40 @@ use hashbrown::HashMap;
 
 use super::{
     collector::Collector,
-    delimited::{Place, Record},
+    columnar::{Column, Columnar, Decoded, Rows, StoredTime},
+    delimited::Place,
     fast_path::Plain,
     formats::Layout,
-    parquet::{Column, Decoded, Parquet, Rows, StoredTime},
     table_rows::read_record,
     table_shape::TableShape,
 };
-use crate::types::{Error, Result, Row, StudentId, TaskId, When, refusal};
+use crate::types::{Error, Origin, Result, Row, StudentId, TaskId, When, progress, refusal};
 
-pub(super) struct ParquetRows<'a, 'b> {
+pub(super) struct ColumnarRows<'a, 'b> {
     pub table: &'a TableShape,
     pub layout: &'a mut Layout,
-    /// The next row's number, with the header as the first.
+    /// The next row's number.
     pub line: &'a mut u64,
     pub out: &'a mut Collector<'b>,
 }
 
-impl ParquetRows<'_, '_> {
+impl ColumnarRows<'_, '_> {
     /// Only the `wanted` columns are decoded.
-    pub fn read(mut self, file: &Parquet, wanted: &[bool]) -> Result<()> {
+    pub fn read(mut self, file: &Columnar, wanted: &[bool]) -> Result<()> {
         let name = self.out.log.name.clone();
         let refuse = |reason| refusal(&name, None, reason);
         let room = self.out.log.batch.rows.try_reserve_exact(file.row_count());
         room.map_err(|_| refuse("there is no memory for its rows; split the file".to_owned()))?;
-        (*self.line, self.out.verbatim) = (2, self.layout.is_verbatim());
+        (*self.line, self.out.verbatim) = (file.first_line(), self.layout.is_verbatim());
+        let passed = |rows: usize| {
+            // A file has been counted by its bytes.
+            progress::advance(if file.is_file() { 0 } else { rows as u64 });
+            progress::check()
+        };
         if let Some(plain) = self.layout.plain() {
             let (mut known, mut outcome) = (KnownCodes::default(), Ok(()));
             let read = file.read(wanted, |decoded| {
-                outcome = self.take_plain(plain, decoded, &mut known);
+                outcome = self.take_plain(plain, decoded, &mut known).and_then(|()| passed(decoded.count));
                 Ok(go_on(&outcome))
             });
             return outcome.and(read.map_err(refuse));
@@ -44,16 +49,15 @@ impl ParquetRows<'_, '_> {
             let decode = move || file.read(wanted, |decoded| Ok(go_on(&sender.send(decoded.all_rows()?))));
             let decoder =
                 thread::Builder::new().spawn_scoped(scope, decode).map_err(Error::cannot("start a thread"))?;
-            received.into_iter().try_for_each(|rows| self.take(&rows))?;
+            received.into_iter().try_for_each(|rows| self.take(&rows).and_then(|()| passed(rows.len())))?;
             decoder.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)).map_err(refuse)
         })
     }
 
     fn take(&mut self, rows: &Rows) -> Result<()> {
         self.out.damaged |= rows.damaged;
-        for (text, cells) in rows.iter() {
-            let record = Record { cells, text, length: text.len(), lines: 1, unclosed: false };
-            read_record(self.table, self.layout, &record, Place { line: *self.line, text }, self.out)?;
+        for record in rows.records() {
+            read_record(self.table, self.layout, &record, Place { line: *self.line, text: record.text }, self.out)?;
             *self.line += 1;
         }
         Ok(())
@@ -66,7 +70,8 @@ impl ParquetRows<'_, '_> {
         let mut unfamiliar = Rows::default();
         for index in 0..decoded.count {
             if let Some(row) = known.row(plain, &decoded.columns, index, self.out) {
-                self.out.log.batch.push(row, None, *self.line);
+                self.out.log.records += 1;
+                self.out.log.batch.push(row, None, Origin { line: *self.line, record: self.out.log.records });
                 *self.line += 1;
             } else {
                 let written = decoded.write_rows(index..index + 1, &mut unfamiliar);
@@ -97,7 +102,7 @@ impl KnownCodes {
     #[inline(always)]
     fn row(&mut self, plain: Plain, columns: &[Option<Column>], index: usize, out: &mut Collector) -> Option<Row> {
         let (batch, reader, cell) = (&out.log.batch, out.reader, &mut self.cell);
-        let at = |column: usize| Some((columns[column].as_ref()?, index));
+        let at = |column: usize| Some((columns[column]?, index));
         let student = meaning(&mut self.students, at(plain.student)?, cell, |name| batch.students.find(name))?;
         let task = meaning(&mut self.tasks, at(plain.item)?, cell, |name| batch.tasks.find(name))?;
         let correct = meaning(&mut self.outcomes, at(plain.correct)?, cell, |cell| {
@@ -113,7 +118,7 @@ impl KnownCodes {
         };
         let when = match when {
             Some(when) => out.times.checked(when, reader.now),
-            None => out.times.read(text_of((column, index), cell)?.trim(), "", reader.now),
+            None => out.times.read(column.text(index, cell)?.trim(), "", reader.now),
         };
         Some(Row::new(student, task, when.ok()?, correct))
     }
@@ -122,20 +127,15 @@ impl KnownCodes {
 #[inline(always)]
 fn meaning<T: Copy>(
     known: &mut HashMap<i64, T>,
-    at: (&Column, usize),
+    (column, row): (Column, usize),
     cell: &mut String,
     find: impl Fn(&str) -> Option<T>,
 ) -> Option<T> {
-    let code = at.0.code(at.1);
+    let code = column.code(row);
     if let Some(&meaning) = code.and_then(|code| known.get(&code)) {
         return Some(meaning);
     }
-    let meaning = find(text_of(at, cell)?)?;
+    let meaning = find(column.text(row, cell)?)?;
     code.into_iter().for_each(|code| _ = known.insert(code, meaning));
     Some(meaning)
-}
-
-fn text_of<'a>((column, row): (&Column, usize), cell: &'a mut String) -> Option<&'a str> {
-    cell.clear();
-    column.write(row, cell).then_some(cell)
 }

@@ -2,7 +2,6 @@
 
 use std::{fmt::Write, ops::Range};
 
-use jiff::{SignedDuration, Timestamp, civil, fmt::temporal::DateTimePrinter, tz::Offset};
 use parquet::{
     basic::{ConvertedType, LogicalType, TimeUnit, Type},
     column::reader::ColumnReader,
@@ -12,23 +11,11 @@ use parquet::{
     schema::types::ColumnDescriptor,
 };
 
-use super::dictionary;
-use crate::{input::values::NODE_SEPARATOR, types::Texts};
-
-/// A dictionary can give every row the same long text.
-pub(super) const MOST_BYTES_AT_ONCE: usize = 64 << 20;
-
-/// What a stored number or string of bytes stands for.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Meaning {
-    Itself,
-    Unsigned,
-    Decimal { scale: i32 },
-    Date,
-    Clock { nanoseconds: i64 },
-    Moment { nanoseconds: i64, is_utc: bool },
-    Uuid,
-}
+use super::{
+    meaning::{MOST_BYTES_AT_ONCE, Meaning, StoredTime},
+    parquet_dictionary::numbered,
+};
+use crate::types::{NODE_SEPARATOR, Texts};
 
 /// The values in hand. A column uses one of these.
 #[derive(Default)]
@@ -43,13 +30,7 @@ struct Values {
     fixed: Vec<FixedLenByteArray>,
 }
 
-/// A time as it is stored.
-pub(crate) enum StoredTime {
-    Number(i64),
-    Moment { milliseconds: i64, is_utc: bool },
-}
-
-pub(crate) struct Column {
+pub(crate) struct ParquetColumn {
     reader: ColumnReader,
     meaning: Meaning,
     /// The definition level at which a value is there.
@@ -96,69 +77,14 @@ impl Meaning {
             _ => Self::Itself,
         }
     }
-
-    /// What is out of range is written as the number, for the row's checks to refuse.
-    #[inline]
-    fn write_number(self, number: i64, cell: &mut String) {
-        let after = |nanoseconds: i64| SignedDuration::from_nanos_i128(i128::from(number) * i128::from(nanoseconds));
-        let moment = |nanoseconds| Timestamp::from_duration(after(nanoseconds)).ok();
-        let printer = DateTimePrinter::new();
-        let written = match self {
-            Self::Itself | Self::Uuid | Self::Decimal { scale: 0 } => None,
-            Self::Unsigned => write!(cell, "{}", number as u64).ok(),
-            Self::Decimal { scale } => write!(cell, "{}", number as f64 / 10_f64.powi(scale)).ok(),
-            Self::Date => moment(86_400_000_000_000)
-                .and_then(|day| printer.print_date(&Offset::UTC.to_datetime(day).date(), &mut *cell).ok()),
-            Self::Clock { nanoseconds } => {
-                write!(cell, "{}", civil::Time::midnight().wrapping_add(after(nanoseconds))).ok()
-            }
-            Self::Moment { nanoseconds, is_utc: true } => {
-                moment(nanoseconds).and_then(|at| printer.print_timestamp(&at, &mut *cell).ok())
-            }
-            Self::Moment { nanoseconds, .. } => {
-                moment(nanoseconds).and_then(|at| printer.print_datetime(&Offset::UTC.to_datetime(at), &mut *cell).ok())
-            }
-        };
-        written.unwrap_or_else(|| cell.push_str(itoa::Buffer::new().format(number)));
-    }
-
-    /// False if they are not valid text.
-    #[inline]
-    fn write_bytes(self, bytes: &[u8], cell: &mut String) -> bool {
-        match self {
-            Self::Decimal { scale } => {
-                let sign = -i128::from(bytes.first() >= Some(&0x80));
-                let number = bytes.iter().fold(sign, |number, &byte| number << 8 | i128::from(byte));
-                _ = if scale == 0 {
-                    write!(cell, "{number}")
-                } else {
-                    write!(cell, "{}", number as f64 / 10_f64.powi(scale))
-                };
-            }
-            Self::Uuid => {
-                for (place, byte) in bytes.iter().enumerate() {
-                    _ = write!(cell, "{}{byte:02x}", if [4, 6, 8, 10].contains(&place) { "-" } else { "" });
-                }
-            }
-            _ => match str::from_utf8(bytes) {
-                Ok(text) => cell.push_str(text),
-                Err(_) => {
-                    cell.push_str(&String::from_utf8_lossy(bytes));
-                    return false;
-                }
-            },
-        }
-        true
-    }
 }
 
-impl Column {
+impl ParquetColumn {
     pub(super) fn open(group: &dyn RowGroupReader, place: usize) -> Result<Self> {
         let column = group.metadata().column(place).column_descr();
         let (meaning, present) = (Meaning::of(column), column.max_def_level());
         let is_text = column.physical_type() == Type::BYTE_ARRAY && meaning == Meaning::Itself;
-        let numbered =
-            is_text.then(|| dictionary::numbered(group.get_column_page_reader(place)?, column)).transpose()?;
+        let numbered = is_text.then(|| numbered(group.get_column_page_reader(place)?, column)).transpose()?;
         let (dictionary, reader) = numbered.flatten().unzip();
         let reader = reader.map_or_else(|| group.get_column_reader(place), Ok)?;
         let (definitions, repetitions, values, starts) = Default::default();
@@ -202,7 +128,6 @@ impl Column {
         if self.starts.is_empty() { row..row + 1 } else { self.starts[row]..self.starts[row + 1] }
     }
 
-    /// A number that stands for a row's cell throughout its row group, where there is one.
     #[inline(always)]
     pub fn code(&self, row: usize) -> Option<i64> {
         let place = Some(self.places(row)).filter(|places| places.len() == 1)?.start;
@@ -215,24 +140,12 @@ impl Column {
         }
     }
 
-    /// A row's cell as a time, where that needs no text.
     #[inline(always)]
     pub fn time(&self, row: usize) -> Option<StoredTime> {
         let is_whole = matches!(self.reader, ColumnReader::Int32ColumnReader(_) | ColumnReader::Int64ColumnReader(_));
-        let number = self.code(row).filter(|_| is_whole && self.dictionary.is_none())?;
-        let moment = |per_millisecond: i64, is_utc| {
-            Some(StoredTime::Moment { milliseconds: number.div_euclid(per_millisecond), is_utc })
-        };
-        match self.meaning {
-            Meaning::Itself => Some(StoredTime::Number(number)),
-            Meaning::Moment { nanoseconds: 1, is_utc } => moment(1_000_000, is_utc),
-            Meaning::Moment { nanoseconds: 1000, is_utc } => moment(1000, is_utc),
-            Meaning::Moment { is_utc, .. } => moment(1, is_utc),
-            _ => None,
-        }
+        self.meaning.time(self.code(row).filter(|_| is_whole && self.dictionary.is_none())?)
     }
 
-    /// Writes a row's cell, with a list as several nodes. False if it is not valid text.
     #[inline]
     pub fn write(&self, row: usize, cell: &mut String) -> bool {
         let (places, mut is_valid) = (self.places(row), true);
