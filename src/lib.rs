@@ -45,6 +45,8 @@ mod evaluation;
 mod http;
 mod input;
 mod model;
+#[cfg(feature = "python")]
+mod python;
 #[cfg(feature = "report")]
 pub mod report;
 pub mod simulate;

@@ -42,15 +42,21 @@ fn in_a_long_file_each_prediction_is_of_the_row_that_it_names() {
     let rows: Vec<String> = (0..40_000).map(row).collect();
     let lines = rows.chunks(777).map(|some| some.join("\n") + "\n\n").collect::<String>();
     folder.write("log.csv", format!("student,item,correct,time\n{lines}"));
-    let output = folder.run("replay log.csv --predictions -");
-    let printed = String::from_utf8(output.stdout).unwrap();
-    for line in printed.lines().skip(1) {
-        let cells: Vec<&str> = line.split(',').collect();
-        let named = &rows[cells[cells.len() - 1].parse::<usize>().unwrap()];
-        assert!(named.starts_with(&format!("{},{},{},", cells[0], cells[1], cells[3])), "{line} is not of {named}");
+    let object = |row: &String| {
+        Value::from_iter(["student", "item", "correct", "time"].into_iter().zip(row.split(','))).to_string() + "\n"
+    };
+    folder.write("log.jsonl", rows.iter().map(object).collect::<String>());
+    for file in ["log.csv", "log.jsonl"] {
+        let output = folder.run(&format!("replay {file} --predictions -"));
+        let printed = String::from_utf8(output.stdout).unwrap();
+        for line in printed.lines().skip(1) {
+            let cells: Vec<&str> = line.split(',').collect();
+            let named = &rows[cells[cells.len() - 1].parse::<usize>().unwrap()];
+            assert!(named.starts_with(&format!("{},{},{},", cells[0], cells[1], cells[3])), "{line} is not of {named}");
+        }
+        let applied = printed.lines().count() - 1;
+        assert!(applied > 30_000 && String::from_utf8_lossy(&output.stderr).contains(&format!("{applied} applied")));
     }
-    let applied = printed.lines().count() - 1;
-    assert!(applied > 30_000 && String::from_utf8_lossy(&output.stderr).contains(&format!("{applied} applied")));
     assert!(!folder.path("-").exists());
 }
 

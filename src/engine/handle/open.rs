@@ -150,6 +150,10 @@ impl Engine {
         self.courses.count()
     }
 
+    pub(crate) fn default_course(self) -> Self {
+        Self { core: Arc::clone(&self.courses.default), ..self }
+    }
+
     pub(crate) fn course_if_open(&self, name: &str) -> Option<Self> {
         self.courses.find_open(name).map(|core| Self { core, ..self.clone() })
     }

@@ -19,7 +19,7 @@ use crate::{
         header::Header,
         json::{self, Pairs},
     },
-    types::ColumnUse,
+    types::{ColumnUse, Origin},
 };
 
 /// Senders use few sets of keys; one that keeps inventing them must not fill the memory.
@@ -102,7 +102,7 @@ impl Objects {
                 .read(cells, place, out)
                 .inspect_err(|miss| out.attribute(miss, keys.native.student(cells)));
         };
-        out.log.batch.rows.push(row);
+        out.log.batch.push(row, None, Origin { line: place.line, record: out.log.records });
         Ok(())
     }
 
