@@ -21,9 +21,19 @@ def to_arrow(frame: Any) -> object:
     match library_of(frame):
         case "pandas":
             return _from_pandas(frame)
-        case "polars" if hasattr(frame, "collect"):
-            return frame.collect()
+        case "polars":
+            return _from_polars(frame)
     return frame
+
+
+def _from_polars(frame: Any) -> object:
+    import polars
+
+    # polars hands these over in forms of its own, which Arrow's readers refuse.
+    own = {"Null": polars.String, "Int128": polars.String, "UInt128": polars.String, "List(Null)": polars.List(str)}
+    frame = frame.collect() if isinstance(frame, polars.LazyFrame) else frame
+    casts = {name: own[str(kind)] for name, kind in frame.schema.items() if str(kind) in own}
+    return frame.cast(casts) if casts else frame
 
 
 def _from_pandas(frame: Any) -> object:

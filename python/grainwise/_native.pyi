@@ -103,7 +103,19 @@ class Engine:
     def replay(self, log: _Logs, *, skip_bad_rows: bool = False, **input: Unpack[_Input]) -> Frame: ...
     @property
     def last_replay(self) -> dict[str, Any] | None: ...
-    def observe(self, student: _Name, item: _Name, correct: float | str, **fields: object) -> dict[str, Any]: ...
+    def observe(
+        self,
+        student: _Name,
+        item: _Name,
+        correct: bool | float,
+        *,
+        time: _Moment | float | None = None,
+        id: _Name | None = None,
+        skill: _Names | None = None,
+        tags: dict[str, _Names] | None = None,
+        attempt: int = 1,
+        hinted: bool = False,
+    ) -> dict[str, Any]: ...
 
     # Queries
     def predict(self, students: _Names, items: _Names, *, at: _Moment | None = None) -> Frame: ...

@@ -200,11 +200,10 @@ impl Curriculum {
         self.levels[usize::from(node.depth)].names.get(self.nodes[node.id].number_in_level)
     }
 
-    /// The finest of an item's nodes, as one cell. An untagged item has none.
-    pub fn skill_names(&self, nodes: &[Node]) -> String {
-        let finest =
-            nodes.iter().filter(|node| node.depth > 0 && Some(node.depth) == nodes.last().map(|last| last.depth));
-        let mut names: Vec<&str> = finest.map(|&node| self.node_name(node)).collect();
+    /// An item's skills as one cell. An untagged item, which has only the root, has none.
+    pub fn skill_names(&self, skills: &[Node]) -> String {
+        let mut names: Vec<&str> =
+            skills.iter().filter(|node| node.depth > 0).map(|&node| self.node_name(node)).collect();
         names.sort_unstable();
         names.join(NODE_SEPARATOR)
     }

@@ -23,6 +23,9 @@ pub(super) fn interval(estimate: f64, replicates: &[f64]) -> Option<[f64; 2]> {
     Some([estimate - quantile * variance.sqrt(), estimate + quantile * variance.sqrt()])
 }
 
+/// A figure and its 95% interval, where each can be had.
+pub(crate) type Estimate = (Option<f64>, Option<[f64; 2]>);
+
 /// Scores with their 95% intervals.
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct Accuracy {
@@ -90,7 +93,7 @@ impl Jackknife {
     }
 
     /// A score less another predictor's on the same students, with its paired interval.
-    pub fn difference(&self, other: &Self, score: fn(&Scores) -> Option<f64>) -> (Option<f64>, Option<[f64; 2]>) {
+    pub fn difference(&self, other: &Self, score: fn(&Scores) -> Option<f64>) -> Estimate {
         let less = |(own, other)| Some(score(own)? - score(other)?);
         let replicates: Option<Vec<f64>> = self.without.iter().zip(&other.without).map(less).collect();
         let estimate = less((&self.all, &other.all));

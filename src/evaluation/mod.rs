@@ -12,7 +12,7 @@ mod tally;
 pub(crate) use self::{
     branches::Cohesion,
     item_analysis::ItemAnalysis,
-    jackknife::{Accuracy, GroupTallies, Jackknife},
+    jackknife::{Accuracy, Estimate, GroupTallies, Jackknife},
     replay::Evaluation,
     scorecard::{CurvePoint, Scorecard},
 };

@@ -37,6 +37,7 @@ pub(crate) use self::{
     reading::{Growth, Part, Reading},
     request::BodyReader,
     stream::Input,
+    times::TimeReader,
     values::number,
 };
 pub use self::{files::expand, reader::Reader};

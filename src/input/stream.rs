@@ -116,7 +116,7 @@ impl<'a> Input<'a> {
 
     /// Refuses it for what a line that should be the header lacks. A frame's header is on no line.
     pub(super) fn bad_header(&self, (line, reason): (u64, String)) -> Error {
-        refusal(self.name, Some(line).filter(|_| !self.is_frame()), reason)
+        refusal(self.name, (!self.is_frame()).then_some(line), reason)
     }
 
     /// The stored columns, if the table's header is their names. A frame's must be.

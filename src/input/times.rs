@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 use super::values::{is_missing, number};
 use crate::{
     config::{DateOrder, InputSettings, TimeUnit, zone_named},
-    types::{Precision, Result, Time, When, check_time, shown},
+    types::{Invalid, Precision, Result, Time, When, check_time, shown},
 };
 
 /// As a spreadsheet's day numbers these are the years 1982 to 2064; as seconds, hours of the first day of 1970.
@@ -57,6 +57,22 @@ pub(super) struct Times {
     counts_from_1970: bool,
     /// The time in hand is a date like 03/03/2025, which shows nothing.
     reads_both_ways: bool,
+}
+
+/// Reads times that each come by themselves, so that none shows anything of the next.
+pub(crate) struct TimeReader(Times);
+
+impl TimeReader {
+    pub fn new(settings: &InputSettings) -> Result<Self> {
+        Times::new(settings).map(Self)
+    }
+
+    pub fn read(&self, text: &str) -> Result<When> {
+        self.0.clone().read(text.trim(), "", Time::now()).map_err(|unread| match unread {
+            Unread::Bad(reason) => Invalid::Argument.error(reason),
+            Unread::Ambiguous(reason) => Invalid::Argument.error(reason(text)),
+        })
+    }
 }
 
 impl Times {

@@ -32,7 +32,7 @@ impl FromPyObject<'_, '_> for Name {
         });
         number
             .map(Self)
-            .ok_or_else(|| PyTypeError::new_err(format!("{:?} is no name; give a string or a number", &*value)))
+            .ok_or_else(|| PyTypeError::new_err(format!("{:?} is no name; give a string or a number", *value)))
     }
 }
 

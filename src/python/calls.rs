@@ -41,7 +41,7 @@ pub(super) fn long<T: Send>(py: Python, shows_progress: bool, work: impl FnOnce(
         let worker = thread::Builder::new().spawn_scoped(scope, work).map_err(Error::cannot("start a thread"))?;
         let mut waited = Ok(());
         while waited.is_ok() && py.detach(|| ended.recv_timeout(TICK)) == Err(RecvTimeoutError::Timeout) {
-            let stage = Some(*meter.stage.lock()).filter(|_| shows_progress && began.elapsed() > QUIET);
+            let stage = (shows_progress && began.elapsed() > QUIET).then(|| *meter.stage.lock());
             waited = py.check_signals().and_then(|()| logger::hand_over(py)).and_then(|()| bar.show(py, stage));
         }
         meter.is_interrupted.store(waited.is_err(), Relaxed);

@@ -6,7 +6,7 @@ use pyo3::{prelude::*, types::PyDict};
 
 use super::{
     arguments::{Keywords, Name, Names, choice},
-    engine::{PyEngine, answer, body_reader},
+    engine::{PyEngine, answer},
     results::plain,
     settings::Settings,
 };
@@ -97,10 +97,7 @@ impl PyEngine {
             // The settings of [input] are only for reading the table.
             let options =
                 Options { input: None, ..settings.choices().options(self.input.clone(), &engine.picked_levels())?.0 };
-            let difference =
-                answer(engine, Reconfigure { options: Box::new(options), dry_run: false, rebuilds: true })?;
-            *self.bodies.write() = body_reader(engine, &self.input);
-            Ok(difference)
+            answer(engine, Reconfigure { options: Box::new(options), dry_run: false, rebuilds: true })
         })?;
         plain(py, &difference)
     }

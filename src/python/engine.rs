@@ -16,7 +16,7 @@ use crate::{
     api::{Choices, Request, answer_as_owner},
     config::InputSettings,
     engine::Engine,
-    input::{BodyReader, Reader},
+    input::{Reader, TimeReader},
     types::{Invalid, Result, TableWriter, Time},
 };
 
@@ -36,7 +36,7 @@ pub(super) struct PyEngine {
     state: RwLock<Option<Arc<OpenState>>>,
     course: Option<String>,
     pub(super) input: InputSettings,
-    pub(super) bodies: RwLock<Arc<BodyReader>>,
+    pub(super) times: TimeReader,
     frames: Option<Library>,
     last_given: Mutex<Library>,
     shows_progress: bool,
@@ -60,16 +60,13 @@ impl PyEngine {
         let parameters = optional_document("parameters", parameters)?;
         let directory = state.or_else(|| settings.state());
         let course = course.filter(|_| directory.is_some());
-        let (state, bodies, input) = calls::long(py, settings.shows_progress, || {
-            let (state, input) =
-                OpenState::open(directory.as_deref(), &Choices { parameters, freeze, ..settings.choices() })?;
-            let bodies = state.with(course.as_deref(), |engine| Ok(body_reader(engine, &input)))?;
-            Ok((state, bodies, input))
+        let (state, input) = calls::long(py, settings.shows_progress, || {
+            OpenState::open(directory.as_deref(), &Choices { parameters, freeze, ..settings.choices() })
         })?;
         Ok(Self {
             state: RwLock::new(Some(state)),
             course,
-            bodies: RwLock::new(bodies),
+            times: TimeReader::new(&input)?,
             input,
             frames: settings.frames,
             last_given: Mutex::new(settings.library(None)),
@@ -151,9 +148,4 @@ pub(super) fn answer<R: Request>(engine: &Engine, request: R) -> Result<R::Reply
 
 pub(super) fn reader(engine: &Engine, input: &InputSettings) -> Reader {
     Reader::new(input, &engine.picked_levels(), Time::now())
-}
-
-/// A single response has the fields' own names, whatever a log's columns are called.
-pub(super) fn body_reader(engine: &Engine, input: &InputSettings) -> Arc<BodyReader> {
-    Arc::new(BodyReader::new(reader(engine, &InputSettings { columns: Default::default(), ..input.clone() })))
 }

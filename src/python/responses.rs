@@ -1,15 +1,12 @@
 //! `Engine.replay` and `Engine.observe`
 
-use std::{borrow::Cow, sync::Arc};
+use std::collections::BTreeMap;
 
 use pyo3::{
-    exceptions::PyTypeError,
     intern,
     prelude::*,
-    types::{PyBool, PyDateTime, PyDict, PyFloat, PyInt, PyString},
+    types::{PyDateTime, PyDict},
 };
-use serde::Serializer;
-use serde_json::Value;
 
 use super::{
     arguments::{Keywords, Logs, Name, Names},
@@ -20,8 +17,9 @@ use super::{
 };
 use crate::{
     api::{ReplayReport, read_logs, tell_of_exceptions},
-    engine::Keeping,
-    types::{Invalid, Outcome, Time},
+    engine::{Keeping, Verdict},
+    input::TimeReader,
+    types::{Invalid, NODE_SEPARATOR, Outcome, Precision, Response, Result, Tag, Time, When},
 };
 
 #[pymethods]
@@ -65,66 +63,68 @@ impl PyEngine {
 
     /// Takes one response, and returns its verdict once it is learned and, with a state, durable.
     ///
-    /// The fields are those of a log's row: time, id, skill, attempt, hinted, and any level named in `levels`.
-    #[pyo3(signature = (student, item, correct, **fields))]
+    /// For an item that the skills table lacks, `skill` gives its skills, and `tags` its nodes on any levels.
+    #[pyo3(signature = (student, item, correct, *, time=None, id=None, skill=None, tags=None, attempt=1, hinted=false))]
+    #[expect(clippy::too_many_arguments, reason = "they are Python's keywords")]
     fn observe<'py>(
         &self,
+        py: Python<'py>,
         student: Name,
         item: Name,
         correct: &Bound<'py, PyAny>,
-        fields: Option<Bound<'py, PyDict>>,
+        time: Option<&Bound<'py, PyAny>>,
+        id: Option<Name>,
+        skill: Option<Names>,
+        tags: Option<BTreeMap<String, Names>>,
+        attempt: u32,
+        hinted: bool,
     ) -> PyResult<Bound<'py, PyAny>> {
-        let mut record = vec![
-            ("student".into(), student.0.into()),
-            ("item".into(), item.0.into()),
-            ("correct".into(), cell(correct)?),
-        ];
-        for (field, value) in fields.into_iter().flatten() {
-            record.push((field.extract::<String>()?.into(), cell(&value)?));
+        let when = time.map_or(Ok(When::Unknown), |time| when(time, &self.times))?;
+        let mut response = Response {
+            time: when.time(),
+            date_only: when.precision() == Some(Precision::Day),
+            id: id.map(|id| id.0),
+            attempt,
+            hinted,
+            ..Response::new(student.0, item.0, outcome(correct)?)
+        };
+        for (level, Names(nodes)) in tags.into_iter().flatten().chain(skill.map(|skill| (Tag::SKILL.into(), skill))) {
+            let nodes = nodes.iter().flat_map(|cell| cell.split(NODE_SEPARATOR));
+            response.tags.extend(nodes.map(|node| Tag { level: level.clone(), node: node.into() }));
         }
-        let bodies = Arc::clone(&self.bodies.read());
-        let submission = bodies.responses(&as_object(&record), Time::now(), 1)?;
-        if let Some(field) = submission.ignored.first() {
-            return Err(PyTypeError::new_err(format!(
-                "a response has no field '{field}'; name a level in `levels` to use it"
-            )));
-        }
-        let verdict = self.quick(correct.py(), |engine| match engine.submit(&[submission])?.remove(0).remove(0) {
-            verdict if verdict.status == Outcome::Rejected => {
-                Err(Invalid::Argument.error(verdict.reason.unwrap_or_default()))
+        let verdict = self.quick(py, |engine| match engine.observe(&response)? {
+            Verdict { status: Outcome::Rejected, reason, .. } => {
+                Err(Invalid::Argument.error(reason.unwrap_or_default()))
             }
             verdict => Ok(verdict),
         })?;
         // Without text in between, `p_correct` is that of a replay to the bit.
-        Ok(pythonize::pythonize(correct.py(), &verdict)?)
+        Ok(pythonize::pythonize(py, &verdict)?)
     }
 }
 
-/// A response is read as one over HTTP is.
-fn as_object(record: &[(Cow<str>, Value)]) -> Vec<u8> {
-    let mut json = Vec::with_capacity(256);
-    let pairs = record.iter().map(|(field, value)| (field, value));
-    serde_json::Serializer::new(&mut json).collect_map(pairs).expect("it is plain data");
-    json
+fn outcome(correct: &Bound<PyAny>) -> Result<bool> {
+    match correct.extract::<f64>() {
+        Ok(0.0) => Ok(false),
+        Ok(1.0) => Ok(true),
+        _ => Err(Invalid::Argument.error(format!(
+            "`correct` is {correct:?}; give True or 1 for a right answer, and False or 0 for a wrong one"
+        ))),
+    }
 }
 
-/// A value as a frame's cell would hold it.
-fn cell(value: &Bound<PyAny>) -> PyResult<Value> {
-    let py = value.py();
-    Ok(if value.is_none() {
-        Value::Null
-    } else if let Ok(flag) = value.cast::<PyBool>() {
-        flag.is_true().into()
-    } else if value.is_instance_of::<PyString>() || value.is_instance_of::<PyInt>() {
-        value.extract::<Name>()?.0.into()
-    } else if value.is_instance_of::<PyDateTime>() && value.eq(value)? {
-        // pandas' own printing takes longer than the whole response. Its NaT is a datetime too, unequal to itself.
-        py.get_type::<PyDateTime>().call_method1(intern!(py, "isoformat"), (value,))?.extract::<String>()?.into()
-    } else if let Ok(number) = value.cast::<PyFloat>() {
-        number.value().to_string().into()
-    } else if value.hasattr(intern!(py, "__len__"))? {
-        value.extract::<Names>()?.0.into()
+/// A datetime with a zone is a moment. Anything else is read as a log's cell is.
+fn when(time: &Bound<PyAny>, reader: &TimeReader) -> PyResult<When> {
+    let py = time.py();
+    // pandas' NaT is a datetime too, unequal to itself.
+    let text = if !time.is_instance_of::<PyDateTime>() || !time.eq(time)? {
+        time.str()?.into_any()
+    } else if time.getattr(intern!(py, "tzinfo"))?.is_none() {
+        // pandas' own printing takes longer than the whole response.
+        py.get_type::<PyDateTime>().call_method1(intern!(py, "isoformat"), (time,))?
     } else {
-        value.str()?.to_str()?.into()
-    })
+        let microseconds = (time.call_method0(intern!(py, "timestamp"))?.extract::<f64>()? * 1e6).round() as i64;
+        return Ok(When::Given(Time(microseconds.div_euclid(1000)), Precision::Millisecond));
+    };
+    Ok(reader.read(text.extract()?)?)
 }

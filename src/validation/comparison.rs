@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::{rivals::Rival, trial::Design};
 use crate::{
     engine::Options,
-    evaluation::{Accuracy, GroupTallies, Jackknife},
+    evaluation::{Accuracy, Estimate, GroupTallies, Jackknife},
     types::{Invalid, Result, Summary, Table, TableBuilder, in_parallel, progress, shown},
 };
 
@@ -100,7 +100,7 @@ impl Comparison {
 fn estimate<'a>(
     table: TableBuilder<'a, ModelScores>,
     name: &str,
-    of: fn(&ModelScores) -> (Option<f64>, Option<[f64; 2]>),
+    of: fn(&ModelScores) -> Estimate,
 ) -> TableBuilder<'a, ModelScores> {
     let ends = ["low", "high"].map(|end| format!("{name}_{end}"));
     table.with(name, move |row| of(row).0).with_each(ends, move |row, end| Some(of(row).1?[end]))

@@ -1,9 +1,13 @@
 //! Which students are held out together.
 
 use hashbrown::{HashMap, HashSet};
+use unicode_normalization::UnicodeNormalization;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use crate::types::{Id, Invalid, Log, Names, Result, StudentId, StudentsTable, shown};
+use crate::{
+    input::number,
+    types::{Id, Invalid, Log, Names, Result, StudentId, StudentsTable, shown},
+};
 
 const COLUMN: &str = "fold";
 /// Each fold is a whole replay.
@@ -36,8 +40,8 @@ impl Folds {
         let refuse = |reason: String| Invalid::StudentsTable.error(format!("the table of folds {reason}"));
         let column = table.attributes.iter().position(|name| name.eq_ignore_ascii_case(COLUMN));
         let column = column.ok_or_else(|| refuse(format!("has no column `{COLUMN}`; add one beside `student`")))?;
-        let listed: HashMap<&str, Option<&str>> =
-            table.rows.iter().map(|row| (&*row.student, row.values[column].as_deref())).collect();
+        let listed: HashMap<&str, Option<String>> =
+            table.rows.iter().map(|row| (&*row.student, row.values[column].as_deref().map(label))).collect();
         let mut tested = Vec::new();
         for student in students_by_lot(logs, 0)? {
             let unlisted = || {
@@ -46,7 +50,7 @@ impl Folds {
                     shown(student)
                 ))
             };
-            tested.extend(listed.get(student).ok_or_else(unlisted)?.map(|fold| (student, fold)));
+            tested.extend(listed.get(student).ok_or_else(unlisted)?.as_deref().map(|fold| (student, fold)));
         }
         let mut names: Vec<&str> = tested.iter().map(|&(_, fold)| fold).collect::<HashSet<_>>().into_iter().collect();
         check_count(names.len())?;
@@ -81,6 +85,12 @@ impl Folds {
     pub fn tested(&self) -> usize {
         self.folds.len()
     }
+}
+
+/// A fold's number is the same however it is spelled, as `2.0` or in full width.
+fn label(cell: &str) -> String {
+    let whole = number(&cell.nfkc().collect::<String>()).filter(|number| number.fract() == 0.0 && number.abs() < 1e9);
+    whole.map_or_else(|| cell.into(), |whole| whole.to_string())
 }
 
 fn check_count(folds: usize) -> Result<()> {

@@ -63,17 +63,28 @@ def test_single_responses_are_learned_as_a_log_of_them_is(log, skills):
 
 
 def test_a_response_takes_pythons_and_numpys_values():
-    engine, time = grainwise.Engine(pass_mark=0.5), pd.Timestamp("2025-01-01 10:00", tz="Europe/Paris")
-    assert engine.observe(np.int64(7), 3.0, np.True_, time=time, id=1, skill="add")["status"] == "applied"
-    assert engine.observe("7", "3", 0.8, time="2025-01-01T09:00:00Z", id="1")["status"] == "duplicate"
-    assert engine.observe(7, 4, float("nan"))["status"] == engine.observe(7, 4, 1, attempt=2)["status"] == "skipped"
-    assert engine.observe(8, 4, 1, time=pd.NaT, skill=np.array(["add"]))["status"] == "applied"
-    assert engine.mastery(7).node.tolist() == ["add"]
-    with pytest.raises(grainwise.InputError, match='`correct` is "maybe"'):
-        engine.observe(7, 4, "maybe")
-    with pytest.raises(TypeError, match="no field 'tme'"):
-        engine.observe(7, 4, True, tme=1)
-    assert engine.status()["responses"] == 2
+    engine, time = grainwise.Engine(time_zone="Europe/Paris"), pd.Timestamp("2025-01-01 18:00", tz="Asia/Tokyo")
+    assert engine.observe(np.int64(7), 3.0, np.True_, time=time, skill="add")["status"] == "applied"
+    for same_time in [
+        "2025-01-01T09:00:00Z",
+        "2025-01-01 10:00",
+        pd.Timestamp("2025-01-01 10:00"),
+        1735722000,
+        time.to_pydatetime(),
+        time.date(),
+    ]:
+        assert engine.observe("7", "3", 1, time=same_time)["status"] == "duplicate"
+    assert engine.observe(7, 4, 1, attempt=2)["status"] == "skipped"
+    engine.observe(7, 5, 1, time=pd.NaT, hinted=True, skill=np.array(["add", "carry"]), tags={"unit": "sums"})
+    assert engine.mastery(7).set_index("node").right.to_dict() == {"add": 1, "carry": 0}
+    for message, call in [
+        ("`correct` is 0.8; give True or 1", lambda: engine.observe(7, 4, 0.8)),
+        ("`student` is empty", lambda: engine.observe("", 4, 1)),
+        ("more than a day in the future", lambda: engine.observe(7, 4, 1, time="2999-01-01")),
+    ]:
+        with pytest.raises(grainwise.InputError, match=message):
+            call()
+    assert engine.status()["responses"] == 2 and engine.levels() == ["overall", "unit", "skill"]
 
 
 def test_corrections_take_effect(engine, skills):

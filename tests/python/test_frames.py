@@ -53,6 +53,7 @@ SPELLINGS = {
     "other names": lambda log: log.set_axis(["User ID", "problem_id", "timestamp", "is_correct"], axis=1),
     "named index": lambda log: log.set_index(["student", "item"]),
     "chunks": lambda log: pl.concat([pl.from_pandas(log[:1000]), pl.from_pandas(log[1000:])], rechunk=False),
+    "polars' own types": lambda log: pl.from_pandas(log).cast({"time": pl.Int128}).with_columns(id=None, skill=[]),
     "polars categories": lambda log: pl.from_pandas(log).cast({"student": pl.Categorical, "item": pl.Categorical}),
 }
 

@@ -79,11 +79,11 @@ fn the_folds_follow_from_the_seed_and_the_names_and_not_from_the_order_of_the_ro
 #[test]
 fn a_table_gives_the_folds_and_a_student_with_none_is_only_learned_from() {
     let folder = simulated(4);
-    folder.write("folds.csv", "student,fold\ns001,north\ns002,north\ns003,\ns004,south\ns005,west\n");
+    folder.write("folds.csv", "student,fold\ns001,2\ns002,2.0\ns003,\ns004,south\ns005,west\n");
     let results = folder.json(&format!("cross-validate {SIMULATED} --folds folds.csv"));
     let folds =
         results["folds"].as_array().unwrap().iter().map(|fold| format!("{} {}", fold["fold"], fold["responses"]));
-    assert_eq!(folds.collect::<Vec<_>>(), [r#""north" 300"#, r#""south" 150"#]);
+    assert_eq!(folds.collect::<Vec<_>>(), [r#""2" 300"#, r#""south" 150"#]);
     assert_eq!(results["students"], 3);
 }
 

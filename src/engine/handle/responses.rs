@@ -46,7 +46,7 @@ impl Engine {
         if !rejected.is_empty() && !options.skip_bad_rows {
             return Err(Error::BadRows(rejected));
         }
-        let mut csv = options.predictions.map(|out| TextWriter::csv(out));
+        let mut csv = options.predictions.map(TextWriter::csv);
         let keeping = csv.as_mut().map_or(Keeping::None, |csv| Keeping::Written(csv));
         Ok(Replay { rejected, ..self.replay_keeping(&logs, options.progress, keeping)?.0 })
     }

@@ -5,6 +5,7 @@ use hashbrown::HashMap;
 use crate::{
     curriculum::{MAX_LEVELS, Nodes},
     engine::state::{Applied, Catalog},
+    model::skills,
     types::{Chance, Log, Outcome, Row, Table, TableBuilder, TaskName},
 };
 
@@ -50,7 +51,7 @@ impl Predictions {
     pub(super) fn add_applied(&mut self, place: (usize, &Log, usize), catalog: &Catalog, applied: &Applied) {
         let (nodes, prediction) = (&catalog.tasks[applied.task].nodes, applied.prediction);
         let skills = self.numbers.get(nodes).copied().unwrap_or_else(|| {
-            self.skills.push(catalog.curriculum.skill_names(nodes));
+            self.skills.push(catalog.curriculum.skill_names(skills(nodes)));
             *self.numbers.entry(nodes.clone()).or_insert(self.skills.len() as u32 - 1)
         });
         let expected = Expectation {

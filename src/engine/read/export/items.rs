@@ -5,6 +5,7 @@ use hashbrown::HashSet;
 use crate::{
     engine::read::students::StateReader,
     evaluation::ItemAnalysis,
+    model::skills,
     store::scan_counted,
     types::{Id, ItemId, Result, Rounded, Table, TableWriter},
 };
@@ -42,7 +43,7 @@ pub(super) fn items(reader: &StateReader, out: &mut dyn TableWriter) -> Result<(
     let analyses = scorecard.item_analyses(&curriculum);
     let row = |item: ItemId| ItemRow {
         item: curriculum.item_name(item),
-        skills: curriculum.skill_names(curriculum.item_nodes(item)),
+        skills: curriculum.skill_names(skills(curriculum.item_nodes(item))),
         counts: counts[item],
         analysis: analyses[item],
     };
