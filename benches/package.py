@@ -15,18 +15,20 @@ import timeit
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from random import sample
 
 import grainwise
 import numpy as np
 import pandas as pd
 import polars as pl
 
-RUNS = 9
+RUNS = 25
 
 
 def best_seconds(calls: dict[str, Callable[[], object]]) -> dict[str, float]:
-    """The calls take turns, so that a slow spell of the machine falls on all."""
-    times = [{name: timeit.timeit(call, number=1) for name, call in calls.items()} for _ in range(RUNS)]
+    """The calls take turns in random order, so that a slow spell of the machine, or a cold start, falls on all."""
+    orders = (sample(list(calls), len(calls)) for _ in range(RUNS))
+    times = [{name: timeit.timeit(calls[name], number=1) for name in order} for order in orders]
     return {name: min(run[name] for run in times) for name in calls}
 
 

@@ -75,6 +75,8 @@ def from_arrow(stream: Any, library: Library, log: Any) -> Any:
         if column.null_count and column.type in nullable:
             frame[name] = column.to_pandas(types_mapper=nullable.get)
     if library_of(log) == "pandas":
-        index = log.index.take(frame["row"])
+        rows = frame["row"].to_numpy()
+        is_row_for_row = len(rows) == len(log) and (rows[1:] > rows[:-1]).all()
+        index = log.index if is_row_for_row else log.index.take(rows)
         frame.index = index.set_names([None if name in frame.columns else name for name in index.names])
     return frame
