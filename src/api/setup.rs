@@ -73,7 +73,7 @@ impl Choices<'_> {
 
     /// Opens the state as it is, if there is one, and reads the tables.
     pub fn prepare(&self, directory: Option<&Path>) -> Result<Setup> {
-        let as_it_is = Options { store: self.config.store.clone(), ..Options::default() };
+        let as_it_is = Options::with_store(&self.config.store);
         let held = directory.filter(|path| StateDirectory::holds_state(path));
         self.prepare_in((held.map(|path| Engine::open(path, &as_it_is)).transpose()?, directory))
     }
@@ -109,7 +109,7 @@ impl Setup {
         {
             return Ok(());
         }
-        let offered = tag_level_sizes(logs.iter().flat_map(|log| log.batch.tasks.iter()));
+        let offered = tag_level_sizes(Log::task_keys(logs));
         if offered.is_empty() && asked.iter().any(|level| !level.eq_ignore_ascii_case(OVERALL)) {
             return Err(Invalid::setting("levels")
                 .error("no log has a column that --levels names; check the names, or give --skills"));
@@ -137,8 +137,7 @@ impl Setup {
             (Some(engine), ..) => engine.reconfigure(&self.options).map(|_| engine)?,
             (None, Some(directory), None) => Engine::open(directory, &self.options)?,
             (None, Some(directory), Some(name)) => {
-                let open =
-                    || Engine::open(directory, &Options { store: self.options.store.clone(), ..Options::default() });
+                let open = || Engine::open(directory, &Options::with_store(&self.options.store));
                 self.state.map_or_else(open, Ok)?.open_course(&name, &self.options)?
             }
             (None, None, _) => Engine::in_memory(&self.options)?,

@@ -127,8 +127,8 @@ pub(super) struct WithinArg {
 }
 
 impl WithinArg {
-    pub fn within(mut self) -> Option<Within> {
-        if self.within.len() > 1 { Some(Within::Skills(self.within)) } else { self.within.pop().map(Within::Node) }
+    pub fn within(self) -> Option<Within> {
+        (!self.within.is_empty()).then(|| Within::of(self.within))
     }
 }
 

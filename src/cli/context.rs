@@ -44,9 +44,8 @@ impl Context {
         self.state(arg).ok_or_else(|| Invalid::Argument.error("name the state directory with --state DIR"))
     }
 
-    /// Options under which a state keeps its own settings.
     pub fn store_options(&self) -> Options {
-        Options { store: self.config.store.clone(), ..Options::default() }
+        Options::with_store(&self.config.store)
     }
 
     /// For requests that change nothing.

@@ -40,10 +40,10 @@ struct ValidationArgs {
 }
 
 impl ValidationArgs {
-    fn request<'a>(&'a self, context: &'a Context) -> Result<Validate<'a>> {
-        Ok(Validate {
+    fn request<'a>(&'a self, context: &'a Context, logs: Vec<Document>) -> Validate<'a> {
+        Validate {
             choices: self.setup.choices(context, &ParameterArgs::default()),
-            logs: Document::under(&self.files)?,
+            logs,
             skip_bad_rows: self.skip_bad_rows,
             folds: self
                 .folds
@@ -51,7 +51,7 @@ impl ValidationArgs {
                 .map_or_else(|_| FoldChoice::Table(Document::from(&self.folds)), FoldChoice::Count),
             seed: self.seed,
             learn_from_test: self.learn_from_test,
-        })
+        }
     }
 }
 
@@ -74,7 +74,8 @@ impl CrossValidateArgs {
         let files = source::expand(files)?;
         let inputs = files.iter().map(PathBuf::as_path).chain([Path::new(folds)]).chain(setup.skills_path(context));
         let destination = Destination::of_predictions(self.predictions.as_deref(), inputs)?;
-        let (mut results, design) = self.validation.request(context)?.cross_validate(self.predictions.is_some())?;
+        let request = self.validation.request(context, files.iter().map(Document::from).collect());
+        let (mut results, design) = request.cross_validate(self.predictions.is_some())?;
         results.keep_only_applied();
         destination.write(context.json, out, |out| {
             out.map_or(Ok(()), |out| results.predictions_table(&design).build().write_to(out))
@@ -106,7 +107,7 @@ impl CompareArgs {
     pub fn run(self, context: &Context, out: &mut dyn Write) -> Result<()> {
         let named = |path: &Path| (path.display().to_string(), path.into());
         let tables = self.rivals.iter().map(PathBuf::as_path).map(named).collect();
-        let comparison = self.validation.request(context)?.compare(tables)?;
+        let comparison = self.validation.request(context, Document::under(&self.validation.files)?).compare(tables)?;
         print::either(out, context.json, &comparison, |out, comparison| {
             out.write_all(comparison.text().as_bytes()).map_err(print::failed)
         })

@@ -7,7 +7,7 @@ use super::{
     calls,
     engine::{PyEngine, reader},
     frames::{Batches, Library, document, library_of, optional_document},
-    results::Report,
+    results::{Answer, Report},
     settings::Settings,
 };
 use crate::{
@@ -22,8 +22,6 @@ use crate::{
     study::{Fit, Study, StudyOptions, Tidy},
     types::{Log, Result},
 };
-
-type Answer<'py> = PyResult<Bound<'py, PyAny>>;
 
 /// An analysis of logs that no engine holds.
 struct Subject {

@@ -60,8 +60,8 @@ impl Names {
         names.unwrap_or_default().0
     }
 
-    pub fn within(Self(mut nodes): Self) -> Within {
-        if nodes.len() == 1 { Within::Node(nodes.remove(0)) } else { Within::Skills(nodes) }
+    pub fn within(self) -> Within {
+        Within::of(self.0)
     }
 }
 

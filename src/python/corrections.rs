@@ -45,7 +45,7 @@ impl PyEngine {
 
     /// Starts a student afresh on a unit.
     fn reset(&self, py: Python, student: Name, within: Names) -> PyResult<()> {
-        self.ask(py, ResetStudent { student: student.0, within: Names::within(within) }).map(drop)
+        self.ask(py, ResetStudent { student: student.0, within: within.within() }).map(drop)
     }
 
     /// Excuses the skills that placement has found a student to know, and returns them.

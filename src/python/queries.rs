@@ -10,7 +10,7 @@ use super::{
     arguments::{Moment, Name, Names, choice, focus, scope},
     engine::{PyEngine, answer, reader},
     frames::document,
-    results::{Report, class, plain},
+    results::{Answer, Report, class, plain},
     tables,
 };
 use crate::{
@@ -24,8 +24,6 @@ use crate::{
     report::PageOptions,
     types::{Result, progress},
 };
-
-type Answer<'py> = PyResult<Bound<'py, PyAny>>;
 
 #[pymethods]
 impl PyEngine {

@@ -9,6 +9,8 @@ use serde::Serialize;
 
 use super::frames::Batches;
 
+pub(super) type Answer<'py> = PyResult<Bound<'py, PyAny>>;
+
 /// What its JSON would be read as. By way of text, so that an f32 reads as it is printed.
 pub(super) fn plain<'py>(py: Python<'py>, reply: &impl Serialize) -> PyResult<Bound<'py, PyAny>> {
     let json = serde_json::to_string(reply).expect("replies are plain data");

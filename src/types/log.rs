@@ -60,6 +60,10 @@ impl Log {
         (0..self.len()).map(|index| self.batch.response(index))
     }
 
+    pub(crate) fn task_keys(logs: &[Self]) -> impl Iterator<Item = &str> + Clone {
+        logs.iter().flat_map(|log| log.batch.tasks.iter())
+    }
+
     /// Another batch, as if it had been read from this file with nothing left out.
     pub(crate) fn with_batch(&self, batch: Batch) -> Self {
         let (name, columns, voids) = (self.name.clone(), self.columns.clone(), self.voids.clone());

@@ -42,8 +42,8 @@ impl Folds {
         let column = column.ok_or_else(|| refuse(format!("has no column `{COLUMN}`; add one beside `student`")))?;
         let listed: HashMap<&str, Option<String>> =
             table.rows.iter().map(|row| (&*row.student, row.values[column].as_deref().map(label))).collect();
-        let mut tested = Vec::new();
-        for student in students_by_lot(logs, 0)? {
+        let (everybody, mut tested) = (students_by_lot(logs, 0)?, Vec::new());
+        for &student in &everybody {
             let unlisted = || {
                 refuse(format!(
                     "lacks the student {}; give each a row, with an empty fold for one who is never tested",
@@ -55,8 +55,7 @@ impl Folds {
         let mut names: Vec<&str> = tested.iter().map(|&(_, fold)| fold).collect::<HashSet<_>>().into_iter().collect();
         check_count(names.len())?;
         alphanumeric_sort::sort_str_slice(&mut names);
-        let everybody = logs.iter().flat_map(|log| log.batch.students.iter());
-        if names.is_empty() || (names.len() == 1 && { everybody }.all(|student| listed[student].is_some())) {
+        if names.is_empty() || (names.len() == 1 && tested.len() == everybody.len()) {
             return Err(refuse(
                 "leaves nobody to test, or nobody to learn from; give the students two folds or more".into(),
             ));

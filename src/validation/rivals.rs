@@ -28,22 +28,18 @@ impl Rival {
     /// One for each of the `wanted` columns of a table and of the logs' own tags, or else for all of them.
     pub fn of_columns(table: Option<&SkillsTable>, logs: &[Log], wanted: &[String]) -> Result<Vec<Self>> {
         let of_table = table.map(if wanted.is_empty() { SkillsTable::level_sizes } else { SkillsTable::column_sizes });
-        let mut offered: Vec<String> = Vec::new();
-        for (name, size) in
-            of_table.into_iter().flatten().chain(tag_level_sizes(logs.iter().flat_map(|log| log.batch.tasks.iter())))
-        {
-            if size > 0
-                && !offered.iter().map(String::as_str).chain([OVERALL]).any(|known| known.eq_ignore_ascii_case(&name))
-            {
+        let is_offered = |offered: &[String], name: &str| {
+            offered.iter().map(String::as_str).chain([OVERALL]).any(|known| known.eq_ignore_ascii_case(name))
+        };
+        let mut offered = Vec::new();
+        for (name, size) in of_table.into_iter().flatten().chain(tag_level_sizes(Log::task_keys(logs))) {
+            if size > 0 && !is_offered(&offered, &name) {
                 offered.push(name);
             }
         }
         let is_wanted =
             |name: &&String| wanted.is_empty() || wanted.iter().any(|level| level.eq_ignore_ascii_case(name));
-        let is_offered = |name: &&String| {
-            offered.iter().map(String::as_str).chain([OVERALL]).any(|known| known.eq_ignore_ascii_case(name))
-        };
-        if let Some(unknown) = wanted.iter().find(|name| !is_offered(name)) {
+        if let Some(unknown) = wanted.iter().find(|name| !is_offered(&offered, name)) {
             let listing = offered.iter().map(|name| shown(name)).collect::<Vec<_>>().join(", ");
             let remedy = if offered.is_empty() { "give --skills".into() } else { format!("choose among {listing}") };
             return Err(Invalid::UnknownLevel(unknown.clone())

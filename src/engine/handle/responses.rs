@@ -58,7 +58,7 @@ impl Engine {
         progress: Option<&dyn Fn(u64)>,
         keeping: Keeping,
     ) -> Result<(Replay, Predictions)> {
-        if revised_levels(&self.core.state.read().catalog, tasks_of(logs))?.is_some() {
+        if revised_levels(&self.core.state.read().catalog, Log::task_keys(logs))?.is_some() {
             self.rehearse(logs)?;
             self.adopt_levels_of(logs)?;
         }
@@ -68,7 +68,7 @@ impl Engine {
 
     /// Takes on the levels that replaying these logs would.
     pub(crate) fn adopt_levels_of(&self, logs: &[Log]) -> Result<()> {
-        adopt_levels(&self.core, tasks_of(logs))
+        adopt_levels(&self.core, Log::task_keys(logs))
     }
 
     /// Refuses as [`Self::replay`] would for rows that may or may not be new, and changes nothing.
@@ -111,8 +111,4 @@ impl Engine {
     pub(crate) fn body_reader(&self) -> Arc<BodyReader> {
         Arc::clone(&self.core.bodies.read())
     }
-}
-
-fn tasks_of(logs: &[Log]) -> impl Iterator<Item = &str> + Clone {
-    logs.iter().flat_map(|log| log.batch.tasks.iter())
 }

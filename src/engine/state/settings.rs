@@ -33,6 +33,11 @@ pub struct Options {
 }
 
 impl Options {
+    /// Options under which a state keeps its own settings.
+    pub(crate) fn with_store(store: &StoreSettings) -> Self {
+        Self { store: store.clone(), ..Self::default() }
+    }
+
     /// Default options with a skills table.
     pub fn with_skills(skills: SkillsTable) -> Self {
         Self { skills: Some(skills), ..Self::default() }

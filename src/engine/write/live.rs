@@ -67,24 +67,20 @@ fn omitted(omission: &Omission) -> Verdict {
 
 fn not_applied(state: &State, intake: &Intake, index: usize) -> Verdict {
     let (student, admission) = (intake.batch.students.get(intake.batch.rows[index].student), intake.admissions[index]);
+    let verdict = |reason| Verdict::bare(admission.outcome(), reason);
     match admission {
         Admission::Erased | Admission::Voided | Admission::BesideConflict => {
-            Verdict::bare(Outcome::Skipped, admission.skip_reason().map(Into::into))
+            verdict(admission.skip_reason().map(Into::into))
         }
-        Admission::TooManyLevels => Verdict::bare(
-            Outcome::Rejected,
-            Some(format!(
-                "its tags would make more than {} levels; use the levels that other responses do",
-                MAX_LEVELS - 1
-            )),
-        ),
-        Admission::IdTaken | Admission::Regraded => {
-            Verdict::bare(Outcome::Conflict, Some(intake.conflict_reason(index)))
-        }
+        Admission::TooManyLevels => verdict(Some(format!(
+            "its tags would make more than {} levels; use the levels that other responses do",
+            MAX_LEVELS - 1
+        ))),
+        Admission::IdTaken | Admission::Regraded => verdict(Some(intake.conflict_reason(index))),
         Admission::New | Admission::Duplicate => {
             let known = state.catalog.students.find(student).and_then(|id| state.cache.peek(id, &state.estimates).ok());
             let level = known.map(|student| state.catalog.curriculum.level_name(student.learner.level()).into());
-            Verdict { level, ..Verdict::bare(Outcome::Duplicate, None) }
+            Verdict { level, ..verdict(None) }
         }
     }
 }

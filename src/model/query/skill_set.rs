@@ -18,6 +18,13 @@ pub enum Within {
 }
 
 impl Within {
+    /// One name may be of any level, and several are a list.
+    pub(crate) fn of(mut nodes: Vec<String>) -> Self {
+        if nodes.len() == 1 { Self::Node(nodes.remove(0)) } else { Self::Skills(nodes) }
+    }
+}
+
+impl Within {
     pub(crate) fn nodes(&self, curriculum: &Curriculum) -> Result<Vec<Node>> {
         match self {
             Self::Node(name) => curriculum.require_node(name).map(|node| vec![node]),
