@@ -25,11 +25,14 @@
 //! | Make simulated students | [`simulate`] |
 //!
 //! The default features are `cli`, `http` (the server) and `report` (the HTML page). An embedding backend needs none.
-//! `python` builds the Python package.
+//! `kafka` lets a daemon be [a replica of a topic](KafkaSettings), and `python` builds the Python package.
 
 #![warn(missing_docs)]
 // The full build shows what is unused. A smaller one keeps what only a front end calls.
-#![cfg_attr(not(all(feature = "cli", feature = "http", feature = "python")), allow(dead_code, unused_imports))]
+#![cfg_attr(
+    not(all(feature = "cli", feature = "http", feature = "kafka", feature = "python")),
+    allow(dead_code, unused_imports)
+)]
 
 #[cfg(feature = "report")]
 mod api;
@@ -57,15 +60,15 @@ mod types;
 mod validation;
 
 pub use config::{
-    Config, CourseConfig, DaemonSettings, DateOrder, Format, HttpSettings, InputSettings, LogFormat, MasterySettings,
-    ModelSettings, Preset, SkillRows, StoreSettings, TimeUnit,
+    Config, CourseConfig, DaemonSettings, DateOrder, Format, HttpSettings, InputSettings, KafkaClientSettings,
+    KafkaSettings, LogFormat, MasterySettings, ModelSettings, Preset, SkillRows, StoreSettings, TimeUnit,
 };
 pub use curriculum::{MAX_LEVELS, OVERALL};
 pub use daemon::{CourseSources, Daemon, DaemonOptions, Receipt, Sender, StatusLog};
 pub use engine::{
     Change, ChangeFilter, ChangeKind, Changes, Cursor, Difference, Engine, Erasure, Export, Focus, LaterErasures,
-    LevelStatus, ListedStudent, Merge, Options, PastResponse, Repair, Replay, ReplayOptions, Settings, Status,
-    StudentPage, TimelinePoint, TrajectoryPoint, Verdict,
+    LevelStatus, ListedStudent, Merge, Options, PastResponse, Repair, Replay, ReplayOptions, ReplicaStatus, Settings,
+    Status, StudentPage, TimelinePoint, TrajectoryPoint, Verdict,
 };
 pub use evaluation::{CalibrationBin, EvaluationReport, Excused, HeldSwitches, PredictorReport, Scores};
 #[cfg(feature = "http")]

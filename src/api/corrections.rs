@@ -8,7 +8,8 @@ use utoipa::ToSchema;
 use super::request::{Api, Request};
 use crate::{
     engine::{Difference, Erasure, Options},
-    model::Profile,
+    input::{Document, Reader},
+    model::{ParameterRow, Parameters, Profile},
     types::{Result, Time},
 };
 
@@ -68,6 +69,29 @@ impl Request for ResetItem {
     fn answer(self, api: Api) -> Result<Self::Reply> {
         api.engine.reset_item(&self.0)
     }
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct ImportParameters(pub Parameters);
+
+impl ImportParameters {
+    pub fn read(reader: &Reader, table: &Document) -> Result<Self> {
+        reader.rows_in(table, &ParameterRow::COLUMNS).map(|rows| Self(Parameters { rows }))
+    }
+}
+
+impl Request for ImportParameters {
+    type Reply = Imported;
+
+    fn answer(self, api: Api) -> Result<Self::Reply> {
+        api.engine.import_parameters(&self.0).map(|()| Imported { parameters: self.0.rows.len() as u64 })
+    }
+}
+
+#[derive(Serialize, Deserialize, ToSchema)]
+pub(crate) struct Imported {
+    /// How many estimates the table gave.
+    pub parameters: u64,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -6,7 +6,9 @@ use serde_json::value::{RawValue, to_raw_value};
 use super::{
     analysis::{RunFit, RunStudy},
     classes::{EditClass, ListClasses, ListStudents, SetClasses},
-    corrections::{Backup, Erase, ListErasable, Reconfigure, ResetItem, SetFrozen, SetPin, VoidResponse},
+    corrections::{
+        Backup, Erase, ImportParameters, ListErasable, Reconfigure, ResetItem, SetFrozen, SetPin, VoidResponse,
+    },
     courses::{ListCourses, OpenCourse},
     decisions::{AcceptPlacement, MergeStudents, ResetStudent, SetOverride},
     page::GetPage,
@@ -57,5 +59,5 @@ envelope! {
     RunFit, RunStudy,
     ListStudents, ListClasses, SetClasses, EditClass, ListCourses, OpenCourse,
     SetOverride, ResetStudent, AcceptPlacement, MergeStudents,
-    SetPin, VoidResponse, SetFrozen, ResetItem, Backup, Erase, ListErasable, Reconfigure
+    SetPin, VoidResponse, SetFrozen, ResetItem, ImportParameters, Backup, Erase, ListErasable, Reconfigure
 }

@@ -25,7 +25,10 @@ pub(crate) use self::{
     analysis::{Analysis, RuleChoices, RunFit, RunStudy, Wanted},
     classes::{ClassAccess, EditClass, ListClasses, ListStudents, SetClasses},
     confinement::Confinement,
-    corrections::{Backup, Erase, ListErasable, Reconfigure, ResetItem, SetFrozen, SetPin, VoidResponse, Voided},
+    corrections::{
+        Backup, Erase, ImportParameters, Imported, ListErasable, Reconfigure, ResetItem, SetFrozen, SetPin,
+        VoidResponse, Voided,
+    },
     courses::{CourseSummary, ListCourses, OpenCourse, in_course},
     decisions::{AcceptPlacement, MergeStudents, Placed, ResetStudent, SetOverride},
     envelope::Envelope,

@@ -2,13 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use super::courses::in_course;
+use super::{corrections::ImportParameters, courses::in_course};
 use crate::{
     config::{Config, InputSettings, Preset},
     curriculum::{OVERALL, choose_levels, tag_level_sizes},
     engine::{Engine, Options},
     input::{Document, Reader},
-    model::{ParameterRow, Parameters},
+    model::Parameters,
     store::StateDirectory,
     types::{Error, Invalid, Log, Result, Tag, Time},
 };
@@ -89,9 +89,8 @@ impl Choices<'_> {
         let input_before = self.config.input.clone().unwrap_or(remembered);
         let (options, reader) = self.options(input_before.clone(), &picked)?;
         let parameters = self.parameters.clone().or(self.config.parameters.as_ref().map(Into::into));
-        let parameters = parameters
-            .map(|table| reader.rows_in(&table, &ParameterRow::COLUMNS).map(|rows| Parameters { rows }))
-            .transpose()?;
+        let parameters =
+            parameters.map(|table| ImportParameters::read(&reader, &table).map(|import| import.0)).transpose()?;
         let (directory, course, freeze) =
             (directory.map(Into::into), self.course.clone(), self.freeze || self.config.freeze);
         Ok(Setup { options, reader, input_before, existing, state, course, directory, parameters, freeze })

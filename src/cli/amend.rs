@@ -1,4 +1,4 @@
-//! `grainwise pin`, `void`, `freeze` and `backup`
+//! `grainwise pin`, `void`, `freeze`, `import-parameters` and `backup`
 
 use std::{io::Write, path::PathBuf};
 
@@ -6,10 +6,11 @@ use serde_json::json;
 
 use super::{
     context::{Context, StateArg},
+    input::InputArgs,
     print,
 };
 use crate::{
-    api::{Backup, SetFrozen, SetPin, VoidResponse},
+    api::{Backup, ImportParameters, SetFrozen, SetPin, VoidResponse},
     model::Profile,
     types::{Error, Result},
 };
@@ -75,6 +76,25 @@ impl FreezeArgs {
         context.connect_to_write(&self.state)?.ask(SetFrozen(!self.release))?;
         let text = format!("item and skill parameters are {}", if self.release { "being learned" } else { "frozen" });
         print::either(out, context.json, &json!({"frozen": !self.release}), |out, _| print::line(out, text))
+    }
+}
+
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  grainwise import-parameters parameters.csv --state state")]
+pub(super) struct ImportArgs {
+    /// What `export parameters` wrote
+    file: PathBuf,
+    #[command(flatten)]
+    state: StateArg,
+}
+
+impl ImportArgs {
+    pub fn run(self, context: &Context, out: &mut dyn Write) -> Result<()> {
+        let import = ImportParameters::read(&context.reader(&InputArgs::default())?, &self.file.into())?;
+        let imported = context.connect_to_write(&self.state)?.ask(import)?;
+        print::either(out, context.json, &imported, |out, imported| {
+            print::line(out, format_args!("took in {} parameters", imported.parameters))
+        })
     }
 }
 

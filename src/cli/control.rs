@@ -97,6 +97,11 @@ fn serve_one(engine: &Engine, mut stream: &UnixStream) -> io::Result<()> {
     let mut out = BufWriter::with_capacity(1 << 16, Chunks(stream));
     let outcome =
         serde_json::from_reader::<_, (Option<String>, Envelope)>(BufReader::new(stream)).map_err(other_release);
+    // A replica that is behind answers from what it has.
+    _ = engine
+        .followed_topic()
+        .filter(|topic| outcome.is_ok() && topic.progress().is_ready)
+        .map(|topic| topic.catch_up());
     let outcome = outcome
         .and_then(|(course, request)| answer_as_owner(request, &in_course(engine, course.as_deref())?, &mut out));
     out.flush()?;

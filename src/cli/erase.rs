@@ -64,6 +64,7 @@ impl EraseArgs {
                 ),
             )
         })?;
+        erasure.check_shards()?;
         match erasure.unknown.as_slice() {
             [] => Ok(()),
             // A misspelled name must not pass for an erasure.

@@ -27,12 +27,14 @@ mod print;
 mod progress;
 mod rebuild;
 mod replay;
+mod replica;
 mod report;
 mod resumption;
 mod run;
 mod setup;
 mod show;
 mod simulate;
+mod startup;
 mod study;
 mod validation;
 
@@ -89,7 +91,7 @@ enum Command {
     Inspect(inspect::InspectArgs),
     /// Learn from log files, and report how well each response was predicted
     Replay(replay::ReplayArgs),
-    /// Run the daemon: a watched directory, HTTP and a status log
+    /// Run the daemon: a watched directory or Kafka, HTTP and a status log
     Run(run::RunArgs),
     /// Count a state's responses, students and levels
     Status(show::StatusArgs),
@@ -127,6 +129,8 @@ enum Command {
     Void(amend::VoidArgs),
     /// Stop or resume the learning of item and skill parameters
     Freeze(amend::FreezeArgs),
+    /// Go on from another deployment's `export parameters`, even while the daemon runs
+    ImportParameters(amend::ImportArgs),
     /// Copy a state, even while the daemon runs
     Backup(amend::BackupArgs),
     /// Read a whole state, to see that nothing is damaged
@@ -137,6 +141,8 @@ enum Command {
     Erase(erase::EraseArgs),
     /// Make the estimates again from the journal, with new skills or settings if given
     Rebuild(rebuild::RebuildArgs),
+    /// Make a replica of a Kafka topic a state of its own
+    LeaveTopic(replica::LeaveTopicArgs),
     /// Print every setting with its default, as a commented TOML file
     #[command(after_help = "Example:\n  grainwise config > grainwise.toml")]
     Config,
@@ -176,6 +182,8 @@ impl Command {
             Self::Pin(args) => args.run(context, out),
             Self::Void(args) => args.run(context, out),
             Self::Freeze(args) => args.run(context, out),
+            Self::ImportParameters(args) => args.run(context, out),
+            Self::LeaveTopic(args) => args.run(context, out),
             Self::Backup(args) => args.run(context, out),
             Self::Check(args) => args.run(context, out),
             Self::Repair(args) => args.run(context, out),

@@ -17,13 +17,14 @@ use super::{
     control::Control,
     logger,
     memory::suit_allocator_to,
+    replica::KafkaArgs,
     resumption::Resumptions,
     setup::{ParameterArgs, SetupArgs},
+    startup::Startup,
 };
 use crate::{
-    api::Setup,
-    config::{Config, CourseConfig, LogFormat},
-    daemon::{CourseSources, Daemon, DaemonOptions, StatusLog, is_to_be_taken, note_as_taken},
+    config::{CourseConfig, LogFormat},
+    daemon::{CourseSources, Daemon, DaemonOptions, StatusLog},
     engine::{Engine, LaterErasures},
     store::{create_private, is_inside},
     types::{Error, Invalid, Result, release_memory},
@@ -36,6 +37,7 @@ const SIGNAL_CHECK: Duration = Duration::from_millis(20);
 Examples:
   grainwise run --state state --skills skills.csv --watch inbox
   grainwise run --state state --listen 8080 --log status.log --log-format json
+  grainwise run --state state --listen 8080 --kafka kafka-1:9092 --topic responses --partition 0
 
 SIGTERM or Ctrl-C drains the queue and checkpoints. The HTTP token is GRAINWISE_TOKEN, or else in DIR/token.")]
 pub(super) struct RunArgs {
@@ -66,6 +68,8 @@ pub(super) struct RunArgs {
     parameters: ParameterArgs,
     #[command(flatten)]
     setup: SetupArgs,
+    #[command(flatten)]
+    kafka: KafkaArgs,
 }
 
 impl RunArgs {
@@ -83,45 +87,50 @@ impl RunArgs {
         let courses: BTreeMap<_, _> = config.courses.iter().map(sources).collect();
         let inboxes: Vec<&PathBuf> =
             watch.into_iter().chain(courses.values().filter_map(|course| course.watch.as_ref())).collect();
+        let kafka = self.kafka.over(&config.kafka)?;
         let status_log = self.status_log(context, directory, &inboxes)?;
         logger::send_to(status_log.clone());
         let mut signals = stop_signals()?;
-        let mut engine = when_free(directory, || prepare(&self.setup, context, (None, directory), &self.parameters))?;
-        suit_allocator_to(engine.courses()?.len().max(courses.len()));
-        for name in courses.keys() {
-            match prepare(
-                &SetupArgs::default(),
-                &context.of_course(name),
-                (Some(&engine), directory),
-                &ParameterArgs::default(),
-            ) {
-                Err(error) if error.is_bad_input() => return Err(error),
-                Err(error) => log::error!("the settings of the course {name:?} were not taken in: {error}"),
-                Ok(_) => {}
-            }
-        }
+        let startup = Startup { setup: &self.setup, parameters: &self.parameters, context, directory };
+        suit_allocator_to(courses.len());
+        let mut engine = when_free(directory, || startup.open())?;
+        suit_allocator_to(engine.courses()?.len());
         let unnamed = if self.no_later_erasures { LaterErasures::None } else { LaterErasures::AtOrigin };
         engine.take_later_erasures(&self.erasures.clone().map_or(unnamed, LaterErasures::In))?;
         // The socket outlasts a reopening, so that clients wait meanwhile instead of being refused.
         let listener = listen.map(|address| serving::bind(address, directory)).transpose()?;
-        let mut resumptions = Resumptions::default();
+        let (mut resumptions, mut has_sent_settings) = (Resumptions::default(), false);
         loop {
             let control = Control::serve(engine.clone(), directory)?;
             let skills = self.setup.skills_path(context).map(Into::into);
             let (status_log, settings) = (Some(status_log.clone()), config.daemon.clone());
             let daemon = Daemon::start(
                 engine,
-                DaemonOptions { watch: watch.cloned(), skills, status_log, settings, courses: courses.clone() },
+                DaemonOptions {
+                    watch: watch.cloned(),
+                    skills,
+                    status_log,
+                    settings,
+                    courses: courses.clone(),
+                    kafka: kafka.clone(),
+                },
             )?;
             let server = listener.as_ref().map(|listener| serving::start(&daemon, listener, &config)).transpose()?;
+            let mut is_catching_up = kafka.is_some();
             match inboxes[..] {
+                _ if is_catching_up => {}
                 [inbox] => log::info!("ready; watching {}", inbox.display()),
                 [_, ..] => log::info!("ready; watching {} inboxes", inboxes.len()),
                 [] if server.is_some() => log::info!("ready"),
-                [] => log::warn!("ready, but no responses can arrive without --watch or --listen"),
+                [] => log::warn!("ready, but no responses can arrive without --watch, --listen or --kafka"),
             }
             while !resumptions.is_any_due(daemon.engine()) {
-                if signals.pending().any(|signal| [SIGTERM, SIGINT].contains(&signal)) {
+                if is_catching_up && daemon.engine().status().replica.is_some_and(|replica| replica.ready) {
+                    has_sent_settings = has_sent_settings || send_settings(&startup, daemon.engine());
+                    is_catching_up = !has_sent_settings;
+                    has_sent_settings.then(|| log::info!("ready; caught up with the topic"));
+                }
+                if daemon.failure().is_some() || signals.pending().any(|signal| [SIGTERM, SIGINT].contains(&signal)) {
                     log::info!("stopping");
                     drop(server);
                     return daemon.stop().inspect(|()| log::info!("stopped, with everything checkpointed"));
@@ -152,43 +161,12 @@ impl RunArgs {
     }
 }
 
-/// Brings a course to its settings, in a state that may be open already. A skills file that broke while the daemon was
-/// down must not keep it down: the course has the last good one.
-fn prepare(
-    args: &SetupArgs,
-    context: &Context,
-    (state, directory): (Option<&Engine>, &Path),
-    parameters: &ParameterArgs,
-) -> Result<Engine> {
-    let read = |args: &SetupArgs, context| match state {
-        Some(state) => args.prepare_in(context, (Some(state.clone()), Some(directory)), parameters),
-        None => args.prepare(context, Some(directory), parameters),
-    };
-    let start = |mut setup: Setup| {
-        if let (Some(engine), Some(table), Some(path)) =
-            (&setup.existing, &setup.options.skills, args.skills_path(context))
-            && !is_to_be_taken(engine, table, path)?
-        {
-            setup.options.skills = None;
-        }
-        let table = setup.options.skills.clone();
-        let engine = setup.start()?;
-        // It fails only on a halted engine, which goes on to answer reads.
-        table.iter().for_each(|table| drop(note_as_taken(&engine, table)));
-        Ok::<_, Error>(engine)
-    };
-    match read(args, context).and_then(start) {
-        Err(error) if error.is_bad_input() && args.skills_path(context).is_some_and(Path::exists) => {
-            let context = Context { config: Config { skills: None, ..context.config.clone() }, ..context.clone() };
-            let setup = read(&SetupArgs { skills: None, ..args.clone() }, &context)?;
-            if setup.existing.as_ref().is_none_or(|engine| engine.skills().rows.is_empty()) {
-                return Err(error);
-            }
-            log::error!("the skills file was not taken in, and the last good one stays: {error}");
-            start(setup)
-        }
-        other => other,
-    }
+/// False if it is worth trying again. Whatever is wrong with them, the replica has its topic's.
+fn send_settings(startup: &Startup, engine: &Engine) -> bool {
+    let sent = startup
+        .send_to_topic(engine)
+        .inspect_err(|error| log::error!("this daemon's settings were not taken in: {error}"));
+    !matches!(sent, Err(Error::Halted(_) | Error::Busy))
 }
 
 /// The signals that stop a daemon, and two that would otherwise kill it: a closed terminal, and a limit on file size.

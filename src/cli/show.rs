@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     api::{ExportTable, GetProfile, GetStatus},
-    engine::{Export, LevelStatus, Status},
+    engine::{Export, LevelStatus, ReplicaStatus, Status},
     model::{Profile, SkillFeedback},
     types::{Result, Time},
 };
@@ -97,6 +97,13 @@ fn print_status(out: &mut dyn Write, status: &Status) -> Result<()> {
         out,
         format_args!("journal {}, estimates {}", mebibytes(status.journal_bytes), mebibytes(status.estimates_bytes)),
     )?;
+    if let Some(ReplicaStatus { topic, partition, partitions, offset, lag, .. }) = &status.replica {
+        let lag = lag.map(|lag| format!(", {lag} behind")).unwrap_or_default();
+        print::line(
+            out,
+            format_args!("a replica of topic {topic}, partition {partition} of {partitions}, at offset {offset}{lag}"),
+        )?;
+    }
     status.halted.iter().try_for_each(|cause| print::line(out, format_args!("NOT ACCEPTING RESPONSES: {cause}")))?;
     let row = |level: &LevelStatus| {
         [level.name.clone(), level.nodes.to_string(), level.students.to_string(), figure(level.log_loss, 4)]

@@ -2,6 +2,7 @@
 
 mod course;
 mod input;
+mod kafka;
 mod mastery;
 mod model;
 mod service;
@@ -18,12 +19,13 @@ use serde::{Deserialize, Deserializer, Serialize};
 pub use self::{
     course::CourseConfig,
     input::{DateOrder, Format, InputSettings, SkillRows, TimeUnit},
+    kafka::{KafkaClientSettings, KafkaSettings},
     mastery::MasterySettings,
     model::{ModelSettings, Preset},
     service::{DaemonSettings, HttpSettings, LogFormat, StoreSettings},
 };
 pub(crate) use self::{course::check_course_name, input::zone_named, service::seconds};
-use crate::types::{Result, refusal};
+use crate::types::{Result, refusal, without_values};
 
 const MAX_FILE_BYTES: u64 = 1 << 20;
 
@@ -60,6 +62,8 @@ pub struct Config {
     pub daemon: DaemonSettings,
     /// The limits of the HTTP server.
     pub http: HttpSettings,
+    /// The topic that the daemon is a replica of.
+    pub kafka: KafkaSettings,
     /// The courses beside the default one.
     pub courses: BTreeMap<String, CourseConfig>,
 }
@@ -83,7 +87,14 @@ impl Config {
         if is_malformed {
             return Err(refuse(&"it is not valid UTF-8; save it as UTF-8"));
         }
-        let mut config: Self = toml::from_str(&text).map_err(|cause| refuse(&cause))?;
+        let mut config: Self = toml::from_str(&text).map_err(|cause| match cause.span() {
+            // The parser would quote the line, and one of a Kafka client's may hold a password.
+            Some(span) if text.to_lowercase().contains("kafka") => {
+                let line = 1 + text[..text.floor_char_boundary(span.start)].matches('\n').count();
+                refusal(&path.to_string_lossy(), Some(line as u64), without_values(cause.message().trim_end()))
+            }
+            _ => refuse(&cause),
+        })?;
         let Self { state, skills, parameters, watch, log, courses, .. } = &mut config;
         let of_courses =
             courses.values_mut().flat_map(|course| [&mut course.skills, &mut course.parameters, &mut course.watch]);
@@ -98,25 +109,17 @@ impl Config {
     pub(crate) fn of_course(&self, name: &str) -> Self {
         let CourseConfig { skills, levels, parameters, freeze, watch, model, mastery, input } =
             self.courses.get(name).cloned().unwrap_or_default();
-        let Self { state, listen, log, store, daemon, http, .. } = self;
-        let (state, listen, log, store, daemon, http) =
-            (state.clone(), listen.clone(), log.clone(), store.clone(), daemon.clone(), http.clone());
         Self {
-            state,
             skills,
             levels,
             parameters,
             freeze,
             watch,
-            listen,
-            log,
             model,
             mastery,
             input,
-            store,
-            daemon,
-            http,
             courses: BTreeMap::new(),
+            ..self.clone()
         }
     }
 
@@ -127,7 +130,7 @@ impl Config {
         self.model.iter().try_for_each(ModelSettings::check)?;
         self.mastery.iter().try_for_each(MasterySettings::check)?;
         self.input.iter().try_for_each(InputSettings::check)?;
-        self.store.check().and(self.daemon.check()).and(self.http.check())
+        self.store.check().and(self.daemon.check()).and(self.http.check()).and(self.kafka.check())
     }
 }
 

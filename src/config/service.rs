@@ -141,7 +141,7 @@ pub(crate) fn seconds(setting: f64) -> Duration {
     Duration::from_secs_f64(setting.min(3e9))
 }
 
-fn at_least<const N: usize>(least: f64, settings: [(&str, f64); N]) -> Result<()> {
+pub(super) fn at_least<const N: usize>(least: f64, settings: [(&str, f64); N]) -> Result<()> {
     match settings.iter().find(|(_, value)| value.is_nan() || *value < least) {
         Some((name, value)) => {
             Err(Invalid::setting(name).error(format!("`{name}` is {value}; make it {least} or more")))

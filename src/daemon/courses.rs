@@ -6,6 +6,7 @@ use parking_lot::Mutex;
 
 use super::{
     queue::{Sender, stopped},
+    sources::EngineSink,
     status_log::StatusLog,
     worker::{CourseSources, Worker},
 };
@@ -36,6 +37,14 @@ impl CourseWorkers {
 
     /// Starts the course's worker if it has none yet.
     pub fn serve(&self, name: &str) -> Result<(Engine, Sender)> {
+        self.with_worker(name, |worker| (worker.engine.clone(), worker.sender.clone()))
+    }
+
+    pub(super) fn sink(&self, name: &str) -> Result<EngineSink> {
+        self.with_worker(name, |worker| worker.sink.clone())
+    }
+
+    fn with_worker<T>(&self, name: &str, read: impl FnOnce(&Worker) -> T) -> Result<T> {
         let mut running = self.running.lock();
         let Running { default, sources, workers } = running.as_mut().ok_or_else(stopped)?;
         if !workers.contains_key(name) {
@@ -45,7 +54,7 @@ impl CourseWorkers {
             );
             workers.insert(name.into(), Worker::start(default.course(name)?, own, log, &self.settings)?);
         }
-        Ok((workers[name].engine.clone(), workers[name].sender.clone()))
+        Ok(read(&workers[name]))
     }
 
     pub(super) fn drain(&self) -> Result<()> {

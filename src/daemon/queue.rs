@@ -167,24 +167,17 @@ fn gather(first: Message, messages: &Receiver<Message>) -> ((Vec<Submission>, Ve
 
 fn commit(engine: &Engine, (requests, replies): (Vec<Submission>, Vec<OnVerdicts>), counters: &Counters) {
     // The engine halts itself on a panic. This thread lives on, to tell every later sender so.
-    let outcome = catch_unwind(AssertUnwindSafe(|| engine.submit(&requests)));
-    let outcome = outcome.unwrap_or_else(|_| Err(Error::Halted(engine.halted().unwrap_or_default())));
+    let outcomes = catch_unwind(AssertUnwindSafe(|| engine.submit(&requests)))
+        .unwrap_or_else(|_| vec![Err(Error::Halted(engine.halted().unwrap_or_default())); requests.len()]);
+    let verdicts = || outcomes.iter().flatten().flatten();
     {
         let mut activity = counters.lock();
         activity.queued -= requests.iter().map(Submission::record_count).sum::<usize>() as u64;
-        outcome.iter().flatten().flatten().for_each(|verdict| activity.count(verdict.status));
+        verdicts().for_each(|verdict| activity.count(verdict.status));
     }
-    let omitted: Vec<_> = outcome
-        .iter()
-        .flatten()
-        .flatten()
-        .filter_map(|verdict| Some((verdict.status, verdict.reason.as_deref()?)))
-        .collect();
+    let omitted: Vec<_> = verdicts().filter_map(|verdict| Some((verdict.status, verdict.reason.as_deref()?))).collect();
     for alike in omitted.chunk_by(|one, other| one == other) {
         engine.count_omitted(alike[0].0, alike[0].1, alike.len() as u64);
     }
-    match outcome {
-        Ok(verdicts) => replies.into_iter().zip(verdicts).for_each(|(reply, verdicts)| reply(Ok(verdicts))),
-        Err(error) => replies.into_iter().for_each(|reply| reply(Err(error.clone()))),
-    }
+    replies.into_iter().zip(outcomes).for_each(|(reply, outcome)| reply(outcome));
 }

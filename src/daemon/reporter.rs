@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     config::{DaemonSettings, seconds},
-    engine::{ChangeKind, Cursor, Engine, Status},
+    engine::{ChangeFilter, ChangeKind, Cursor, Engine, Status},
     model::MasteryStatus::{Learning, Unknown},
     types::{Activity, release_memory},
 };
@@ -100,9 +100,13 @@ impl Reporter {
         let (head, switches) = self.engine.feed_end();
         let (seen, seen_switches) = std::mem::replace(&mut self.cursor, (head, switches));
         let count = head.sequence.saturating_sub(seen.sequence);
-        let Ok(page) = self.engine.changes(seen, CHANGES_PER_TURN.min(count as usize)) else {
-            let message = "history was rewritten, so the change feed is in a new epoch".into();
-            return self.log.write(&LogEvent::Info { message });
+        let Ok(page) =
+            self.engine.state_reader().changes(&ChangeFilter::default(), seen, CHANGES_PER_TURN.min(count as usize))
+        else {
+            if seen.sequence > 0 {
+                self.log.write(&LogEvent::Info { message: "the change feed is in a new epoch".into() });
+            }
+            return;
         };
         let mut unshown_switches = switches.saturating_sub(seen_switches);
         let mut unshown_mastery = count.saturating_sub(unshown_switches);
@@ -150,7 +154,7 @@ impl Reporter {
             levels: now.levels.iter().map(|level| (level.name.clone(), level.students.into())).collect(),
             applied,
             rate: applied as f64 / then.elapsed().as_secs_f64().max(1e-3),
-            backlog: activity.queued,
+            backlog: activity.queued + now.replica.as_ref().and_then(|replica| replica.lag).unwrap_or(0),
             backlog_bytes: activity.unread_bytes,
             log_loss: is_comparable.then(|| (total_loss(&now) - total_loss(before)) / applied as f64),
             switches: now.switches.saturating_sub(before.switches),

@@ -5,27 +5,25 @@ use std::{collections::HashSet, path::Path};
 use crate::{
     engine::Engine,
     store::to_bytes,
-    types::{Continuation, Invalid, Log, Result, SkillsTable},
+    types::{Invalid, OwnKey, Result, SkillsTable},
 };
-
-/// The state remembers the file's last table as it does a source's position, under this key.
-pub(super) const SKILLS_KEY: u64 = 0;
 
 fn fingerprint(table: &SkillsTable) -> Vec<u8> {
     xxhash_rust::xxh3::xxh3_128(&to_bytes(table)).to_le_bytes().into()
 }
 
 fn is_noted(engine: &Engine, table: &SkillsTable) -> bool {
-    engine.source_positions().get(&SKILLS_KEY).is_some_and(|(taken, _)| *taken == fingerprint(table))
+    engine.own_position(OwnKey::Skills) == Some(fingerprint(table))
 }
 
 /// False if the file is as it was when it was last taken in, so that a table sent since by other means stands.
 /// A table that looks cut short is refused.
 pub(crate) fn is_to_be_taken(engine: &Engine, table: &SkillsTable, path: &Path) -> Result<bool> {
-    if is_noted(engine, table) {
+    let current = engine.skills();
+    // A new replica may have found that its topic began without one.
+    if is_noted(engine, table) && !current.rows.is_empty() {
         return Ok(false);
     }
-    let current = engine.skills();
     let [old, new] = [&current, table].map(|table| table.rows.iter().map(|row| &row.item).collect::<HashSet<_>>());
     // The last row may itself be cut.
     let whole_rows = &table.rows[..table.rows.len().saturating_sub(1)];
@@ -47,6 +45,5 @@ pub(crate) fn note_as_taken(engine: &Engine, table: &SkillsTable) -> Result<()> 
     if is_noted(engine, table) {
         return Ok(());
     }
-    let position = Some(fingerprint(table));
-    engine.ingest(&Log::default(), Continuation { position, ..Continuation::whole(SKILLS_KEY) }).map(drop)
+    engine.set_own_position(OwnKey::Skills, &fingerprint(table))
 }

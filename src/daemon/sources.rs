@@ -4,12 +4,12 @@ use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use crossbeam_channel::{Receiver, Sender, TryRecvError};
 
-use super::{skills_file::SKILLS_KEY, status_log::LogEvent};
+use super::status_log::LogEvent;
 use crate::{
     engine::Engine,
     input::Reader,
     source::{Delivery, Sink, Source},
-    types::{Claims, Continuation, Counters, Ingested, Listing, Log, Outcome, Result, release_memory},
+    types::{BadRow, Claims, Continuation, Counters, Ingested, Listing, Log, Outcome, Result, Summary, release_memory},
 };
 
 const STOP_CHECK: Duration = Duration::from_millis(100);
@@ -25,6 +25,23 @@ pub(super) struct EngineSink {
 }
 
 impl EngineSink {
+    /// Counts what became of some rows, and keeps and logs the bad ones.
+    pub fn account(&self, summary: Summary, mut rejected: Vec<BadRow>) -> Result<()> {
+        self.counters.lock().count_file(&summary, rejected.len());
+        rejected.extend(summary.conflicts);
+        self.engine.keep_rejects(&rejected)?;
+        summary.skipped.iter().for_each(|(reason, &rows)| self.engine.count_omitted(Outcome::Skipped, reason, rows));
+        for BadRow { file, line, reason, .. } in rejected.into_iter().take(REJECTS_SHOWN) {
+            self.log(LogEvent::Rejected { file, line, reason });
+        }
+        Ok(())
+    }
+
+    /// A full queue means that the log is behind, and the next summary has the counts.
+    fn log(&self, event: LogEvent) {
+        _ = self.events.try_send(event);
+    }
+
     pub fn follow(mut self, source: &mut dyn Source, stopping: &Receiver<()>) {
         let mut last_failure = None;
         loop {
@@ -57,7 +74,7 @@ impl Sink for EngineSink {
     }
 
     fn positions(&self) -> BTreeMap<u64, (Vec<u8>, Option<Listing>)> {
-        self.engine.source_positions().into_iter().filter(|&(key, _)| key != SKILLS_KEY).collect()
+        self.engine.source_positions()
     }
 
     fn ingest(&mut self, log: &Log, from: Continuation) -> Result<Ingested> {
@@ -80,18 +97,11 @@ impl Sink for EngineSink {
         self.engine.retract_last(log, key, position)
     }
 
-    fn report(&mut self, Delivery { file, recognised, summary, mut rejected }: Delivery) -> Result<()> {
-        self.counters.lock().count_file(&summary, rejected.len());
-        rejected.extend(summary.conflicts);
-        self.engine.keep_rejects(&rejected)?;
-        summary.skipped.iter().for_each(|(reason, &rows)| self.engine.count_omitted(Outcome::Skipped, reason, rows));
+    fn report(&mut self, Delivery { file, recognised, summary, rejected }: Delivery) -> Result<()> {
         let skipped = summary.skipped.iter().map(|(reason, rows)| format!("skipped {rows}: {reason}"));
         let notes = recognised.into_iter().chain(skipped).map(|message| LogEvent::File { file: file.clone(), message });
-        let rejects = rejected.into_iter().take(REJECTS_SHOWN);
-        let rejects = rejects.map(|row| LogEvent::Rejected { file: row.file, line: row.line, reason: row.reason });
-        // A full queue means that the log is behind, and the next summary has the counts.
-        notes.chain(rejects).for_each(|event| drop(self.events.try_send(event)));
-        Ok(())
+        notes.for_each(|event| self.log(event));
+        self.account(summary, rejected)
     }
 
     fn set_backlog(&mut self, bytes: u64) {

@@ -35,6 +35,7 @@ pub struct CourseSources {
 pub(super) struct Worker {
     pub engine: Engine,
     pub sender: Sender,
+    pub sink: EngineSink,
     /// These end once the channel beside them is dropped.
     watchers: Option<(crossbeam_channel::Sender<()>, Vec<JoinHandle<()>>)>,
     reporter: Option<(crossbeam_channel::Sender<()>, JoinHandle<()>)>,
@@ -58,7 +59,8 @@ impl Worker {
         let sink = EngineSink { engine: engine.clone(), counters: Arc::clone(&counters), events };
         let (sender, writer) = queue::start(engine.clone(), settings.queue, counters)?;
         let (stop, stopping) = crossbeam_channel::bounded(0);
-        let mut worker = Self { engine, sender, watchers: None, reporter: None, writer: Some(writer) };
+        let mut worker =
+            Self { engine, sender, sink: sink.clone(), watchers: None, reporter: None, writer: Some(writer) };
 
         if let Some(log) = status_log {
             let (stop, stopping) = crossbeam_channel::bounded(0);
@@ -109,7 +111,7 @@ impl Drop for Worker {
 }
 
 /// Starts a thread without which input would be ignored in silence. If it panics, the engine halts, and so says so.
-fn spawn_vital(
+pub(super) fn spawn_vital(
     name: &'static str,
     engine: &Engine,
     work: impl FnOnce(&Engine) + Send + 'static,

@@ -10,16 +10,18 @@ mod rewrite;
 mod state;
 mod write;
 
+pub(crate) use self::{
+    courses::{Command, Founding, OnCaughtUp, Progress, Reply, Topic},
+    read::ResponseLog,
+    state::{Membership, TopicPosition},
+    write::{Keeping, PredictedRow, Predictions, RejectGroup},
+};
 pub use self::{
     courses::{Erasure, LaterErasures},
     handle::Engine,
     persist::{TimelinePoint, TrajectoryPoint},
-    read::{ChangeFilter, Export, Focus, LevelStatus, ListedStudent, PastResponse, Status, StudentPage},
+    read::{ChangeFilter, Export, Focus, LevelStatus, ListedStudent, PastResponse, ReplicaStatus, Status, StudentPage},
     rewrite::Repair,
     state::{Change, ChangeKind, Changes, Cursor, Difference, Options, Settings},
     write::{Merge, Replay, ReplayOptions, Verdict},
-};
-pub(crate) use self::{
-    read::ResponseLog,
-    write::{Keeping, PredictedRow, Predictions, RejectGroup},
 };

@@ -1,4 +1,4 @@
-//! Erasures and curriculum edits.
+//! Erasures, curriculum edits and parameters.
 
 use axum::{
     Json,
@@ -13,8 +13,9 @@ use super::{
     refusal::{Checked, Refusal, Reply},
 };
 use crate::{
-    api::{Erase, Reconfigure, ResetItem},
+    api::{Erase, ImportParameters, Imported, Reconfigure, ResetItem},
     engine::{Difference, Erasure, Options},
+    input::Document,
     types::{Missing, Result, Time},
 };
 
@@ -45,6 +46,7 @@ pub(super) async fn erase_one(
     Checked(Query(patience)): Checked<Query<Patience>>,
 ) -> Reply<Erasure> {
     let erasure = patience.erase(&caller, vec![student]).await?;
+    erasure.check_shards()?;
     match erasure.unknown.first() {
         Some(student) => Err(Missing::student(student).into()),
         None => Ok(Json(erasure)),
@@ -104,6 +106,18 @@ pub(super) async fn replace_skills(
     let skills = caller.run(move |engine| engine.reader().parse_skills("the body", &body.bytes)).await?;
     let (options, dry_run) = (Box::new(Options::with_skills(skills)), trial.dry_run == Some(true));
     Ok(Json(caller.rewrite(Reconfigure { options, dry_run, rebuilds: false }).await?))
+}
+
+/// Go on from another deployment's item parameters
+///
+/// The body is a table that `export parameters` wrote. The same one again changes nothing.
+#[utoipa::path(put, path = "/v1/parameters", tag = "admin",
+    request_body(content((String = "text/csv"), (inline(File) = "application/octet-stream"))),
+    responses((status = 200, body = Imported)))]
+pub(super) async fn import_parameters(caller: Caller, body: Body) -> Reply<Imported> {
+    let import =
+        caller.run(move |engine| ImportParameters::read(&engine.reader(), &Document::Body(body.bytes.clone())));
+    Ok(Json(caller.rewrite(import.await?).await?))
 }
 
 #[derive(Serialize, ToSchema)]

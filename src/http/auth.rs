@@ -14,7 +14,7 @@ use super::{
     app::{App, AppState},
     caller::Caller,
     courses::CourseName,
-    openapi, page,
+    freshness, openapi, page,
     refusal::Refusal,
     tokens::{Access, offered},
 };
@@ -27,10 +27,12 @@ use crate::{
 pub(super) async fn gate(State(app): AppState, mut request: Request, next: Next) -> Response {
     let (has_body, wants_page) = (!request.body().is_end_stream(), page::is_wanted(&request));
     let name = request.extensions().get::<CourseName>().map(|name| name.0.clone());
-    let admitted = match admit(&app, name.as_deref(), &request) {
-        Ok(access) => app.course(name.as_deref()).await.map(|course| (access, course)).map_err(Refusal::from),
-        Err(refusal) => Err(refusal),
-    };
+    let enter = async |access: Result<Access, Refusal>| Ok::<_, Refusal>((access?, app.course(name.as_deref()).await?));
+    let mut admitted = enter(admit(&app, name.as_deref(), &request)).await;
+    // Another replica may have just made the course, or the class's token.
+    if admitted.is_err() && offered(request.headers()).is_some() && freshness::catch_up(&app.default.engine).await {
+        admitted = enter(admit(&app, name.as_deref(), &request)).await;
+    }
     let (mut response, course) = match admitted {
         Ok((access, course)) => {
             request.extensions_mut().insert(Caller { app, course: Arc::clone(&course), access });
@@ -101,11 +103,23 @@ pub(super) enum Audience {
 
 /// Stands behind [`gate`].
 pub(super) async fn only(State(audience): State<Audience>, request: Request, next: Next) -> Result<Response, Refusal> {
-    let cause = match (request.extensions().get::<Caller>().map(|caller| &caller.access), audience) {
+    let caller = request.extensions().get::<Caller>();
+    let cause = match (caller.map(|caller| &caller.access), audience) {
         (Some(Access::Write), _)
         | (Some(Access::WriteOnly), Audience::Senders)
         | (Some(Access::Read), Audience::Readers | Audience::ReadersAndClasses)
-        | (Some(Access::Class(_)), Audience::ReadersAndClasses) => return Ok(next.run(request).await),
+        | (Some(Access::Class(_)), Audience::ReadersAndClasses) => {
+            // The routes for readers alone tell of no student, and those for senders go through the topic.
+            if let Some(engine) =
+                caller.filter(|_| !matches!(audience, Audience::Readers)).map(|caller| &caller.course.engine)
+            {
+                freshness::check_started(engine).await?;
+                if !matches!(audience, Audience::Senders) {
+                    freshness::catch_up(engine).await;
+                }
+            }
+            return Ok(next.run(request).await);
+        }
         (Some(Access::Class(_)), _) => return Err(Confinement::refusal().into()),
         (Some(Access::WriteOnly), _) => "this token only sends responses; use another",
         _ => "this token only reads; use the one that writes",

@@ -14,7 +14,10 @@ use prometheus_client::{
     registry::Registry,
 };
 
-use crate::{engine::Status, types::Activity};
+use crate::{
+    engine::{ReplicaStatus, Status},
+    types::Activity,
+};
 
 /// What only the server can count. The rest is read from the engine and the daemon at each scrape.
 pub(super) struct Metrics {
@@ -89,6 +92,15 @@ impl Metrics {
             ("cache_bytes", "The size of the students in memory", status.cache_bytes),
         ] {
             registry.register(name, help, ConstGauge::new(value as i64));
+        }
+        if let Some(ReplicaStatus { offset, lag, ready, .. }) = status.replica {
+            for (name, help, value) in [
+                ("kafka_offset", "The next offset to apply", offset),
+                ("kafka_lag", "The offsets that are left to apply", lag.unwrap_or(0) as i64),
+                ("kafka_ready", "1 unless the replica is behind its topic", ready.into()),
+            ] {
+                registry.register(name, help, ConstGauge::new(value));
+            }
         }
         registry
     }

@@ -10,6 +10,7 @@ mod classes;
 mod connections;
 mod courses;
 mod decisions;
+mod freshness;
 mod metrics;
 mod openapi;
 mod page;

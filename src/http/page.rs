@@ -106,7 +106,7 @@ pub(super) fn is_wanted(request: &Request) -> bool {
 
 /// A refusal as a page. Any other response stays as it is.
 pub(super) fn explain(response: Response, course: Option<&str>) -> Response {
-    let Some(Refusal { status, error }) = response.extensions().get() else { return response };
+    let Some(Refusal { status, error, .. }) = response.extensions().get() else { return response };
     let (title, explanation) = match *status {
         StatusCode::UNAUTHORIZED => (
             "A password is needed",

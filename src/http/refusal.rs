@@ -22,11 +22,14 @@ pub(super) struct Refusal {
     pub status: StatusCode,
     /// The cause, and the remedy.
     pub error: String,
+    /// With 421, the partition whose daemons have the student.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub partition: Option<u32>,
 }
 
 impl Refusal {
     pub fn new(status: StatusCode, error: impl Into<String>) -> Self {
-        Self { status, error: error.into() }
+        Self { status, error: error.into(), partition: None }
     }
 
     pub fn bad(error: impl Into<String>) -> Self {
@@ -37,6 +40,12 @@ impl Refusal {
 impl From<Error> for Refusal {
     fn from(error: Error) -> Self {
         let status = match error {
+            Error::Input(Detail { kind: Invalid::OtherShard(partition), .. }) => {
+                return Self {
+                    partition: Some(partition),
+                    ..Self::new(StatusCode::MISDIRECTED_REQUEST, error.to_string())
+                };
+            }
             Error::NotFound(_) => StatusCode::NOT_FOUND,
             Error::StaleCursor => StatusCode::GONE,
             Error::Busy => StatusCode::TOO_MANY_REQUESTS,

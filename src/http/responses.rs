@@ -82,7 +82,7 @@ impl Caller {
         parse: fn(&BodyReader, &[u8], Time, usize) -> Result<T>,
     ) -> Result<T> {
         let (reader, bytes, most) = (self.course.engine.body_reader(), body.bytes.clone(), self.app.settings.max_batch);
-        let read = move |_: &Engine| parse(&reader, &bytes, Time::now(), most);
+        let read = move |_: &Engine| parse(&reader, &bytes, reader.arrival(), most);
         if body.bytes.len() <= INLINE_BYTES { read(&self.course.engine) } else { self.run(read).await }
     }
 

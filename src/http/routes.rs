@@ -48,6 +48,7 @@ pub(super) fn routers(app: &Arc<App>) -> (Router, Router) {
         .routes(routes!(admin::erase_one))
         .routes(routes!(admin::erase_many))
         .routes(routes!(admin::replace_skills))
+        .routes(routes!(admin::import_parameters))
         .routes(routes!(admin::reset_item))
         .routes(routes!(decisions::set_override, decisions::remove_override))
         .routes(routes!(decisions::reset))

@@ -14,7 +14,11 @@ use super::{
     courses::CourseName,
     refusal::{Refusal, Reply},
 };
-use crate::{api::GetStatus, engine::Status, types::Error};
+use crate::{
+    api::GetStatus,
+    engine::{Progress, Status},
+    types::Error,
+};
 
 /// The process is alive
 #[utoipa::path(get, path = "/healthz", tag = "service", security(()), responses((status = 200, body = String)))]
@@ -22,7 +26,7 @@ pub(super) async fn healthz() -> &'static str {
     "ok\n"
 }
 
-/// Responses are being accepted
+/// Responses are being accepted, and a replica is not behind its topic
 #[utoipa::path(get, path = "/readyz", tag = "service", security(()), responses((status = 200, body = String)))]
 pub(super) async fn readyz(
     State(app): AppState,
@@ -31,9 +35,10 @@ pub(super) async fn readyz(
     let engine = app.engine_if_open(course.as_ref().map(|name| &*name.0.0));
     let engine = engine.ok_or_else(|| Refusal::new(StatusCode::NOT_FOUND, "no such course is being served"))?;
     // This route needs no token, so it does not give the cause, which names paths.
-    match engine.halted() {
-        Some(_) => Err(Error::Halted("a write failed; see the status log".into()).into()),
-        None => Ok("ready\n"),
+    match (engine.halted(), engine.followed_topic().map(|topic| topic.progress())) {
+        (Some(_), _) => Err(Error::Halted("a write failed; see the status log".into()).into()),
+        (None, Some(Progress { is_ready: false, .. })) => Err(Progress::refusal().into()),
+        (None, _) => Ok("ready\n"),
     }
 }
 

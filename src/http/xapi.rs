@@ -18,6 +18,7 @@ use super::{
     refusal::{Checked, Refusal, Reply},
 };
 use crate::{
+    engine::Verdict,
     input::BodyReader,
     store::random_bytes,
     types::{MAX_ID_BYTES, Omission, Outcome, Response, Submission, check_name},
@@ -150,6 +151,11 @@ async fn store(
     statements.batch.set_ids(row_ids.iter().map(String::as_str));
     let voids: Vec<String> = statements.voids().map(Into::into).collect();
     let verdicts = caller.submit(Submission { is_atomic: true, ..statements }).await?;
+    // A replica checks times against its topic's clock, and so only now.
+    let is_rejected = |(_, verdict): &(usize, &Verdict)| verdict.status == Outcome::Rejected;
+    if let Some((number, verdict)) = (1..).zip(&verdicts).find(is_rejected) {
+        return Err(Refusal::bad(format!("statement {number}: {}", verdict.reason.as_deref().unwrap_or_default())));
+    }
     if let Some(conflict) = verdicts.into_iter().find(|verdict| verdict.status == Outcome::Conflict) {
         return Err(Refusal::new(StatusCode::CONFLICT, conflict.reason.unwrap_or_default()));
     }

@@ -13,8 +13,8 @@ use super::{
 use crate::{
     config::DateOrder,
     types::{
-        BadRow, Log, MAX_ID_BYTES, MAX_NAME_BYTES, NODE_SEPARATOR, Names, Origin, Result, Row, TaskId, TaskName, When,
-        list_bad_rows, refusal, tidy,
+        BadRow, Log, MAX_ID_BYTES, MAX_NAME_BYTES, NODE_SEPARATOR, Names, Origin, Result, Row, TaskId, TaskName, Time,
+        When, list_bad_rows, refusal, tidy,
     },
 };
 
@@ -63,6 +63,8 @@ struct Undecided {
 
 pub(super) struct Collector<'a> {
     pub reader: &'a Reader,
+    /// The reader's, unless each record has its own.
+    pub now: Time,
     pub log: Log,
     /// Each row's [`RawResponse::key`], in a format that has them.
     pub keys: Vec<u64>,
@@ -95,6 +97,7 @@ impl<'a> Collector<'a> {
     pub fn new(reader: &'a Reader, name: &'a str, times: &'a mut Times) -> Self {
         Self {
             reader,
+            now: reader.now,
             log: Log { name: name.to_owned(), ..Log::default() },
             keys: Vec::new(),
             attempts: Vec::new(),
@@ -120,6 +123,7 @@ impl<'a> Collector<'a> {
         let student = self.log.batch.students.find(raw.student);
         if student.is_none() {
             check_text("student", raw.student, MAX_ID_BYTES, self.damaged)?;
+            self.reader.shard.map_or(Ok(()), |shard| shard.check_response(&self.stored(raw.student)))?;
         }
         let has_id = !raw.id.is_empty() && (self.verbatim || !values::is_missing(raw.id));
         if has_id {
@@ -219,7 +223,7 @@ impl<'a> Collector<'a> {
     pub fn settle_times(&mut self) -> Result<HashSet<usize>> {
         let mut dropped = HashSet::new();
         for Undecided { index, line, row, time, zone } in std::mem::take(&mut self.undecided) {
-            let reason = match self.times.read(&time, &zone, self.reader.now) {
+            let reason = match self.times.read(&time, &zone, self.now) {
                 Ok(when) => {
                     self.log.batch.rows[index].set_when(when);
                     continue;
@@ -239,7 +243,7 @@ impl<'a> Collector<'a> {
     /// `None` while the time is ambiguous.
     #[inline]
     fn when(&mut self, raw: &RawResponse) -> Result<Option<When>, String> {
-        match self.times.read(raw.time, raw.zone, self.reader.now) {
+        match self.times.read(raw.time, raw.zone, self.now) {
             Ok(when) => Ok(Some(when)),
             Err(Unread::Ambiguous(_)) if self.is_file => Ok(None),
             Err(Unread::Ambiguous(reason)) => Err(reason(raw.time)),

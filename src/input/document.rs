@@ -18,6 +18,8 @@ use crate::types::{Result, progress};
 pub(crate) enum Document {
     /// `-` is standard input.
     File(PathBuf),
+    /// A request's.
+    Body(bytes::Bytes),
     /// With its name for messages.
     #[cfg(feature = "python")]
     Frame(String, Frame),
@@ -38,6 +40,7 @@ impl Document {
     pub fn name(&self) -> Cow<'_, str> {
         match self {
             Self::File(path) => files::name(path),
+            Self::Body(_) => "the body".into(),
             #[cfg(feature = "python")]
             Self::Frame(name, _) => name.into(),
         }
@@ -47,6 +50,7 @@ impl Document {
     pub fn size(&self) -> u64 {
         match self {
             Self::File(path) => path.metadata().map_or(0, |facts| facts.len()),
+            Self::Body(bytes) => bytes.len() as u64,
             #[cfg(feature = "python")]
             Self::Frame(_, frame) => frame.row_count() as u64,
         }
@@ -62,6 +66,7 @@ impl Document {
                 };
                 read(Input::open(reader, &self.name(), Counted { inner: file, advance }, size)?)
             }
+            Self::Body(bytes) => read(Input::open(reader, &self.name(), &**bytes, self.size())?),
             #[cfg(feature = "python")]
             Self::Frame(name, frame) => read(Input::of_columns(reader, name, Columnar::Frame(frame.clone()))?),
         }

@@ -10,7 +10,7 @@ use super::{
     reader::Reader,
     times::{Habits, Times},
 };
-use crate::types::{Batch, Row, When};
+use crate::types::{Batch, Row, Time, When};
 
 /// A smaller block is not worth a thread.
 const SHARED_BYTES: usize = 128 << 10;
@@ -31,12 +31,11 @@ pub(super) struct Plain {
 impl Plain {
     /// The row's response, if it is familiar.
     #[inline(always)]
-    pub fn row(self, cells: Cells, known: &Batch, times: &mut Times, reader: &Reader) -> Option<Row> {
+    pub fn row(self, cells: Cells, known: &Batch, times: &mut Times, reader: &Reader, now: Time) -> Option<Row> {
         let student = known.students.find(cells.exact(self.student))?;
         let task = known.tasks.find(cells.exact(self.item))?;
         let correct = self.scale.outcome(cells.exact(self.correct), None, &reader.settings).ok()?;
-        let when =
-            self.time.map_or(Some(When::Unknown), |column| times.read(cells.get(column), "", reader.now).ok())?;
+        let when = self.time.map_or(Some(When::Unknown), |column| times.read(cells.get(column), "", now).ok())?;
         Some(Row::new(student, task, when, correct))
     }
 }
@@ -56,7 +55,7 @@ impl FastScanner<'_> {
     fn leading(&mut self, text: &str, rows: &mut Vec<Row>) -> usize {
         let mut rest = text;
         while let Some((cells, length)) = self.splitter.plain_line(rest)
-            && let Some(row) = self.plain.row(cells, self.known, self.times, self.reader)
+            && let Some(row) = self.plain.row(cells, self.known, self.times, self.reader, self.reader.now)
         {
             rows.push(row);
             rest = &rest[length..];

@@ -140,6 +140,11 @@ fn take_value(text: &str, mut line: u64, has_more: &mut bool, take: &mut dyn FnM
     Ok(())
 }
 
+/// Whether trimmed text can only be one record, which is told without parsing it.
+pub(super) fn is_one_record(text: &str) -> bool {
+    text.starts_with('{') && memchr::memchr(b'\n', text.as_bytes()).is_none() && !is_wrapper(text)
+}
+
 fn is_wrapper(text: &str) -> bool {
     let first_key = text.strip_prefix('{').and_then(|rest| rest.trim_start().strip_prefix('"')?.split_once('"'));
     first_key.is_some_and(|(key, rest)| match key {

@@ -15,6 +15,7 @@ mod header;
 mod item_columns;
 mod json;
 mod limits;
+mod messages;
 mod outcomes;
 mod reader;
 mod reading;
@@ -34,6 +35,7 @@ pub(crate) use self::columnar::Frame;
 pub(crate) use self::{
     document::Document,
     files::{is_passed_over, sort_by_name, unreadable, walk},
+    messages::Message,
     reading::{Growth, Part, Reading},
     request::BodyReader,
     stream::Input,

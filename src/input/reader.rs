@@ -4,7 +4,10 @@ use std::sync::{Arc, OnceLock};
 
 use hashbrown::HashMap;
 
-use crate::{config::InputSettings, types::Time};
+use crate::{
+    config::InputSettings,
+    types::{Shard, Time},
+};
 
 /// Reads logs and tables under one set of settings. Cheap to clone.
 #[derive(Clone)]
@@ -12,6 +15,8 @@ pub struct Reader {
     pub(crate) settings: Arc<InputSettings>,
     pub(crate) levels: Arc<[String]>,
     pub(crate) now: Time,
+    /// Other shards' students are refused.
+    pub(crate) shard: Option<Shard>,
     /// A skills table's columns are to be run one at a time.
     pub(crate) expects_rivals: bool,
     pub(super) progress: Option<Arc<dyn Fn(u64) + Send + Sync>>,
@@ -27,6 +32,7 @@ impl Reader {
             settings: Arc::new(settings.clone()),
             levels: levels.into(),
             now,
+            shard: None,
             expects_rivals: false,
             progress: None,
             answers: Arc::default(),

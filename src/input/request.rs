@@ -30,6 +30,11 @@ impl BodyReader {
         Self { reader, known_keys: Mutex::default() }
     }
 
+    /// The moment at which a request arrives. On a replica, the topic will say.
+    pub fn arrival(&self) -> Time {
+        if self.reader.shard.is_some() { Time::FAR_FUTURE } else { Time::now() }
+    }
+
     /// Records past `most` are only counted, for the refusal.
     pub fn responses(&self, body: &[u8], now: Time, most: usize) -> Result<Submission> {
         let mut objects = self.known_keys.lock().take().unwrap_or_else(|| Objects::new(Some(Format::Json)));

@@ -101,6 +101,12 @@ impl Times {
         self.unit = self.unit.or(unit);
     }
 
+    /// Goes back to reading as `fresh` does.
+    pub fn forget_habits(&mut self, fresh: &Self) {
+        (self.order, self.counts_from_1970, self.any_read) = fresh.habits();
+        (self.unit, self.reads_both_ways) = (fresh.unit, fresh.reads_both_ways);
+    }
+
     pub fn habits(&self) -> Habits {
         (self.order, self.counts_from_1970, self.any_read)
     }

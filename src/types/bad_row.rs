@@ -49,7 +49,7 @@ pub(crate) fn list_bad_rows(rows: &[BadRow]) -> String {
 }
 
 /// A reason without the values that it quotes, so that it tells of nobody.
-pub(super) fn without_values(reason: &str) -> String {
+pub(crate) fn without_values(reason: &str) -> String {
     let unescaped = reason.replace("\\\\", "").replace("\\\"", "");
     unescaped.split('"').step_by(2).collect::<Vec<_>>().join("\"…\"")
 }

@@ -1,5 +1,7 @@
 //! Many responses in compact form: what every input format yields and the engine takes.
 
+use std::ops::Range;
+
 use super::{
     ids::{StudentId, TaskId},
     names::{Names, Texts},
@@ -84,6 +86,18 @@ impl Batch {
             chosen.ends_delivery.extend(self.ends_delivery.get(index));
         }
         chosen
+    }
+
+    /// As [`Self::select`], in a time that does not grow with the rest of the batch.
+    pub fn part(&self, indices: Range<usize>) -> Self {
+        let mut part = Self::default();
+        for index in indices {
+            let (row, origin) = (self.rows[index], Origin { line: self.line(index), record: self.record(index) });
+            let (student, task) =
+                (part.students.intern(self.students.get(row.student)), part.tasks.intern(self.tasks.get(row.task)));
+            part.push(Row::new(student, task, row.when(), row.correct()), self.id(index), origin);
+        }
+        part
     }
 
     /// Whether some time is given with a fraction of a second.

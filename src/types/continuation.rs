@@ -28,6 +28,25 @@ impl Continuation<'_> {
     }
 }
 
+/// The keys of the positions that are no file's.
+#[derive(Clone, Copy)]
+pub(crate) enum OwnKey {
+    /// A hash of the table that was last taken from the skills file.
+    Skills,
+    /// How far the topic has been applied.
+    Topic,
+    /// What a replica has begun from, until the topic confirms it.
+    Founding,
+    /// How far the change feed has been published.
+    Published,
+}
+
+impl OwnKey {
+    pub fn includes(key: u64) -> bool {
+        key <= Self::Published as u64
+    }
+}
+
 pub(crate) enum Ingested {
     Done {
         summary: Summary,

@@ -137,6 +137,10 @@ pub enum Invalid {
     Reentrant,
     /// Something outside the class whose token asked for it.
     OutsideClass,
+    /// A student of another shard, who belongs to this partition.
+    OtherShard(u32),
+    /// A change to a replica that would not go through its topic.
+    Replica,
     /// Any other argument.
     Argument,
 }
@@ -169,6 +173,8 @@ pub enum Unreadable {
     Version(u32),
     /// The journal is damaged at this byte.
     Frame(u64),
+    /// A topic no longer has this offset as the state read it, or needs it.
+    Offset(i64),
     /// A stored entry, or a daemon's message, is another release's.
     OtherRelease,
 }
@@ -190,6 +196,11 @@ impl Invalid {
 impl Missing {
     pub(crate) fn error(self, message: impl Into<String>) -> Error {
         Error::NotFound(Detail { kind: self, message: message.into() })
+    }
+
+    pub(crate) fn course(name: &str) -> Error {
+        Self::Course(name.into())
+            .error(format!("there is no course {name:?}; make it with `grainwise courses add` or PUT /courses/NAME"))
     }
 
     pub(crate) fn student(name: &str) -> Error {

@@ -10,11 +10,13 @@ mod error;
 mod fingerprint;
 mod ids;
 mod log;
+mod messages;
 mod names;
 mod numbering;
 mod omissions;
 pub(crate) mod progress;
 mod response;
+mod shard;
 pub mod spreadsheet;
 mod submission;
 mod table;
@@ -40,17 +42,19 @@ pub use self::{
 pub(crate) use self::{
     activity::Counters,
     annotation::{Annotation, MOST_GUESS},
-    bad_row::{kind_of, list_bad_rows},
+    bad_row::{kind_of, list_bad_rows, without_values},
     batch::{Batch, Origin, Row, TaskName},
     clock::{ClockReading, ClockWatch, Excursion},
-    continuation::{Claims, Continuation, Ingested, Listing, Overlap, OverlapShape, StudentClaims},
+    continuation::{Claims, Continuation, Ingested, Listing, Overlap, OverlapShape, OwnKey, StudentClaims},
     error::{check_limit, refusal},
     fingerprint::{comparable_id, item_hash, mix},
     ids::{Id, ItemId, NodeId, StudentId, TaskId, grown, grown_with},
     log::ColumnUse,
+    messages::MessageLog,
     names::{Names, Texts, tidy},
     omissions::{Omissions, Omitted},
     response::{check_name, check_time},
+    shard::Shard,
     submission::{Omission, Submission},
     table::{Cell, Chance, Column, Kind, NODE_SEPARATOR, Rounded, Table, TableBuilder, TableWriter},
     table_text::TextWriter,

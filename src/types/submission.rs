@@ -46,8 +46,8 @@ pub(crate) struct Submission {
 
 impl Submission {
     /// `stored` gives the spelling under which a name is to be kept.
-    pub fn new(responses: &[Response], later_attempts: bool, stored: impl Fn(&str) -> Cow<'_, str>) -> Self {
-        let (mut submission, now) = (Self::default(), Time::now());
+    pub fn new(responses: &[Response], later_attempts: bool, now: Time, stored: impl Fn(&str) -> Cow<'_, str>) -> Self {
+        let mut submission = Self::default();
         submission.batch.rows.reserve(responses.len());
         for (place, response) in responses.iter().enumerate() {
             let added = submission.add(response, later_attempts, now, &stored);
@@ -85,14 +85,15 @@ impl Submission {
         }
         let precision = if response.date_only { Precision::Day } else { Precision::Millisecond };
         let when = response.time.map_or(When::Arrival(now), |time| When::Given(time, precision));
-        let (student, task) = (self.batch.students.intern(&student), self.batch.tasks.intern(&task));
-        let place = self.batch.rows.len() as u64;
-        self.batch.push(
-            Row::new(student, task, when, response.correct && !response.hinted),
-            id,
-            Origin { line: place, record: place },
-        );
+        self.push((&student, &task), when, response.correct && !response.hinted, id);
         Ok(())
+    }
+
+    /// Adds a row that has been checked.
+    pub fn push(&mut self, (student, task_key): (&str, &str), when: When, correct: bool, id: Option<&str>) {
+        let (student, task) = (self.batch.students.intern(student), self.batch.tasks.intern(task_key));
+        let place = self.batch.rows.len() as u64;
+        self.batch.push(Row::new(student, task, when, correct), id, Origin { line: place, record: place });
     }
 
     pub fn record_count(&self) -> usize {

@@ -30,6 +30,9 @@ impl Time {
     /// Milliseconds in the model's month of 30 days.
     pub const MONTH: i64 = 30 * Self::DAY;
 
+    /// Stands for the present where that is not known, since no response is ahead of it.
+    pub(crate) const FAR_FUTURE: Self = Self(253_370_764_800_000);
+
     /// The system clock.
     pub fn now() -> Self {
         Self(jiff::Timestamp::now().as_millisecond())

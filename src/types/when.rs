@@ -1,9 +1,12 @@
 //! What is known of a response's time, and how exactly.
 
+use serde::{Deserialize, Serialize};
+
 use super::time::Time;
 
 /// The smallest unit that a time was written with.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub(crate) enum Precision {
     Millisecond,
     Second,

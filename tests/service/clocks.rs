@@ -6,7 +6,7 @@ use grainwise::Time;
 use serde_json::{Value, json};
 
 use crate::{
-    build_shim, statuses,
+    statuses,
     support::{Folder, Running, eventually},
 };
 
@@ -14,7 +14,7 @@ const RUN: &str = "run --state state --watch inbox --listen 0";
 
 fn folder(days_off: i64) -> Folder {
     let folder = Folder::new();
-    build_shim(&folder, "stray_clock");
+    folder.build_shim("stray_clock");
     set_clock(&folder, days_off);
     folder
 }

@@ -17,7 +17,7 @@ use rand_pcg::Pcg64;
 use serde_json::{Value, json};
 
 use crate::{
-    SKILLS, build_shim, response,
+    SKILLS, response,
     support::{Folder, Running, TOKEN, copy_directory, files_under},
 };
 
@@ -178,7 +178,7 @@ fn prepare() -> Folder {
     folder.write("grainwise.toml", CONFIG);
     assert!(folder.daemon("--state state --skills skills.csv").terminate().0.success());
     folder.write("synced", fs::metadata(folder.path("state/journal")).unwrap().len().to_le_bytes());
-    build_shim(&folder, "faulty_disk");
+    folder.build_shim("faulty_disk");
     folder
 }
 

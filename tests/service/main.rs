@@ -37,14 +37,6 @@ fn restart(folder: &Folder) -> Running {
     folder.daemon("--state state --skills skills.csv --watch inbox --listen 0 --config grainwise.toml")
 }
 
-/// Compiles a library of `shim/` into the folder, to be preloaded.
-fn build_shim(folder: &Folder, name: &str) {
-    let source = format!("{}/tests/service/shim/{name}.rs", env!("CARGO_MANIFEST_DIR"));
-    let mut rustc = std::process::Command::new("rustc");
-    rustc.args(["--edition=2024", "--crate-type=cdylib", &source, "-o"]).arg(folder.path(&format!("{name}.so")));
-    assert!(rustc.status().unwrap().success());
-}
-
 /// A student's n-th response.
 fn response(student: &str, item: &str, correct: bool, n: u64) -> Value {
     json!({"student": student, "item": item, "correct": correct, "time": 1_700_000_000 + 60 * n, "id": format!("e{n}")})

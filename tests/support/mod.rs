@@ -54,6 +54,14 @@ impl Folder {
         self.command_of(env!("CARGO_BIN_EXE_grainwise"), arguments.split_whitespace())
     }
 
+    /// Compiles a library of `service/shim/` into the folder, to be preloaded.
+    pub fn build_shim(&self, name: &str) {
+        let source = format!("{}/tests/service/shim/{name}.rs", env!("CARGO_MANIFEST_DIR"));
+        let mut rustc = Command::new("rustc");
+        rustc.args(["--edition=2024", "--crate-type=cdylib", &source, "-o"]).arg(self.path(&format!("{name}.so")));
+        assert!(rustc.status().unwrap().success());
+    }
+
     pub fn command_of(&self, program: &str, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Command {
         let mut command = Command::new(program);
         command.args(arguments).current_dir(self.0.path()).stdin(Stdio::null());
@@ -122,10 +130,14 @@ impl Running {
     pub fn wait_until_ready(&mut self) -> bool {
         let is_ready = |log: String| log.contains(" ready") || log.contains("\"ready");
         eventually("the daemon's start", || is_ready(self.log()) || self.child.try_wait().unwrap().is_some());
+        self.find_address();
+        is_ready(self.log())
+    }
+
+    pub fn find_address(&mut self) {
         let log = self.log();
         let address = log.split("listening on http://").nth(1).and_then(|rest| rest.split(['\n', '"']).next());
         self.address = address.unwrap_or_default().into();
-        is_ready(log)
     }
 
     pub fn log(&self) -> String {
@@ -147,6 +159,12 @@ impl Running {
     pub fn terminate(mut self) -> (ExitStatus, String) {
         assert!(Command::new("sh").args(["-c", &format!("kill {}", self.id())]).status().unwrap().success());
         (self.child.wait().unwrap(), self.log())
+    }
+
+    /// Waits for a daemon that ends by itself, and returns its exit code with the whole log.
+    pub fn end(mut self) -> (Option<i32>, String) {
+        eventually("the daemon's end", || self.child.try_wait().unwrap().is_some());
+        (self.child.wait().unwrap().code(), self.log())
     }
 
     /// Calls `"METHOD /path"` with the given headers.

@@ -10,7 +10,8 @@ use crate::{
 };
 
 impl Courses {
-    /// The default course comes last, so an unfinished backup is never taken for a state.
+    /// The default course is copied first, since a replica goes on from its position, and the others must have come at
+    /// least as far. Its journal gets its name last, so an unfinished backup is never taken for a state.
     pub fn backup(&self, directory: &Path) -> Result<()> {
         let (_spanning, state) = (self.lock_spanning()?, self.default.directory.as_ref());
         let copy = StateDirectory::for_copy(directory, state)?;
@@ -21,10 +22,6 @@ impl Courses {
         {
             log::warn!("the backup holds erased students, who will be taken out when it is first opened: {error}");
         }
-        for name in self.names()? {
-            let core = self.get(&name, None)?;
-            Rewriter::wait(&core)?.backup(&StateDirectory::lock(&copy.course(&name))?)?;
-        }
         if let Some(state) = state {
             // A state of format 1 has no list yet. If one cannot be written, a restore asks for it.
             if state.is_writable() || (!StateDirectory::erasures(state.path()).exists() && state.has_owner_of(&copy)) {
@@ -34,6 +31,11 @@ impl Courses {
             let origin = state.path().canonicalize().map_err(Error::io("find", state.path()))?;
             replace_file(&copy.origin(), origin.as_os_str().as_bytes())?;
         }
-        Rewriter::wait(&self.default)?.backup(&copy)
+        let mut journal = Rewriter::wait(&self.default)?.backup(&copy)?;
+        for name in self.names()? {
+            let (core, copy) = (self.get(&name, None)?, StateDirectory::lock(&copy.course(&name))?);
+            Rewriter::wait(&core)?.backup(&copy)?.install(&copy.next_journal(), &copy.journal())?;
+        }
+        journal.install(&copy.next_journal(), &copy.journal())
     }
 }

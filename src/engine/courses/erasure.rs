@@ -1,6 +1,6 @@
 //! Erasing students from every course.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -22,30 +22,57 @@ pub struct Erasure {
     pub already_erased: u64,
     /// Names that this state has never held.
     pub unknown: Vec<String>,
+    /// Names that belong to other shards, each with its partition. They have to be erased there.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub elsewhere: BTreeMap<String, u32>,
+}
+
+impl Erasure {
+    /// A student whom another shard holds must not pass for erased, or for unknown.
+    pub(crate) fn check_shards(&self) -> Result<()> {
+        let Some(&first) = self.elsewhere.values().next() else { return Ok(()) };
+        let listed: Vec<_> =
+            self.elsewhere.iter().map(|(name, partition)| format!("{name:?} to partition {partition}")).collect();
+        Err(Invalid::OtherShard(first)
+            .error(format!("some belong to other shards: {}; erase them there", listed.join(", "))))
+    }
 }
 
 impl Courses {
+    /// With every name that a merge in any course has joined to one of them.
+    pub fn with_merged_names(&self, names: &[&str]) -> Result<BTreeSet<String>> {
+        let (cores, mut all) = (self.all()?, BTreeSet::from_iter(names.iter().map(|&name| name.to_owned())));
+        let mut unheard = all.clone();
+        while !unheard.is_empty() {
+            let round = std::mem::take(&mut unheard);
+            for core in &cores {
+                let accounts = &core.state.read().catalog.students;
+                let former = accounts.former();
+                let merged = round.iter().filter_map(|name| former.get_key_value(&accounts.look_up(name)?));
+                let joined = merged.flat_map(|(own, others)| others.iter().chain([own])).map(|&one| accounts.get(one));
+                unheard.extend(joined.filter(|name| !name.is_empty() && all.insert((*name).into())).map(String::from));
+            }
+        }
+        Ok(all)
+    }
+
     /// Afterwards no answer holds the students, and [`Self::finish_erasures`] has to take them out of the files.
-    pub fn erase(&self, names: &[&str], inactive_since: Option<Time>) -> Result<Erasure> {
+    pub fn erase(&self, names: &[&str], inactive_since: Option<Time>, now: Time) -> Result<Erasure> {
         if names.iter().any(|name| name.is_empty()) {
             return Err(Invalid::Argument.error("a student's name is empty; name the student to erase"));
         }
         let (_spanning, cores) = (self.lock_spanning()?, self.all()?);
-        let (mut erasure, mut gone, mut wanted) =
-            (Erasure::default(), BTreeSet::new(), BTreeSet::from_iter(names.iter().map(|&name| name.to_owned())));
+        let (mut erasure, mut gone) = (Erasure::default(), BTreeSet::new());
         // One course's merge shows whose another course's name is. Only those that were judged inactive may go for that.
-        let mut unheard = wanted.clone();
-        while !unheard.is_empty() {
-            let round = std::mem::take(&mut unheard);
-            for core in &cores {
-                for account in core.erase(&round.iter().map(String::as_str).collect::<Vec<_>>(), inactive_since)? {
-                    erasure.erased += u64::from(account.names.iter().all(|name| !gone.contains(name)));
-                    erasure.responses += account.responses;
-                    let others =
-                        account.names.iter().filter(|&name| inactive_since.is_none() && wanted.insert(name.clone()));
-                    unheard.extend(others.cloned());
-                    gone.extend(account.names);
-                }
+        let wanted = match inactive_since {
+            None => self.with_merged_names(names)?,
+            Some(_) => names.iter().map(|&name| name.into()).collect(),
+        };
+        for core in &cores {
+            for account in core.erase(&wanted.iter().map(String::as_str).collect::<Vec<_>>(), inactive_since, now)? {
+                erasure.erased += u64::from(account.names.iter().all(|name| !gone.contains(name)));
+                erasure.responses += account.responses;
+                gone.extend(account.names);
             }
         }
         let is_spelt = |name: &str, test: &dyn Fn(&str) -> bool| test(name) || test(&tidy(name));
@@ -54,11 +81,15 @@ impl Courses {
             .copied()
             .filter(|name| inactive_since.is_none() && !is_spelt(name, &|name| gone.contains(name)))
             .collect();
+        let shard = self.default.state.read().catalog.students.shard;
         for &name in &absent {
             match is_spelt(name, &|name| {
                 cores.iter().any(|core| core.identity.lock().tombstones.erased_at(name).is_some())
             }) {
                 true => erasure.already_erased += 1,
+                false if let Some(Err(elsewhere)) = shard.map(|shard| shard.check(&tidy(name))) => {
+                    erasure.elsewhere.insert(name.into(), elsewhere.partition);
+                }
                 false => erasure.unknown.push(name.into()),
             }
         }

@@ -2,6 +2,7 @@
 
 use std::{path::Path, sync::Arc};
 
+use super::topic::only_through_topic;
 use crate::{
     config::StoreSettings,
     engine::{
@@ -35,7 +36,12 @@ pub(super) fn on_disk(path: &Path, options: &Options, shared: Shared) -> Result<
         None => recover::open(&directory, &shared.store)?,
     };
     let core = Core::new((Some(directory), None), parts, (shared.store, shared.memory))?;
-    if first.is_none() {
+    if core.is_replica() {
+        let state = core.state.read();
+        if state.catalog.stored.revised(options)? != state.catalog.stored {
+            return Err(only_through_topic());
+        }
+    } else if first.is_none() {
         Rewriter::wait(&core)?.reconfigure(options)?;
     }
     Ok((core, first.is_some()))

@@ -6,9 +6,12 @@ use std::{
     sync::Arc,
 };
 
-use parking_lot::{Mutex, MutexGuard, RwLock};
+use parking_lot::{Mutex, ReentrantMutex, ReentrantMutexGuard, RwLock};
 
-use super::open::{self, Shared};
+use super::{
+    open::{self, Shared},
+    topic::Topic,
+};
 use crate::{
     config::{StoreSettings, check_course_name},
     engine::{
@@ -28,8 +31,10 @@ pub(crate) struct Courses {
     named: RwLock<BTreeMap<String, Arc<Core>>>,
     opening: Mutex<()>,
     /// Held so that a backup finds each erasure in all the courses or in none.
-    spanning: Mutex<()>,
+    spanning: ReentrantMutex<()>,
     pub(super) listing: Mutex<()>,
+    /// While a daemon keeps the state a replica.
+    pub topic: RwLock<Option<Arc<dyn Topic>>>,
     pub default: Arc<Core>,
 }
 
@@ -39,8 +44,8 @@ fn first_shared(store: &StoreSettings) -> Result<Shared> {
 
 impl Courses {
     fn around(default: Arc<Core>) -> Self {
-        let (named, opening, spanning, listing) = Default::default();
-        Self { named, opening, spanning, listing, default }
+        let (named, opening, spanning, listing, topic) = Default::default();
+        Self { named, opening, spanning, listing, topic, default }
     }
 
     /// Also says whether the state is new.
@@ -78,6 +83,11 @@ impl Courses {
         self.named.read().len()
     }
 
+    /// `None` for the default course.
+    pub fn name_of(&self, core: &Arc<Core>) -> Option<String> {
+        self.named.read().iter().find(|(_, known)| Arc::ptr_eq(known, core)).map(|(name, _)| name.clone())
+    }
+
     pub fn find_open(&self, name: &str) -> Option<Arc<Core>> {
         self.named.read().get(name).cloned()
     }
@@ -104,9 +114,7 @@ impl Courses {
         check_course_name(name)?;
         let (default, names) = (&self.default, self.names()?);
         if !names.contains(name) && options.is_none() {
-            return Err(Missing::Course(name.into()).error(format!(
-                "there is no course {name:?}; make it with `grainwise courses add` or PUT /courses/NAME"
-            )));
+            return Err(Missing::course(name));
         }
         if !names.contains(name) && names.len() >= MOST_COURSES {
             return Err(Invalid::OverLimit { count: names.len() + 1, limit: MOST_COURSES }.error(format!(
@@ -136,7 +144,7 @@ impl Courses {
         Ok(self.opened())
     }
 
-    pub(super) fn lock_spanning(&self) -> Result<MutexGuard<'_, ()>> {
+    pub fn lock_spanning(&self) -> Result<ReentrantMutexGuard<'_, ()>> {
         self.opened().iter().try_for_each(|core| core.check_not_ingesting()).map(|()| self.spanning.lock())
     }
 }

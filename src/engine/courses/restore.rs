@@ -13,15 +13,18 @@ use crate::{
     engine::{identity::Tombstones, write::Writer},
     input::unreadable,
     store::{Entry, Fact, SaltedHash, StateDirectory, from_bytes},
-    types::{Error, Invalid, Result, refusal},
+    types::{Error, Invalid, Result, Time, refusal},
 };
 
 impl Courses {
-    /// Does nothing unless the state is a backup that has not caught up.
+    /// Does nothing unless the state is a backup that has not caught up. A replica learns of them from its topic.
     pub fn take_later_erasures(&self, from: &LaterErasures) -> Result<u64> {
         let Some(directory) = self.default.directory.as_ref().filter(|directory| directory.origin().exists()) else {
             return Ok(0);
         };
+        if self.default.is_replica() {
+            return Ok(0);
+        }
         let erased = match from {
             LaterErasures::AtOrigin => {
                 let origin = fs::read(directory.origin()).map_err(Error::io("read", &directory.origin()))?;
@@ -47,6 +50,12 @@ impl Courses {
         fs::remove_file(directory.origin()).map_err(Error::io("remove", &directory.origin())).map(|()| erased)
     }
 
+    /// A restored replica has caught up with its topic.
+    pub fn forget_origin(&self) -> Result<()> {
+        let origin = self.default.directory.as_ref().map(StateDirectory::origin).filter(|origin| origin.exists());
+        origin.map_or(Ok(()), |origin| fs::remove_file(&origin).map_err(Error::io("remove", &origin)))
+    }
+
     fn take_erasures(&self, path: &Path) -> Result<u64> {
         let refuse = |reason: &str| refusal(&path.to_string_lossy(), None, reason);
         let bytes = fs::read(path).map_err(|cause| unreadable(path, cause))?;
@@ -70,7 +79,7 @@ impl Courses {
                 state.catalog.students.current().map(|(_, name)| name).filter(is_erased_since).map(String::from),
             );
         }
-        let erased = self.erase(&names.iter().map(String::as_str).collect::<Vec<_>>(), None)?.erased;
+        let erased = self.erase(&names.iter().map(String::as_str).collect::<Vec<_>>(), None, Time::now())?.erased;
         self.finish_erasures()?;
         // Those who came and went after the backup are not in it, but an inbox may still hold their rows.
         for core in &cores {

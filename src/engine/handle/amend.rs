@@ -1,34 +1,34 @@
 //! Corrections, settings, erasures and backups.
 
-use std::{collections::BTreeSet, path::Path};
+use std::path::Path;
 
 use super::open::Engine;
 use crate::{
     engine::{
-        courses::{Erasure, LaterErasures},
-        rewrite::{Rewriter, adopt_levels},
+        courses::{Command, Erasure, LaterErasures},
         state::{Difference, Options},
-        write::{Merge, Writer},
+        write::Merge,
     },
     model::{Override, Parameters, SkillSet, Within},
-    types::{Result, TaskName, Time},
+    store::to_bytes,
+    types::{Result, Time},
 };
 
 impl Engine {
     /// Takes a response back, and recomputes its student without it. A retry of it stays a duplicate, but its id may be
     /// used again with other content, as for a regrade. Returns false if it was void already.
     pub fn void(&self, student: &str, id: &str) -> Result<bool> {
-        Writer::wait(&self.core)?.void(student, id)
+        self.carry_out(Command::Void { student: student.into(), id: id.into() })
     }
 
     /// Voids the responses with these ids, whoever gave them and whenever they arrive. Returns how many there were.
     pub fn void_everywhere(&self, ids: &[String]) -> Result<u64> {
-        self.core.void_everywhere(ids)
+        self.carry_out(Command::VoidIds(ids.into()))
     }
 
     /// Holds a student at a level, or with `None` lets the evidence decide again.
     pub fn pin(&self, student: &str, level: Option<&str>) -> Result<()> {
-        Writer::wait(&self.core)?.pin(student, level)
+        self.carry_out(Command::Pin { student: student.into(), level: level.map(Into::into) })
     }
 
     /// Sets a student's status on a node and all that lies under it, or with `None` lets their answers decide again.
@@ -44,53 +44,53 @@ impl Engine {
     /// # Ok::<(), grainwise::Error>(())
     /// ```
     pub fn set_override(&self, student: &str, node: &str, status: Option<Override>) -> Result<()> {
-        Writer::wait(&self.core)?.set_override(student, node, status)
+        self.carry_out(Command::Override { student: student.into(), node: node.into(), status })
     }
 
     /// Starts a student afresh on a unit, overrides included. Their responses are kept, and their other statuses.
     pub fn reset(&self, student: &str, within: &Within) -> Result<()> {
-        Writer::wait(&self.core)?.reset(student, within)
+        self.carry_out(Command::Reset { student: student.into(), within: within.clone() })
     }
 
     /// Excuses the skills that [placement](crate::NextOptions::placement) has found a student to know, and returns them.
     pub fn accept_placement(&self, student: &str, within: Option<&Within>) -> Result<Vec<String>> {
+        self.catch_up()?;
         let (key, names) = self.state_reader().with_student(student, |state, _, known| {
             let curriculum = &state.catalog.curriculum;
             let skills = state.view(&known.learner).placed_skills(&SkillSet::new(curriculum, within)?);
             Ok((curriculum.key_of(&skills), skills.iter().map(|&skill| curriculum.node_name(skill).into()).collect()))
         })?;
         if !key.is_empty() {
-            Writer::wait(&self.core)?.place(student, &key)?;
+            self.carry_out::<()>(Command::Place { student: student.into(), skills: key })?;
         }
         Ok(names)
     }
 
     /// Joins two accounts of one student, in time order. From then on the name `from` means `into`, who may be new.
     pub fn merge(&self, from: &str, into: &str) -> Result<Merge> {
-        self.core.merge(from, into)
+        self.carry_out(Command::Merge { from: from.into(), into: into.into() })
     }
 
     /// Stops or resumes the learning of item and skill parameters. Students go on being learned.
     pub fn freeze(&self, frozen: bool) -> Result<()> {
-        Writer::wait(&self.core)?.freeze(frozen)
+        self.carry_out(Command::Freeze(frozen))
     }
 
     /// Forgets what was learned of an item, whose key or text has been fixed, and learns it anew.
     pub fn reset_item(&self, item: &str) -> Result<()> {
-        Writer::wait(&self.core)?.reset_item(item)
+        self.carry_out(Command::ResetItem(item.into()))
     }
 
     /// Goes on from another deployment's [`Self::parameters`]. Importing the same ones again changes nothing.
     pub fn import_parameters(&self, parameters: &Parameters) -> Result<()> {
-        // Where levels come from responses' tags, they come from these first.
-        let nodes = parameters.rows.iter().filter(|row| !row.level.is_empty() && !row.name.is_empty());
-        let tags = nodes.map(|row| (&*row.level, &*row.name)).collect::<BTreeSet<_>>().into_iter().collect();
-        adopt_levels(&self.core, [&*TaskName { tags, ..TaskName::default() }.key()].into_iter())?;
-        Rewriter::wait(&self.core)?.import_parameters(parameters)
+        if self.core.state.read().catalog.has_imported(&to_bytes(parameters)) {
+            return Ok(());
+        }
+        self.carry_out(Command::ImportParameters(parameters.clone()))
     }
 
     /// Copies every course of the state, with each response acknowledged so far, into a new or empty directory.
-    /// The copy is itself a state directory, with a change feed of its own epoch.
+    /// The copy is itself a state directory, with a change feed of its own epoch unless it is a replica's.
     pub fn backup(&self, directory: impl AsRef<Path>) -> Result<()> {
         self.courses.backup(directory.as_ref())
     }
@@ -104,12 +104,20 @@ impl Engine {
     /// Takes in a new skills table or settings. New items and skills take effect at once. Anything else rebuilds from
     /// the journal, while other threads go on reading and writing the old estimates.
     pub fn reconfigure(&self, options: &Options) -> Result<Difference> {
-        Rewriter::wait(&self.core)?.reconfigure(options)
+        // What changes nothing is kept out of a replica's topic, since every start asks for it.
+        if self.courses.default.is_replica() {
+            self.catch_up()?;
+            let stored = &self.core.state.read().catalog.stored;
+            if stored.revised(options)? == *stored {
+                return Ok(Difference::default());
+            }
+        }
+        self.carry_out(Command::Reconfigure(options.remembered()))
     }
 
     /// As [`Self::reconfigure`], but it always rebuilds, which also unlearns all voided and erased responses.
     pub fn rebuild(&self, options: &Options) -> Result<Difference> {
-        Rewriter::wait(&self.core)?.rebuild(options)
+        self.carry_out(Command::Rebuild(options.remembered()))
     }
 
     /// Removes students from every course and file of the state, keeping only a salted hash and the time, by which their earlier
@@ -121,7 +129,12 @@ impl Engine {
     /// The quick part of [`Self::erase`]: it is durable, and no answer holds the students any more. They stay in the
     /// files until [`Self::finish_erasures`], which a daemon calls within a second, as do opening and closing.
     pub fn erase_later(&self, students: &[impl AsRef<str>]) -> Result<Erasure> {
-        self.courses.erase(&students.iter().map(AsRef::as_ref).collect::<Vec<_>>(), None)
+        self.catch_up()?;
+        // After a crash between two courses, the merges of the first could no longer be read.
+        let students = self.courses.with_merged_names(&students.iter().map(AsRef::as_ref).collect::<Vec<_>>())?;
+        self.clone()
+            .default_course()
+            .carry_out(Command::Erase { students: students.into_iter().collect(), inactive_since: None })
     }
 
     /// Copies each course that holds erased students without them.
@@ -131,8 +144,9 @@ impl Engine {
 
     /// Erases every student whose last response in any course is before `since`. Those with any response that has no time are kept.
     pub fn erase_inactive(&self, since: Time) -> Result<Erasure> {
-        let inactive = self.inactive_students(since)?;
-        let erasure = self.courses.erase(&inactive.iter().map(String::as_str).collect::<Vec<_>>(), Some(since))?;
+        self.catch_up()?;
+        let command = Command::Erase { students: self.inactive_students(since)?, inactive_since: Some(since) };
+        let erasure = self.clone().default_course().carry_out(command)?;
         self.finish_erasures().map(|()| erasure)
     }
 

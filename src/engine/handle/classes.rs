@@ -2,7 +2,7 @@
 
 use super::open::Engine;
 use crate::{
-    engine::{read::StudentPage, write::Writer},
+    engine::{courses::Command, read::StudentPage, write::new_token},
     types::{Class, Result},
 };
 
@@ -16,22 +16,24 @@ impl Engine {
 
     /// The same for several classes, all or none.
     pub fn set_classes(&self, classes: &[Class]) -> Result<Vec<String>> {
-        Writer::wait(&self.core)?.set_classes(classes)
+        let with_tokens = classes.iter().map(|class| Ok((class.clone(), new_token()?)));
+        self.carry_out(Command::SetClasses(with_tokens.collect::<Result<_>>()?))
     }
 
     /// Gives a class a new token, and ends its old one.
     pub fn replace_class_token(&self, name: &str) -> Result<String> {
-        Writer::wait(&self.core)?.replace_class_token(name)
+        let token = new_token()?;
+        self.carry_out(Command::SetClassToken { class: name.into(), token: Some(token.clone()) }).map(|()| token)
     }
 
     /// Ends a class's token.
     pub fn revoke_class_token(&self, name: &str) -> Result<()> {
-        Writer::wait(&self.core)?.set_class_token(name, None)
+        self.carry_out(Command::SetClassToken { class: name.into(), token: None })
     }
 
     /// Removes a class and its token. Its students stay.
     pub fn remove_class(&self, name: &str) -> Result<()> {
-        Writer::wait(&self.core)?.remove_class(name)
+        self.carry_out(Command::RemoveClass(name.into()))
     }
 
     /// One class, whose students can be given to [`Self::class`] and the other queries.

@@ -2,9 +2,12 @@
 
 mod amend;
 mod classes;
+mod commands;
 mod health;
+mod messages;
 mod open;
 mod queries;
+mod replica;
 mod responses;
 mod sources;
 mod status;

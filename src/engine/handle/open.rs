@@ -3,15 +3,15 @@
 use std::{path::Path, sync::Arc};
 
 use crate::{
-    config::StoreSettings,
+    config::{StoreSettings, check_course_name},
     engine::{
-        courses::Courses,
+        courses::{Command, Courses},
         read::StateReader,
         state::Options,
         write::{Core, Writer},
     },
     store::StateDirectory,
-    types::Result,
+    types::{Missing, Result},
 };
 
 /// The student model with its storage. Clones share one engine, and any thread may call any method.
@@ -67,7 +67,12 @@ impl Engine {
     /// The engine of another course of the same state, with its own skills, settings, students and classes. All the
     /// courses share one budget of memory, and erasures, backups and checks cover them all.
     pub fn course(&self, name: &str) -> Result<Self> {
-        self.of_course(name, None)
+        let course = self.of_course(name, None)?;
+        // A replica may have made one that its topic does not know.
+        if self.courses.default.is_replica() && !course.core.is_replica() {
+            return Err(Missing::course(name));
+        }
+        Ok(course)
     }
 
     /// As [`Self::course`], but it is made if need be, and takes in whatever `options` change, other than `store`.
@@ -82,7 +87,9 @@ impl Engine {
     /// # Ok::<(), grainwise::Error>(())
     /// ```
     pub fn open_course(&self, name: &str, options: &Options) -> Result<Self> {
-        self.of_course(name, Some(options))
+        let Some(topic) = self.topic()? else { return self.of_course(name, Some(options)) };
+        check_course_name(name)?;
+        topic.carry_out(Some(name), Command::Open(options.remembered())).and_then(|_| self.course(name))
     }
 
     /// The names of the courses other than the default one, sorted.

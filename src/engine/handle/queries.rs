@@ -120,7 +120,7 @@ impl Engine {
     pub fn next(&self, student: &str, focus: &Focus, options: &NextOptions) -> Result<Next> {
         self.state_reader().read(|state| {
             let (skill_set, asked) = (focus.skill_set(&state.catalog.curriculum)?, (options, focus.at));
-            let Some(number) = state.catalog.students.look_up(student) else {
+            let Some(number) = state.catalog.students.look_up_own(student)? else {
                 return state
                     .view(&state.model.new_learner())
                     .next(student, &skill_set, asked, || Ok(Default::default()));

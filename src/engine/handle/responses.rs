@@ -9,6 +9,7 @@ use crate::{
     engine::{
         read::ResponseLog,
         rewrite::{adopt_levels, revised_levels, with_too_many_levels},
+        state::TopicPosition,
         write::{Keeping, Predictions, Replay, ReplayOptions, Verdict, Writer},
     },
     input::BodyReader,
@@ -33,7 +34,7 @@ impl Engine {
 
     /// Takes responses in order, with one sync for all. A bad one gets its own verdict, and stops no other.
     pub fn observe_all(&self, responses: &[Response]) -> Result<Vec<Verdict>> {
-        Ok(self.submit(&[self.submission(responses)])?.remove(0))
+        self.submit(&[self.submission(responses)]).remove(0)
     }
 
     /// Applies logs in the order given, each in time order, and returns once they are durable.
@@ -58,6 +59,9 @@ impl Engine {
         progress: Option<&dyn Fn(u64)>,
         keeping: Keeping,
     ) -> Result<(Replay, Predictions)> {
+        if self.topic()?.is_some() {
+            return Err(Invalid::Replica.error("a replica takes no files; send their responses to its topic"));
+        }
         if revised_levels(&self.core.state.read().catalog, Log::task_keys(logs))?.is_some() {
             self.rehearse(logs)?;
             self.adopt_levels_of(logs)?;
@@ -82,15 +86,32 @@ impl Engine {
             let is_erased = self.core.identity.lock().tombstones.erased_at(name).is_some();
             is_erased || self.core.state.read().catalog.has_name(name)
         };
-        let later_attempts = self.core.bodies.read().reader.settings.later_attempts;
-        Submission::new(responses, later_attempts, |name| match tidy(name) {
+        let bodies = self.body_reader();
+        Submission::new(responses, bodies.reader.settings.later_attempts, bodies.arrival(), |name| match tidy(name) {
             tidied if tidied != name && is_held(name) => name.into(),
             tidied => tidied,
         })
     }
 
     /// Takes several requests with one sync, and returns the verdicts of each.
-    pub(crate) fn submit(&self, requests: &[Submission]) -> Result<Vec<Vec<Verdict>>> {
+    pub(crate) fn submit(&self, requests: &[Submission]) -> Vec<Result<Vec<Verdict>>> {
+        let stored = match self.topic() {
+            Ok(Some(topic)) => {
+                let of_rows = topic.submit(self.courses.name_of(&self.core).as_deref(), requests);
+                return requests
+                    .iter()
+                    .zip(of_rows)
+                    .map(|(request, rows)| Ok(with_omissions(request, rows?)))
+                    .collect();
+            }
+            Ok(None) => self.store(requests, None),
+            Err(error) => Err(error),
+        };
+        stored.map_or_else(|error| vec![Err(error); requests.len()], |all| all.into_iter().map(Ok).collect())
+    }
+
+    /// See [`Writer::submit`].
+    pub(super) fn store(&self, requests: &[Submission], position: Option<TopicPosition>) -> Result<Vec<Vec<Verdict>>> {
         let (tasks, mut refused) = (requests.iter().flat_map(|request| request.batch.tasks.iter()), HashSet::new());
         match adopt_levels(&self.core, tasks.clone()) {
             Err(Error::Input(Detail { kind: Invalid::Setting(_), .. })) => {
@@ -99,7 +120,7 @@ impl Engine {
             }
             other => other?,
         }
-        Writer::wait(&self.core)?.submit(requests, &refused)
+        Writer::wait(&self.core)?.submit(requests, &refused, position)
     }
 
     /// The responses of a batch with no ids, as this engine would hold them were it empty.
@@ -111,4 +132,12 @@ impl Engine {
     pub(crate) fn body_reader(&self) -> Arc<BodyReader> {
         Arc::clone(&self.core.bodies.read())
     }
+}
+
+fn with_omissions(request: &Submission, of_rows: Vec<Verdict>) -> Vec<Verdict> {
+    let mut of_rows = of_rows.into_iter();
+    request
+        .records()
+        .filter_map(|record| record.map_or_else(|omission| Some(Verdict::omitted(omission)), |_| of_rows.next()))
+        .collect()
 }

@@ -10,7 +10,7 @@ use crate::{
         write::{IntakeStatus, RejectGroup, Writer},
     },
     store::Entry,
-    types::{BadRow, Claims, Continuation, Ingested, Listing, Log, Outcome, Result},
+    types::{BadRow, Claims, Continuation, Ingested, Listing, Log, Outcome, OwnKey, Result},
 };
 
 impl Engine {
@@ -29,7 +29,16 @@ impl Engine {
 
     pub(crate) fn source_positions(&self) -> BTreeMap<u64, (Vec<u8>, Option<Listing>)> {
         let Metadata { source_positions, listings, .. } = &self.core.state.read().metadata;
-        source_positions.iter().map(|(&key, bytes)| (key, (bytes.clone(), listings.get(&key).copied()))).collect()
+        let of_files = source_positions.iter().filter(|&(&key, _)| !OwnKey::includes(key));
+        of_files.map(|(&key, bytes)| (key, (bytes.clone(), listings.get(&key).copied()))).collect()
+    }
+
+    pub(crate) fn own_position(&self, key: OwnKey) -> Option<Vec<u8>> {
+        self.core.state.read().own_position(key).map(Into::into)
+    }
+
+    pub(crate) fn set_own_position(&self, key: OwnKey, position: &[u8]) -> Result<()> {
+        Writer::wait(&self.core)?.set_position(key, position)
     }
 
     pub(crate) fn sync(&self) -> Result<()> {

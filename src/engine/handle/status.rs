@@ -12,13 +12,18 @@ use crate::{
     },
     evaluation::Scorecard,
     input::Reader,
-    types::{Result, SkillsTable, Time},
+    types::{Error, Result, SkillsTable, Time},
 };
 
 impl Engine {
     /// The state in figures.
     pub fn status(&self) -> Status {
-        self.state_reader().status()
+        let mut status = self.state_reader().status();
+        if let Some((replica, topic)) = status.replica.as_mut().zip(self.followed_topic()) {
+            let progress = topic.progress();
+            (replica.lag, replica.ready) = (Some(progress.lag), progress.is_ready);
+        }
+        status
     }
 
     /// Why responses are not being accepted, if they are not. Opening the state again ends that.
@@ -32,14 +37,19 @@ impl Engine {
     }
 
     /// Up to `limit` changes after a cursor. A cursor from before a rebuild or a restore gives
-    /// [`Error::StaleCursor`](crate::Error::StaleCursor).
+    /// [`Error::StaleCursor`].
     pub fn changes(&self, after: Cursor, limit: usize) -> Result<Changes> {
         self.changes_of(&ChangeFilter::default(), after, limit)
     }
 
     /// The same for one student or one class. The cursor moves past the others' changes too.
     pub fn changes_of(&self, filter: &ChangeFilter, after: Cursor, limit: usize) -> Result<Changes> {
-        self.state_reader().changes(filter, after, limit)
+        let read = || self.state_reader().changes(filter, after, limit);
+        match (read(), self.topic()) {
+            // The cursor may be from a replica that is ahead of this one.
+            (Err(Error::StaleCursor), Ok(Some(topic))) => topic.catch_up().and_then(|()| read()),
+            (page, _) => page,
+        }
     }
 
     /// Waits until the feed's end is no longer `seen`, or the time is up. Returns the end.

@@ -30,7 +30,7 @@ impl<'a> FrameBuilder<'a> {
         mut claims: Option<&mut Claims>,
     ) {
         let (batch, Self { entries, new_students, new_tasks }) = (intake.batch, self);
-        if steps.start == 0 {
+        if steps.start == 0 && batch.ends_delivery.len() < batch.rows.len() {
             intake.find_last_new();
         }
         entries.reserve(steps.len() * 5 / 4);
@@ -60,7 +60,7 @@ impl<'a> FrameBuilder<'a> {
             });
             let mut answer = intake.answer(index, task, intake.lengths[row.student]);
             answer.set_ends_delivery(
-                *batch.ends_delivery.get(index).unwrap_or(&(intake.last_new[row.student] == index as u32)),
+                batch.ends_delivery.get(index).copied().unwrap_or_else(|| intake.last_new[row.student] == index as u32),
             );
             entries.push(Entry::Response { student, answer });
             if let Some(claims) = &mut claims {

@@ -12,7 +12,8 @@ use super::{
 use crate::{
     store::{Answer, Provenance},
     types::{
-        Batch, Id, Listing, Log, Outcome, StudentId, Submission, TaskId, TaskName, When, comparable_id, item_hash,
+        Batch, Id, Listing, Log, MessageLog, Outcome, StudentId, Submission, TaskId, TaskName, When, comparable_id,
+        item_hash,
     },
 };
 
@@ -77,6 +78,8 @@ pub(crate) struct Intake<'a> {
     pub(super) voids: HashSet<Cow<'a, str>>,
     /// Its rows are taken even if they are from before their student's erasure.
     pub(super) readmits: bool,
+    /// Our own clock may be asked whether an erasure was dated by a stray one.
+    pub has_clock: bool,
     item_hashes: Vec<u64>,
     order: Option<Vec<u32>>,
     by_student: OnceCell<Grouping>,
@@ -106,6 +109,7 @@ impl<'a> Intake<'a> {
             listing: Listing::default(),
             voids: HashSet::new(),
             readmits: false,
+            has_clock: true,
             item_hashes: batch.tasks.iter().map(item_hash).collect(),
             order: None,
             by_student: OnceCell::new(),
@@ -124,6 +128,19 @@ impl<'a> Intake<'a> {
             }
         }
         intake
+    }
+
+    /// The rows of messages go in as they came. They are not to be judged together.
+    pub fn of_messages(messages: &'a MessageLog) -> Self {
+        Self {
+            voids: messages.log.voids.iter().map(|id| comparable_id(id)).collect(),
+            ..Self::new(&messages.log.batch)
+        }
+    }
+
+    /// After a rebuild, which numbers the tasks anew.
+    pub fn forget_task_numbers(&mut self) {
+        self.tasks.fill(None);
     }
 
     /// A file goes in time order.

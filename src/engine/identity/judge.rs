@@ -199,11 +199,13 @@ impl<'a, 'b> Judge<'a, 'b> {
 
     fn leave_out_erased(&mut self, tombstones: &Tombstones, name: &str, rows: &mut Vec<Numbered>) {
         let Some(erased) = tombstones.erased(name) else { return };
+        let now = if self.intake.has_clock { Time::now() } else { Time::FAR_FUTURE };
         let (mut counts, first) = (HashMap::<u32, u32>::new(), rows.first().map(|&(index, _)| index));
         rows.retain(|&(index, ref row)| {
             let (count, id) =
                 (counts.entry(row.item).or_default(), self.intake.batch.id(index as usize).unwrap_or_default());
-            let erasedness = tombstones.erasedness((name, erased), (row, id), std::mem::replace(count, *count + 1));
+            let erasedness =
+                tombstones.erasedness((name, erased), (row, id), std::mem::replace(count, *count + 1), now);
             if erasedness == Erasedness::Perhaps {
                 self.evidence.overlaps.erased_rows += 1;
                 self.evidence.overlaps.begins_erased |= Some(index) == first;

@@ -68,6 +68,18 @@ impl Known {
         }
     }
 
+    /// The moments of a time that was given, were it cut or rounded to the second.
+    #[inline]
+    fn surroundings(&self) -> Option<Range<i64>> {
+        self.when().precision().and(self.span()).map(|span| span.start - 1000..span.end + 1000)
+    }
+
+    /// Whether a request's row could be paired by its time with a response up to `reach`.
+    #[inline]
+    pub fn may_be_within(&self, reach: Option<Time>) -> bool {
+        self.surroundings().is_some_and(|around| Some(Time(around.start)) <= reach)
+    }
+
     pub fn with_id(self, id: u64) -> Self {
         Self { id, ..self }
     }
@@ -117,6 +129,27 @@ impl KnownResponses {
         if self.all.len().is_multiple_of(BLOCK) {
             self.reaches.push(self.extent.reach);
         }
+    }
+
+    pub fn clear(&mut self) {
+        self.all.clear();
+        self.by_id.clear();
+        self.reaches.clear();
+        self.extent = Extent::default();
+    }
+
+    /// Whether one of them has the id of a request's row, or its item at about its time where ids cannot decide.
+    pub fn resembles(&self, row: &Known) -> bool {
+        let is_near = |around: Range<i64>| {
+            self.onward(0, Some(Time(around.start))).any(|(_, known)| {
+                let span = known.when().precision().and(known.span());
+                known.item == row.item
+                    && (known.id == 0 || row.id == 0)
+                    && span.is_some_and(|span| span.start < around.end && around.start < span.end)
+            })
+        };
+        (row.id != 0 && self.with_id(row.id).next().is_some())
+            || (row.may_be_within(self.extent.reach) && row.surroundings().is_some_and(is_near))
     }
 
     pub fn amend(&mut self, nth: u32, other: Known) {

@@ -12,6 +12,7 @@ mod known;
 mod marks;
 mod offsets;
 mod overlaps;
+mod resemblance;
 mod shared;
 mod tombstones;
 

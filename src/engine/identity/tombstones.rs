@@ -68,6 +68,10 @@ impl Tombstones {
         self.students.get(name).map(|erased| erased.at)
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.students.is_empty() && self.void_ids.is_empty()
+    }
+
     pub fn has_erased(&self) -> bool {
         !self.students.is_empty()
     }
@@ -106,6 +110,7 @@ impl Tombstones {
         (student, erased): (&str, Erased),
         (row, id): (&Known, &str),
         earlier: u32,
+        now: Time,
     ) -> Erasedness {
         let had_item = |earlier| self.responses.contains(&self.item_digest(student, row.item, earlier));
         let is_erased = match (row.when(), erased.history) {
@@ -118,7 +123,7 @@ impl Tombstones {
             (When::Unknown, _) => false,
             // An erasure that seems yet to come was dated by a stray clock. A sender's may have been ahead, too.
             (when, Some((latest, had_only_ids))) => {
-                let at = Some(erased.at).filter(|&at| at <= Time::now());
+                let at = Some(erased.at).filter(|&at| at <= now);
                 when.last_moment() <= at
                     || (when.time() <= latest.max(at) && (id.is_empty() || !had_only_ids) && had_item(0))
             }

@@ -34,7 +34,7 @@ impl ChangeFilter {
         let class = self.class.as_ref().map(|name| state.catalog.classes.require(name)).transpose()?;
         let members: Option<HashSet<_>> = class.map(|class| accounts.of_class(class).collect());
         let Some((name, hash)) = self.student.as_ref().zip(hash) else { return Ok(members) };
-        let own = accounts.look_up(name).into_iter().chain(accounts.erased_as(hash));
+        let own = accounts.look_up_own(name)?.into_iter().chain(accounts.erased_as(hash));
         Ok(Some(own.filter(|student| members.as_ref().is_none_or(|members| members.contains(student))).collect()))
     }
 }

@@ -12,7 +12,7 @@ pub use self::{
     feed::ChangeFilter,
     records::PastResponse,
     roll::{ListedStudent, StudentPage},
-    status::{LevelStatus, Status},
+    status::{LevelStatus, ReplicaStatus, Status},
     students::Focus,
 };
 pub(crate) use self::{records::ResponseLog, students::StateReader};

@@ -3,7 +3,11 @@
 use serde::{Deserialize, Serialize};
 
 use super::students::StateReader;
-use crate::{engine::state::Cursor, store::FORMAT_VERSION, types::Error};
+use crate::{
+    engine::state::{Cursor, Membership, TopicPosition},
+    store::FORMAT_VERSION,
+    types::Error,
+};
 
 /// The state of an engine in figures.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
@@ -49,6 +53,26 @@ pub struct Status {
     pub estimates_bytes: u64,
     /// The size of the students in memory.
     pub cache_bytes: u64,
+    /// Where it stands in its Kafka topic, if it is a replica.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub replica: Option<ReplicaStatus>,
+}
+
+/// Where a replica stands in its topic.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, utoipa::ToSchema)]
+pub struct ReplicaStatus {
+    /// The topic.
+    pub topic: String,
+    /// The partition whose students it holds.
+    pub partition: u32,
+    /// How many partitions students are spread over.
+    pub partitions: u32,
+    /// The next offset to apply. Replicas that are at the same one hold the same estimates.
+    pub offset: i64,
+    /// How many offsets are left to apply; none without a daemon.
+    pub lag: Option<u64>,
+    /// A daemon follows the topic, and is not behind.
+    pub ready: bool,
 }
 
 /// One level in figures.
@@ -75,6 +99,14 @@ impl StateReader<'_> {
             students: census.students[usize::from(depth)],
             log_loss: (census.applied > 0).then(|| metadata.scorecard.loss_at(depth) / census.applied as f64),
         };
+        let replica = |(Membership { topic, shard, .. }, position): (&Membership, TopicPosition)| ReplicaStatus {
+            topic: topic.clone(),
+            partition: shard.partition,
+            partitions: shard.partitions.get(),
+            offset: position.next,
+            lag: None,
+            ready: false,
+        };
         let status = Status {
             responses: census.responses,
             students: census.students.iter().sum(),
@@ -96,6 +128,7 @@ impl StateReader<'_> {
             bytes_since_checkpoint: state.bytes_since_checkpoint(),
             estimates_bytes: 0,
             cache_bytes: state.cache.bytes() as u64,
+            replica: state.catalog.membership.as_ref().zip(state.topic_position()).map(replica),
         };
         let estimates = state.estimates.clone();
         drop(state);

@@ -37,7 +37,7 @@ impl State {
     }
 
     fn with_view<T>(&self, name: &str, at: Option<Time>, read: impl FnOnce(View) -> Result<T>) -> Result<T> {
-        let Some(number) = self.catalog.students.look_up(name) else {
+        let Some(number) = self.catalog.students.look_up_own(name)? else {
             return read(self.view(&self.model.new_learner()));
         };
         let student = self.cache.peek(number, &self.estimates)?;

@@ -8,17 +8,21 @@ use crate::{
 };
 
 impl Rewriter<'_> {
-    pub fn backup(&self, copy: &StateDirectory) -> Result<()> {
+    /// The copy is no state until the journal that this returns is installed.
+    pub fn backup(&self, copy: &StateDirectory) -> Result<Journal> {
         let end = self.copy_estimates(copy).or_else(|error| {
             // A full disk or damaged estimates are when a backup is needed most, and the journal is enough.
             log::warn!("the backup holds the journal alone, and will rebuild when opened: {error}");
             remove_directories(recover::leftovers(Some(copy), None)).map(|()| self.core.journal_so_far().1)
         })?;
         self.core.directory.iter().try_for_each(|state| state.copy_side_files(copy))?;
-        // The journal gets its name last, so an unfinished backup is never taken for a state.
+
         let mut journal = Journal::copy(&self.core.journal_so_far().0, end, &copy.next_journal())?;
-        journal.append(&Frame::of([new_epoch()?]).bytes)?;
-        journal.install(&copy.next_journal(), &copy.journal())
+        // A replica's copy goes on with the same history, so the same cursors serve.
+        if !self.core.is_replica() {
+            journal.append(&Frame::of([new_epoch()?]).bytes)?;
+        }
+        Ok(journal)
     }
 
     fn copy_estimates(&self, copy: &StateDirectory) -> Result<Position> {

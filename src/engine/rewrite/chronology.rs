@@ -7,7 +7,7 @@ use hashbrown::HashMap;
 use super::journal::{Editor, JournalRewrite};
 use crate::{
     curriculum::names_in_key,
-    engine::write::Core,
+    engine::{state::TopicPosition, write::Core},
     store::{Entry, Fact, Frame, JournalFile, Position, append, from_bytes, new_epoch, scan_corrected},
     types::{Id, Listing, Names, Result, StudentId, TaskId, TaskName, Time, When},
 };
@@ -257,11 +257,14 @@ impl Editor for Chronology {
     fn finish(&mut self, core: &Core, into: &mut Frame) -> Result<()> {
         let old = core.state.read();
         // With nothing learned or told there is no history to rewrite, so cursors stay good.
-        into.push(if old.metadata.census.applied + old.metadata.feed.length == 0 {
-            Entry::Epoch(old.metadata.feed.epoch)
-        } else {
-            new_epoch()?
+        let is_blank = old.metadata.census.applied + old.metadata.feed.length == 0 && !old.catalog.has_erased;
+        into.push(match old.shared_epoch() {
+            _ if is_blank => Entry::Epoch(old.metadata.feed.epoch),
+            Some(epoch) => Entry::Epoch(epoch.next().0),
+            None => new_epoch()?,
         });
+        let position = core.next_position.lock().take().map(TopicPosition::to_bytes);
+        into.extend(position.as_deref().map(TopicPosition::entry));
         Ok(())
     }
 }

@@ -47,15 +47,20 @@ pub(crate) fn with_too_many_levels<'a>(
     task_keys.filter(is_refused).collect()
 }
 
-pub(crate) fn revised_levels<'a>(
-    catalog: &Catalog,
-    task_keys: impl Iterator<Item = &'a str>,
-) -> Result<Option<Vec<String>>> {
-    let Catalog { stored, curriculum, .. } = catalog;
+/// Whether these tasks could change the levels.
+pub(crate) fn brings_nodes<'a>(catalog: &Catalog, task_keys: impl Iterator<Item = &'a str>) -> bool {
+    !new_nodes(catalog, task_keys).is_empty()
+}
+
+/// By the level in lower case: its name, and the nodes that it lacks. There are none where the levels are settled.
+fn new_nodes<'a, 'k: 'a>(
+    catalog: &'a Catalog,
+    task_keys: impl Iterator<Item = &'k str>,
+) -> BTreeMap<String, (&'a str, BTreeSet<&'a str>)> {
+    let (Catalog { stored, curriculum, .. }, mut new_nodes) = (catalog, BTreeMap::new());
     if stored.picked || !stored.table.levels.is_empty() {
-        return Ok(None);
+        return new_nodes;
     }
-    let mut new_nodes = BTreeMap::<String, (&str, BTreeSet<&str>)>::new();
     for key in task_keys.filter(|key| key.contains('\0') && catalog.task_keys.find(key).is_none()) {
         let tags = TaskName::from_key(key).tags;
         // By itself, `skill` stands for the finest level, whatever that is called.
@@ -68,6 +73,14 @@ pub(crate) fn revised_levels<'a>(
             }
         }
     }
+    new_nodes
+}
+
+pub(crate) fn revised_levels<'a>(
+    catalog: &Catalog,
+    task_keys: impl Iterator<Item = &'a str>,
+) -> Result<Option<Vec<String>>> {
+    let (Catalog { stored, curriculum, .. }, new_nodes) = (catalog, new_nodes(catalog, task_keys));
     if new_nodes.is_empty() {
         return Ok(None);
     }

@@ -45,6 +45,10 @@ impl Rewriter<'_> {
     }
 
     pub(super) fn rebuild_under(&self, stored: &StoredSettings) -> Result<()> {
+        // Replicas take the erased out of their files each in its own time, and must all learn the same journal.
+        if self.core.is_replica() {
+            self.scrub()?;
+        }
         let (started, responses) = (Instant::now(), self.core.state.read().metadata.census.responses);
         self.rewrite(|mut rewrite| {
             let (journal, end) = self.core.journal_so_far();

@@ -220,7 +220,8 @@ impl<'a> Salvage<'a> {
         match entry {
             Entry::Fact(Fact::Student(name)) => students.pending.push(name),
             Entry::Fact(Fact::Task(key)) => tasks.pending.push(key),
-            Entry::Fact(Fact::Settings(_) | Fact::SettingsEdit(_)) | Entry::Epoch(_) => {}
+            // What is saved may not be what the other replicas hold, so it is no replica.
+            Entry::Fact(Fact::Settings(_) | Fact::SettingsEdit(_) | Fact::Membership(_)) | Entry::Epoch(_) => {}
             Entry::Void { .. } if follows_a_loss => repair.dropped_voids += 1,
             Entry::Amendment { .. } if follows_a_loss => {}
             Entry::Response { answer, .. } => {

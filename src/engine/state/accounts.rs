@@ -6,11 +6,13 @@ use hashbrown::HashMap;
 
 use crate::{
     store::SaltedHash,
-    types::{Batch, Id, Missing, Names, Result, StudentId, tidy},
+    types::{Batch, Id, Missing, Names, Result, Shard, StudentId, tidy},
 };
 
 #[derive(Default)]
 pub(crate) struct Accounts {
+    /// A replica holds only the students of its own.
+    pub shard: Option<Shard>,
     names: Names<StudentId>,
     merged: HashMap<StudentId, StudentId>,
     /// With the hashes of their names.
@@ -97,8 +99,16 @@ impl Accounts {
         self.names.look_up(name).map(|student| self.resolve(student))
     }
 
+    /// The same where `None` stands for a new student, which another shard's must not pass for.
+    pub fn look_up_own(&self, name: &str) -> Result<Option<StudentId>> {
+        match (self.look_up(name), self.shard) {
+            (None, Some(shard)) => shard.check(&tidy(name)).map(|()| None).map_err(|elsewhere| elsewhere.error(name)),
+            (found, _) => Ok(found),
+        }
+    }
+
     pub fn require(&self, name: &str) -> Result<StudentId> {
-        self.look_up(name).ok_or_else(|| Missing::student(name))
+        self.look_up_own(name)?.ok_or_else(|| Missing::student(name))
     }
 
     /// A name as it is stored, or would be.

@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::{accounts::Accounts, classes::Classes, difference::Difference, settings::StoredSettings};
+use super::{
+    accounts::Accounts, classes::Classes, difference::Difference, membership::Membership, settings::StoredSettings,
+};
 use crate::{
     curriculum::{Curriculum, Task},
     input::BodyReader,
@@ -19,6 +21,7 @@ pub(crate) struct Catalog {
     pub curriculum: Curriculum,
     pub students: Accounts,
     pub classes: Classes,
+    pub membership: Option<Membership>,
     pub task_keys: Names<TaskId>,
     pub tasks: Vec<Task>,
     /// The journal's first settings have been read.
@@ -40,6 +43,7 @@ impl Catalog {
             curriculum,
             students: Accounts::default(),
             classes: Classes::default(),
+            membership: None,
             task_keys: Names::default(),
             tasks: Vec::new(),
             has_begun: false,
@@ -81,6 +85,11 @@ impl Catalog {
             Fact::Erasure { student, name } => self.students.erase(student, name),
             Fact::Class(bytes) => self.classes.set(from_bytes(bytes)?),
             Fact::ClassRemoved(name) => self.classes.remove(name),
+            Fact::Membership(bytes) => {
+                self.membership = from_bytes(bytes)?;
+                self.students.shard = self.membership.as_ref().map(|membership| membership.shard);
+                self.renew_reader();
+            }
             Fact::Salt(_)
             | Fact::Marks { .. }
             | Fact::ErasedHistory { .. }
@@ -93,9 +102,15 @@ impl Catalog {
     /// Later settings only add: any other change rewrites the journal with the new settings first.
     fn extend_settings(&mut self, stored: StoredSettings, model: &mut Model) {
         self.stored = stored;
-        self.bodies = Arc::new(BodyReader::new(self.stored.reader()));
+        self.renew_reader();
         self.curriculum.set_table(&self.stored.table);
         model.take_annotations(&self.curriculum);
+    }
+
+    fn renew_reader(&mut self) {
+        let mut reader = self.stored.reader();
+        reader.shard = self.students.shard;
+        self.bodies = Arc::new(BodyReader::new(reader));
     }
 
     /// Whether a student, an item or a node has this very name.

@@ -8,6 +8,7 @@ mod checkpoints;
 mod classes;
 mod difference;
 mod lookahead;
+mod membership;
 mod parts;
 mod past;
 pub(crate) mod recover;
@@ -19,6 +20,7 @@ pub(crate) use self::{
     apply::{Applied, SLICE},
     catalog::Catalog,
     classes::ClassTokens,
+    membership::{Membership, SharedEpoch, TopicPosition},
     parts::State,
     past::{in_order, sorted},
     settings::StoredSettings,

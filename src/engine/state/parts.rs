@@ -5,11 +5,15 @@ use std::{
     time::{Duration, Instant},
 };
 
-use super::catalog::Catalog;
+use super::{
+    catalog::Catalog,
+    membership::{SharedEpoch, TopicPosition},
+};
 use crate::{
     engine::persist::{Cache, Checkpointer, Metadata},
     model::{Event, Model},
-    store::{Estimates, JournalFile, Position},
+    store::{Estimates, JournalFile, Position, from_bytes},
+    types::OwnKey,
 };
 
 pub(crate) struct State {
@@ -29,4 +33,19 @@ pub(crate) struct State {
     pub events: Vec<Event>,
     pub last_checkpoint: (Position, Instant),
     pub checkpoint_interval: Duration,
+}
+
+impl State {
+    pub fn own_position(&self, key: OwnKey) -> Option<&[u8]> {
+        self.metadata.source_positions.get(&(key as u64)).map(Vec::as_slice)
+    }
+
+    /// `None` unless it is a replica.
+    pub fn topic_position(&self) -> Option<TopicPosition> {
+        self.catalog.membership.as_ref().and_then(|_| from_bytes(self.own_position(OwnKey::Topic)?).ok())
+    }
+
+    pub fn shared_epoch(&self) -> Option<SharedEpoch> {
+        self.catalog.membership.as_ref().map(|_| SharedEpoch(self.metadata.feed.epoch))
+    }
 }

@@ -92,7 +92,8 @@ pub(crate) fn from_journal(
     state.catch_up(journal.end())?;
     if state.catalog.has_erased && journal.is_writable() {
         // The lost estimates had learned from students who are no longer in the journal, so the feed may differ.
-        journal.append(&Frame::of([new_epoch()?]).bytes)?;
+        let epoch = state.shared_epoch().map_or_else(new_epoch, |epoch| Ok(Entry::Epoch(epoch.diverged().0)))?;
+        journal.append(&Frame::of([epoch]).bytes)?;
         journal.sync()?;
         state.catch_up(journal.end())?;
     }

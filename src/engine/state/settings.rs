@@ -38,6 +38,11 @@ impl Options {
         Self { store: store.clone(), ..Self::default() }
     }
 
+    /// Without what is for this process alone.
+    pub(crate) fn remembered(&self) -> Box<Self> {
+        Box::new(Self { store: StoreSettings::default(), ..self.clone() })
+    }
+
     /// Default options with a skills table.
     pub fn with_skills(skills: SkillsTable) -> Self {
         Self { skills: Some(skills), ..Self::default() }
@@ -56,7 +61,7 @@ pub struct Settings {
     pub input: InputSettings,
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct StoredSettings {
     pub settings: Settings,
     /// Coarsest first, without `overall`.
@@ -120,6 +125,13 @@ impl StoredSettings {
 
     pub fn reader(&self) -> Reader {
         Reader::new(&self.settings.input, self.picked_levels(), Time::now())
+    }
+
+    /// For those that another process has sent.
+    pub fn check(&self) -> Result<()> {
+        self.revised(&Options::with_skills(self.table.clone()))?;
+        choose_levels(Vec::new(), &self.levels)?;
+        Annotations::of(&self.table, &self.levels).map(drop)
     }
 
     /// This plan with whatever `options` give.

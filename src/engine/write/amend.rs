@@ -26,7 +26,7 @@ impl Writer<'_> {
         matches: impl Fn(&Catalog, &Answer) -> bool,
     ) -> Result<Option<bool>> {
         let found = self.prepare(|state| {
-            let Some(number) = state.catalog.students.look_up(student) else { return Ok(None) };
+            let Some(number) = state.catalog.students.look_up_own(student)? else { return Ok(None) };
             let past = state.cache.peek(number, &state.estimates)?.history.read(number, &state.estimates)?;
             let matching = past.answers()?.into_iter().zip(0..).filter(|(answer, _)| matches(&state.catalog, answer));
             Ok(matching.map(|(answer, nth)| (answer.validity() == Validity::Counted, nth, number)).max())
@@ -81,6 +81,9 @@ impl Core {
         })?;
         found.into_iter().try_fold(0, |voided, (number, id)| {
             let student = self.state.read().catalog.students.get(number).to_owned();
+            if student.is_empty() {
+                return Ok(voided);
+            }
             let taken = Writer::wait(self)?
                 .take_back(&student, Validity::Voided, None, |_, answer| comparable_id(answer.id) == *id)?;
             Ok(voided + u64::from(taken == Some(true)))

@@ -10,12 +10,12 @@ use crate::{
 };
 
 impl Writer<'_> {
-    /// Returns each one's token. A class keeps the one that it has.
-    pub fn set_classes(&mut self, classes: &[Class]) -> Result<Vec<String>> {
+    /// Returns each one's token. A class keeps the one that it has, and else takes the one beside it.
+    pub fn set_classes(&mut self, classes: &[(Class, String)]) -> Result<Vec<String>> {
         let (mut enrolment, mut tokens, mut changed) = (Enrolment::default(), Vec::new(), Vec::new());
         let state = self.core.state.read();
         let (accounts, mut names) = (&state.catalog.students, hashbrown::HashSet::new());
-        for Class { name, students } in classes {
+        for (Class { name, students }, spare_token) in classes {
             let (name, before) = (tidy(name).into_owned(), state.catalog.classes.find(name));
             check_given_name("class", &name)?;
             if !names.insert(name.clone()) {
@@ -31,7 +31,7 @@ impl Writer<'_> {
                 .map(|name| enrolment.number(accounts, name))
                 .chain(erased.map(Ok))
                 .collect::<Result<_>>()?;
-            let token = before.and_then(|class| class.token.clone()).map_or_else(new_token, Ok)?;
+            let token = before.and_then(|class| class.token.clone()).unwrap_or_else(|| spare_token.clone());
             let class = StoredClass { name, students, token: Some(token.clone()) };
             changed.extend((Some(&class) != before).then(|| to_bytes(&class)));
             tokens.push(token);
@@ -39,11 +39,6 @@ impl Writer<'_> {
         drop(state);
         self.commit_entries(enrolment.entries().chain(changed.iter().map(|class| Entry::Fact(Fact::Class(class)))))?;
         Ok(tokens)
-    }
-
-    pub fn replace_class_token(&mut self, name: &str) -> Result<String> {
-        let token = new_token()?;
-        self.set_class_token(name, Some(token.clone())).map(|()| token)
     }
 
     pub fn set_class_token(&mut self, name: &str, token: Option<String>) -> Result<()> {
@@ -58,6 +53,6 @@ impl Writer<'_> {
 }
 
 /// It begins with a letter, so that no spreadsheet or command line takes it for anything else.
-fn new_token() -> Result<String> {
+pub(crate) fn new_token() -> Result<String> {
     Ok(random_bytes::<24>()?.iter().fold("class-".to_owned(), |token, byte| format!("{token}{byte:02x}")))
 }

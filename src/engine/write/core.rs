@@ -13,7 +13,7 @@ use crate::{
     config::StoreSettings,
     engine::{
         identity::Identity,
-        state::{ClassTokens, Cursor, State},
+        state::{ClassTokens, Cursor, State, TopicPosition},
     },
     input::BodyReader,
     store::{Journal, JournalFile, PageKey, Position, Scratch, StateDirectory},
@@ -34,6 +34,8 @@ pub(crate) struct Core {
     pub class_tokens: RwLock<ClassTokens>,
     pub head: Mutex<Cursor>,
     pub head_moved: Condvar,
+    /// On a replica, the position after the command in hand, which the one write of that command takes with it.
+    pub next_position: Mutex<Option<TopicPosition>>,
     pub(super) clock: Mutex<ClockWatch>,
     pub intake: Mutex<IntakeStatus>,
     pub(super) has_verified: AtomicBool,
@@ -68,6 +70,7 @@ impl Core {
             bodies,
             head,
             head_moved,
+            next_position: Mutex::default(),
             clock: Mutex::default(),
             intake: IntakeStatus::load(directory.as_ref()).into(),
             has_verified,
@@ -97,6 +100,10 @@ impl Core {
             ));
         }
         Ok(())
+    }
+
+    pub fn is_replica(&self) -> bool {
+        self.bodies.read().reader.shard.is_some()
     }
 
     /// The journal, and how far it has been applied.

@@ -12,7 +12,7 @@ pub(super) struct Enrolment(Names<StudentId>);
 
 impl Enrolment {
     pub fn number(&mut self, accounts: &Accounts, name: &str) -> Result<StudentId> {
-        if let Some(known) = accounts.look_up(name) {
+        if let Some(known) = accounts.look_up_own(name)? {
             return Ok(known);
         }
         let name = accounts.spelling(name);

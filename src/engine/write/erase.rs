@@ -33,7 +33,7 @@ pub(crate) struct Erased {
 
 impl Core {
     /// Names that it does not hold are passed over, and so is anybody who has been active since `inactive_since`.
-    pub fn erase(&self, names: &[&str], inactive_since: Option<Time>) -> Result<Vec<Erased>> {
+    pub fn erase(&self, names: &[&str], inactive_since: Option<Time>, now: Time) -> Result<Vec<Erased>> {
         let is_held = |name: &&str| self.state.read().catalog.students.look_up(name).is_some();
         let held: Vec<&str> = names.iter().copied().filter(is_held).collect();
         if held.is_empty() {
@@ -52,7 +52,7 @@ impl Core {
                 let answers = past.answers()?;
                 for (student, name) in names {
                     facts.push(Fact::Erasure { student: *student, name: identity.tombstones.digest(name, "") });
-                    facts.extend(tombstones(&identity, name, &answers, &mut digests));
+                    facts.extend(tombstones(&identity, (name, now), &answers, &mut digests));
                 }
                 facts.extend(torn.iter().map(|&student| Fact::Erasure { student, name: [0; 16] }));
                 erased.push(Erased {
@@ -113,7 +113,7 @@ fn torn_names<'a>(state: &State, names: impl Iterator<Item = &'a str>) -> Result
 /// Returns those of the name, and adds those of the responses to `digests`.
 fn tombstones(
     identity: &Identity,
-    name: &str,
+    (name, now): (&str, Time),
     answers: &[Answer],
     digests: &mut HashSet<[u8; 16]>,
 ) -> [Fact<'static>; 2] {
@@ -125,5 +125,5 @@ fn tombstones(
         digests.extend((!answer.id.is_empty()).then(|| tombstones.digest(name, answer.id)));
     }
     let latest = answers.iter().filter_map(|answer| answer.when().precision().and(answer.when().last_moment())).max();
-    tombstones.erasure(name, Time::now(), latest, answers.iter().all(|answer| !answer.id.is_empty()))
+    tombstones.erasure(name, now, latest, answers.iter().all(|answer| !answer.id.is_empty()))
 }

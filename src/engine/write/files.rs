@@ -64,7 +64,7 @@ impl Core {
     }
 
     /// The caller holds the lock of ingesting, here and below, so no merge can come before the rows are in.
-    pub(super) fn following_merges<'a>(&self, log: &'a Log) -> Cow<'a, Log> {
+    pub fn following_merges<'a>(&self, log: &'a Log) -> Cow<'a, Log> {
         self.state.read().catalog.students.following_merges(log, &log.batch, |log| &mut log.batch)
     }
 
@@ -194,7 +194,7 @@ fn summarise(log: &Log, intake: &Intake) -> Summary {
     summary
 }
 
-fn conflict(log: &Log, index: usize, reason: String) -> BadRow {
+pub(crate) fn conflict(log: &Log, index: usize, reason: String) -> BadRow {
     let (batch, row) = (&log.batch, log.batch.rows[index]);
     let (student, id) = (batch.students.get(row.student), batch.id(index).unwrap_or_default());
     let item = TaskName::item_of(batch.tasks.get(row.task));

@@ -7,15 +7,21 @@ use crate::{
     curriculum::MAX_LEVELS,
     engine::{
         identity::{Admission, Background, FrameBuilder, Intake, Unjournaled},
-        state::State,
+        state::{Applied, Catalog, State, TopicPosition},
     },
     store::Commit,
-    types::{Omission, Outcome, Result, Submission},
+    types::{Result, Submission},
 };
 
 impl Writer<'_> {
     /// Takes several requests with one sync, and returns the verdicts of each. The `refused` tasks have too many levels.
-    pub fn submit(&mut self, requests: &[Submission], refused: &HashSet<&str>) -> Result<Vec<Vec<Verdict>>> {
+    /// Those of a topic come with the position after them, and are not synced.
+    pub fn submit(
+        &mut self,
+        requests: &[Submission],
+        refused: &HashSet<&str>,
+        position: Option<TopicPosition>,
+    ) -> Result<Vec<Vec<Verdict>>> {
         self.watch_clock(requests)?;
         let state = self.core.state.read();
         let following = |request| {
@@ -26,6 +32,7 @@ impl Writer<'_> {
         let (mut frame, mut pending, mut intakes) = (FrameBuilder::default(), Unjournaled::default(), Vec::new());
         for request in &requests {
             let mut intake = Intake::of_request(request, refused);
+            intake.has_clock = position.is_none();
             intake.judge(
                 self,
                 Background { pending: (!intakes.is_empty()).then_some(&pending), ..Background::default() },
@@ -40,8 +47,11 @@ impl Writer<'_> {
             intakes.push(intake);
         }
         let mut applied = Vec::with_capacity(frame.entries.len());
-        let commit = Commit { entries: frame.entries, wants_mastery: false };
-        self.commit(commit, |catalog, response| applied.push(Verdict::applied(catalog, response)))?;
+        let observer = |catalog: &Catalog, response: &Applied| applied.push(Verdict::applied(catalog, response));
+        match position {
+            Some(position) => self.commit_up_to(frame.entries, position, observer),
+            None => self.commit(Commit { entries: frame.entries, wants_mastery: false }, observer),
+        }?;
         let (state, mut applied) = (self.core.state.read(), applied.into_iter());
         let verdicts = |(request, intake): (&Submission, &Intake)| {
             let verdict = |record: Result<usize, _>| match record {
@@ -49,19 +59,11 @@ impl Writer<'_> {
                     applied.next().expect("each new row was applied")
                 }
                 Ok(index) => not_applied(&state, intake, index),
-                Err(omission) => omitted(omission),
+                Err(omission) => Verdict::omitted(omission),
             };
             request.records().map(verdict).collect()
         };
         Ok(requests.iter().map(|request| &**request).zip(&intakes).map(verdicts).collect())
-    }
-}
-
-fn omitted(omission: &Omission) -> Verdict {
-    match omission {
-        Omission::Skipped(reason) => Verdict::bare(Outcome::Skipped, Some(reason.clone())),
-        Omission::Rejected(reason) => Verdict::bare(Outcome::Rejected, Some(reason.clone())),
-        Omission::Void(_) => Verdict::bare(Outcome::Skipped, Some("it voids another statement".into())),
     }
 }
 

@@ -20,7 +20,9 @@ mod verdict;
 mod writer;
 
 pub(crate) use self::{
+    classes::new_token,
     core::Core,
+    files::conflict,
     intake_status::IntakeStatus,
     memory::MemoryShare,
     predictions::{PredictedRow, Predictions},

@@ -46,6 +46,13 @@ impl Core {
         self.rejects.lock().read(&path).map(read).map_err(Error::io("read", &path))
     }
 
+    pub fn clear_rejects(&self) -> Result<()> {
+        let mut summary = self.rejects.lock();
+        *summary = RejectSummary::default();
+        let path = self.directory.as_ref().map(|directory| directory.rejected()).filter(|path| path.exists());
+        path.map_or(Ok(()), |path| replace_file(&path, &[]))
+    }
+
     /// Drops every row that names an erased student or one of `also`, and any line that a crash cut short.
     pub fn purge_rejects(&self, also: &BTreeSet<&str>) -> Result<()> {
         let mut summary = self.rejects.lock();

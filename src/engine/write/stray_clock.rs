@@ -7,8 +7,11 @@ use crate::{
 };
 
 impl Writer<'_> {
-    /// Reads the clock, before `requests` are stored.
+    /// Reads the clock, before `requests` are stored. A replica's has stamped nothing.
     pub fn watch_clock(&mut self, requests: &[Submission]) -> Result<()> {
+        if self.core.is_replica() {
+            return Ok(());
+        }
         let ended = self.core.clock.lock().read(requests.iter().flat_map(|request| request.batch.students.iter()));
         ended.map_or(Ok(()), |excursion| self.mend_arrivals(&excursion, Time::now()))
     }

@@ -7,7 +7,7 @@ use crate::{
         persist::{Note, NoteKind},
         state::{Applied, Catalog, Change},
     },
-    types::Outcome,
+    types::{Omission, Outcome},
 };
 
 /// The answer to one response.
@@ -30,6 +30,14 @@ pub struct Verdict {
 impl Verdict {
     pub(super) fn bare(status: Outcome, reason: Option<String>) -> Self {
         Self { status, p_correct: None, level: None, changes: Vec::new(), reason }
+    }
+
+    pub(crate) fn omitted(omission: &Omission) -> Self {
+        match omission {
+            Omission::Skipped(reason) => Self::bare(Outcome::Skipped, Some(reason.clone())),
+            Omission::Rejected(reason) => Self::bare(Outcome::Rejected, Some(reason.clone())),
+            Omission::Void(_) => Self::bare(Outcome::Skipped, Some("it voids another statement".into())),
+        }
     }
 
     pub(super) fn applied(catalog: &Catalog, applied: &Applied) -> Self {

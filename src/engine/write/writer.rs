@@ -9,10 +9,10 @@ use crate::{
     engine::{
         identity::{Access, Extent, Histories, Identity},
         persist::{History, Pending},
-        state::{Applied, Catalog, State, recover},
+        state::{Applied, Catalog, State, TopicPosition, recover},
     },
     store::{Answer, Commit, Entry, Frame, Journal, StateDirectory, remove_directories},
-    types::{Error, Result, StudentId, progress::Watch},
+    types::{Error, OwnKey, Result, StudentId, progress::Watch},
 };
 
 /// A daemon checks the rest in the background.
@@ -83,7 +83,29 @@ impl<'a> Writer<'a> {
     }
 
     pub fn commit_entries<'e>(&mut self, entries: impl IntoIterator<Item = Entry<'e>>) -> Result<()> {
-        self.commit(Commit { entries: Vec::from_iter(entries), wants_mastery: false }, |_, _| {})
+        let position = self.core.next_position.lock().take().map(TopicPosition::to_bytes);
+        let mut entries: Vec<Entry> = Vec::from_iter(entries);
+        entries.extend(position.as_deref().map(TopicPosition::entry));
+        self.commit(Commit { entries, wants_mastery: false }, |_, _| {})
+    }
+
+    /// It changes no estimate, so any thread may do so on a replica too.
+    pub fn set_position(&mut self, key: OwnKey, position: &[u8]) -> Result<()> {
+        let entries = vec![Entry::SourcePosition { key: key as u64, position }];
+        self.commit(Commit { entries, wants_mastery: false }, |_, _| {})
+    }
+
+    /// Journals rows of a topic together with the position after them. The caller syncs.
+    pub fn commit_up_to(
+        &mut self,
+        entries: Vec<Entry>,
+        position: TopicPosition,
+        observer: impl FnMut(&Catalog, &Applied),
+    ) -> Result<()> {
+        let position = position.to_bytes();
+        let mut entries: Vec<Entry> = entries;
+        entries.push(TopicPosition::entry(&position));
+        self.commit_unsynced(Commit { entries, wants_mastery: false }, observer)
     }
 
     /// For all but the end of a long file, which [`Self::sync`] makes durable.

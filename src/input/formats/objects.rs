@@ -39,6 +39,8 @@ struct KeySet {
 pub(crate) struct Objects {
     /// Unknown until the settings or the first good record tell.
     format: Option<Format>,
+    /// Each record is of its own format, whatever those before it were.
+    is_mixed: bool,
     key_sets: Vec<KeySet>,
     account: String,
     pub columns: Vec<ColumnUse>,
@@ -49,6 +51,10 @@ pub(crate) struct Objects {
 impl Objects {
     pub fn new(format: Option<Format>) -> Self {
         Self { format, ..Self::default() }
+    }
+
+    pub fn mixed() -> Self {
+        Self { is_mixed: true, ..Self::new(Some(Format::Json)) }
     }
 
     /// What the records were found to be, to follow the format's name.
@@ -73,6 +79,12 @@ impl Objects {
         pairs.add_nested(&reader.settings);
         spread_tags(&mut pairs);
         let known = self.key_sets.iter().position(|set| set.keys.iter().eq(pairs.0.iter().map(|(key, _)| key)));
+        if self.is_mixed
+            && known.is_none()
+            && let Some(foreign) = foreign_format(&pairs)
+        {
+            return Self::new(Some(foreign)).read(place, out);
+        }
         let number = match known.map_or_else(|| self.learn_keys(&pairs, out), Ok) {
             Ok(number) => number,
             Err(reason) => {
@@ -96,7 +108,7 @@ impl Objects {
         let cells = Cells::joined(&self.text, &self.ends);
         // An item with a NUL in it must not pass for the key of a tagged task.
         let plain = keys.native.plain().filter(|_| memchr::memchr(0, self.text.as_bytes()).is_none());
-        let Some(row) = plain.and_then(|plain| plain.row(cells, &out.log.batch, out.times, reader)) else {
+        let Some(row) = plain.and_then(|plain| plain.row(cells, &out.log.batch, out.times, reader, out.now)) else {
             return keys
                 .native
                 .read(cells, place, out)

@@ -133,6 +133,8 @@ pub(crate) enum Fact<'a> {
     /// A [`StoredClass`], in place of any of its name.
     Class(#[serde(serialize_with = "in_one_copy")] &'a [u8]),
     ClassRemoved(&'a str),
+    /// The partition of a topic that the state is a replica of from now on, or none.
+    Membership(#[serde(serialize_with = "in_one_copy")] &'a [u8]),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
