@@ -1,6 +1,6 @@
 //! Replicas against librdkafka's mock cluster, which runs in this process:
 //! `cargo bench --features kafka --bench kafka [-- DIR...]`. Each folder holds `events.csv` and `skills.csv`. Without
-//! one, the students are simulated.
+//! one, the students are simulated, and `-- million` runs a shard of a million of them.
 
 #[path = "../tests/kafka/cluster.rs"]
 mod cluster;
@@ -17,7 +17,7 @@ use cluster::{Cluster, TOPIC, flush, standing};
 use grainwise::{InputSettings, Response, Time, source::Reader};
 use rdkafka::producer::{BaseProducer, BaseRecord};
 use serde_json::json;
-use support::{Folder, Running, TOKEN, eventually, simulated};
+use support::{Folder, Running, TOKEN, simulated};
 
 /// The mock keeps 5 MiB of a partition, so a longer log goes in rounds. The daemon is frozen while each is sent.
 const ROUND: usize = 200_000;
@@ -29,14 +29,17 @@ fn main() {
     folder.ok("simulate --students 1 --responses 1 --out data");
     let skills = folder.path("data/skills.csv");
     let logs: Vec<_> = std::env::args().skip(1).filter(|argument| !argument.starts_with("--")).collect();
+    if logs == ["million"] {
+        return reading("a million students", &simulated(1_000_000, 20).1, &skills, 1);
+    }
     for log in &logs {
         let read =
             Reader::new(&InputSettings::default(), &[], Time::now()).read_log(&Path::new(log).join("events.csv"));
-        reading(log, &read.unwrap().responses().collect::<Vec<_>>(), &Path::new(log).join("skills.csv"));
+        reading(log, &read.unwrap().responses().collect::<Vec<_>>(), &Path::new(log).join("skills.csv"), RUNS);
     }
     if logs.is_empty() {
         for students in [2000, 20_000] {
-            reading(&format!("{students} students"), &simulated(students, 200).1, &skills);
+            reading(&format!("{students} students"), &simulated(students, 200).1, &skills, RUNS);
         }
         let mut gaps: Vec<_> = (0..RUNS).map(|_| failover(&skills)).collect();
         gaps.sort();
@@ -44,34 +47,49 @@ fn main() {
     }
 }
 
-/// Both are whole processes, durable, and end with a checkpoint. Each message is one response.
-fn reading(name: &str, responses: &[Response], skills: &Path) {
+/// Each message is one response. Both are timed from the start of their processes, and the best run of each counts.
+fn reading(name: &str, responses: &[Response], skills: &Path, runs: usize) {
     let line = |Response { student, item, correct, time, id, .. }: &Response| {
         let mut record = json!({"student": student, "item": item, "correct": correct, "time": time, "id": id});
         record.as_object_mut().unwrap().retain(|_, value| !value.is_null());
         record.to_string()
     };
     let (lines, flags) = (responses.iter().map(line).collect::<Vec<_>>(), format!("--skills {}", skills.display()));
-    let (mut replay, mut partition) = (Duration::MAX, Duration::MAX);
-    for _ in 0..RUNS {
+    let (mut replay, mut durable, mut whole) = (Duration::MAX, Duration::MAX, Duration::MAX);
+    for run in 0..runs {
         let cluster = Cluster::new(1);
         cluster.folder.write("log.jsonl", lines.join("\n"));
         let began = Instant::now();
         cluster.folder.ok(&format!("replay log.jsonl {flags} --state replayed"));
         replay = replay.min(began.elapsed());
-        partition = partition.min(read_partition(&cluster, &lines, &flags));
+        let (replica, spent) = read_partition(&cluster, &lines, &flags);
+        let memory = std::fs::read_to_string(format!("/proc/{}/status", replica.id())).unwrap();
+        let began = Instant::now();
+        assert!(replica.terminate().0.success());
+        (durable, whole) = (durable.min(spent), whole.min(spent + began.elapsed()));
+        if run == 0 {
+            let (peak, status) =
+                (memory.lines().find(|line| line.starts_with("VmHWM")), cluster.folder.json("status --state a"));
+            println!(
+                "{}; bytes of journal {}, of estimates {}",
+                peak.unwrap(),
+                status["journal_bytes"],
+                status["estimates_bytes"]
+            );
+        }
         let counted = |state| cluster.folder.json(&format!("status --state {state}"))["responses"].take();
         assert_eq!(counted("a"), counted("replayed"));
     }
-    let [replay, partition] = [replay, partition].map(|time| lines.len() as f64 / time.as_secs_f64());
+    let [replay, durable, whole] = [replay, durable, whole].map(|time| lines.len() as f64 / time.as_secs_f64());
     println!(
-        "{name}, {} responses: replay {replay:.0}/s, partition {partition:.0}/s, ratio {:.2}",
+        "{name}, {} responses: replay {replay:.0}/s; partition {durable:.0}/s until durable ({:.2}), {whole:.0}/s with a stop ({:.2})",
         lines.len(),
-        partition / replay
+        durable / replay,
+        whole / replay
     );
 }
 
-fn read_partition(cluster: &Cluster, lines: &[String], flags: &str) -> Duration {
+fn read_partition(cluster: &Cluster, lines: &[String], flags: &str) -> (Running, Duration) {
     let settings = [("compression.type", "zstd"), ("linger.ms", "50"), ("queue.buffering.max.messages", "0")];
     let producer: BaseProducer = cluster.config(&settings).create().unwrap();
     let signal = |name: &str, replica: &Running| {
@@ -84,14 +102,15 @@ fn read_partition(cluster: &Cluster, lines: &[String], flags: &str) -> Duration 
         let (end, began) = (cluster.end(TOPIC, 0), Instant::now());
         let replica = replica.get_or_insert_with(|| cluster.starting_replica("a", flags));
         signal("CONT", replica);
-        eventually("the round", || standing(replica)["offset"].as_i64() >= Some(end));
+        while standing(replica)["offset"].as_i64() < Some(end) {
+            std::thread::sleep(Duration::from_millis(10));
+        }
         signal("STOP", replica);
         spent += began.elapsed();
     }
-    let (replica, began) = (replica.unwrap(), Instant::now());
+    let replica = replica.unwrap();
     signal("CONT", &replica);
-    assert!(replica.terminate().0.success());
-    spent + began.elapsed()
+    (replica, spent)
 }
 
 /// Clients post single responses to one replica as fast as it answers, and turn to the other when it is killed.

@@ -9,8 +9,10 @@ use super::{
     stream::Block,
     times::Times,
 };
-use crate::types::{BadRow, Detail, Error, Invalid, MessageLog, Result, Time, When};
+use crate::types::{BadRow, Detail, Error, Invalid, MessageLog, Result, Time, When, check_limit};
 
+/// In one message. It is no setting, since replicas must agree on it.
+const MOST_RECORDS: usize = 50_000;
 /// Of a bad record that is longer, only the beginning is kept. The topic has all of it.
 const LONGEST_KEPT_BYTES: usize = 64 << 10;
 
@@ -51,12 +53,13 @@ impl Reader {
     pub(crate) fn read_messages<'a>(
         &self,
         partition: &str,
-        messages: impl Iterator<Item = Message<'a>>,
+        messages: impl ExactSizeIterator<Item = Message<'a>>,
     ) -> Result<MessageLog> {
         let fresh = Times::new(&self.settings)?;
-        let (mut times, mut objects, mut ends) = (fresh.clone(), Objects::mixed(), Vec::new());
+        let (mut times, mut objects, mut ends) = (fresh.clone(), Objects::mixed(), Vec::with_capacity(messages.len()));
         let mut out = Collector::new(self, partition, &mut times);
         out.is_file = false;
+        out.log.batch.rows.reserve(messages.len());
         for message in messages {
             let first_row = out.log.len();
             out.now = message.now();
@@ -99,7 +102,9 @@ fn for_each_record(body: &[u8], visit: &mut dyn FnMut(&str)) -> Result<(), Strin
         };
         { framing }.split("", &block, &mut 1, visit)
     };
-    split(&mut |_| {}).and_then(|_| split(visit)).map(drop).map_err(|error| match error {
+    let mut records = 0;
+    let counted = split(&mut |_| records += 1).and_then(|_| check_limit(records, MOST_RECORDS, "records"));
+    counted.and_then(|()| split(visit)).map(drop).map_err(|error| match error {
         Error::Input(Detail { kind: Invalid::File { reason, .. }, .. }) => reason,
         other => other.to_string(),
     })

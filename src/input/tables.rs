@@ -208,6 +208,9 @@ impl Reader {
 
     /// Each item's right answer, if the settings name a table of them.
     pub(super) fn answer_key(&self) -> Result<Option<&HashMap<String, String>>, String> {
+        if self.shard.is_some() && self.settings.answer_key.is_some() {
+            return Err("a replica reads no answer key, which may differ on another machine; send `correct_answer` with each response".into());
+        }
         let read = |path: &Path| {
             let (mut answers, document) = (HashMap::new(), &Document::from(path));
             let interpret = |header: &mut Header| Ok([header.required("item")?, header.required("correct_answer")?]);

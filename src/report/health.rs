@@ -23,6 +23,7 @@ pub(super) struct HealthSection {
     figures: Vec<(String, &'static str)>,
     is_empty: bool,
     inbox: Option<String>,
+    topic: Option<String>,
     left_out: Vec<Table>,
 }
 
@@ -30,7 +31,8 @@ impl HealthSection {
     pub fn new(context: &Context, status: &Status) -> Result<Self> {
         let intake = context.engine.intake_status();
         let omitted = intake.omissions.list(context.now);
-        let (rejects, rows, files) = left_out::rejects(context)?;
+        let source = if status.replica.is_some() { "topic" } else { "inbox" };
+        let (rejects, rows, files) = left_out::rejects(context, source)?;
         let refused_today =
             omitted.iter().any(|one| one.outcome != Outcome::Skipped && context.now.0 - one.last.0 < Time::DAY);
         let untagged = status.untagged as f64 / status.scored.max(1) as f64;
@@ -39,7 +41,7 @@ impl HealthSection {
         let notices = [
             (status.frozen, "Items and skills are frozen, and learn nothing from new responses. To end that, run: grainwise freeze --release".into()),
             (files > 0 && alarms.is_empty(), format!("{} could not be read at all; see below.", counted(files, "inbox file"))),
-            (rows > 0, format!("{} of the inbox could not be used; see below.", counted(rows, "row"))),
+            (rows > 0, format!("{} of the {source} could not be used; see below.", counted(rows, "row"))),
             (refused_today, "Some responses that were sent live in the last day were refused; see below.".into()),
             (
                 status.untagged > 0,
@@ -55,6 +57,7 @@ impl HealthSection {
             figures: figures(status, context.options.live),
             is_empty: status.responses == 0,
             inbox: intake.inbox.map(|path| path.display().to_string()),
+            topic: status.replica.as_ref().map(|replica| replica.topic.clone()),
             left_out: [rejects, left_out::omitted(&omitted), untagged].into_iter().flatten().collect(),
         })
     }

@@ -17,7 +17,7 @@ const LISTED: usize = 20;
 const UNTAGGED_LISTED: usize = 10;
 
 /// With the numbers of rows, and of whole files.
-pub(super) fn rejects(context: &Context) -> Result<(Option<Table>, u64, usize)> {
+pub(super) fn rejects(context: &Context, source: &str) -> Result<(Option<Table>, u64, usize)> {
     context.engine.read_rejects(|groups| {
         let is_file = |group: &&RejectGroup| group.first.row.is_empty();
         let row = |group: &RejectGroup| -> [Link; 4] {
@@ -31,7 +31,7 @@ pub(super) fn rejects(context: &Context) -> Result<(Option<Table>, u64, usize)> 
             caption += &format!(" These are the latest {LISTED} of {}.", count(groups.len()));
         }
         let columns = ["file", "rows", "first line", "why"];
-        let table = Table::new("Rejected from the inbox", caption, columns, groups.iter().rev().take(LISTED).map(row));
+        let table = Table::new(&format!("Rejected from the {source}"), caption, columns, groups.iter().rev().take(LISTED).map(row));
         let rows = groups.iter().filter(|group| !is_file(group)).map(|group| group.rows).sum();
         ((!groups.is_empty()).then_some(table), rows, groups.iter().filter(is_file).count())
     })

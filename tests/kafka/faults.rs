@@ -209,3 +209,16 @@ fn what_the_brokers_refuse_is_not_acknowledged() {
     assert_eq!((a.call("POST /v1/responses", response(1)).status, count(&a)), (503, 0));
     assert_eq!(ok(&a, "POST /v1/responses", response(1))["results"][0]["status"], "applied");
 }
+
+#[test]
+fn a_replica_whose_journal_was_deleted_goes_on_by_itself_and_misses_nothing() {
+    let cluster = cluster(1);
+    let (a, b) = (cluster.replica("a", WITH_SKILLS), cluster.replica("b", WITH_SKILLS));
+    let bare = || (0..50).map(|n| json!({"student": "s1", "item": "q1", "correct": n % 2}));
+    cluster.send(bare());
+    std::fs::remove_file(cluster.folder.path("a/journal")).unwrap();
+    cluster.send(bare());
+    eventually("the second start", || a.log().matches(" ready;").count() == 2);
+    assert_identical(&cluster, &[("a", &a), ("b", &b)]);
+    assert_eq!(count(&a), 100);
+}

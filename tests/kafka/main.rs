@@ -31,7 +31,7 @@ fn response(n: u64) -> Value {
 
 fn response_of(student: &str, n: u64) -> Value {
     let item = format!("q{}", 1 + n % 4);
-    json!({"student": student, "item": item, "correct": n % 9 != 0, "time": 1_700_000_000 + 60 * n, "id": format!("e{n}")})
+    json!({"student": student, "item": item, "correct": !n.is_multiple_of(9), "time": 1_700_000_000 + 60 * n, "id": format!("e{n}")})
 }
 
 fn statement(n: u32, verb: &str, object: Value) -> Value {

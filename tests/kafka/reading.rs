@@ -68,7 +68,7 @@ fn messages_are_of_any_format_and_a_bad_one_is_kept_with_its_offset() {
     cluster.enqueue(b"{\"student\": \"\xff\", \"item\": \"q1\", \"correct\": 1}", None, &[]);
     cluster.enqueue(response(7).to_string().as_bytes(), None, &[("grainwise-course", "none")]);
     cluster.enqueue(b"{\"record\": 1}", None, &[("grainwise", "1")]);
-    cluster.send([response(8)]);
+    cluster.send(["{}\n".repeat(50_001), response(8).to_string()]);
     let replica = cluster.replica("a", WITH_SKILLS);
     assert_eq!(count(&replica), 8);
 
@@ -83,6 +83,7 @@ fn messages_are_of_any_format_and_a_bad_one_is_kept_with_its_offset() {
         (12, "UTF-8"),
         (13, "no course"),
         (14, "own message"),
+        (15, "over the limit of 50000"),
     ];
     assert_eq!(rejects.len(), expected.len(), "{rejects:#?}");
     for (row, (offset, cause)) in rejects.iter().zip(expected) {
@@ -91,6 +92,7 @@ fn messages_are_of_any_format_and_a_bad_one_is_kept_with_its_offset() {
         assert!(reason.starts_with(&format!("at offset {offset}, ")) && reason.contains(cause), "{reason}");
     }
     replica.wait_for_log("partition 0\":1: at offset 1, the message is not JSON");
+    assert!(replica.call("GET /", "").text.contains("9 rows of the topic could not be used"));
     ok(&replica, "DELETE /v1/students/s2", "");
     assert!(support::files_holding(&cluster.folder.path("a"), "maybe").is_empty());
 }
@@ -235,4 +237,14 @@ fn what_cannot_be_followed_is_refused_with_its_cause() {
     assert!(refusal("a", "--partition 1").contains("is a replica of topic responses, partition 0"));
     cluster.mock.topic_error(TOPIC, rdkafka::types::RDKafkaRespErr::RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART).unwrap();
     assert!(refusal("b", "").contains("the brokers have no topic responses"));
+}
+
+#[test]
+fn an_answer_key_on_one_machine_decides_nothing() {
+    let cluster = cluster(1);
+    cluster.folder.write("key.csv", "item,correct_answer\nq1,b\n");
+    let chosen = json!({"student": "s1", "item": "q1", "answer": "b"});
+    cluster.send([chosen.to_string(), chosen.to_string().replace('}', ",\"correct_answer\":\"b\"}")]);
+    assert_eq!(count(&cluster.replica("a", "--answer-key key.csv")), 1);
+    assert!(rejects(&cluster, "a")[0]["reason"].as_str().unwrap().contains("send `correct_answer`"));
 }

@@ -128,3 +128,10 @@ fn the_daemon_finds_old_damage_by_itself_and_repair_says_what_it_saved() {
     assert!(folder.ok("repair --state state --out repaired").starts_with("saved 30 responses in repaired\n"));
     assert_eq!(folder.json("check --state repaired")["responses"], 30);
 }
+
+#[test]
+#[cfg(not(feature = "kafka"))]
+fn a_build_without_kafka_says_how_to_get_it() {
+    let refusal = Folder::new().fails(2, "run --state state --kafka 127.0.0.1:1 --topic responses --partition 0");
+    assert!(refusal.contains("build it with `--features kafka`"), "{refusal}");
+}

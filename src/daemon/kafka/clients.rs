@@ -2,10 +2,12 @@
 
 use std::{
     collections::HashMap,
+    ops::Deref,
     sync::Arc,
     time::{Duration, Instant},
 };
 
+use crossbeam_channel::Sender;
 use parking_lot::Mutex;
 use rdkafka::{
     ClientConfig, ClientContext, TopicPartitionList,
@@ -58,11 +60,9 @@ const DEFAULTS: [(&[&str], &str); 8] = [
 
 /// One kind of complaint is logged no more often.
 const COMPLAINT_PERIOD: Duration = Duration::from_secs(10);
-/// A client that closes waits for its brokers, which may be gone.
-const CLOSING_PATIENCE: Duration = Duration::from_secs(2);
 
-pub(super) type Consumer = BaseConsumer<Listener>;
-pub(super) type Producer = ThreadedProducer<Listener>;
+pub(super) type Consumer = Detached<BaseConsumer<Listener>>;
+pub(super) type Producer = Detached<ThreadedProducer<Listener>>;
 
 /// The partition, and how to reach it.
 pub(super) struct Clients {
@@ -74,10 +74,12 @@ pub(super) struct Clients {
     pub timeout: Duration,
     pub listener: Listener,
     brokers: String,
+    /// Each client holds a clone until it has closed.
+    open: Sender<()>,
 }
 
 impl Clients {
-    pub fn new(settings: KafkaSettings) -> Result<Self> {
+    pub fn new(settings: KafkaSettings, open: Sender<()>) -> Result<Self> {
         settings.check()?;
         let (brokers, topic, partition) = settings.source()?;
         let is_fixed = |name: &&String| FIXED.contains(&name.trim_start_matches("topic."));
@@ -98,6 +100,7 @@ impl Clients {
             listener: Listener { secrets: secrets.map(|(_, value)| value.clone()).collect(), logged: Arc::default() },
             brokers: brokers.into(),
             settings,
+            open,
         })
     }
 
@@ -118,7 +121,7 @@ impl Clients {
         )
     }
 
-    fn create<T: FromClientConfigAndContext<Listener>>(&self, fixed: &[(&str, &str)]) -> Result<T> {
+    fn create<T: FromClientConfigAndContext<Listener> + Send>(&self, fixed: &[(&str, &str)]) -> Result<Detached<T>> {
         let (mut config, given) = (ClientConfig::new(), &self.settings.client.0);
         for (names, value) in DEFAULTS.iter().filter(|(names, _)| !names.iter().any(|&name| given.contains_key(name))) {
             config.set(names[0], *value);
@@ -131,7 +134,8 @@ impl Clients {
         } else {
             RDKafkaLogLevel::Warning
         });
-        config.create_with_context(self.listener.clone()).map_err(|error| {
+        let client = config.create_with_context(self.listener.clone());
+        client.map(|client| Detached(Some((client, self.open.clone())))).map_err(|error| {
             let cause = match error {
                 KafkaError::ClientConfig(_, cause, name, value) => {
                     format!("{}: {}", shown(&name), cause.replace(&format!("\"{value}\""), "[hidden]"))
@@ -154,11 +158,22 @@ impl Clients {
     }
 }
 
-/// Drops a client, without waiting long for it.
-pub(super) fn close(client: impl Send + 'static) {
-    let (closing, closed) = crossbeam_channel::bounded::<()>(0);
-    _ = spawn("closing", move || drop((client, closing)));
-    _ = closed.recv_timeout(CLOSING_PATIENCE);
+/// A client that closes waits for its brokers, which may be gone, so it does that on a thread of its own.
+pub(super) struct Detached<T: Send + 'static>(Option<(T, Sender<()>)>);
+
+impl<T: Send> Deref for Detached<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.0.as_ref().expect("the client is held until drop").0
+    }
+}
+
+impl<T: Send> Drop for Detached<T> {
+    fn drop(&mut self) {
+        let closing = self.0.take();
+        _ = spawn("kafka closing", move || drop(closing));
+    }
 }
 
 /// Hears whether the brokers took a message.

@@ -15,7 +15,6 @@ use rdkafka::{
 
 use super::{
     applier::Applier,
-    clients::close,
     joining::{Consequence, Standing, Survey},
     link::{Link, Pending},
     portion::{Action, Order, Portion},
@@ -54,13 +53,13 @@ struct Pass<'a> {
 impl Follower<'_> {
     pub fn run(&self) -> Result<()> {
         loop {
-            let began = Instant::now();
+            let (began, consumer) = (Instant::now(), self.link.clients.consumer()?);
             let Some(survey) = self.survey()? else { return Ok(()) };
             let (link, engine) = (self.link, &self.sink.engine);
             let standing = Standing::find(engine, &link.clients, survey)?;
             link.tracker.read_from(standing.position.next);
             link.tracker.note_end(began, survey.end);
-            let (consumer, is_over) = (link.clients.consumer()?, AtomicBool::new(false));
+            let is_over = AtomicBool::new(false);
             let (shard, position) = (standing.membership.shard, standing.position);
             let expected = position.last.filter(|&(offset, _)| offset >= survey.first);
             let reader = Reader { clients: &link.clients, consumer: &consumer, engine, shard, position, expected };
@@ -75,7 +74,6 @@ impl Follower<'_> {
                 let _ending = Ending(is_over);
                 pass.run(portions, self.stopping)
             });
-            close(consumer);
             if let Consequence::None = outcome? {
                 return Ok(());
             }

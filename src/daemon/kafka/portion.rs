@@ -30,7 +30,15 @@ pub(super) struct Portion {
     /// It may concern every course, so nothing follows it.
     pub last: Option<Order>,
     pub end: TopicPosition,
-    size: (usize, usize),
+    pub size: Size,
+    /// It sizes the first buffer, which would otherwise be copied as it grows.
+    expected: Size,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Size {
+    messages: usize,
+    bytes: usize,
 }
 
 pub(super) enum Step {
@@ -54,7 +62,6 @@ pub(super) enum Action {
 }
 
 /// Messages as they came. A command before them may yet change how they are to be read.
-#[derive(Default)]
 pub(super) struct Received {
     bodies: Vec<u8>,
     /// Each one's time, where its body begins, and the position after it.
@@ -71,12 +78,12 @@ fn position_of(message: &BorrowedMessage, timestamp: Option<i64>) -> TopicPositi
 }
 
 impl Portion {
-    pub fn after(end: TopicPosition) -> Self {
-        Self { courses: BTreeMap::new(), last: None, end, size: (0, 0) }
+    pub fn after(end: TopicPosition, expected: Size) -> Self {
+        Self { courses: BTreeMap::new(), last: None, end, size: Size::default(), expected }
     }
 
     pub fn is_full(&self) -> bool {
-        self.last.is_some() || self.size.0 >= MOST_MESSAGES || self.size.1 >= MOST_BYTES
+        self.last.is_some() || self.size.messages >= MOST_MESSAGES || self.size.bytes >= MOST_BYTES
     }
 
     /// `partition` is its name for messages.
@@ -101,7 +108,8 @@ impl Portion {
                 shown(format)
             )));
         }
-        (self.end, self.size) = (position_of(received, timestamp), (self.size.0 + 1, self.size.1 + message.body.len()));
+        self.end = position_of(received, timestamp);
+        self.size = Size { messages: self.size.messages + 1, bytes: self.size.bytes + message.body.len() };
         match format {
             Some(_) => self.add_record(course, message, partition, shard),
             None => self.add_message(course, message),
@@ -112,7 +120,9 @@ impl Portion {
     fn add_message(&mut self, course: Course, message: Message) {
         let steps = self.courses.entry(course).or_default();
         if !matches!(steps.last(), Some(Step::Messages(..))) {
-            steps.push(Step::Messages(Received::default(), None));
+            let Size { messages, bytes } = std::mem::take(&mut self.expected);
+            let (bodies, marks) = (Vec::with_capacity(bytes + bytes / 8), Vec::with_capacity(messages));
+            steps.push(Step::Messages(Received { bodies, marks }, None));
         }
         if let Some(Step::Messages(received, _)) = steps.last_mut() {
             received.marks.push((message.time, received.bodies.len(), self.end));
@@ -161,7 +171,7 @@ impl Received {
         self.marks[place].2
     }
 
-    pub fn messages(&self, first: usize) -> impl Iterator<Item = Message<'_>> {
+    pub fn messages(&self, first: usize) -> impl ExactSizeIterator<Item = Message<'_>> {
         (first..self.marks.len()).map(|place| {
             let (time, start, after) = self.marks[place];
             let end = self.marks.get(place + 1).map_or(self.bodies.len(), |&(_, next, _)| next);

@@ -66,7 +66,7 @@ impl<'a> Publisher<'a> {
         let (mut pause, mut saved) = (POLL, Instant::now());
         while self.stopping.recv_timeout(pause) == Err(RecvTimeoutError::Timeout) {
             // Until it has caught up, its feed may tell of students who have been erased.
-            let outcome = if self.link.tracker.progress().is_ready { self.publish_all(engine) } else { continue };
+            let outcome = if self.link.tracker.progress().has_caught_up { self.publish_all(engine) } else { continue };
             let fault = outcome
                 .as_ref()
                 .err()

@@ -14,14 +14,14 @@ use rdkafka::{
 
 use super::{
     clients::{Clients, Consumer},
-    portion::{Portion, Step, position_after},
+    portion::{Portion, Size, Step, position_after},
 };
 use crate::{
     engine::{Engine, TopicPosition},
     types::{Error, Result, Shard, Unreadable},
 };
 
-const STOP_CHECK: Duration = Duration::from_millis(50);
+const STOP_CHECK: Duration = Duration::from_millis(20);
 
 pub(super) struct Reader<'a> {
     pub clients: &'a Clients,
@@ -39,9 +39,11 @@ impl Reader<'_> {
     pub fn run(mut self, portions: &Sender<Result<Portion>>, is_over: &AtomicBool) {
         let mut send_all = || {
             self.assign()?;
+            let mut size = Size::default();
             while !is_over.load(Relaxed) {
-                let mut portion = Portion::after(self.position);
+                let mut portion = Portion::after(self.position, size);
                 let filled = self.fill(&mut portion);
+                size = portion.size;
                 if std::mem::replace(&mut self.position, portion.end) != portion.end {
                     self.parse(&mut portion)?;
                     _ = portions.send(Ok(portion));
@@ -50,7 +52,9 @@ impl Reader<'_> {
             }
             Ok(())
         };
-        _ = send_all().map_err(|error| portions.send(Err(error)));
+        if let Err(error) = send_all() {
+            _ = portions.send(Err(error));
+        }
     }
 
     fn assign(&self) -> Result<()> {

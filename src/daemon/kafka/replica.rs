@@ -3,17 +3,13 @@
 use std::{
     sync::{Arc, OnceLock},
     thread::JoinHandle,
+    time::Duration,
 };
 
 use crossbeam_channel::{Receiver, Sender};
 
 use super::{
-    clients::{Clients, close},
-    follower::Follower,
-    joining::check_membership,
-    link::Link,
-    monitor::monitor,
-    publisher::Publisher,
+    clients::Clients, follower::Follower, joining::check_membership, link::Link, monitor::monitor, publisher::Publisher,
 };
 use crate::{
     config::KafkaSettings,
@@ -21,6 +17,8 @@ use crate::{
     engine::Engine,
     types::{Detail, Error, Result, Unreadable},
 };
+
+const CLOSING_PATIENCE: Duration = Duration::from_secs(2);
 
 /// While it lives, every change of the state goes through the topic.
 pub(in crate::daemon) struct Replica {
@@ -30,16 +28,26 @@ pub(in crate::daemon) struct Replica {
     /// The threads end once this is dropped.
     stop: Option<Sender<()>>,
     threads: Vec<JoinHandle<()>>,
+    /// It is disconnected once every client has closed.
+    closed: Receiver<()>,
     failure: Arc<OnceLock<Error>>,
 }
 
 impl Replica {
     pub fn open(engine: &Engine, settings: KafkaSettings) -> Result<Self> {
-        let clients = Clients::new(settings)?;
+        let (open, closed) = crossbeam_channel::bounded(0);
+        let clients = Clients::new(settings, open)?;
         check_membership(engine, &clients)?;
         let link = Arc::new(Link::open(clients)?);
         engine.set_topic(Some(Arc::clone(&link) as _));
-        Ok(Self { engine: engine.clone(), link: Some(link), stop: None, threads: Vec::new(), failure: Arc::default() })
+        Ok(Self {
+            engine: engine.clone(),
+            link: Some(link),
+            stop: None,
+            threads: Vec::new(),
+            closed,
+            failure: Arc::default(),
+        })
     }
 
     pub fn follow(&mut self, sink: EngineSink, workers: Arc<CourseWorkers>) -> Result<()> {
@@ -85,7 +93,8 @@ impl Drop for Replica {
         // A thread that panicked has halted the engine.
         self.threads.drain(..).for_each(|thread| drop(thread.join()));
         self.engine.set_topic(None);
-        close(self.link.take());
+        self.link = None;
+        _ = self.closed.recv_timeout(CLOSING_PATIENCE);
     }
 }
 
