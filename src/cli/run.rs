@@ -127,8 +127,10 @@ impl RunArgs {
             while !resumptions.is_any_due(daemon.engine()) {
                 if is_catching_up && daemon.engine().status().replica.is_some_and(|replica| replica.ready) {
                     has_sent_settings = has_sent_settings || send_settings(&startup, daemon.engine());
-                    is_catching_up = !has_sent_settings;
-                    has_sent_settings.then(|| log::info!("ready; caught up with the topic"));
+                    if has_sent_settings {
+                        log::info!("ready; caught up with the topic");
+                        is_catching_up = false;
+                    }
                 }
                 if daemon.failure().is_some() || signals.pending().any(|signal| [SIGTERM, SIGINT].contains(&signal)) {
                     log::info!("stopping");

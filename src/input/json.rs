@@ -142,7 +142,7 @@ fn take_value(text: &str, mut line: u64, has_more: &mut bool, take: &mut dyn FnM
 
 /// Whether trimmed text can only be one record, which is told without parsing it.
 pub(super) fn is_one_record(text: &str) -> bool {
-    text.starts_with('{') && memchr::memchr(b'\n', text.as_bytes()).is_none() && !is_wrapper(text)
+    text.starts_with('{') && memchr::memchr2(b'\n', b'\r', text.as_bytes()).is_none() && !is_wrapper(text)
 }
 
 fn is_wrapper(text: &str) -> bool {

@@ -86,7 +86,8 @@ impl Reader {
 
 /// Visits all of a message's records, or none.
 fn for_each_record(body: &[u8], visit: &mut dyn FnMut(&str)) -> Result<(), String> {
-    let text = str::from_utf8(body).unwrap_or_default().trim_start_matches('\u{feff}').trim();
+    let (text, _, is_damaged) = encoding_rs::UTF_8.decode(body);
+    let text = if is_damaged { "" } else { text.trim() };
     if is_one_record(text) {
         visit(text);
         return Ok(());

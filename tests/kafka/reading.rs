@@ -57,7 +57,7 @@ fn messages_are_of_any_format_and_a_bad_one_is_kept_with_its_offset() {
         answered(1).to_string(),
         json!({"sensor": "s", "data": [graded]}).to_string(),
         json!([response(2), maybe, response(3)]).to_string(),
-        format!("{}\n{}\n", response(4), answered(2)),
+        format!("{}\r{}\r", response(4), answered(2)),
         format!("\u{feff}{:#}", response(5)),
         format!("[{}, {{", response(6)),
         String::new(),

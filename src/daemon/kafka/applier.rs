@@ -128,7 +128,7 @@ impl<'a> Applier<'a> {
         engine.pass(end)?;
         // A course that has just been made gets its worker.
         _ = self.sink(&course);
-        reply.map(|reply| tell(Event::Done(reply)));
+        reply.into_iter().for_each(|reply| _ = tell(Event::Done(reply)));
         Ok(())
     }
 }

@@ -13,7 +13,8 @@ use crate::{
     },
 };
 
-/// The header that marks a daemon's message, and its value in this release.
+/// The header that marks a daemon's message, and its value in this release. A message that holds anything new, be it
+/// only a setting, needs another value: an older replica would reject it, and so part from the rest.
 pub(super) const FORMAT_HEADER: &str = "grainwise";
 pub(super) const FORMAT: &str = "1";
 /// Any message may have this one. Without it, it is for the default course.
