@@ -62,7 +62,10 @@ impl Reader<'_> {
             (TopicPartitionList::new(), self.expected.map_or(self.position.next, |(offset, _)| offset));
         list.add_partition_offset(&self.clients.topic, self.clients.partition, Offset::Offset(offset))
             .and_then(|()| self.consumer.assign(&list))
-            .map_err(|error| Error::Halted(format!("cannot read {}: {error}", self.clients.name)))
+            .map_err(|error| Error::Halted(format!("cannot read {}: {error}", self.clients.name)))?;
+        // A client that is connected already looks for the topic's leader only once a second, unless it is asked to.
+        _ = self.consumer.fetch_metadata(Some(&self.clients.topic), Duration::from_secs(1));
+        Ok(())
     }
 
     /// Waits a moment for the first message, and then takes those that have come.
