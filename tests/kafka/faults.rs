@@ -9,7 +9,11 @@ use std::{
 use parking_lot::Mutex;
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64;
-use rdkafka::types::{RDKafkaApiKey as Api, RDKafkaRespErr::*};
+use rdkafka::{
+    Message,
+    message::{Headers, OwnedMessage},
+    types::{RDKafkaApiKey as Api, RDKafkaRespErr::*},
+};
 
 use super::*;
 use crate::{cluster::TOPIC, support::TOKEN};
@@ -64,7 +68,10 @@ fn client(addresses: &Mutex<[String; 2]>, number: u64, is_over: &AtomicBool) -> 
 }
 
 fn survive(seed: u64, faults: u32) {
-    let (cluster, random) = (cluster(1), &mut Pcg64::seed_from_u64(seed));
+    let (mut cluster, random) = (cluster(1), &mut Pcg64::seed_from_u64(seed));
+    // The other producer may lose messages to the faults, or double them. What counts is what the partition holds.
+    cluster.producer =
+        cluster.config(&[("enable.idempotence", "false"), ("message.timeout.ms", "5000")]).create().unwrap();
     let (mock, states) = (&cluster.mock, ["a", "b"]);
     cluster.folder.write(
         "g.toml",
@@ -73,7 +80,6 @@ fn survive(seed: u64, faults: u32) {
     let flags = "--skills skills.csv --config g.toml";
     let mut replicas = Vec::from(states.map(|state| cluster.replica(state, flags)));
     let (addresses, is_over) = (Mutex::new([0, 1].map(|one| replicas[one].address.clone())), AtomicBool::new(false));
-    let mut untimed = 0;
     let counted: Vec<_> = std::thread::scope(|scope| {
         let (addresses, is_over) = (&addresses, &is_over);
         let clients: Vec<_> = (0..3).map(|number| scope.spawn(move || client(addresses, number, is_over))).collect();
@@ -87,7 +93,6 @@ fn survive(seed: u64, faults: u32) {
                     None,
                     &[],
                 );
-                untimed += 1;
             }
             let pause = Duration::from_millis(random.random_range(0..400));
             std::thread::sleep(pause / 10);
@@ -143,11 +148,22 @@ fn survive(seed: u64, faults: u32) {
         assert!(held.into_iter().eq(expected) && !expected.is_empty(), "seed {seed}, client {number}");
     }
     let responses = |path: &str| ok(&new, &format!("GET {path}"), "")["responses"].as_u64().unwrap();
+    let messages = cluster.read(TOPIC, 0);
+    let of = |student: &'static str| {
+        messages.iter().filter(move |message| {
+            serde_json::from_slice::<Value>(message.payload().unwrap()).unwrap()["student"] == student
+        })
+    };
+    let is_french = |message: &&OwnedMessage| message.headers().unwrap().get(0).value == Some(b"french");
+    let (untimed, french) = (of("untimed").count() as u64, of("untimed").filter(is_french).count() as u64);
     assert_eq!(
         (responses("/v1/students/untimed"), responses("/courses/french/v1/students/untimed")),
-        (untimed / 2, untimed / 2)
+        (untimed - french, french)
     );
-    assert_eq!(responses("/v1/students/redelivered"), u64::from(faults + 1) * 50);
+    let distinct: BTreeSet<_> = of("redelivered").map(Message::payload).collect();
+    assert!(
+        responses("/v1/students/redelivered") == distinct.len() as u64 && distinct.len() < of("redelivered").count()
+    );
     println!("seed {seed}: {} responses acknowledged over HTTP", counted.iter().map(BTreeSet::len).sum::<usize>());
 }
 
