@@ -9,5 +9,5 @@ pub use self::nodes::{MAX_LEVELS, OVERALL};
 pub(crate) use self::{
     annotations::{Annotations, ItemPrior},
     levels::{check_annotations, check_table, choose_levels, tag_level_sizes},
-    nodes::{Curriculum, Node, Nodes, Task, names_in_key},
+    nodes::{Curriculum, Keys, Node, Nodes, Task, names_in_key},
 };

@@ -1,6 +1,7 @@
 //! Levels, nodes and items, numbered for the model.
 
 use smallvec::SmallVec;
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::{
     annotations::{Annotations, ItemPrior},
@@ -32,6 +33,23 @@ pub(crate) type Nodes = SmallVec<Node, 4>;
 pub(crate) struct Task {
     pub item: ItemId,
     pub nodes: Nodes,
+    pub keys: Keys,
+}
+
+/// Hashes of an item's name and of its set of skills. Unlike numbers, they are the same in every state. None is 0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
+pub(crate) struct Keys {
+    pub item: u32,
+    pub skills: u32,
+}
+
+impl Keys {
+    /// What comes before a student's first response.
+    pub const NOTHING: Self = Self { item: 1, skills: 1 };
+
+    fn of<'a>(names: impl IntoIterator<Item = &'a str>) -> u32 {
+        names.into_iter().fold(0_u32, |sum, name| sum.wrapping_add(xxh3_64(name.as_bytes()) as u32)).max(2)
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -136,7 +154,13 @@ impl Curriculum {
             }
         }
         self.set_original(item, name.scaffold_of);
-        Task { item, nodes: self.items[item].nodes.clone() }
+        let nodes = self.items[item].nodes.clone();
+        Task { item, keys: Keys { item: Keys::of([self.item_name(item)]), skills: self.skills_key(&nodes) }, nodes }
+    }
+
+    /// The key of the skills among some nodes.
+    pub fn skills_key(&self, nodes: &[Node]) -> u32 {
+        Keys::of(nodes.iter().filter(|node| node.depth == self.finest()).map(|&skill| self.node_name(skill)))
     }
 
     /// As [`Self::resolve`] for a query: nothing is added, so an unknown item has no number and unknown nodes drop out.

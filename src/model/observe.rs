@@ -50,7 +50,8 @@ fn observe<V: Lanes>(
     changes: &mut Vec<Event>,
 ) -> Prediction {
     let Observation { task, time, correct, wants_mastery } = observation;
-    let encounter = Encounter { item: Some(task.item), nodes: &task.nodes, time, is_exam: false };
+    let encounter =
+        Encounter { item: Some(task.item), nodes: &task.nodes, skills_key: task.keys.skills, time, is_exam: false };
     if learner.responses == 0 {
         model.place::<V>(learner);
     }
@@ -64,7 +65,7 @@ fn observe<V: Lanes>(
     let item = model.population.item_stages(task.item, skills);
     let mut terms = NodeTerms::new();
     let sums = model.sum_nodes::<V>(learner, encounter, &mut terms);
-    let (step, terms) = (model.step(learner, encounter.item, &sums), terms.as_mut_slice());
+    let (step, terms) = (model.step(learner, encounter, &sums), terms.as_mut_slice());
     let p = step.logit.damped().logistic();
     let beliefs = model.item_beliefs(learner, item, (&sums, terms));
     let first_skill = terms.len() - skills.len();
@@ -91,6 +92,7 @@ fn observe<V: Lanes>(
     } else {
         update(&mut model, learner, (&step, terms), &by_outcome, task.item, Some(correct));
     }
+    learner.follow_sequence(task.keys, sums.moment);
     if model.settings.compensates_scaffolds() {
         compensate::<V>(&mut model, curriculum, learner, observation);
     }
@@ -184,7 +186,7 @@ fn update_as<V: Lanes>(
 ) {
     let mut terms = NodeTerms::default();
     let sums = rare_sums::<V>(model, learner, encounter, &mut terms);
-    let step = model.step(learner, encounter.item, &sums);
+    let step = model.step(learner, encounter, &sums);
     let by_outcome = OutcomeDerivatives::new(&step, step.logit.damped().logistic(), learner.blend(), correct);
     if let Some(item) = encounter.item {
         update(model, learner, (&step, &mut terms), &by_outcome, item, is_counted.then_some(correct));
@@ -219,8 +221,9 @@ fn compensate<V: Lanes>(
 ) {
     let Observation { task, time, correct, .. } = observation;
     for &scaffold in compensated_scaffolds(curriculum, task.item, correct) {
+        let nodes = curriculum.item_nodes(scaffold);
         let encounter =
-            Encounter { item: Some(scaffold), nodes: curriculum.item_nodes(scaffold), time, is_exam: false };
+            Encounter { item: Some(scaffold), nodes, skills_key: curriculum.skills_key(nodes), time, is_exam: false };
         update_as::<V>(model, learner, encounter, true, false);
     }
 }

@@ -4,10 +4,10 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     live::Model,
-    math::{ByLane, Estimate},
+    math::{ByLane, Estimate, Pair},
     weights::{
         Amounts, BANDS, Flags, Forgetting, HISTORIES, Population, REPEATS, Shape, SkillKnowledge, SkillWeights, Term,
-        Tried, terms,
+        Transitions, Tried, terms,
     },
 };
 use crate::{
@@ -32,9 +32,9 @@ pub struct ParameterRow {
     pub term: String,
     /// A node's level; otherwise empty.
     pub level: String,
-    /// The item or node, or the number of a history, a kind of repeat or a band of ability; otherwise empty.
+    /// The item or node, or the number of a history, a kind of repeat or a band of ability, or the hash of a set of skills; otherwise empty.
     pub name: String,
-    /// The level whose lane holds the estimate; empty where all lanes share it.
+    /// The level whose lane holds the estimate; empty where all lanes share it. A transition has the hash of what came before.
     pub lane: String,
     /// The estimate.
     pub mean: f32,
@@ -57,6 +57,8 @@ enum Owner {
     Band { lane: u8, band: usize },
     Node(Node),
     Item(ItemId),
+    AfterItem { item: ItemId, before: u32 },
+    AfterSkills { skills: u32, before: u32 },
 }
 
 /// Estimates by the names of their terms.
@@ -81,6 +83,16 @@ impl<'a> Listing<'a> {
         self.with(shape.slots(), weights.shape.estimates()).with(curve.slots(), weights.forgetting.estimates())
     }
 
+    fn with_transition<const N: usize>(
+        self,
+        terms: [Term; 2],
+        all: &'a mut Transitions<N>,
+        before: u32,
+        prior: Pair,
+    ) -> Self {
+        self.with(terms, all.set(before, all.get(before, &prior)).estimates())
+    }
+
     fn find(self, name: &str) -> Option<Estimate<'a>> {
         self.0.into_iter().find_map(|(term, estimate)| (term == name).then_some(estimate))
     }
@@ -97,6 +109,7 @@ impl Population {
                 .with(terms::CALIBRATION, self.calibration.estimates())
                 .with(terms::ROOT_AMOUNTS.slots(), self.root_amounts.estimates())
                 .with_skill(terms::EVERY_SKILL, &mut self.every_skill)
+                .with(terms::SEQUENCE.slots(), self.sequence.estimates())
                 .with(terms::STARTS.slots(), self.knowledge.starts.estimates())
                 .with(terms::UPS.slots(), self.knowledge.ups.estimates())
                 .with(terms::DOWNS.slots(), self.knowledge.downs.estimates())
@@ -136,12 +149,20 @@ impl Population {
                     .with([terms::ITEM_EASE], [[&mut weights.ease.mean, &mut weights.ease.var]])
                     .with([terms::ITEM_GUESS], [[&mut weights.guess.mean, &mut weights.guess.var]])
             }
+            Owner::AfterItem { item, before } => {
+                let transitions = &mut grown(&mut self.items, item, &self.new_item).transitions;
+                listing.with_transition(terms::AFTER_ITEM, transitions, before, self.new_transitions[0])
+            }
+            Owner::AfterSkills { skills, before } => {
+                let prior = self.new_transitions[1];
+                listing.with_transition(terms::AFTER_SKILLS, self.skill_transitions_mut(skills), before, prior)
+            }
         }
     }
 }
 
 impl Owner {
-    const ONE_OF_EACH_KIND: [Self; 7] = [
+    const ONE_OF_EACH_KIND: [Self; 9] = [
         Self::Item(ItemId(0)),
         Self::Node(Node::ROOT),
         Self::Everybody,
@@ -149,10 +170,12 @@ impl Owner {
         Self::Lane(0),
         Self::History { lane: 0, bits: 0 },
         Self::Band { lane: 0, band: 0 },
+        Self::AfterItem { item: ItemId(0), before: 0 },
+        Self::AfterSkills { skills: 0, before: 0 },
     ];
 
-    /// Every owner, in an order that depends on names alone.
-    fn all(curriculum: &Curriculum) -> impl Iterator<Item = Self> {
+    /// Every owner, in an order that depends on names and responses alone.
+    fn all(curriculum: &Curriculum, population: &Population) -> impl Iterator<Item = Self> {
         let depths = || 0..=curriculum.finest();
         let of_lane = |lane| {
             [Self::Lane(lane)]
@@ -164,26 +187,39 @@ impl Owner {
         nodes.sort_unstable_by_key(|&node| (node.depth, curriculum.node_name(node)));
         let mut items: Vec<ItemId> = ItemId::all(curriculum.item_count()).collect();
         items.sort_unstable_by_key(|&item| curriculum.item_name(item));
+        let of_item = move |item| {
+            let keys = population.item(Some(item)).transitions.keys();
+            [Self::Item(item)].into_iter().chain(keys.map(move |before| Self::AfterItem { item, before }))
+        };
+        let mut skill_sets: Vec<u32> = population.by_skills.keys().copied().collect();
+        skill_sets.sort_unstable();
+        let of_skills =
+            move |skills| population.by_skills[&skills].keys().map(move |before| Self::AfterSkills { skills, before });
         [Self::Everybody]
             .into_iter()
             .chain((0..REPEATS).map(Self::Repeat))
             .chain(depths().flat_map(of_lane))
             .chain(nodes.into_iter().map(Self::Node))
-            .chain(items.into_iter().map(Self::Item))
+            .chain(skill_sets.into_iter().flat_map(of_skills))
+            .chain(items.into_iter().flat_map(of_item))
     }
 
     fn row(self, curriculum: &Curriculum, term: &str, [mean, variance]: [f32; 2]) -> ParameterRow {
-        let (depth, name, lane) = match self {
-            Self::Everybody => (None, String::new(), None),
-            Self::Repeat(kind) => (None, kind.to_string(), None),
-            Self::Lane(lane) => (None, String::new(), Some(lane)),
+        let level = |depth| curriculum.level_name(depth).to_owned();
+        // The letter keeps a spreadsheet from reading a number.
+        let (hash, none) = (|key: u32| format!("h{key:08x}"), String::new);
+        let [level, name, lane] = match self {
+            Self::Everybody => [none(), none(), none()],
+            Self::Repeat(kind) => [none(), kind.to_string(), none()],
+            Self::Lane(lane) => [none(), none(), level(lane)],
             Self::History { lane, bits: number } | Self::Band { lane, band: number } => {
-                (None, number.to_string(), Some(lane))
+                [none(), number.to_string(), level(lane)]
             }
-            Self::Node(node) => (Some(node.depth), curriculum.node_name(node).into(), None),
-            Self::Item(item) => (None, curriculum.item_name(item).into(), None),
+            Self::Node(node) => [level(node.depth), curriculum.node_name(node).into(), none()],
+            Self::Item(item) => [none(), curriculum.item_name(item).into(), none()],
+            Self::AfterItem { item, before } => [none(), curriculum.item_name(item).into(), hash(before)],
+            Self::AfterSkills { skills, before } => [none(), hash(skills), hash(before)],
         };
-        let [level, lane] = [depth, lane].map(|depth| depth.map_or("", |depth| curriculum.level_name(depth)).into());
         ParameterRow { term: term.into(), level, name, lane, mean, variance }
     }
 
@@ -198,6 +234,10 @@ impl Owner {
         let number =
             || row.name.parse().map_err(|_| Invalid::Parameters.error(format!("{:?} is not a number", row.name)));
         let lane = || curriculum.require_level(&row.lane);
+        let key = |text: &str| {
+            let key = text.strip_prefix('h').and_then(|digits| u32::from_str_radix(digits, 16).ok());
+            key.filter(|&key| key != 0).ok_or_else(|| Invalid::Parameters.error(format!("{text:?} is not a hash")))
+        };
         Ok(match kind.ok_or_else(|| Invalid::Parameters.error("there is no such term"))? {
             Self::Everybody => Self::Everybody,
             Self::Repeat(_) => Self::Repeat(number()?),
@@ -209,6 +249,10 @@ impl Owner {
                 depth => Self::Node(curriculum.intern_node(depth, name()?)),
             },
             Self::Item(_) => Self::Item(curriculum.intern_item(name()?)),
+            Self::AfterItem { .. } => {
+                Self::AfterItem { item: curriculum.intern_item(name()?), before: key(&row.lane)? }
+            }
+            Self::AfterSkills { .. } => Self::AfterSkills { skills: key(&row.name)?, before: key(&row.lane)? },
         })
     }
 }
@@ -217,7 +261,7 @@ impl Model {
     pub fn export_parameters(&self, curriculum: &Curriculum) -> Parameters {
         let (mut learned, mut prior) = (self.population.clone(), Population::new(&self.priors, self.level_count));
         let mut rows = Vec::new();
-        for owner in Owner::all(curriculum) {
+        for owner in Owner::all(curriculum, &self.population) {
             let moved =
                 learned.listing(owner).0.into_iter().zip(prior.listing(owner).0).filter(|(now, then)| now != then);
             rows.extend(moved.map(|((term, estimate), _)| owner.row(curriculum, term, estimate.map(|value| *value))));

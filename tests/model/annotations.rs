@@ -36,7 +36,9 @@ fn a_difficulty_is_where_an_item_starts_and_answers_move_it() {
     assert!(chance(&engine, "easy") > chance(&engine, "plain") + 0.1);
     assert!(chance(&engine, "plain") > chance(&engine, "hard") + 0.1);
     let contrary = (0..200).flat_map(|n| {
-        [("easy", false), ("hard", true)].map(|(item, right)| Response::new(format!("s{n}"), item, right))
+        let mut both = [("easy", false), ("hard", true)];
+        both.rotate_left(n % 2);
+        both.map(|(item, right)| Response::new(format!("s{n}"), item, right))
     });
     engine.observe_all(&contrary.collect::<Vec<_>>()).unwrap();
     assert!(chance(&engine, "hard") > chance(&engine, "easy") + 0.3);

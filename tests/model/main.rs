@@ -18,6 +18,7 @@ mod placement;
 mod prerequisites;
 mod properties;
 mod review;
+mod sequence;
 #[path = "../support/mod.rs"]
 mod support;
 #[path = "../support/syllabus.rs"]

@@ -28,7 +28,7 @@ fn figures(preset: Preset) -> String {
 fn the_default_model_gives_the_numbers_of_this_version() {
     assert_eq!(
         figures(Preset::Default),
-        "log loss 0.598940, last p 0.62182987, ability 0.32299355, exports 13dcc955dc2d7820"
+        "log loss 0.600255, last p 0.5877136, ability 0.3319596, exports 3eb43773967d6c70"
     );
 }
 

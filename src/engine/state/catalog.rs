@@ -63,7 +63,7 @@ impl Catalog {
                 if let Some(bare) =
                     self.task_keys.find(TaskName::item_of(key)).filter(|bare| bare.index() < self.tasks.len())
                 {
-                    self.tasks[bare].nodes.clone_from(&task.nodes);
+                    self.tasks[bare].clone_from(&task);
                 }
                 self.tasks.push(task);
             }

@@ -42,7 +42,7 @@ impl Model {
             let mut terms = NodeTerms::default();
             let encounter = Encounter { is_exam: true, ..learner.encounter(question.item, &question.nodes, at) };
             let sums = rare_sums::<V>(self, learner, encounter, &mut terms);
-            let step = self.step(learner, question.item, &sums);
+            let step = self.step(learner, encounter, &sums);
             let item = self.exam_item(question, &step);
             let logit = step.nodes.shared + step.nodes.own.times(V::all(step.gain)) + item.in_every_lane();
             let (p, points) = (logit.damped().logistic(), question.points as f32);

@@ -18,6 +18,8 @@ const IDLE_MONTHS: f32 = 1.0;
 const MOST_MONTHS: f32 = 12.0;
 /// The paper's calendar has no such caps, so this one only keeps the arithmetic sound.
 const MOST_CALENDAR_MONTHS: f32 = 120.0;
+/// A shorter gap than this many seconds may be how long the answer itself took, which no prediction can know.
+pub(super) const SITTING_GAP: i32 = 600;
 const SECONDS_PER_MONTH: f32 = (Time::MONTH / 1000) as f32;
 
 /// A question put to a student.
@@ -27,6 +29,8 @@ pub(crate) struct Encounter<'a> {
     pub item: Option<ItemId>,
     /// The root first, then by depth.
     pub nodes: &'a [Node],
+    /// See [`Keys`](crate::curriculum::Keys).
+    pub skills_key: u32,
     pub time: Option<Time>,
     /// Leaves out passing effects, and the spacing and outcome of the last response to each node.
     pub is_exam: bool,
@@ -36,6 +40,10 @@ pub(crate) struct Encounter<'a> {
 #[derive(Clone, Copy)]
 pub(crate) struct Moment {
     pub clock: StudentClock,
+    /// The seconds since their last response.
+    pub gap: i32,
+    /// The time as the logit sees it: that of the last response, unless the gap is a break.
+    asked: StudentClock,
     /// The low bits of the count of the student's responses.
     pub position: u16,
     /// Their months of growth in all, and since their last response.
@@ -82,7 +90,7 @@ impl Features {
         let usual = Amounts { practice: 1.0, distance: 0.7, hours: 0.0, minutes: 0.0 }.vector();
         let is_first = trace.responses == 0;
         let distance = i32::from(moment.position.wrapping_sub(trace.position)) * i32::from(!is_first);
-        let seconds = moment.clock.seconds_since(trace.time);
+        let seconds = moment.asked.seconds_since(trace.time);
         let counts = Amounts { practice: trace.responses as i32, distance, hours: seconds, minutes: seconds };
         Self {
             amounts: rough_log1p((f32x4::from_i32x4(i32x4::from_array(counts.slots())) * unit).at_most(most)) - usual,
@@ -105,18 +113,21 @@ impl Model {
     #[inline(always)]
     pub(super) fn moment(&self, learner: &Learner, time: Option<Time>) -> Moment {
         let (clock, position) = (learner.clock(time), learner.responses as u16);
-        let (months, new_months) = match (time, learner.traces.first()) {
-            (Some(time), _) if self.priors.like_the_paper => {
+        let last = learner.traces.first().map_or(clock, |root| root.time);
+        let gap = clock.seconds_since(last);
+        let asked = if (1..SITTING_GAP).contains(&gap) { last } else { clock };
+        let (months, new_months) = match time {
+            Some(time) if self.priors.like_the_paper => {
                 let months = self.calendar_months(learner, time);
                 (months, months - learner.months)
             }
-            (Some(_), Some(root)) => {
-                let elapsed = (clock.seconds_since(root.time) as f32 / SECONDS_PER_MONTH).at_most(IDLE_MONTHS);
+            Some(_) => {
+                let elapsed = (asked.seconds_since(last) as f32 / SECONDS_PER_MONTH).at_most(IDLE_MONTHS);
                 ((learner.months + elapsed).at_most(MOST_MONTHS), elapsed)
             }
-            _ => (learner.months, 0.0),
+            None => (learner.months, 0.0),
         };
-        Moment { clock, position, months, new_months }
+        Moment { clock, gap, asked, position, months, new_months }
     }
 
     /// The first time and the start of the year, for a student whose first timed response is at `time`.

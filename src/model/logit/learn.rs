@@ -10,7 +10,7 @@ use super::{
 use crate::{
     curriculum::Node,
     model::{
-        math::{Derivatives, LOGIT_LIMIT, Lanes, Normal, Pair, Real, Running, TermGroup, derivatives_by_depth},
+        math::{Derivatives, LOGIT_LIMIT, Lanes, Pair, Real, Running, TermGroup, derivatives_by_depth},
         student::{Learner, Trace},
         weights::{
             Flags, GAINS, Gains, HISTORIES, ItemContext, ItemTerms, LEAST_GAIN, NodeWeights, Population, SkillWeights,
@@ -118,6 +118,7 @@ impl Population {
             }
         }
         self.learn_item(item, step, own, by_outcome);
+        self.learn_sequence(item, &step.sequence, by_outcome.shared);
         self.every_skill.amounts.learn(nodes.skills.features.amounts.times(step.skill_weight), shared);
         self.every_skill.flags.learn(nodes.skills.features.flags.times(step.skill_weight), shared);
         self.root_amounts.learn(nodes.root.amounts, shared);
@@ -132,7 +133,7 @@ impl Population {
         };
         let least = GAINS.map(|gain| gain.least).slots();
         for ((gain, x), least) in self.gains.slots_mut().into_iter().zip(scaled.slots()).zip(least) {
-            gain.set(bounded(gain.get(), x.times(step.gain), by_outcome.by_blend, [V::all(least), V::all(MOST_GAIN)]));
+            gain.set(gain.get().bounded(x.times(step.gain), by_outcome.by_blend, [V::all(least), V::all(MOST_GAIN)]));
         }
     }
 
@@ -155,7 +156,7 @@ impl Population {
         let bounds = [(f32::MIN, LEAST_GAIN), (f32::MAX, MOST_GAIN)]
             .map(|(free, gain)| ItemContext { repeat: free, new_skill: free, gain: gain - 1.0 }.vector());
         let features = step.item_context + ItemContext { gain: own, ..ItemContext::default() }.vector();
-        weights.context.set(bounded(weights.context.get(), features, shared, bounds));
+        weights.context.set(weights.context.get().bounded(features, shared, bounds));
     }
 
     /// Takes a response into the running means of one of its nodes.
@@ -193,14 +194,6 @@ impl SkillWeights {
         let least = Flags { first: f32::MIN, last: 0.0, tagged: f32::MIN, gain: LEAST_GAIN - 1.0 };
         let most = Flags { first: f32::MAX, last: f32::MAX, tagged: f32::MAX, gain: MOST_GAIN - 1.0 };
         let flags = (features.flags + Features::gain(own)).times(weight);
-        self.flags.set(bounded(self.flags.get(), flags, derivatives, [least.vector(), most.vector()]));
+        self.flags.set(self.flags.get().bounded(flags, derivatives, [least.vector(), most.vector()]));
     }
-}
-
-/// For weights among which is a gain. Its uncertainty is left out of the logit's variance, so only a bound keeps its
-/// own above zero.
-#[inline(always)]
-fn bounded<T: Real>(before: Normal<T>, x: T, derivatives: Derivatives<T>, [least, most]: [T; 2]) -> Normal<T> {
-    let Normal { mean, var } = before.updated(x, derivatives);
-    Normal { mean: mean.at_least(least).at_most(most), var: var.at_least(before.var.times(0.125)) }
 }

@@ -4,6 +4,7 @@ mod exam;
 mod features;
 mod learn;
 mod outlook;
+mod sequence;
 mod step;
 mod sums;
 mod typical;

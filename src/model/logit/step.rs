@@ -2,15 +2,16 @@
 
 use wide::f32x4;
 
-use super::{features::last_outcome, sums::NodeSums};
-use crate::{
-    model::{
-        live::Model,
-        math::{Lanes, Normal, Real, TermGroup},
-        student::Learner,
-        weights::{Amounts, Flags, HISTORIES, ItemContext, ItemTerms, LEAST_GAIN, Traits},
-    },
-    types::ItemId,
+use super::{
+    features::{Encounter, last_outcome},
+    sequence::SequenceStep,
+    sums::NodeSums,
+};
+use crate::model::{
+    live::Model,
+    math::{Lanes, Normal, Real, TermGroup},
+    student::Learner,
+    weights::{Amounts, Flags, HISTORIES, ItemContext, ItemTerms, LEAST_GAIN, Traits},
 };
 
 /// A response's whole logit, with the features of the weights that are no node's.
@@ -22,18 +23,19 @@ pub(crate) struct Step<'a, V> {
     pub item_context: f32x4,
     pub traits: f32x4,
     pub repeat: usize,
+    pub sequence: SequenceStep,
     /// The item's and its skills' gain on the student's own effects.
     pub gain: f32,
     pub easiness: f32,
-    /// What the latest responses add, through the item's weights, the student's traits, repeats and histories.
+    /// What the latest responses add, through the item's weights, the student's traits, repeats, histories and transitions.
     pub context: V,
     pub logit: Normal<V>,
 }
 
 impl Model {
     #[inline(always)]
-    pub fn step<'a, V: Lanes>(&self, learner: &Learner, number: Option<ItemId>, nodes: &'a NodeSums<V>) -> Step<'a, V> {
-        let population = &self.population;
+    pub fn step<'a, V: Lanes>(&self, learner: &Learner, encounter: Encounter, nodes: &'a NodeSums<V>) -> Step<'a, V> {
+        let (population, number) = (&self.population, encounter.item);
         let (item, skill_weight) = (population.item(number), nodes.weights.lane(self.finest));
         let flags = Flags::of(nodes.skills.features.flags.times(skill_weight));
         let practice = Amounts::of(nodes.skills.features.amounts).practice * skill_weight;
@@ -52,10 +54,11 @@ impl Model {
             + population.repeats[repeat].get();
         let histories = population.root_histories[usize::from(nodes.root.history) % HISTORIES].get()
             + nodes.skills.history.times(V::all(skill_weight));
-        let rest = shared.sum().in_every_lane() + histories;
+        let sequence = population.sequence_step(learner, encounter, nodes.root.history);
+        let rest = (shared.sum() + sequence.logit).in_every_lane() + histories;
         let gain = (1.0 + item.context.mean().gain + flags.gain).at_least(LEAST_GAIN);
         let logit = nodes.shared + nodes.own.times(V::all(gain)) + rest;
         let context = rest.mean - V::all(easiness);
-        Step { nodes, skill_weight, item_main, item_context, traits, repeat, gain, easiness, context, logit }
+        Step { nodes, skill_weight, item_main, item_context, traits, repeat, sequence, gain, easiness, context, logit }
     }
 }

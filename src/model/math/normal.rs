@@ -39,6 +39,14 @@ impl<T: Real> Normal<T> {
         Self { mean: self.mean + pull * derivatives.gradient, var: self.var - pull * pull * derivatives.curvature }
     }
 
+    /// The same for weights among which is a gain. Its uncertainty is left out of the logit's variance, so only a bound
+    /// keeps its own above zero.
+    #[inline(always)]
+    pub fn bounded(self, x: T, derivatives: Derivatives<T>, [least, most]: [T; 2]) -> Self {
+        let Self { mean, var } = self.updated(x, derivatives);
+        Self { mean: mean.at_least(least).at_most(most), var: var.at_least(self.var.times(0.125)) }
+    }
+
     /// How far uncertainty shrinks a logit toward an even chance.
     #[inline(always)]
     pub fn damping(self) -> T {

@@ -54,7 +54,7 @@ impl View<'_> {
     /// `tags` matter only for an item that the skills table does not list.
     pub fn predict(&self, item: &str, tags: &[Tag], at: Option<Time>) -> ItemPrediction {
         let (number, nodes) = self.curriculum.look_up(item, tags);
-        let (prediction, [low, high]) = self.model.predict(self.learner, number, &nodes, at);
+        let (prediction, [low, high]) = self.model.predict(self.curriculum, self.learner, number, &nodes, at);
         let levels = self.curriculum.level_names().zip(prediction.p_at);
         ItemPrediction {
             item: item.into(),
@@ -77,7 +77,7 @@ impl View<'_> {
     /// How far an item's chance of a right answer is from `target`.
     pub(super) fn distance(&self, item: &str, tags: &[Tag], target: f64, at: Option<Time>) -> f64 {
         let (number, nodes) = self.curriculum.look_up(item, tags);
-        (f64::from(self.model.predict(self.learner, number, &nodes, at).0.p_correct) - target).abs()
+        (f64::from(self.model.predict(self.curriculum, self.learner, number, &nodes, at).0.p_correct) - target).abs()
     }
 
     /// Up to `limit` of the candidates, from the one whose chance of a right answer is nearest to `target`.

@@ -10,7 +10,7 @@ use super::{
     status::{Beginning, Excusals, MasteryStatus, Override},
 };
 use crate::{
-    curriculum::{MAX_LEVELS, Node},
+    curriculum::{Keys, MAX_LEVELS, Node},
     model::{
         math::{Lanes, Normal, Pair, SharedWeights, with_lanes},
         weights::{FORGETFULNESS, HEAD_START, HISTORY_LENGTH, Priors, TRAITS, Traits},
@@ -152,6 +152,9 @@ pub(crate) struct Learner {
     /// A ring of item numbers plus 1, and a bit for each one's outcome.
     recent_items: [u32; RECENT],
     recent_outcomes: u32,
+    /// What they last answered, and how slowly they have lately been answering.
+    pub last_keys: Keys,
+    pub pace: f32,
     pub responses: u64,
     /// The time of the first timed response, and where the paper's calendar starts.
     pub origin: Option<[Time; 2]>,
@@ -180,6 +183,8 @@ impl Learner {
             index: Vec::new(),
             recent_items: [0; RECENT],
             recent_outcomes: 0,
+            last_keys: Keys::NOTHING,
+            pace: 0.0,
             responses: 0,
             origin: None,
             months: 0.0,

@@ -5,6 +5,7 @@ mod population;
 mod priors;
 mod stages;
 pub(crate) mod terms;
+mod transitions;
 
 pub(crate) use self::{
     level_mix::{BANDS, LevelMix, imagined_students},
@@ -13,6 +14,7 @@ pub(crate) use self::{
     stages::SkillKnowledge,
     terms::{
         Amounts, FORGETFULNESS, Flags, Forgetting, GAINS, Gains, HEAD_START, ITEM_EASE, ITEM_GUESS, ItemContext,
-        ItemTerms, LEAST_GAIN, Shape, Stages, TRAITS, Term, Traits, Typical,
+        ItemTerms, LEAST_GAIN, Sequence, Shape, Stages, TRAITS, Term, Traits, Typical,
     },
+    transitions::Transitions,
 };

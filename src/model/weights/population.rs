@@ -1,10 +1,15 @@
 //! What has been learned about items, nodes and levels: everything that is not one student's.
 
+use std::collections::HashMap;
+
+use foldhash::fast::FixedState;
+
 use super::{
     level_mix::LevelMix,
     priors::Priors,
     stages::{Centre, KnowledgeWeights, SkillKnowledge},
-    terms::{self, Amounts, BARS, Flags, Gain, Gains, ItemContext, ItemTerms, Repeat, Term, Typical},
+    terms::{self, Amounts, BARS, Flags, Gain, Gains, ItemContext, ItemTerms, Repeat, Sequence, Term, Typical},
+    transitions::{ItemTransitions, SkillTransitions, Transitions},
 };
 use crate::{
     curriculum::MAX_LEVELS,
@@ -27,6 +32,7 @@ pub(crate) struct ItemWeights {
     pub conditions: Running<f32>,
     pub ease: Normal<f32>,
     pub guess: Normal<f32>,
+    pub transitions: ItemTransitions,
 }
 
 impl ItemWeights {
@@ -72,6 +78,11 @@ pub(crate) struct Population {
     pub skill_histories: [ByLane; HISTORIES],
     /// By kind of repeat.
     pub repeats: [SharedWeights<Repeat>; REPEATS],
+    /// By the key of a set of skills.
+    pub by_skills: HashMap<u32, SkillTransitions, FixedState>,
+    /// The priors of a transition to an item, and to a set of skills.
+    pub new_transitions: [Pair; 2],
+    pub sequence: SharedWeights<Sequence>,
     /// Corrections to the intercept and the slope of mastery's logit.
     pub calibration: Pair,
     pub knowledge: KnowledgeWeights,
@@ -86,6 +97,7 @@ impl Population {
             amounts: SharedWeights::prior(amounts.map(variance)),
             flags: SharedWeights::prior(flags.map(variance)),
         };
+        let pair = |terms: [Term; 2]| Pair::prior(terms.each_ref().map(variance));
         let new_node = NodeWeights {
             trend: Pair::prior(priors.node_trend),
             typical: Running { mean: Typical::default(), rate: terms::TYPICAL.map(variance) },
@@ -100,6 +112,7 @@ impl Population {
             conditions: Running { mean: 0.0, rate: variance(&terms::ITEM_CONDITIONS) },
             ease: Normal::around_zero(terms::ITEM_EASE.prior),
             guess: Normal::around_zero(terms::ITEM_GUESS.prior),
+            transitions: Transitions::new(pair(terms::AFTER_ITEM)),
         };
         let from_lane = |first: usize, mean: f32, var: f32| {
             let var = std::array::from_fn(|lane| if (first..level_count).contains(&lane) { var } else { 0.0 });
@@ -122,7 +135,10 @@ impl Population {
             root_histories: [from_lane(0, 0.0, variance(&terms::ROOT_HISTORY)); HISTORIES],
             skill_histories: std::array::from_fn(skill_history),
             repeats: std::array::from_fn(repeat),
-            calibration: Pair::prior(terms::CALIBRATION.each_ref().map(variance)),
+            by_skills: HashMap::default(),
+            new_transitions: [terms::AFTER_ITEM, terms::AFTER_SKILLS].map(pair),
+            sequence: SharedWeights::prior(terms::SEQUENCE.map(variance)),
+            calibration: pair(terms::CALIBRATION),
             knowledge: KnowledgeWeights::new(),
             mix: LevelMix::new(level_count),
             bars: Bars::NEW,
@@ -137,6 +153,11 @@ impl Population {
     #[inline(always)]
     pub fn node(&self, id: NodeId) -> &NodeWeights {
         self.nodes.get(id.index()).unwrap_or(&self.new_node)
+    }
+
+    #[inline(always)]
+    pub fn skill_transitions_mut(&mut self, key: u32) -> &mut SkillTransitions {
+        self.by_skills.entry(key).or_insert_with(|| Transitions::new(self.new_transitions[1]))
     }
 }
 

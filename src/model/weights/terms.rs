@@ -208,6 +208,28 @@ vector_group! {
 
 pub(crate) const REPEAT: Repeat<Term> = Repeat { effect: term("repeat", 0.1) };
 
+/// For an item after one other, and a set of skills after one other: how easy it then is, and how much more the last
+/// two outcomes matter.
+pub(crate) const AFTER_ITEM: [Term; 2] = [term("after_item", 0.25), term("after_item_outcomes", 0.03)];
+pub(crate) const AFTER_SKILLS: [Term; 2] = [term("after_skills", 0.1), term("after_skills_outcomes", 0.015)];
+
+vector_group! {
+    /// What the order of practice means on the log at hand.
+    Sequence {
+        /// How much more than in full each kind of transition counts.
+        item_gain,
+        skills_gain,
+        /// How slowly the student has lately been answering.
+        pace,
+    }
+}
+
+pub(crate) const SEQUENCE: Sequence<Term> = Sequence {
+    item_gain: term("after_item_gain", 0.01),
+    skills_gain: term("after_skills_gain", 0.01),
+    pace: term("pace", 0.05),
+};
+
 group! {
     /// How much each lane makes of each kind of a student's effects.
     Gains {

@@ -36,7 +36,7 @@ use crate::{
 
 /// Raised whenever the model or the layout of a record changes. Estimates of another version are made again from the
 /// journal, whose own version need not move.
-pub(crate) const ESTIMATES_VERSION: u32 = 6;
+pub(crate) const ESTIMATES_VERSION: u32 = 7;
 
 const CHANGES: u8 = b'c';
 const FACTS: u8 = b'f';
