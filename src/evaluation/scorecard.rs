@@ -1,5 +1,7 @@
 //! Running scores of the live predictions: of each level, each skill's practice, each item and each branch.
 
+use prefetch_index::prefetch_index;
+
 use super::{
     branches::BranchTally,
     item_analysis::ItemAnalysis,
@@ -82,6 +84,11 @@ impl Scorecard {
             grown_with(&mut self.branches, branch.id, BranchTally::default)
                 .record(evidence(branch), evidence(&skills[0]));
         }
+    }
+
+    #[inline(always)]
+    pub fn prefetch_item(&self, item: ItemId) {
+        prefetch_index(&self.items, item.index());
     }
 
     /// What was answered before an item was edited says nothing of it now.

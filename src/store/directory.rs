@@ -223,9 +223,7 @@ pub(super) fn lock_within(
     let began = Instant::now();
     loop {
         match try_lock() {
-            Err(TryLockError::WouldBlock) if began.elapsed() < patience => {
-                std::thread::sleep(Duration::from_millis(10))
-            }
+            Err(TryLockError::WouldBlock) if began.elapsed() < patience => std::thread::sleep(Duration::from_millis(1)),
             outcome => return outcome,
         }
     }

@@ -14,6 +14,7 @@ mod messages;
 mod names;
 mod numbering;
 mod omissions;
+mod prefetch;
 pub(crate) mod progress;
 mod response;
 mod shard;
@@ -53,6 +54,7 @@ pub(crate) use self::{
     messages::MessageLog,
     names::{Names, Texts, tidy},
     omissions::{Omissions, Omitted},
+    prefetch::prefetch,
     response::{check_name, check_time},
     shard::Shard,
     submission::{Omission, Submission},

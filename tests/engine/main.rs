@@ -15,6 +15,7 @@ mod merge;
 mod overlaps;
 mod recovery;
 mod revision;
+mod scale;
 mod stored;
 #[path = "../support/mod.rs"]
 mod support;

@@ -42,7 +42,7 @@ impl Engine {
     }
 
     pub(crate) fn sync(&self) -> Result<()> {
-        Writer::wait(&self.core)?.sync()
+        self.core.sync()
     }
 
     pub(crate) fn retract_last(&self, log: &Log, key: u64, position: &[u8]) -> Result<()> {

@@ -6,10 +6,12 @@ use std::{
     sync::{Arc, Weak},
 };
 
+use prefetch_index::prefetch_index;
+
 use super::{checkpointer::Outgoing, history::Student};
 use crate::{
-    store::{Estimates, decode},
-    types::{Id, Result, StudentId},
+    store::{Estimates, decode_aligned},
+    types::{Id, Result, StudentId, in_parallel},
 };
 
 #[derive(Default)]
@@ -109,13 +111,18 @@ impl Cache {
             (_, Held::Leaving(student)) if let Some(student) = student.upgrade() => {
                 Cow::Owned(Arc::unwrap_or_clone(student))
             }
-            _ => Cow::Owned(estimates.read_student(number, None, decode)?),
+            _ => Cow::Owned(decode_aligned(&estimates.read_student(number)?)?),
         })
     }
 
     #[inline(always)]
     pub fn resident(&self, number: StudentId) -> Option<&Student> {
         self.slots.get(number.index())?.held.resident()
+    }
+
+    #[inline(always)]
+    pub fn prefetch(&self, number: StudentId) {
+        prefetch_index(&self.slots, number.index());
     }
 
     /// Makes a student resident until the next [`Self::evict`].
@@ -131,6 +138,23 @@ impl Cache {
     fn fetch(&mut self, number: StudentId, estimates: &Estimates) -> Result<()> {
         let student = self.peek(number, estimates)?.into_owned();
         self.admit(number, student);
+        Ok(())
+    }
+
+    /// Brings in as many of these students as there is room for, the first first. sled serves them fastest in order.
+    pub fn preload(&mut self, mut students: Vec<StudentId>, estimates: &Estimates) -> Result<()> {
+        const MEMORY_PER_STORED_BYTE: usize = 2;
+        let each = MEMORY_PER_STORED_BYTE * estimates.content_bytes() as usize / self.slots.len().max(1);
+        students.truncate(self.budget.saturating_sub(self.bytes()) / each.max(1));
+        students.sort_unstable();
+        let read = |numbers: &&[StudentId]| {
+            numbers.iter().map(|&number| self.peek(number, estimates).map(Cow::into_owned)).collect::<Result<Vec<_>>>()
+        };
+        let records = in_parallel(&students.chunks(512).collect::<Vec<_>>(), read)?;
+        students
+            .into_iter()
+            .zip(records.into_iter().flatten())
+            .for_each(|(number, student)| self.admit(number, student));
         Ok(())
     }
 

@@ -10,12 +10,14 @@ use std::{
 };
 
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, bounded};
+use hashbrown::HashMap;
+use parking_lot::Mutex;
 use rkyv::util::AlignedVec;
 
 use super::{history::Student, metadata::Manifest};
 use crate::{
-    store::{Checkpoint, Estimates, JournalFile, Position, Urgency, encode},
-    types::{Error, RELEASE_PERIOD, Result, StudentId, release_memory, spawn},
+    store::{Checkpoint, Estimates, JournalFile, Position, encode},
+    types::{Error, RELEASE_PERIOD, Result, StudentId, in_parallel, release_memory, spawn},
 };
 
 /// Jobs that may wait. With the size of a job, this bounds the memory of students on their way out.
@@ -29,12 +31,31 @@ pub(crate) struct Outgoing {
     pub supersedes: bool,
 }
 
+/// Whether anybody would be kept waiting by a busy disk or processor.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Urgency {
+    Serving,
+    Rest,
+}
+
+/// Where students go ahead of a checkpoint.
+#[derive(Clone, Copy)]
+pub(crate) enum Destination {
+    Sled,
+    Spill,
+}
+
+enum Work {
+    Write(Destination),
+    /// Closes the generation, and is answered once it counts.
+    Commit(Box<Manifest>, Urgency, Sender<Checkpoint>),
+}
+
 struct CheckpointJob {
     generation: u32,
     position: Position,
     students: Vec<Outgoing>,
-    /// Closes the generation, and is answered once it counts.
-    commit: Option<(Box<Manifest>, Urgency, Sender<Checkpoint>)>,
+    work: Work,
 }
 
 /// A checkpoint under way.
@@ -53,35 +74,29 @@ impl Pending {
 pub(crate) struct Checkpointer {
     jobs: Option<Sender<CheckpointJob>>,
     thread: Option<JoinHandle<()>>,
-    unfinished_jobs: Arc<AtomicUsize>,
+    unfinished_commits: Arc<AtomicUsize>,
     failure: Arc<OnceLock<Error>>,
 }
 
 impl Checkpointer {
     pub fn start(estimates: Arc<Estimates>, journal: Arc<JournalFile>) -> Result<Self> {
         let (jobs, queue) = bounded(QUEUE);
-        let (failure, unfinished_jobs) = Default::default();
-        let worker = CheckpointWorker {
-            estimates,
-            journal,
-            superseding: BTreeMap::new(),
-            buffer: AlignedVec::new(),
-            begun: false,
-        };
-        let shared = (Arc::clone(&failure), Arc::clone(&unfinished_jobs));
+        let (failure, unfinished_commits) = Default::default();
+        let worker = CheckpointWorker { estimates, journal, superseding: BTreeMap::new(), begun: false };
+        let shared = (Arc::clone(&failure), Arc::clone(&unfinished_commits));
         let thread = spawn("checkpointer", move || worker.work(&queue, &shared.0, &shared.1))?;
-        Ok(Self { jobs: Some(jobs), thread: Some(thread), unfinished_jobs, failure })
+        Ok(Self { jobs: Some(jobs), thread: Some(thread), unfinished_commits, failure })
     }
 
     /// Writes students and full pages into the open generation. Waits if the checkpointer is far behind.
-    pub fn write(&self, generation: u32, position: Position, students: Vec<Outgoing>) {
+    pub fn write(&self, generation: u32, position: Position, students: Vec<Outgoing>, destination: Destination) {
         let mut students = students.into_iter().peekable();
         loop {
             self.send(CheckpointJob {
                 generation,
                 position,
                 students: students.by_ref().take(STUDENTS_PER_JOB).collect(),
-                commit: None,
+                work: Work::Write(destination),
             });
             if students.peek().is_none() {
                 return;
@@ -98,12 +113,18 @@ impl Checkpointer {
         urgency: Urgency,
     ) -> Pending {
         let (reply, done) = bounded(1);
-        self.send(CheckpointJob { generation, position, students, commit: Some((Box::new(manifest), urgency, reply)) });
+        self.unfinished_commits.fetch_add(1, SeqCst);
+        self.send(CheckpointJob {
+            generation,
+            position,
+            students,
+            work: Work::Commit(Box::new(manifest), urgency, reply),
+        });
         Pending { done, failure: Arc::clone(&self.failure) }
     }
 
-    pub fn is_idle(&self) -> bool {
-        self.unfinished_jobs.load(SeqCst) == 0
+    pub fn is_committing(&self) -> bool {
+        self.unfinished_commits.load(SeqCst) > 0
     }
 
     pub fn check(&self) -> Result<()> {
@@ -119,7 +140,6 @@ impl Checkpointer {
     }
 
     fn send(&self, job: CheckpointJob) {
-        self.unfinished_jobs.fetch_add(1, SeqCst);
         if self.jobs.as_ref().is_none_or(|jobs| jobs.send(job).is_err()) {
             let _ = self.failure.set(writer_stopped());
         }
@@ -141,7 +161,6 @@ struct CheckpointWorker {
     journal: Arc<JournalFile>,
     /// Students with older records, and the generation of their newest.
     superseding: BTreeMap<StudentId, u32>,
-    buffer: AlignedVec,
     begun: bool,
 }
 
@@ -159,9 +178,9 @@ impl CheckpointWorker {
                 Err(RecvTimeoutError::Disconnected) => return,
             };
             let outcome = if failure.get().is_none() { self.run(&mut job, queue.is_empty()) } else { Ok(None) };
-            unfinished.fetch_sub(1, SeqCst);
-            match (outcome, &job.commit) {
-                (Ok(Some(checkpoint)), Some((.., reply))) => _ = reply.send(checkpoint),
+            unfinished.fetch_sub(usize::from(matches!(job.work, Work::Commit(..))), SeqCst);
+            match (outcome, &job.work) {
+                (Ok(Some(checkpoint)), Work::Commit(.., reply)) => _ = reply.send(checkpoint),
                 (Ok(_), _) => {}
                 (Err(damage @ Error::Damaged(_)), _) => _ = failure.set(damage),
                 (Err(error), _) => {
@@ -177,18 +196,16 @@ impl CheckpointWorker {
         if !std::mem::replace(&mut self.begun, true) {
             self.estimates.abandon_open_generation()?;
         }
-        self.estimates.write_gently(is_idle && matches!(job.commit, Some((_, Urgency::Serving, _))));
-        // Each student is let go as soon as it is written, which spares the writer a copy.
-        job.students.reverse();
-        while let Some(Outgoing { number, student, supersedes }) = job.students.last() {
-            self.buffer = encode(&**student, std::mem::take(&mut self.buffer));
-            self.estimates.write_student(*number, job.generation, &self.buffer)?;
-            if *supersedes {
-                self.superseding.insert(*number, job.generation);
-            }
-            job.students.pop();
+        let is_gentle = is_idle && matches!(job.work, Work::Commit(_, Urgency::Serving, _));
+        self.estimates.write_gently(is_gentle);
+        let superseding = job.students.iter().filter(|outgoing| outgoing.supersedes);
+        self.superseding.extend(superseding.map(|outgoing| (outgoing.number, job.generation)));
+        match job.work {
+            Work::Write(Destination::Spill) => self.spill(job)?,
+            Work::Write(Destination::Sled) => self.store(job, Vec::new(), false)?,
+            Work::Commit(..) => self.store(job, self.estimates.spilled_students(), !is_gentle)?,
         }
-        let Some((manifest, urgency, _)) = &job.commit else {
+        let Work::Commit(manifest, ..) = &job.work else {
             self.estimates.write_pending_pages()?;
             // Spare time goes to the disk, so that the closing checkpoint finds little left to wait for.
             if is_idle {
@@ -211,8 +228,50 @@ impl CheckpointWorker {
                 self.estimates.remove_older(student, generation)?;
             }
             self.estimates.compact_if_bloated(&checkpoint)?;
-            self.estimates.shorten_next_open(*urgency)?;
         }
         Ok(Some(checkpoint))
+    }
+
+    fn spill(&self, job: &mut CheckpointJob) -> Result<()> {
+        let mut record = AlignedVec::new();
+        while let Some(Outgoing { number, student, .. }) = job.students.last() {
+            record = encode(&**student, record);
+            self.estimates.spill_student(*number, job.generation, &record)?;
+            job.students.pop();
+        }
+        Ok(())
+    }
+
+    /// Writes the job's students and the `spilled` to sled, in order. Any that fail are left in the job.
+    fn store(&self, job: &mut CheckpointJob, spilled: Vec<StudentId>, on_all_cores: bool) -> Result<()> {
+        let mut numbers = spilled;
+        numbers.extend(job.students.iter().map(|outgoing| outgoing.number));
+        numbers.sort_unstable();
+        numbers.dedup();
+        let in_hand: HashMap<_, _> = job.students.drain(..).map(|outgoing| (outgoing.number, outgoing)).collect();
+        let (in_hand, generation) = (Mutex::new(in_hand), job.generation);
+        let store_part = |numbers: &&[StudentId]| {
+            self.estimates.reserve(numbers, generation)?;
+            let mut record = AlignedVec::new();
+            for &number in *numbers {
+                let student = in_hand.lock().get(&number).map(|outgoing| Arc::clone(&outgoing.student));
+                record = match student {
+                    Some(student) => encode(&*student, record),
+                    None => self.estimates.read_student(number)?,
+                };
+                self.estimates.write_student(number, generation, &record)?;
+                // Letting go of each at once spares the writer a copy.
+                in_hand.lock().remove(&number);
+            }
+            Ok(())
+        };
+        let parts: Vec<_> = numbers.chunks(STUDENTS_PER_JOB).collect();
+        let stored = if on_all_cores {
+            in_parallel(&parts, store_part).map(drop)
+        } else {
+            parts.iter().try_for_each(store_part)
+        };
+        job.students.extend(in_hand.into_inner().into_values());
+        stored
     }
 }

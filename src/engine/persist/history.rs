@@ -20,17 +20,6 @@ pub(crate) struct Student {
 }
 
 impl Student {
-    /// Has the processor fetch this record. A prefetch may lie outside its slice, so one field anchors every line.
-    #[inline(always)]
-    pub fn prefetch(&self) {
-        const LINE_WORDS: usize = 16;
-        let words = std::slice::from_ref(&self.history.length);
-        let first = (std::mem::offset_of!(Self, history.length) / size_of::<u32>()).wrapping_neg();
-        for line in 0..size_of::<Self>() / size_of::<u32>() / LINE_WORDS + 2 {
-            prefetch_index(words, first.wrapping_add(line * LINE_WORDS));
-        }
-    }
-
     pub fn bytes(&self) -> usize {
         const ALLOCATOR_OVERHEAD: usize = 96;
         size_of::<Self>() + ALLOCATOR_OVERHEAD + self.learner.heap_bytes() + self.history.log.tail.capacity()

@@ -9,7 +9,7 @@ mod metadata;
 
 pub(crate) use self::{
     cache::Cache,
-    checkpointer::{Checkpointer, Outgoing, Pending},
+    checkpointer::{Checkpointer, Destination, Outgoing, Pending, Urgency},
     feed::{Note, NoteKind},
     history::{History, HistoryRecord, Past, Student},
     metadata::{Manifest, Metadata},

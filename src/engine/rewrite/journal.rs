@@ -3,10 +3,11 @@
 use crate::{
     engine::{
         identity::Identity,
+        persist::Urgency,
         state::State,
         write::{Core, Writer},
     },
-    store::{Entry, Estimates, Frame, Journal, JournalFile, Position, StateDirectory, Urgency, read_frame},
+    store::{Entry, Estimates, Frame, Journal, JournalFile, Position, StateDirectory, read_frame},
     types::Result,
 };
 

@@ -7,10 +7,11 @@ use parking_lot::MutexGuard;
 use super::journal::JournalRewrite;
 use crate::{
     engine::{
+        persist::Urgency,
         state::recover,
         write::{Core, Writer},
     },
-    store::{Checkpoint, Retention, StateDirectory, Urgency, remove_directories},
+    store::{Checkpoint, Retention, StateDirectory, remove_directories},
     types::Result,
 };
 

@@ -13,12 +13,12 @@ use super::journal::FRAME_BYTES;
 use crate::{
     config::StoreSettings,
     engine::{
-        persist::{Manifest, Past, Student},
+        persist::{Manifest, Past, Student, Urgency},
         state::{StoredSettings, recover},
     },
     store::{
-        Answer, Entry, Estimates, Fact, Frame, Journal, PageKey, Position, Remains, StateDirectory, Urgency, decode,
-        new_epoch, random_bytes, read_all, read_frame,
+        Answer, Entry, Estimates, Fact, Frame, Journal, PageKey, Position, Remains, StateDirectory, decode,
+        decode_aligned, new_epoch, random_bytes, read_all, read_frame,
     },
     types::{Error, Id, Result, StudentId, Time},
 };
@@ -62,7 +62,7 @@ impl Checkpointed {
             if let Fact::Student(name) = fact {
                 let student = StudentId::at(histories.len());
                 let read =
-                    || estimates.read_student(student, None, decode::<Student>)?.history.read(student, &estimates);
+                    || decode_aligned::<Student>(&estimates.read_student(student)?)?.history.read(student, &estimates);
                 histories.push((!name.is_empty()).then(read).transpose()?);
             }
             Ok(())

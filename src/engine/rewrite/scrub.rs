@@ -13,7 +13,7 @@ use crate::{
         state::State,
         write::Core,
     },
-    store::{Checkpoint, Entry, Estimates, Fact, Frame, PageKey, PagedLog, Urgency, append, decode, encode},
+    store::{Checkpoint, Entry, Estimates, Fact, Frame, PageKey, PagedLog, append, decode, encode},
     types::{Error, Result, StudentId},
 };
 
@@ -45,7 +45,7 @@ impl Rewriter<'_> {
         let checkpoint =
             Checkpoint { position: rewrite.journal.end(), manifest, checksums: estimates.checksums(), ..checkpoint };
         estimates.commit(&checkpoint)?;
-        estimates.shorten_next_open(Urgency::Rest)?;
+
         let next = State::load(estimates, &checkpoint, rewrite.journal.file(), &self.core.store)?;
         rewrite.take_over(next, &mut scrubber)
     }

@@ -1,6 +1,6 @@
 //! Applying journal entries. Live responses, recovery and rebuilds all come through here, and so agree to the bit.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Instant};
 
 use super::{catalog::Catalog, parts::State};
 use crate::{
@@ -38,6 +38,26 @@ impl State {
         students
             .filter(|student| student.index() < known)
             .try_for_each(|student| self.cache.load(student, &self.estimates).map(drop))
+    }
+
+    /// Brings in the stored students who answer between here and `end`.
+    fn preload_students(&mut self, end: Position) -> Result<()> {
+        if self.cache.holds_everybody() {
+            return Ok(());
+        }
+        let (mut is_met, mut wanted) = (vec![false; self.catalog.students.len()], Vec::new());
+        self.journal.scan(self.position, end, |frame, _| {
+            read_frame(frame, |entry| {
+                if let Entry::Response { student, .. } = entry
+                    && is_met.get_mut(student.index()).is_some_and(|is_met| !std::mem::replace(is_met, true))
+                    && self.cache.resident(student).is_none()
+                {
+                    wanted.push(student);
+                }
+                Ok(())
+            })
+        })?;
+        self.cache.preload(wanted, &self.estimates)
     }
 
     /// Applies a frame, a slice at a time.
@@ -166,8 +186,11 @@ impl State {
 
     /// Applies the journal from here up to `end`.
     pub fn catch_up(&mut self, end: Position) -> Result<()> {
+        self.preload_students(end)?;
         Arc::clone(&self.journal).scan(self.position, end, |frame, position| {
+            let began = Instant::now();
             self.apply_frame(frame)?;
+            self.schedule.add_work(began.elapsed());
             self.position = position;
             self.checkpoint_if_due();
             Ok(())

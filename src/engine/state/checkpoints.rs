@@ -1,17 +1,14 @@
 //! Loading the state from a checkpoint, and keeping it in the store.
 
-use std::{sync::Arc, time::Instant};
+use std::sync::Arc;
 
-use super::{catalog::Catalog, changes::Cursor, parts::State, settings::StoredSettings};
+use super::{catalog::Catalog, changes::Cursor, parts::State, schedule::Schedule, settings::StoredSettings};
 use crate::{
     config::StoreSettings,
-    engine::persist::{Cache, Checkpointer, Manifest, Metadata, Outgoing, Pending},
-    store::{Checkpoint, ESTIMATES_VERSION, Estimates, JournalFile, PageKey, Urgency, decode, read_all},
+    engine::persist::{Cache, Checkpointer, Destination, Manifest, Metadata, Outgoing, Pending, Urgency},
+    store::{Checkpoint, ESTIMATES_VERSION, Estimates, JournalFile, PageKey, decode, read_all},
     types::{Result, StudentId},
 };
-
-/// Checkpoints come seldom enough to write at most this much a second, so that they never crowd out responses.
-const CHECKPOINT_BYTES_PER_SECOND: f64 = 20e6;
 
 impl State {
     /// The state before the journal's first frame.
@@ -30,8 +27,7 @@ impl State {
             published: 0,
             published_switches: 0,
             events: Vec::new(),
-            last_checkpoint: (journal.start(), Instant::now()),
-            checkpoint_interval: settings.checkpoint_interval(),
+            schedule: Schedule::new(settings.checkpoint_interval(), journal.start()),
         })
     }
 
@@ -53,7 +49,7 @@ impl State {
             published: metadata.feed.length,
             published_switches: metadata.feed.switches,
             metadata,
-            last_checkpoint: (checkpoint.position, Instant::now()),
+            schedule: Schedule::new(settings.checkpoint_interval(), checkpoint.position),
             ..state
         })
     }
@@ -61,20 +57,21 @@ impl State {
     /// Hears that everything applied is durable.
     pub fn publish(&mut self) {
         (self.published, self.published_switches) = (self.metadata.feed.length, self.metadata.feed.switches);
+        self.schedule.promise();
     }
 
     /// Brings the cache back within its budget.
     pub fn trim(&mut self) {
         let evicted = self.cache.evict();
         if !evicted.is_empty() {
-            self.write_back(evicted);
+            self.write_back(evicted, Destination::Spill);
         }
     }
 
     /// Writes students and full pages ahead of the checkpoint that will make them count.
-    pub fn write_back(&self, students: Vec<Outgoing>) {
+    fn write_back(&self, students: Vec<Outgoing>, destination: Destination) {
         if !students.is_empty() || self.estimates.has_pending_pages() {
-            self.checkpointer.write(self.cache.generation, self.position, students);
+            self.checkpointer.write(self.cache.generation, self.position, students, destination);
         }
     }
 
@@ -87,26 +84,27 @@ impl State {
 
     /// The bytes of journal that a start would have to apply now.
     pub fn bytes_since_checkpoint(&self) -> u64 {
-        self.position.offset - self.last_checkpoint.0.offset
+        self.position.offset - self.schedule.position.offset
     }
 
-    /// A checkpoint, unless the last one holds everything, has been written, and would open quickly.
+    /// A checkpoint, unless the last one holds everything and has been written.
     pub fn checkpoint_if_changed(&mut self) -> Option<Pending> {
-        let is_settled = self.bytes_since_checkpoint() == 0
-            && self.checkpointer.is_idle()
-            && !self.estimates.next_open_is_long(Urgency::Rest);
+        let is_settled = self.bytes_since_checkpoint() == 0 && !self.checkpointer.is_committing();
         (!is_settled).then(|| self.checkpoint(Urgency::Rest))
     }
 
     pub fn checkpoint_if_due(&mut self) {
-        let waited = self.last_checkpoint.1.elapsed();
-        if waited >= self.checkpoint_interval
-            && waited.as_secs_f64() * CHECKPOINT_BYTES_PER_SECOND >= self.cache.dirty_bytes() as f64
-            && self.bytes_since_checkpoint() > 0
-            && self.checkpointer.is_idle()
+        if self.bytes_since_checkpoint() > 0
+            && !self.checkpointer.is_committing()
+            && self.schedule.is_due(self.cache.dirty_bytes() as u64 + self.estimates.spilled_bytes())
         {
             self.checkpoint(Urgency::Serving);
         }
+    }
+
+    /// A checkpoint, if a start would take long to learn the provisional frames.
+    pub fn checkpoint_before_promising(&mut self) -> Option<Pending> {
+        self.schedule.is_long_provisional(self.checkpointer.is_committing()).then(|| self.checkpoint(Urgency::Rest))
     }
 
     /// Closes the open generation. The checkpointer does the writing.
@@ -115,13 +113,13 @@ impl State {
         let pending =
             self.checkpointer.commit(self.cache.generation, self.position, self.cache.take_dirty(), manifest, urgency);
         self.cache.generation += 1;
-        self.last_checkpoint = (self.position, Instant::now());
+        self.schedule.begin_checkpoint(self.position);
         pending
     }
 
     /// Stores students who will not be needed soon now, beside the learning, instead of after it.
     pub fn store_early(&mut self, students: impl Iterator<Item = StudentId>) {
         let finished = students.filter_map(|student| self.cache.release(student)).collect();
-        self.write_back(finished);
+        self.write_back(finished, if self.cache.holds_everybody() { Destination::Sled } else { Destination::Spill });
     }
 }

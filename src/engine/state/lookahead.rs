@@ -1,7 +1,12 @@
-//! Having the processor fetch the next few responses' students from memory, while it learns this one.
+//! Having the processor fetch what the next few responses need from memory, while it learns this one.
+
+use prefetch_index::prefetch_index;
 
 use super::parts::State;
-use crate::{store::Entry, types::Id};
+use crate::{
+    store::Entry,
+    types::{Id, prefetch},
+};
 
 /// Students that take less than this stay in the processor's cache by themselves.
 const CACHED_BYTES: usize = 1 << 20;
@@ -13,21 +18,30 @@ impl State {
         if self.cache.bytes() < CACHED_BYTES {
             return;
         }
-        let response = |place: usize| match coming.get(place)? {
-            Entry::Response { student, answer } => {
-                Some((self.cache.resident(*student)?, &self.catalog.tasks.get(answer.task.index())?.nodes))
-            }
+        let numbers = |place: usize| match coming.get(place)? {
+            Entry::Response { student, answer } => Some((*student, answer.task.index())),
             _ => None,
         };
-        if let Some((student, _)) = response(3) {
-            student.prefetch();
+        let response = |place: usize| {
+            let (student, task) = numbers(place)?;
+            Some((self.cache.resident(student)?, self.catalog.tasks.get(task)?))
+        };
+        if let Some((student, task)) = numbers(4) {
+            self.cache.prefetch(student);
+            self.catalog.tasks.get(task).into_iter().for_each(prefetch);
         }
-        if let Some((student, nodes)) = response(2) {
-            student.learner.prefetch_index(nodes);
+        if let Some((student, task)) = response(3) {
+            prefetch(student);
+            prefetch_index(&task.nodes, 0);
+        }
+        if let Some((student, task)) = response(2) {
+            student.learner.prefetch_index(&task.nodes);
             student.history.prefetch();
+            self.model.population.prefetch_item(task.item);
+            self.metadata.scorecard.prefetch_item(task.item);
         }
-        if let Some((student, nodes)) = response(1) {
-            student.learner.prefetch_traces(nodes);
+        if let Some((student, task)) = response(1) {
+            student.learner.prefetch_traces(&task.nodes);
         }
     }
 }

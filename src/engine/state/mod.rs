@@ -13,6 +13,7 @@ mod parts;
 mod past;
 pub(crate) mod recover;
 mod revise;
+mod schedule;
 mod settings;
 
 pub(crate) use self::{

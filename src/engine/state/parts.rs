@@ -1,13 +1,11 @@
 //! What the state is made of.
 
-use std::{
-    sync::Arc,
-    time::{Duration, Instant},
-};
+use std::sync::Arc;
 
 use super::{
     catalog::Catalog,
     membership::{SharedEpoch, TopicPosition},
+    schedule::Schedule,
 };
 use crate::{
     engine::persist::{Cache, Checkpointer, Metadata},
@@ -31,8 +29,7 @@ pub(crate) struct State {
     pub published_switches: u64,
     /// Scratch space for one response's events.
     pub events: Vec<Event>,
-    pub last_checkpoint: (Position, Instant),
-    pub checkpoint_interval: Duration,
+    pub schedule: Schedule,
 }
 
 impl State {

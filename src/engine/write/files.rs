@@ -128,9 +128,6 @@ impl Core {
             }
             if let Some(finished) = finishing.get(start / SLICE) {
                 writer.state().store_early(finished.iter().filter_map(|&student| intake.student(student)));
-                if end == rows {
-                    writer.sync()?;
-                }
             }
             journal_end = writer.journal().end();
             drop(writer);
@@ -141,6 +138,9 @@ impl Core {
             {
                 return Writer::wait(self)?.sync().and(Err(interruption));
             }
+        }
+        if rows > SLICE && !syncs_later {
+            self.sync()?;
         }
         for (index, admission) in
             intake.admissions.iter().enumerate().filter(|(_, admission)| **admission != Admission::New)

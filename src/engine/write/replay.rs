@@ -101,16 +101,18 @@ impl Core {
             Scorer { to_score, unscored: Vec::new(), logs, log: 0, predictions, keeping, progress, written: Ok(()) };
         let switches = || self.state.read().metadata.feed.switches;
         let (mut summary, switches_before) = (Summary::default(), switches());
-        for (number, log) in logs.iter().enumerate() {
+        let stored = logs.iter().enumerate().try_for_each(|(number, log)| {
             progress::check()?;
-            let mut from = self.beginning(log);
+            let mut from = Continuation { syncs_later: true, ..self.beginning(log) };
             let log = self.following_merges(log);
             let judged = self.judge((&log, Intake::of_replayed(&log)), &mut from, None)?;
             scorer.log = number;
             if let Ingested::Done { summary: part, .. } = self.store(judged, from, &mut scorer)? {
                 summary.add(part);
             }
-        }
+            Ok(())
+        });
+        stored.and(self.sync())?;
         let predictions = scorer.finish();
         let evaluation = scoring
             .join()

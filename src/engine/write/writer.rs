@@ -1,6 +1,10 @@
 //! The right to write: journal first, then apply, and stop for good once a write has failed.
 
-use std::{fs, sync::atomic::Ordering::Relaxed};
+use std::{
+    fs,
+    sync::atomic::Ordering::Relaxed,
+    time::{Duration, Instant},
+};
 
 use parking_lot::{MutexGuard, RwLockWriteGuard};
 
@@ -21,12 +25,14 @@ const VERIFIED_AT_FIRST: u64 = 64 << 20;
 pub(crate) struct Writer<'a> {
     pub core: &'a Core,
     journal: Option<MutexGuard<'a, Journal>>,
+    /// Taken at the end, so that a checkpoint can catch up.
+    pause: Duration,
 }
 
 impl<'a> Writer<'a> {
     /// Waits for the journal. It refuses if an earlier write failed, and mends any damage that the checkpointer has met.
     pub fn wait(core: &'a Core) -> Result<Self> {
-        let mut writer = Self { core, journal: Some(core.journal.lock()) };
+        let mut writer = Self { core, journal: Some(core.journal.lock()), pause: Duration::ZERO };
         if let Some(cause) = core.halted.get() {
             return Err(Error::Halted(cause.clone()));
         }
@@ -108,7 +114,7 @@ impl<'a> Writer<'a> {
         self.commit_unsynced(Commit { entries, wants_mastery: false }, observer)
     }
 
-    /// For all but the end of a long file, which [`Self::sync`] makes durable.
+    /// The frame is provisional until [`Self::sync`].
     pub fn commit_unsynced(&mut self, commit: Commit, observer: impl FnMut(&Catalog, &Applied)) -> Result<()> {
         self.write(commit, false, observer)
     }
@@ -124,17 +130,19 @@ impl<'a> Writer<'a> {
     fn write(&mut self, commit: Commit, sync: bool, mut observer: impl FnMut(&Catalog, &Applied)) -> Result<()> {
         let Commit { entries, wants_mastery } = commit;
         self.check_journal()?;
+        let began = Instant::now();
         self.prepare(|state| state.load_students(&entries))?;
+        let loading = began.elapsed();
         let frame = Frame::of(entries.iter().copied());
         let journal = self.journal();
-        let appended = if frame.bytes.is_empty() { Ok(journal.end()) } else { journal.append(&frame.bytes) };
+        let appended = if frame.bytes.is_empty() { Ok(journal.end()) } else { journal.append_as(&frame.bytes, !sync) };
         // Even an empty frame syncs: its duplicates may be of rows of a long file that are not yet durable.
         let written = appended.and_then(|end| if sync { journal.sync().map(|()| end) } else { Ok(end) });
         let end = written.map_err(|error| self.core.halt(&error))?;
         let mut identity = self.core.identity.lock();
         entries.iter().for_each(|entry| identity.record(entry));
         drop(identity);
-        let mut state = self.within_budget();
+        let (mut state, began) = (self.within_budget(), Instant::now());
         if let Err(error) = state.apply(&entries, wants_mastery, &mut observer) {
             drop(state);
             self.replace_estimates(&error.to_string())?;
@@ -146,7 +154,15 @@ impl<'a> Writer<'a> {
         } else {
             state.position = end;
         }
+        let work = loading + began.elapsed();
+        state.schedule.add_work(work);
+        if sync {
+            state.schedule.promise();
+        }
         state.checkpoint_if_due();
+        if state.checkpointer.is_committing() {
+            self.pause = self.pause.max(state.schedule.pause_after(work));
+        }
         self.settle(state);
         Ok(())
     }
@@ -218,6 +234,7 @@ impl Drop for Writer<'_> {
             self.core.halted.get_or_init(|| "a write was interrupted by a fault in grainwise".into());
         }
         self.journal.take().into_iter().for_each(MutexGuard::unlock_fair);
+        std::thread::sleep(self.pause);
     }
 }
 
@@ -251,6 +268,19 @@ impl Histories for Writer<'_> {
 }
 
 impl Core {
+    /// Makes the provisional frames durable. If they are many, a checkpoint comes first, while others may write.
+    pub fn sync(&self) -> Result<()> {
+        let mut writer = Writer::wait(self)?;
+        let pending = writer.state().checkpoint_before_promising();
+        if let Some(pending) = pending {
+            drop(writer);
+            // The next writer hears of a failure.
+            _ = pending.wait();
+            writer = Writer::wait(self)?;
+        }
+        writer.sync()
+    }
+
     pub fn checkpoint(&self) -> Result<()> {
         let Some(directory) = self.directory.as_ref().filter(|directory| directory.is_writable()) else {
             return Ok(());

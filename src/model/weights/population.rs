@@ -14,7 +14,7 @@ use super::{
 use crate::{
     curriculum::MAX_LEVELS,
     model::math::{ByLane, Normal, Pair, Running, SharedWeights},
-    types::{Id, ItemId, NodeId},
+    types::{Id, ItemId, NodeId, prefetch},
 };
 
 /// A history is a 1 followed by a bit for each of the latest outcomes, up to this many.
@@ -148,6 +148,11 @@ impl Population {
     #[inline(always)]
     pub fn item(&self, item: Option<ItemId>) -> &ItemWeights {
         item.and_then(|item| self.items.get(item.index())).unwrap_or(&self.new_item)
+    }
+
+    #[inline(always)]
+    pub fn prefetch_item(&self, item: ItemId) {
+        self.items.get(item.index()).into_iter().for_each(prefetch);
     }
 
     #[inline(always)]

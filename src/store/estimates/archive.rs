@@ -26,9 +26,28 @@ where
     T: Archive,
     T::Archived: for<'a> CheckBytes<HighValidator<'a, rancor::Error>> + Deserialize<T, HighDeserializer<rancor::Error>>,
 {
-    // sled does not align its values.
     let mut aligned = AlignedVec::<16>::with_capacity(bytes.len());
     aligned.extend_from_slice(bytes);
-    rkyv::from_bytes(&aligned)
-        .map_err(|cause: rancor::Error| Error::Damaged(format!("a record cannot be read: {cause}")))
+    decode_aligned(&aligned)
+}
+
+pub(crate) fn decode_aligned<T>(bytes: &AlignedVec) -> Result<T>
+where
+    T: Archive,
+    T::Archived: for<'a> CheckBytes<HighValidator<'a, rancor::Error>> + Deserialize<T, HighDeserializer<rancor::Error>>,
+{
+    rkyv::from_bytes(bytes).map_err(|cause: rancor::Error| Error::Damaged(format!("a record cannot be read: {cause}")))
+}
+
+pub(super) fn compress(archive: &[u8]) -> Vec<u8> {
+    lz4_flex::block::compress_prepend_size(archive)
+}
+
+pub(super) fn decompress(stored: &[u8]) -> Result<AlignedVec> {
+    let damage = |cause| Error::Damaged(format!("a record cannot be read: {cause}"));
+    let (length, block) = lz4_flex::block::uncompressed_size(stored).map_err(damage)?;
+    let mut archive = AlignedVec::with_capacity(length);
+    archive.resize(length, 0);
+    lz4_flex::block::decompress_into(block, &mut archive).map_err(damage)?;
+    Ok(archive)
 }

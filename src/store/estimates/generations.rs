@@ -1,7 +1,7 @@
-//! Students, pages and checkpoints in one sled tree.
+//! Students, pages and checkpoints in sled.
 //!
 //! A student's record is keyed by generation. Records of the open generation count once its checkpoint's head is
-//! written; sled loses only the latest writes, so a head that survives implies everything written before it.
+//! written, and a head that survives implies everything written before it.
 
 use std::{
     fs,
@@ -22,9 +22,11 @@ use parking_lot::{Mutex, RwLock};
 use rkyv::util::AlignedVec;
 
 use super::{
-    archive::{decode, encode},
-    key_values::{Key, KeyValues, key, key_parts, numbered_directories},
+    archive::{compress, decode, decompress, encode},
+    key_values::{CHANGES, FACTS, HISTORY, Key, KeyValues, MANIFEST, STUDENT, key, key_parts, numbered_directories},
+    shards::Shards,
     sled_tree::free_retired_buffers,
+    spill::Spill,
 };
 use crate::{
     store::{
@@ -38,11 +40,6 @@ use crate::{
 /// journal, whose own version need not move.
 pub(crate) const ESTIMATES_VERSION: u32 = 7;
 
-const CHANGES: u8 = b'c';
-const FACTS: u8 = b'f';
-const HISTORY: u8 = b'h';
-const MANIFEST: u8 = b'm';
-const STUDENT: u8 = b's';
 const HEAD: Key = [0; 9];
 
 /// Compact once the files are this many times their contents, plus the slack.
@@ -50,8 +47,6 @@ const BLOAT_FACTOR: u64 = 5;
 const BLOAT_SLACK_BYTES: u64 = 16 << 20;
 /// Gentle writing goes to the disk after this much.
 const GENTLE_BYTES: u64 = 256 << 10;
-/// sled writes a leaf again as it fills and splits.
-const LOG_BYTES_PER_BYTE: u64 = 4;
 
 /// Everything but the students, as of one place in the journal.
 pub(crate) struct Checkpoint {
@@ -60,13 +55,6 @@ pub(crate) struct Checkpoint {
     pub manifest: Vec<u8>,
     /// The checksum of each student's record, or 0 for none. sled can lose a leaf and serve an older one in silence.
     pub checksums: Vec<u32>,
-}
-
-/// Whether anybody would be kept waiting by a pause in the store.
-#[derive(Clone, Copy)]
-pub(crate) enum Urgency {
-    Serving,
-    Rest,
 }
 
 #[derive(rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
@@ -88,9 +76,10 @@ impl Drop for Retention {
     }
 }
 
-/// Any thread may read; one thread writes.
+/// Any thread may read. One thread commits, and no two write the same student at once.
 pub(crate) struct Estimates {
     table: RwLock<KeyValues>,
+    spill: Spill,
     /// Full pages on their way to the table.
     pending_pages: Mutex<HashMap<Key, Arc<[u8]>>>,
     /// Generations that were open when a process ended, whose records never count.
@@ -98,7 +87,6 @@ pub(crate) struct Estimates {
     /// Those of the records last written.
     checksums: RwLock<Vec<u32>>,
     content_bytes: AtomicI64,
-    /// Since sled was opened.
     written_bytes: AtomicU64,
     is_gentle: AtomicBool,
     retentions: AtomicUsize,
@@ -116,6 +104,7 @@ impl Estimates {
         let (table, content_bytes) = (RwLock::new(table), content_bytes.into());
         Self {
             table,
+            spill: Spill::default(),
             pending_pages: Mutex::default(),
             abandoned,
             checksums: RwLock::default(),
@@ -185,22 +174,17 @@ impl Estimates {
         self.table.read().path().map(Path::to_owned)
     }
 
-    /// Decodes a student's latest record, or the one that a retained checkpoint counts. It must exist.
-    pub fn read_student<T>(
-        &self,
-        student: StudentId,
-        at: Option<&Checkpoint>,
-        read: impl Fn(&[u8]) -> Result<T>,
-    ) -> Result<T> {
-        let (generation, expected) = match at {
-            Some(checkpoint) => (checkpoint.generation, checkpoint.checksums.get(student.index()).copied()),
-            None => (u32::MAX, self.checksums.read().get(student.index()).copied()),
-        };
-        let newest = self.table.read().scan(student_keys(student, generation), |key, bytes| {
+    /// A student's latest record, which must exist.
+    pub fn read_student(&self, student: StudentId) -> Result<AlignedVec> {
+        if let Some(record) = self.spill.read(student)? {
+            return Ok(record);
+        }
+        let expected = self.checksums.read().get(student.index()).copied();
+        let newest = self.table.read().scan(student_keys(student, u32::MAX), |key, bytes| {
             if self.abandoned.contains(&generation_of(key)) {
                 ControlFlow::Continue(())
             } else {
-                ControlFlow::Break((expected == Some(record_checksum(bytes))).then(|| read(bytes)))
+                ControlFlow::Break((expected == Some(record_checksum(bytes))).then(|| decompress(bytes)))
             }
         })?;
         newest.flatten().unwrap_or_else(|| Err(outdated()))
@@ -214,9 +198,42 @@ impl Estimates {
         *grown(&mut self.checksums.write(), student, &0) = record_checksum(record);
     }
 
+    /// Makes the keys of those who have no record yet. sled then splits its leaves while they are empty, and the records
+    /// reach the disk once instead of four times.
+    pub fn reserve(&self, students: &[StudentId], generation: u32) -> Result<()> {
+        let is_new = |student: &&StudentId| self.checksums.read().get(student.index()).is_none_or(|&sum| sum == 0);
+        let table = self.table.read();
+        students
+            .iter()
+            .filter(is_new)
+            .try_for_each(|student| self.insert(&table, key(STUDENT, student.0, !generation), &[]))
+    }
+
     pub fn write_student(&self, student: StudentId, generation: u32, record: &[u8]) -> Result<()> {
-        self.note_checksum(student, record);
-        self.insert(&self.table.read(), key(STUDENT, student.0, !generation), record)
+        let stored = compress(record);
+        self.note_checksum(student, &stored);
+        self.insert(&self.table.read(), key(STUDENT, student.0, !generation), &stored)?;
+        self.spill.remove(student);
+        Ok(())
+    }
+
+    /// Keeps a record for reading. It must be written before its generation is committed.
+    pub fn spill_student(&self, student: StudentId, generation: u32, record: &[u8]) -> Result<()> {
+        let spilled = self.table.read().path().map(|directory| self.spill.write(student, record, directory));
+        spilled.unwrap_or_else(|| self.write_student(student, generation, record))
+    }
+
+    pub fn spilled_students(&self) -> Vec<StudentId> {
+        self.spill.students()
+    }
+
+    pub fn spilled_bytes(&self) -> u64 {
+        self.spill.bytes()
+    }
+
+    /// What sled holds, dead bytes aside.
+    pub fn content_bytes(&self) -> u64 {
+        self.content_bytes.load(Relaxed).max(0) as u64
     }
 
     /// Removes a student's records from before `generation`, in which they were written and checkpointed.
@@ -256,14 +273,14 @@ impl Estimates {
     /// Makes a generation count. Its students have been written, and the journal is durable up to its position.
     pub fn commit(&self, checkpoint: &Checkpoint) -> Result<()> {
         self.write_pending_pages()?;
+        self.spill.clear()?;
         self.write_checkpoint(&self.table.read(), checkpoint)?;
-        self.flush()?;
         self.table.read().path().into_iter().for_each(make_private);
         Ok(())
     }
 
     pub fn flush(&self) -> Result<()> {
-        self.table.read().flush()
+        self.table.read().in_sled(Shards::flush)
     }
 
     fn write_checkpoint(&self, table: &KeyValues, checkpoint: &Checkpoint) -> Result<()> {
@@ -274,8 +291,10 @@ impl Estimates {
         pages.zip(0..).try_for_each(|(bytes, page)| self.insert(table, key(MANIFEST, generation, page), bytes))?;
         let (abandoned, content_bytes) = (self.abandoned.clone(), self.content_bytes.load(Relaxed));
         let head = Head { version: ESTIMATES_VERSION, generation, position, manifest_pages, abandoned, content_bytes };
+        table.in_sled(Shards::order_writes)?;
         self.insert(table, HEAD, &encode(&head, AlignedVec::new()))?;
-        self.remove(table, key(MANIFEST, 0, 0)..=key(MANIFEST, generation - 1, u32::MAX))
+        self.remove(table, key(MANIFEST, 0, 0)..=key(MANIFEST, generation - 1, u32::MAX))?;
+        table.in_sled(|shards| shards.flush().and_then(|()| shards.order_writes()))
     }
 
     /// Whether to write in small steps, which is slower but never leaves the journal's syncs behind a pile of our bytes.
@@ -333,46 +352,29 @@ impl Estimates {
     /// `checkpoint` is the last thing written, and nothing is retained.
     pub fn compact_if_bloated(&self, checkpoint: &Checkpoint) -> Result<()> {
         let Some(old_path) = self.path() else { return Ok(()) };
-        if self.bytes_on_disk() <= BLOAT_FACTOR * self.content_bytes.load(Relaxed).max(0) as u64 + BLOAT_SLACK_BYTES {
+        if self.bytes_on_disk() <= BLOAT_FACTOR * self.content_bytes() + BLOAT_SLACK_BYTES {
             return Ok(());
         }
         let _compacting = self.compacting.lock();
         let fresh = Self::create(old_path.parent())?;
         self.copy_all(&fresh, checkpoint)?;
-        self.written_bytes.store(fresh.written_bytes.into_inner(), Relaxed);
+
         self.content_bytes.store(fresh.content_bytes.into_inner(), Relaxed);
         let old = std::mem::replace(&mut *self.table.write(), fresh.table.into_inner());
         drop(old);
         fs::remove_dir_all(&old_path).map_err(Error::io("remove", &old_path))
     }
 
-    /// sled opens by reading its whole log since it was last opened, so once that is long, this opens it again.
-    /// Students who are not in memory cannot be read meanwhile.
-    pub fn shorten_next_open(&self, urgency: Urgency) -> Result<()> {
-        if self.next_open_is_long(urgency) {
-            let _compacting = self.compacting.lock();
-            self.table.write().reopen()?;
-            self.written_bytes.store(0, Relaxed);
-        }
-        Ok(())
-    }
-
     /// An open sled holds several megabytes however little is in it, and a small one opens again in a moment.
     pub fn close_if_small_and_idle(&self) -> Result<()> {
-        const SMALL_BYTES: i64 = 4 << 20;
+        const SMALL_BYTES: u64 = 4 << 20;
         const IDLE: Duration = Duration::from_secs(3);
         free_retired_buffers();
-        let is_small = self.content_bytes.load(Relaxed) < SMALL_BYTES;
-        let table = self.table.try_write().filter(|table| is_small && table.is_open_and_idle(IDLE));
-        table.map_or(Ok(()), |mut table| table.close())
-    }
-
-    pub fn next_open_is_long(&self, urgency: Urgency) -> bool {
-        let tolerated = match urgency {
-            Urgency::Serving => 3 << 30,
-            Urgency::Rest => 1 << 29,
-        };
-        self.written_bytes.load(Relaxed) * LOG_BYTES_PER_BYTE > tolerated && self.bytes_on_disk() > tolerated
+        if self.content_bytes() < SMALL_BYTES {
+            self.table.read().in_sled(|shards| shards.close_idle(IDLE))
+        } else {
+            Ok(())
+        }
     }
 
     pub fn bytes_on_disk(&self) -> u64 {
@@ -382,10 +384,11 @@ impl Estimates {
     fn insert(&self, table: &KeyValues, key: Key, value: &[u8]) -> Result<()> {
         let before = self.written_bytes.fetch_add(value.len() as u64, Relaxed);
         if self.is_gentle.load(Relaxed) && before % GENTLE_BYTES + value.len() as u64 >= GENTLE_BYTES {
-            table.flush()?;
+            table.in_sled(Shards::flush)?;
         }
         self.content_bytes.fetch_add(table.insert(key, value)?, Relaxed);
-        Ok(())
+        // A copy holds a tree for long, and readers would queue behind the wait for it.
+        if self.is_retained() { Ok(()) } else { table.shorten_log(key) }
     }
 
     fn remove(&self, table: &KeyValues, keys: RangeInclusive<Key>) -> Result<()> {

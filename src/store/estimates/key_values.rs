@@ -1,20 +1,30 @@
-//! One ordered table of checksummed values: a sled tree, or a map for an engine in memory.
+//! One ordered table of checksummed values: in sled, or a map for an engine in memory.
 
 use std::{
     collections::BTreeMap,
     fs,
     ops::{ControlFlow, RangeInclusive},
     path::{Path, PathBuf},
-    time::Duration,
+    sync::atomic::Ordering::Relaxed,
 };
 
 use parking_lot::{Mutex, RwLock};
 
-use super::sled_tree::{Sled, free_retired_buffers};
+use super::shards::Shards;
 use crate::{
     store::directory::create_private_directory,
-    types::{Error, Result},
+    types::{Error, Result, StudentId},
 };
+
+pub(super) const CHANGES: u8 = b'c';
+pub(super) const FACTS: u8 = b'f';
+pub(super) const HISTORY: u8 = b'h';
+pub(super) const MANIFEST: u8 = b'm';
+pub(super) const STUDENT: u8 = b's';
+
+/// sled writes a leaf again as it fills and splits.
+const LOG_BYTES_PER_BYTE: usize = 4;
+const CHECKSUM_BYTES: usize = 4;
 
 /// A kind, then two big-endian numbers.
 pub(super) type Key = [u8; 9];
@@ -29,8 +39,14 @@ pub(super) fn key_parts(&[kind, a, b, c, d, e, f, g, h]: &Key) -> (u8, u32, u32)
     (kind, u32::from_be_bytes([a, b, c, d]), u32::from_be_bytes([e, f, g, h]))
 }
 
+/// Whose tree holds a key.
+fn owner(key: &Key) -> StudentId {
+    let (kind, major, _) = key_parts(key);
+    StudentId(if matches!(kind, HISTORY | STUDENT) { major } else { 0 })
+}
+
 pub(super) enum KeyValues {
-    Sled(Sled),
+    Sled(Shards),
     Memory(RwLock<BTreeMap<Key, Vec<u8>>>),
 }
 
@@ -45,45 +61,31 @@ impl KeyValues {
         let number = numbered_directories(parent).first().map_or(1, |(number, _)| number + 1);
         let path = parent.join(number.to_string());
         create_private_directory(&path)?;
-        Ok(Self::Sled(Sled::at(path)))
+        Ok(Self::Sled(Shards::at(path)))
     }
 
     pub fn open(path: &Path) -> Result<Self> {
-        let sled = Sled::at(path.into());
-        sled.read(|_| Ok(()))?;
-        Ok(Self::Sled(sled))
+        Shards::open(path.into()).map(Self::Sled)
     }
 
-    /// If it fails, the table is left empty, and any read of it is damage.
-    pub fn reopen(&mut self) -> Result<()> {
-        let Some(path) = self.path().map(Path::to_owned) else { return Ok(()) };
-        self.flush()?;
-        *self = Self::Memory(RwLock::default());
-        *self = Self::open(&path)?;
-        Ok(())
+    /// Does something that only sled needs.
+    pub fn in_sled(&self, work: impl FnOnce(&Shards) -> Result<()>) -> Result<()> {
+        if let Self::Sled(shards) = self { work(shards) } else { Ok(()) }
     }
 
-    pub fn is_open_and_idle(&self, time: Duration) -> bool {
-        matches!(self, Self::Sled(sled) if sled.idle_time() > Some(time))
-    }
-
-    /// Its next use opens it again.
-    pub fn close(&mut self) -> Result<()> {
-        self.flush()?;
-        if let Self::Sled(sled) = self {
-            *sled = Sled::at(sled.path.clone());
-        }
-        Ok(())
+    /// See [`Shards::shorten_log`].
+    pub fn shorten_log(&self, key: Key) -> Result<()> {
+        self.in_sled(|shards| shards.shorten_log(owner(&key)))
     }
 
     pub fn path(&self) -> Option<&Path> {
         match self {
-            Self::Sled(sled) => Some(&sled.path),
+            Self::Sled(shards) => Some(&shards.path),
             Self::Memory(_) => None,
         }
     }
 
-    /// Visits the values in `keys` in order until `visit` breaks.
+    /// Visits the values in `keys` until `visit` breaks. They are in order, except from one student to another.
     pub fn scan<T>(
         &self,
         keys: RangeInclusive<Key>,
@@ -93,12 +95,16 @@ impl KeyValues {
             Self::Memory(map) => {
                 Ok(map.read().range(keys).try_for_each(|(key, value)| visit(key, value)).break_value())
             }
-            Self::Sled(sled) => {
-                let mut pairs = sled.read(|tree| Ok(tree.range(keys)))?;
-                while let Some((key, stored)) = sled.read(|_| pairs.next().transpose())? {
-                    let key = Key::try_from(&*key).map_err(|_| Error::Damaged("a key has the wrong length".into()))?;
-                    if let ControlFlow::Break(found) = visit(&key, checked(&key, &stored)?) {
-                        return Ok(Some(found));
+            Self::Sled(shards) => {
+                for sled in shards.holding(owner(keys.start())..=owner(keys.end())) {
+                    let sled = sled.read();
+                    let mut pairs = sled.read(|tree| Ok(tree.range(keys.clone())))?;
+                    while let Some((key, stored)) = sled.read(|_| pairs.next().transpose())? {
+                        let key =
+                            Key::try_from(&*key).map_err(|_| Error::Damaged("a key has the wrong length".into()))?;
+                        if let ControlFlow::Break(found) = visit(&key, checked(&key, &stored)?) {
+                            return Ok(Some(found));
+                        }
                     }
                 }
                 Ok(None)
@@ -111,8 +117,9 @@ impl KeyValues {
         let missing = || Error::Damaged("a record is missing".into());
         match self {
             Self::Memory(map) => into.extend_from_slice(map.read().get(&key).ok_or_else(missing)?),
-            Self::Sled(sled) => {
-                into.extend_from_slice(checked(&key, &sled.read(|tree| tree.get(key))?.ok_or_else(missing)?)?);
+            Self::Sled(shards) => {
+                let stored = shards.of(owner(&key)).read().read(|tree| tree.get(key))?;
+                into.extend_from_slice(checked(&key, &stored.ok_or_else(missing)?)?);
             }
         }
         Ok(())
@@ -122,9 +129,13 @@ impl KeyValues {
     pub fn insert(&self, key: Key, value: &[u8]) -> Result<i64> {
         let (added, replaced) = match self {
             Self::Memory(map) => (value.len(), map.write().insert(key, value.to_vec()).map(|old| old.len())),
-            Self::Sled(sled) => {
-                let stored = [value, &checksum(&key, value)].concat();
-                (stored.len(), sled.write(|tree| tree.insert(key, stored))?.map(|old| old.len()))
+            Self::Sled(shards) => {
+                let (sled, stored) = (shards.of(owner(&key)).read(), [value, &checksum(&key, value)].concat());
+                let (added, replaced) =
+                    (stored.len(), sled.write(|tree| tree.insert(key, stored))?.map(|old| old.len()));
+                let was_reserved = replaced == Some(CHECKSUM_BYTES);
+                sled.log_bytes.fetch_add((added * if was_reserved { 1 } else { LOG_BYTES_PER_BYTE }) as u64, Relaxed);
+                (added, replaced)
             }
         };
         Ok(added as i64 - replaced.unwrap_or(0) as i64)
@@ -134,17 +145,9 @@ impl KeyValues {
     pub fn remove(&self, key: Key) -> Result<i64> {
         let removed = match self {
             Self::Memory(map) => map.write().remove(&key).map(|old| old.len()),
-            Self::Sled(sled) => sled.write(|tree| tree.remove(key))?.map(|old| old.len()),
+            Self::Sled(shards) => shards.of(owner(&key)).read().write(|tree| tree.remove(key))?.map(|old| old.len()),
         };
         Ok(-(removed.unwrap_or(0) as i64))
-    }
-
-    pub fn flush(&self) -> Result<()> {
-        if let Self::Sled(sled) = self {
-            sled.write(|tree| tree.flush())?;
-            free_retired_buffers();
-        }
-        Ok(())
     }
 
     pub fn bytes_on_disk(&self) -> u64 {
@@ -162,7 +165,7 @@ pub(super) fn numbered_directories(parent: &Path) -> Vec<(u64, PathBuf)> {
     numbered
 }
 
-fn checksum(key: &Key, value: &[u8]) -> [u8; 4] {
+fn checksum(key: &Key, value: &[u8]) -> [u8; CHECKSUM_BYTES] {
     let mut hasher = crc32fast::Hasher::new();
     hasher.update(key);
     hasher.update(value);

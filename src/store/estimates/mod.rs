@@ -5,11 +5,13 @@ mod generations;
 mod key_values;
 mod paged_log;
 mod scratch;
+mod shards;
 mod sled_tree;
+mod spill;
 
 pub(crate) use self::{
-    archive::{decode, encode},
-    generations::{Checkpoint, ESTIMATES_VERSION, Estimates, PageKey, Retention, Urgency},
+    archive::{decode, decode_aligned, encode},
+    generations::{Checkpoint, ESTIMATES_VERSION, Estimates, PageKey, Retention},
     paged_log::PagedLog,
     scratch::Scratch,
 };

@@ -5,7 +5,7 @@ use std::{
     io::ErrorKind::{InvalidData, InvalidInput, NotFound, UnexpectedEof},
     panic::{AssertUnwindSafe, catch_unwind},
     path::PathBuf,
-    sync::OnceLock,
+    sync::{OnceLock, atomic::AtomicU64},
     time::{Duration, Instant},
 };
 
@@ -16,19 +16,31 @@ use crate::{
     types::{Error, Result},
 };
 
-/// sled's own cache. Students are cached above it, and its accounting runs well under its real use.
-const CACHE_BYTES: u64 = 16 << 20;
-
 /// A sled tree, opened at its first use. For a new state that falls to the checkpointer, beside the first learning.
 pub(super) struct Sled {
     pub path: PathBuf,
+    /// About how much it has written since it was opened.
+    pub log_bytes: AtomicU64,
+    cache_bytes: u64,
     tree: OnceLock<sled::Result<sled::Db>>,
     last_used: Mutex<Instant>,
 }
 
 impl Sled {
-    pub fn at(path: PathBuf) -> Self {
-        Self { path, tree: OnceLock::new(), last_used: Instant::now().into() }
+    pub fn at(path: PathBuf, cache_bytes: u64) -> Self {
+        Self { path, log_bytes: 0.into(), cache_bytes, tree: OnceLock::new(), last_used: Instant::now().into() }
+    }
+
+    pub fn flush(&self) -> Result<()> {
+        self.write(|tree| tree.flush())?;
+        free_retired_buffers();
+        Ok(())
+    }
+
+    pub fn close(&mut self) -> Result<()> {
+        self.flush()?;
+        *self = Self::at(self.path.clone(), self.cache_bytes);
+        Ok(())
     }
 
     /// None unless it is open.
@@ -67,7 +79,7 @@ impl Sled {
         if let Ok(file) = File::open(self.path.join("db")) {
             let _ = lock_within(Duration::from_secs(2), || file.try_lock()).map(|()| file.unlock());
         }
-        let opened = sled::Config::new().path(&self.path).cache_capacity(CACHE_BYTES).flush_every_ms(None).open();
+        let opened = sled::Config::new().path(&self.path).cache_capacity(self.cache_bytes).flush_every_ms(None).open();
         make_private(&self.path);
         opened
     }

@@ -114,7 +114,7 @@ impl JournalFile {
 
     pub(super) fn frames(&self, position: Position, end: u64) -> Frames<'_> {
         let reader = BufReader::with_capacity(1 << 16, Tap { file: self, offset: position.offset });
-        Frames { reader, position, end, payload: Vec::new() }
+        Frames { reader, position, end, payload: Vec::new(), is_provisional: false }
     }
 
     /// Whether a later frame says that the bytes at `offset` were durable: then they are damaged, not torn.
@@ -123,7 +123,7 @@ impl JournalFile {
         Tap { file: self, offset }.take(length - offset).read_to_end(&mut rest)?;
         Ok(rest.windows(FRAME_HEADER).zip(offset..).any(|(bytes, at)| {
             let header: &FrameHeader = bytemuck::from_bytes(bytes);
-            (offset + 1..=at).contains(&u64::from_le_bytes(header.synced)) && header.check(at) == header.header_check
+            (offset + 1..=at).contains(&header.synced()) && header.check(at) == header.header_check
         }))
     }
 
@@ -176,6 +176,7 @@ pub(super) struct Frames<'a> {
     pub position: Position,
     end: u64,
     pub payload: Vec<u8>,
+    pub is_provisional: bool,
 }
 
 impl Frames<'_> {
@@ -192,7 +193,7 @@ impl Frames<'_> {
         let whole = filled(self.reader.read_exact(&mut self.payload))?
             && crc32fast::hash(&self.payload).to_le_bytes() == header.payload_check;
         if whole {
-            self.position = self.position.after(&header);
+            (self.position, self.is_provisional) = (self.position.after(&header), header.is_provisional());
         }
         Ok(whole)
     }

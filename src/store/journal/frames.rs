@@ -19,7 +19,7 @@ pub(super) struct FileHeader {
 #[repr(C, packed)]
 pub(crate) struct FrameHeader {
     pub(super) length: [u8; 4],
-    /// How much of the file was known durable when this frame was written.
+    /// How much of the file was known durable when this frame was written, and [`PROVISIONAL`].
     pub(super) synced: [u8; 8],
     pub(super) payload_check: [u8; 4],
     pub(super) header_check: [u8; 4],
@@ -27,7 +27,18 @@ pub(crate) struct FrameHeader {
 
 pub(super) const FRAME_HEADER: usize = size_of::<FrameHeader>();
 
+/// Nobody has been told that the frame is durable, unless a later frame lacks this bit.
+pub(super) const PROVISIONAL: u64 = 1 << 63;
+
 impl FrameHeader {
+    pub fn synced(&self) -> u64 {
+        u64::from_le_bytes(self.synced) & !PROVISIONAL
+    }
+
+    pub fn is_provisional(&self) -> bool {
+        u64::from_le_bytes(self.synced) & PROVISIONAL != 0
+    }
+
     /// Covers the offset too, so that a frame's bytes quoted inside a payload are no frame.
     pub fn check(&self, offset: u64) -> [u8; 4] {
         let mut hasher = crc32fast::Hasher::new();

@@ -13,7 +13,7 @@ use parking_lot::{Mutex, RwLock};
 
 use super::{
     file::{JournalFile, Medium, REMEDY, Tap, filled},
-    frames::{FORMAT_VERSION, FileHeader, FrameHeader, MAGIC, Position},
+    frames::{FORMAT_VERSION, FileHeader, FrameHeader, MAGIC, PROVISIONAL, Position},
 };
 use crate::{
     store::{
@@ -23,11 +23,15 @@ use crate::{
     types::{Error, Invalid, Result, Unreadable},
 };
 
+/// A start keeps this much of a provisional end, so that even a process that is killed again and again gets on.
+const KEPT_PROVISIONAL_BYTES: u64 = 1 << 20;
+
 pub(crate) struct Journal {
     file: Arc<JournalFile>,
     end: Position,
     /// The last frame holds data, and no later frame vouches that it was durable.
     unsealed: bool,
+    is_provisional: bool,
     is_of_older_format: bool,
     /// For a reader: the length when it was opened. A writer may come later.
     read_length: Option<u64>,
@@ -93,28 +97,46 @@ impl Journal {
             sync_failure: Mutex::default(),
         });
         let is_of_older_format = u32::from_le_bytes(header.version) < FORMAT_VERSION;
-        Self { file, end: start, unsealed: false, is_of_older_format, read_length: None, frame: Vec::new() }
+        Self {
+            file,
+            end: start,
+            unsealed: false,
+            is_provisional: false,
+            is_of_older_format,
+            read_length: None,
+            frame: Vec::new(),
+        }
     }
 
-    /// Finds the last whole frame after `known`, cuts off a torn write, and makes what is left durable.
+    /// Finds the last whole frame after `known`, and makes it durable. A torn write is cut off, and so is most of a
+    /// provisional end: its source will give it again, and learning it now would hold up the start.
     pub fn find_end(&mut self, known: Position) -> Result<()> {
         let file = Arc::clone(&self.file);
         let unreadable = || Error::io("read", &file.path);
         let length = self.read_length.map_or_else(|| file.len(), Ok).map_err(unreadable())?;
-        let mut frames = file.frames(known, length);
+        let (mut frames, mut promised) = (file.frames(known, length), known.offset);
+        self.end = known;
         while frames.read().map_err(unreadable())? {
-            self.unsealed = !frames.payload.is_empty();
-        }
-        self.end = frames.position;
-        if self.end.offset < length {
-            if file.was_synced_past(self.end.offset, length).map_err(unreadable())? {
-                return Err(file.damaged_at(self.end.offset));
+            if !frames.is_provisional {
+                promised = frames.position.offset;
             }
-            if let Medium::Disk(disk) = &file.medium
-                && self.is_writable()
-            {
+            if frames.position.offset <= promised + KEPT_PROVISIONAL_BYTES {
+                (self.end, self.unsealed) = (frames.position, !frames.payload.is_empty());
+            }
+        }
+        let whole = frames.position.offset;
+        if whole < length && file.was_synced_past(whole, length).map_err(unreadable())? {
+            return Err(file.damaged_at(whole));
+        }
+        if let Medium::Disk(disk) = &file.medium
+            && self.is_writable()
+        {
+            self.is_provisional = self.end.offset > promised;
+            if self.end.offset < length {
                 log::warn!("dropped {} bytes of an unfinished write at the journal's end", length - self.end.offset);
-                disk.set_len(self.end.offset).map_err(Error::io("shorten", &file.path))?;
+                disk.set_len(self.end.offset)
+                    .and_then(|()| disk.sync_data())
+                    .map_err(Error::io("shorten", &file.path))?;
             }
         }
         self.sync()
@@ -163,6 +185,11 @@ impl Journal {
 
     /// Writes one frame, which is durable after the next [`Self::sync`].
     pub fn append(&mut self, payload: &[u8]) -> Result<Position> {
+        self.append_as(payload, false)
+    }
+
+    /// Until the next [`Self::sync`], a start may drop a provisional frame even if it is whole.
+    pub fn append_as(&mut self, payload: &[u8], is_provisional: bool) -> Result<Position> {
         if self.is_of_older_format {
             // An older release would misread what follows, so it has to refuse the file first.
             self.file.write_version(FORMAT_VERSION)?;
@@ -174,7 +201,7 @@ impl Journal {
         })?;
         let mut header = FrameHeader {
             length: length.to_le_bytes(),
-            synced: self.file.synced.load(Acquire).to_le_bytes(),
+            synced: (self.file.synced.load(Acquire) | if is_provisional { PROVISIONAL } else { 0 }).to_le_bytes(),
             payload_check: crc32fast::hash(payload).to_le_bytes(),
             header_check: [0; 4],
         };
@@ -185,11 +212,15 @@ impl Journal {
         self.frame.extend_from_slice(payload);
         self.file.write_at_end(&self.frame, self.end.offset)?;
         self.end = self.end.after(&header);
-        self.unsealed = !payload.is_empty();
+        self.unsealed = !payload.is_empty() || self.is_provisional;
+        self.is_provisional = is_provisional;
         Ok(self.end)
     }
 
-    pub fn sync(&self) -> Result<()> {
+    pub fn sync(&mut self) -> Result<()> {
+        if self.is_provisional {
+            self.append(&[])?;
+        }
         if self.is_writable() { self.file.sync_through(self.end) } else { Ok(()) }
     }
 
