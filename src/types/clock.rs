@@ -34,12 +34,13 @@ const LONGEST_EXCURSION: Duration = Duration::from_secs(86_400);
 
 pub(crate) struct ClockWatch {
     last: ClockReading,
+    latest_arrival: Option<Time>,
     excursion: Option<Excursion>,
 }
 
 impl Default for ClockWatch {
     fn default() -> Self {
-        Self { last: ClockReading::now(), excursion: None }
+        Self { last: ClockReading::now(), latest_arrival: None, excursion: None }
     }
 }
 
@@ -58,12 +59,20 @@ impl ClockWatch {
         let before = std::mem::replace(&mut self.last, now);
         let ended = self.excursion.take_if(|excursion| now.step_since(excursion.before).is_none());
         self.excursion.take_if(|excursion| excursion.before.instant.elapsed() > LONGEST_EXCURSION);
-        if let Some(step) = now.step_since(before).filter(|_| ended.is_none()) {
+        let step = now.step_since(before);
+        self.latest_arrival.take_if(|_| step.is_some());
+        if let Some(step) = step.filter(|_| ended.is_none()) {
             self.excursion = Some(Excursion { before, step, students: HashSet::new() });
         }
         if let Some(excursion) = &mut self.excursion {
             excursion.students.extend(students.map(String::from));
         }
         ended
+    }
+
+    /// Requests are stamped and read side by side, so one may overtake another. That makes neither late.
+    pub fn keep_in_order(&mut self, arrival: Time) -> Time {
+        let overtaker = self.latest_arrival.filter(|latest| (0..LEAST_STEP).contains(&(latest.0 - arrival.0)));
+        *self.latest_arrival.insert(overtaker.unwrap_or(arrival))
     }
 }

@@ -96,6 +96,16 @@ impl Submission {
         self.batch.push(Row::new(student, task, when, correct), id, Origin { line: place, record: place });
     }
 
+    /// The time that its rows without one were given.
+    pub fn arrival(&self) -> Option<Time> {
+        self.batch.rows.iter().find_map(|row| if let When::Arrival(time) = row.when() { Some(time) } else { None })
+    }
+
+    pub fn set_arrival(&mut self, time: Time) {
+        let stamped = self.batch.rows.iter_mut().filter(|row| matches!(row.when(), When::Arrival(_)));
+        stamped.for_each(|row| row.set_when(When::Arrival(time)));
+    }
+
     pub fn record_count(&self) -> usize {
         self.batch.rows.len() + self.omissions.len()
     }

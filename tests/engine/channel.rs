@@ -2,9 +2,9 @@
 
 use std::sync::mpsc;
 
-use grainwise::{Daemon, DaemonOptions, DaemonSettings, Engine, Error, Options, Outcome, Response, Time};
+use grainwise::{Daemon, DaemonOptions, DaemonSettings, Engine, Error, Export, Options, Outcome, Response, Time};
 
-use crate::support::{Folder, simulated};
+use crate::support::{Folder, export, simulated};
 
 #[test]
 fn threads_that_send_the_same_responses_apply_each_once_and_read_their_own_writes() {
@@ -46,4 +46,20 @@ fn a_full_queue_refuses_and_stopping_answers_all_that_was_queued() {
     assert_eq!(receipts.map(|receipt| receipt.wait().unwrap()[0].status), [Outcome::Applied; 2]);
     assert!(matches!(sender.send(one(4)), Err(Error::Halted(_))));
     assert_eq!(engine.status().responses, 3);
+}
+
+#[test]
+fn requests_that_overtake_each_other_arrive_in_the_order_in_which_they_are_learned() {
+    let engine = Engine::in_memory(&Options::default()).unwrap();
+    // A long request is still being checked while short ones, stamped after it, go in.
+    let long: Vec<_> = (0..30_000).map(|n| Response::new(format!("s{}", n % 100), "q", true)).collect();
+    std::thread::scope(|scope| {
+        let sender = scope.spawn(|| engine.observe_all(&long).unwrap());
+        while !sender.is_finished() {
+            engine.observe(&Response::new("s0", "short", true)).unwrap();
+        }
+    });
+    let export = export(&engine, Export::Responses);
+    let times = export.lines().skip(1).map(|line| line.split(',').nth(2).unwrap().parse::<Time>().unwrap());
+    assert!(times.is_sorted() && !export.contains("ends_delivery"));
 }

@@ -27,8 +27,9 @@ impl Writer<'_> {
         let following = |request| {
             state.catalog.students.following_merges::<Submission>(request, &request.batch, |request| &mut request.batch)
         };
-        let requests: Vec<_> = requests.iter().map(following).collect();
+        let mut requests: Vec<_> = requests.iter().map(following).collect();
         drop(state);
+        self.order_arrivals(&mut requests);
         let (mut frame, mut pending, mut intakes) = (FrameBuilder::default(), Unjournaled::default(), Vec::new());
         for request in &requests {
             let mut intake = Intake::of_request(request, refused);

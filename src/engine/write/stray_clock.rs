@@ -1,4 +1,6 @@
-//! Mending the arrival times that were stamped while the system clock was wrong, once it is right again.
+//! Keeping arrival times in order, and mending those that were stamped while the system clock was wrong.
+
+use std::borrow::Cow;
 
 use super::writer::Writer;
 use crate::{
@@ -14,6 +16,21 @@ impl Writer<'_> {
         }
         let ended = self.core.clock.lock().read(requests.iter().flat_map(|request| request.batch.students.iter()));
         ended.map_or(Ok(()), |excursion| self.mend_arrivals(&excursion, Time::now()))
+    }
+
+    /// A replica's arrival times are its messages'.
+    pub(super) fn order_arrivals(&self, requests: &mut [Cow<Submission>]) {
+        if self.core.is_replica() {
+            return;
+        }
+        let mut clock = self.core.clock.lock();
+        for request in requests {
+            let Some(stamped) = request.arrival() else { continue };
+            let arrival = clock.keep_in_order(stamped);
+            if arrival != stamped {
+                request.to_mut().set_arrival(arrival);
+            }
+        }
     }
 
     fn mend_arrivals(&mut self, Excursion { before, step, students }: &Excursion, now: Time) -> Result<()> {
