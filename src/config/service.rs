@@ -12,7 +12,8 @@ use crate::types::{Invalid, Result};
 pub struct StoreSettings {
     /// The memory for students, in MiB. Those who do not fit are read from the store when needed.
     pub cache_mb: f64,
-    /// The least time between two checkpoints. It bounds the work of a start after a crash, not what can be lost.
+    /// About the longest that a start after a crash may take, and the time between checkpoints under light load.
+    /// Nothing acknowledged depends on it.
     pub checkpoint_seconds: f64,
 }
 

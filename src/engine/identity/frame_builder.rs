@@ -30,7 +30,7 @@ impl<'a> FrameBuilder<'a> {
         mut claims: Option<&mut Claims>,
     ) {
         let (batch, Self { entries, new_students, new_tasks }) = (intake.batch, self);
-        if steps.start == 0 && batch.ends_delivery.len() < batch.rows.len() {
+        if steps.start == 0 && intake.last_new.is_empty() {
             intake.find_last_new();
         }
         entries.reserve(steps.len() * 5 / 4);
@@ -96,7 +96,8 @@ impl Intake<'_> {
         Ok(())
     }
 
-    fn find_last_new(&mut self) {
+    /// It reads every row, so a long file has it done before the writer's turn.
+    pub fn find_last_new(&mut self) {
         self.last_new = vec![u32::MAX; self.students.len()];
         for step in 0..self.admissions.len() {
             let index = self.index(step);

@@ -177,6 +177,11 @@ impl<'a> Intake<'a> {
         indices[start as usize..ends[student] as usize].iter().map(|&index| (index, self.known(index as usize, 0)))
     }
 
+    /// Sorts the rows by student now, and not when that is first needed, while live responses wait.
+    pub fn grouped(self) -> Self {
+        Self { by_student: self.group().into(), ..self }
+    }
+
     fn group(&self) -> Grouping {
         let (rows, mut ends) = (&self.batch.rows, vec![0; self.batch.students.len()]);
         rows.iter().for_each(|row| ends[row.student] += 1);

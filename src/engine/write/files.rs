@@ -48,7 +48,7 @@ impl Core {
             return Ok(Ingested::Outdated);
         }
         let log = &*self.following_merges(log);
-        let judged = self.judge((log, Intake::of_file(log)), &mut from, None)?;
+        let judged = self.judge((log, Intake::of_file(log).grouped()), &mut from, None)?;
         self.store(judged, from, &mut ())
     }
 
@@ -59,7 +59,7 @@ impl Core {
         let mut from =
             Continuation { listing, known_rows: log.len(), claims: Some(&mut claims), ..Continuation::whole(key) };
         let log = &*self.following_merges(log);
-        let listing = self.judge((log, Intake::of_file(log)), &mut from, None)?.intake.whole_listing();
+        let listing = self.judge((log, Intake::of_file(log).grouped()), &mut from, None)?.intake.whole_listing();
         Ok(Claims { listing, ..claims })
     }
 
@@ -94,6 +94,9 @@ impl Core {
         let voided = self.void_everywhere(&log.voids)?;
         let (rows, mut untagged, mut has_company) = (log.len(), 0, false);
         let finishing = if rows > SLICE { students_by_last_slice(&log.batch, &intake) } else { Vec::new() };
+        if rows > SLICE {
+            intake.find_last_new();
+        }
         if let Some(listing) = from.listing.filter(|_| rows == 0) {
             intake.listing = listing;
         }
