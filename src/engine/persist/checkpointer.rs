@@ -42,7 +42,7 @@ pub(crate) enum Urgency {
 #[derive(Clone, Copy)]
 pub(crate) enum Destination {
     Sled,
-    Spill,
+    Spill(Urgency),
 }
 
 enum Work {
@@ -201,7 +201,7 @@ impl CheckpointWorker {
         let superseding = job.students.iter().filter(|outgoing| outgoing.supersedes);
         self.superseding.extend(superseding.map(|outgoing| (outgoing.number, job.generation)));
         match job.work {
-            Work::Write(Destination::Spill) => self.spill(job)?,
+            Work::Write(Destination::Spill(urgency)) => self.spill(job, urgency)?,
             Work::Write(Destination::Sled) => self.store(job, Vec::new(), false)?,
             Work::Commit(..) => self.store(job, self.estimates.spilled_students(), !is_gentle)?,
         }
@@ -232,14 +232,15 @@ impl CheckpointWorker {
         Ok(Some(checkpoint))
     }
 
-    fn spill(&self, job: &mut CheckpointJob) -> Result<()> {
+    fn spill(&self, job: &mut CheckpointJob, urgency: Urgency) -> Result<()> {
         let mut record = AlignedVec::new();
         while let Some(Outgoing { number, student, .. }) = job.students.last() {
             record = encode(&**student, record);
             self.estimates.spill_student(*number, job.generation, &record)?;
             job.students.pop();
         }
-        Ok(())
+        // Left to itself, the system writes gigabytes of it at once, and the journal's syncs wait behind them.
+        if urgency == Urgency::Serving { self.estimates.sync_spill() } else { Ok(()) }
     }
 
     /// Writes the job's students and the `spilled` to sled, in order. Any that fail are left in the job.

@@ -27,6 +27,7 @@ impl State {
             published: 0,
             published_switches: 0,
             events: Vec::new(),
+            spill_urgency: Urgency::Rest,
             schedule: Schedule::new(settings.checkpoint_interval(), journal.start()),
         })
     }
@@ -64,7 +65,7 @@ impl State {
     pub fn trim(&mut self) {
         let evicted = self.cache.evict();
         if !evicted.is_empty() {
-            self.write_back(evicted, Destination::Spill);
+            self.write_back(evicted, Destination::Spill(self.spill_urgency));
         }
     }
 
@@ -120,6 +121,9 @@ impl State {
     /// Stores students who will not be needed soon now, beside the learning, instead of after it.
     pub fn store_early(&mut self, students: impl Iterator<Item = StudentId>) {
         let finished = students.filter_map(|student| self.cache.release(student)).collect();
-        self.write_back(finished, if self.cache.holds_everybody() { Destination::Sled } else { Destination::Spill });
+        self.write_back(
+            finished,
+            if self.cache.holds_everybody() { Destination::Sled } else { Destination::Spill(self.spill_urgency) },
+        );
     }
 }

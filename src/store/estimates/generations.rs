@@ -223,6 +223,10 @@ impl Estimates {
         spilled.unwrap_or_else(|| self.write_student(student, generation, record))
     }
 
+    pub fn sync_spill(&self) -> Result<()> {
+        self.spill.sync()
+    }
+
     pub fn spilled_students(&self) -> Vec<StudentId> {
         self.spill.students()
     }

@@ -89,6 +89,10 @@ impl Spill {
         self.extents.write().remove(student);
     }
 
+    pub fn sync(&self) -> Result<()> {
+        self.file.get().map_or(Ok(()), File::sync_data).map_err(Error::cannot("sync the estimates' scratch file"))
+    }
+
     pub fn students(&self) -> Vec<StudentId> {
         let extents = &self.extents.read().by_student;
         StudentId::all(extents.len()).filter(|&student| extents[student].length > 0).collect()
