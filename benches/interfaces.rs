@@ -15,6 +15,7 @@ use grainwise::{
     Daemon, DaemonOptions, Engine, ExamItem, Focus, InputSettings, Options, Response, Time, source::Reader,
 };
 use support::Folder;
+use xxhash_rust::xxh3::xxh3_64;
 
 /// The same as the binary's, so that the ways in differ in nothing else.
 #[global_allocator]
@@ -40,14 +41,15 @@ fn main() {
     let options = Options::with_skills(reader.read_skills(&data.join("skills.csv")).unwrap());
     let responses: Vec<Response> = reader.read_log(&data.join("events.csv")).unwrap().responses().collect();
 
-    let ways: [(&str, Way); 4] = [
+    let ways: [(&str, Way); 5] = [
         ("replay, whole process", &|folder| replay(folder, &data)),
         ("inbox, to the stop's checkpoint", &|folder| inbox(folder, &data)),
         ("channel, batches of 4,096, to the stop's checkpoint", &|folder| channel(folder, &options, &responses)),
         ("observe_all, batches of 4,096, to the checkpoint", &|folder| direct(folder, &options, &responses)),
+        ("HTTP, four batches of 1,000 in flight, to the stop's checkpoint", &|folder| http(folder, &data, &responses)),
     ];
     let runs: Vec<_> = (0..RUNS).map(|_| ways.map(|(_, way)| checked(way, responses.len()))).collect();
-    let rate = |way: usize| responses.len() as f64 / median(runs.iter().map(|run| run[way])).as_secs_f64();
+    let rate = |way: usize| responses.len() as f64 / runs.iter().map(|run| run[way]).min().unwrap().as_secs_f64();
     for (way, (name, _)) in ways.iter().enumerate() {
         println!("{name}: {:.0} responses/s ({:.2} of replay)", rate(way), rate(way) / rate(0));
     }
@@ -106,6 +108,28 @@ fn direct(folder: &Folder, options: &Options, responses: &[Response]) -> Duratio
     timed(|| {
         responses.chunks(BATCH).for_each(|batch| drop(engine.observe_all(batch).unwrap()));
         engine.checkpoint().unwrap();
+    })
+}
+
+/// A student's responses keep to one connection, and so stay in order.
+fn http(folder: &Folder, data: &Path, responses: &[Response]) -> Duration {
+    const IN_FLIGHT: u64 = 4;
+    std::fs::copy(data.join("skills.csv"), folder.path("skills.csv")).unwrap();
+    let daemon = folder.daemon("--state state --skills skills.csv --listen 0");
+    let bodies = |connection| -> Vec<String> {
+        let own = responses.iter().filter(|r| xxh3_64(r.student.as_bytes()) % IN_FLIGHT == connection);
+        own.collect::<Vec<_>>().chunks(1000).map(|batch| support::as_json(batch.iter().copied())).collect()
+    };
+    let connections: Vec<_> = (0..IN_FLIGHT).map(bodies).collect();
+    timed(|| {
+        std::thread::scope(|scope| {
+            for bodies in &connections {
+                scope.spawn(|| {
+                    bodies.iter().for_each(|body| assert_eq!(daemon.call("POST /v1/responses", body).status, 200))
+                });
+            }
+        });
+        daemon.terminate()
     })
 }
 

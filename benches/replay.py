@@ -4,11 +4,10 @@
 Usage: replay.py GRAINWISE PEER_SCRIPT DATA_DIR...
 
 Each DATA_DIR has events.csv and skills.csv. `python PEER_SCRIPT DATA_DIR vw` must print a JSON line with
-`responses_per_second`. The two take turns; the medians are compared, and then the best of each.
+`responses_per_second`. The two take turns, five runs each, and the best are compared.
 """
 
 import json
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -16,7 +15,6 @@ import time
 from pathlib import Path
 
 ROUNDS = 5
-REPLAYS_PER_ROUND = 3
 
 
 def replay_rate(binary: str, data: Path) -> float:
@@ -37,12 +35,9 @@ def main(binary: str, script: str, *folders: str) -> None:
         theirs: list[float] = []
         for _ in range(ROUNDS):
             theirs.append(peer_rate(script, data))
-            ours += [replay_rate(binary, data) for _ in range(REPLAYS_PER_ROUND)]
-        for name, own, peer in [
-            ("median", statistics.median(ours), statistics.median(theirs)),
-            ("best", max(ours), max(theirs)),
-        ]:
-            print(f"{data.name}, {name}: grainwise {own:,.0f}/s, Vowpal Wabbit {peer:,.0f}/s, ratio {own / peer:.2f}")
+            ours.append(replay_rate(binary, data))
+        own, peer = max(ours), max(theirs)
+        print(f"{data.name}: grainwise {own:,.0f}/s, Vowpal Wabbit {peer:,.0f}/s, ratio {own / peer:.2f}", flush=True)
 
 
 if __name__ == "__main__":

@@ -130,8 +130,7 @@ fn request(line: &str, body: &str) -> Vec<u8> {
 }
 
 fn post(responses: &[Response]) -> Vec<u8> {
-    let object = |r: &Response| serde_json::json!({"student": r.student, "item": r.item, "correct": r.correct, "time": r.time, "id": r.id});
-    request("POST /v1/responses", &responses.iter().map(object).collect::<serde_json::Value>().to_string())
+    request("POST /v1/responses", &support::as_json(responses))
 }
 
 /// Sends every request, from so many connections that each wait for their reply.

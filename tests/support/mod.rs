@@ -229,6 +229,12 @@ pub fn simulated(students: u32, responses: u32) -> (Options, Vec<Response>) {
     (Options::with_skills(simulation.skills()), responses.collect())
 }
 
+/// Responses as the body of a request.
+pub fn as_json<'a>(responses: impl IntoIterator<Item = &'a Response>) -> String {
+    let object = |r: &Response| serde_json::json!({"student": r.student, "item": r.item, "correct": r.correct, "time": r.time, "id": r.id});
+    responses.into_iter().map(object).collect::<Value>().to_string()
+}
+
 pub fn export(engine: &Engine, table: Export) -> String {
     let mut csv = Vec::new();
     engine.export(table, None, &mut csv).unwrap();
