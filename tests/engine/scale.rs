@@ -12,8 +12,9 @@ use crate::{
 const STUDENTS: usize = 34_000;
 
 fn round(number: usize) -> Vec<Response> {
-    let response =
-        |n: usize| Response::new(format!("s{n}"), format!("q{}", (n + number) % 7), n % 3 > 0).with_skill("k");
+    let response = |n: usize| {
+        Response::new(format!("s{n}"), format!("q{}", (n + number) % 7), !n.is_multiple_of(3)).with_skill("k")
+    };
     (0..STUDENTS).map(response).collect()
 }
 
