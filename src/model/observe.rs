@@ -50,8 +50,7 @@ fn observe<V: Lanes>(
     changes: &mut Vec<Event>,
 ) -> Prediction {
     let Observation { task, time, correct, wants_mastery } = observation;
-    let encounter =
-        Encounter { item: Some(task.item), nodes: &task.nodes, skills_key: task.keys.skills, time, is_exam: false };
+    let encounter = Encounter { item: Some(task.item), nodes: &task.nodes, time, is_exam: false };
     if learner.responses == 0 {
         model.place::<V>(learner);
     }
@@ -65,7 +64,7 @@ fn observe<V: Lanes>(
     let item = model.population.item_stages(task.item, skills);
     let mut terms = NodeTerms::new();
     let sums = model.sum_nodes::<V>(learner, encounter, &mut terms);
-    let (step, terms) = (model.step(learner, encounter, &sums), terms.as_mut_slice());
+    let (step, terms) = (model.step(learner, (encounter.item, task.keys.skills), &sums), terms.as_mut_slice());
     let p = step.logit.damped().logistic();
     let beliefs = model.item_beliefs(learner, item, (&sums, terms));
     let first_skill = terms.len() - skills.len();
@@ -180,13 +179,13 @@ fn update<V: Lanes>(
 fn update_as<V: Lanes>(
     model: &mut impl Updatable,
     learner: &mut Learner,
-    encounter: Encounter,
+    (encounter, skills_key): (Encounter, u32),
     correct: bool,
     is_counted: bool,
 ) {
     let mut terms = NodeTerms::default();
     let sums = rare_sums::<V>(model, learner, encounter, &mut terms);
-    let step = model.step(learner, encounter, &sums);
+    let step = model.step(learner, (encounter.item, skills_key), &sums);
     let by_outcome = OutcomeDerivatives::new(&step, step.logit.damped().logistic(), learner.blend(), correct);
     if let Some(item) = encounter.item {
         update(model, learner, (&step, &mut terms), &by_outcome, item, is_counted.then_some(correct));
@@ -204,7 +203,8 @@ fn blame<V: Lanes>(
 ) {
     let record = |skill| (learner.record(skill).right, learner.record(skill).responses);
     let nodes = credit_or_blame(curriculum, encounter.nodes, false, record);
-    update_as::<V>(model, learner, Encounter { nodes: &nodes, ..encounter }, false, true);
+    let blamed = (Encounter { nodes: &nodes, ..encounter }, curriculum.skills_key(encounter.nodes));
+    update_as::<V>(model, learner, blamed, false, true);
     for term in terms {
         let place = learner.find(term.node.id).filter(|_| nodes.contains(&term.node));
         term.place = place.map_or(NOWHERE, |place| place as u32);
@@ -222,8 +222,7 @@ fn compensate<V: Lanes>(
     let Observation { task, time, correct, .. } = observation;
     for &scaffold in compensated_scaffolds(curriculum, task.item, correct) {
         let nodes = curriculum.item_nodes(scaffold);
-        let encounter =
-            Encounter { item: Some(scaffold), nodes, skills_key: curriculum.skills_key(nodes), time, is_exam: false };
-        update_as::<V>(model, learner, encounter, true, false);
+        let encounter = Encounter { item: Some(scaffold), nodes, time, is_exam: false };
+        update_as::<V>(model, learner, (encounter, curriculum.skills_key(nodes)), true, false);
     }
 }

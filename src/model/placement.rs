@@ -4,6 +4,8 @@
 //! depend on how far along the course the student is, and on each coarser node that it lies under. Gibbs sampling
 //! draws whole states of knowledge, and the next question is the one that would change the others' chances most.
 
+use std::hint::select_unpredictable;
+
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 use smallvec::SmallVec;
@@ -90,6 +92,28 @@ struct Progress {
     prior: f32,
 }
 
+/// What a state of knowledge shows of a skill's step.
+#[derive(Clone, Copy, PartialEq)]
+enum Shown {
+    NoStep,
+    Step,
+    /// Some prerequisite is not known.
+    Nothing,
+}
+
+struct StepChance {
+    chance: f32,
+    /// The logarithm of the chance of each [`Shown`].
+    of_shown: [f32; 3],
+}
+
+impl StepChance {
+    fn at(logit: i32) -> Self {
+        let chance = (logit as f32 * STEP).logistic();
+        Self { chance, of_shown: [(1.0 - chance).ln(), chance.ln(), 0.0] }
+    }
+}
+
 struct Chain<'a> {
     skills: &'a [Skill],
     bands: Vec<[usize; ORDERS]>,
@@ -98,16 +122,16 @@ struct Chain<'a> {
     /// For each skill, a bit for each observed one that cannot be known without it; and those ones' evidence.
     supports: Vec<u128>,
     evidence: Vec<f32>,
-    /// By logit: the chance of a step, and the logarithms of the chances of none and of one.
-    chances: Vec<(f32, [f32; 2])>,
+    /// By logit, from the lowest.
+    chances: [StepChance; 2 * REACH as usize + 1],
     random: Pcg64Mcg,
     progress: usize,
     effects: Vec<usize>,
-    /// The sum of the effects on each skill.
+    /// The sum of the effects on each skill, and the logit of its step with those under the present progress.
     shifts: Vec<i32>,
+    logits: Vec<i32>,
     steps: Vec<bool>,
-    /// All its prerequisites are known, so its step shows.
-    is_reached: Vec<bool>,
+    shown: Vec<Shown>,
     known: Vec<bool>,
     barred_by_later: Vec<u128>,
 }
@@ -126,18 +150,18 @@ impl<'a> Chain<'a> {
                 members[group as usize].push(number);
             }
         }
-        let chance = |logit: i32| (logit as f32 * STEP).logistic();
         let band = |place: f32| (place * (BANDS - 1) as f32).round() as usize;
         let bands: Vec<_> = skills.iter().map(|skill| skill.places.map(band)).collect();
-        Self {
+        let mut chain = Self {
             progresses: progresses(skills, &bands),
-            chances: (-REACH..=REACH).map(chance).map(|chance| (chance, [(1.0 - chance).ln(), chance.ln()])).collect(),
+            chances: std::array::from_fn(|place| StepChance::at(place as i32 - REACH)),
             random: Pcg64Mcg::seed_from_u64(0),
             progress: FRONTS / 2,
             effects: vec![EFFECTS.len() / 2; members.len()],
             shifts: vec![0; skills.len()],
             steps: vec![true; skills.len()],
-            is_reached: vec![true; skills.len()],
+            logits: Vec::new(),
+            shown: vec![Shown::Step; skills.len()],
             known: vec![true; skills.len()],
             barred_by_later: vec![0; skills.len()],
             skills,
@@ -145,19 +169,33 @@ impl<'a> Chain<'a> {
             members,
             supports,
             evidence,
-        }
+        };
+        chain.logits = chain.logits_under(chain.progress).collect();
+        chain
     }
 
-    fn chance(&self, skill: usize, progress: usize, shift: i32) -> &(f32, [f32; 2]) {
-        let Progress { order, logits, .. } = &self.progresses[progress];
-        let logit = logits[self.bands[skill][*order]] + self.shifts[skill] + shift;
+    fn chance(&self, logit: i32) -> &StepChance {
         &self.chances[(logit.clamp(-REACH, REACH) + REACH) as usize]
     }
 
-    /// The logarithm of the chance of the steps that show, among some skills.
-    fn fit(&self, skills: impl Iterator<Item = usize>, progress: usize, shift: i32) -> f32 {
-        let reached = skills.filter(|&skill| self.is_reached[skill]);
-        reached.map(|skill| self.chance(skill, progress, shift).1[usize::from(self.steps[skill])]).sum()
+    fn logits_under(&self, progress: usize) -> impl Iterator<Item = i32> {
+        let Progress { order, logits, .. } = &self.progresses[progress];
+        let logit = move |(bands, shift): (&[usize; ORDERS], &i32)| logits[bands[order % ORDERS] % BANDS] + shift;
+        self.bands.iter().zip(&self.shifts).map(logit)
+    }
+
+    /// The logarithm of a progress's prior, and of the chance under it of the steps that show.
+    fn score(&self, progress: usize) -> f32 {
+        let fit = |(logit, &shown)| self.chance(logit).of_shown[shown as usize];
+        self.logits_under(progress).zip(&self.shown).map(fit).sum::<f32>() + self.progresses[progress].prior
+    }
+
+    /// By how much a shift raises the logarithm of the chance of a group's steps that show.
+    fn gain_of_shift(&self, group: usize, shift: i32) -> f32 {
+        let fit = |skill: usize, shift| self.chance(self.logits[skill] + shift).of_shown[self.shown[skill] as usize];
+        let add = |(with, without), &skill| (with + fit(skill, shift), without + fit(skill, 0));
+        let (with, without) = self.members[group].iter().fold((0.0, 0.0), add);
+        with - without
     }
 
     fn accepts(&mut self, log_ratio: f32) -> bool {
@@ -168,8 +206,8 @@ impl<'a> Chain<'a> {
     fn sweep(&mut self) {
         self.draw_steps();
         self.draw_odds();
-        for skill in (0..self.skills.len()).filter(|&skill| !self.is_reached[skill]) {
-            self.steps[skill] = self.random.random::<f32>() < self.chance(skill, self.progress, 0).0;
+        for skill in (0..self.skills.len()).filter(|&skill| self.shown[skill] == Shown::Nothing) {
+            self.steps[skill] = self.random.random::<f32>() < self.chance(self.logits[skill]).chance;
         }
     }
 
@@ -177,7 +215,7 @@ impl<'a> Chain<'a> {
         let mut barred = 0;
         for skill in (0..self.skills.len()).rev() {
             self.barred_by_later[skill] = barred;
-            barred |= if self.steps[skill] { 0 } else { self.supports[skill] };
+            barred |= select_unpredictable(self.steps[skill], 0, self.supports[skill]);
         }
         barred = 0;
         for skill in 0..self.skills.len() {
@@ -186,35 +224,39 @@ impl<'a> Chain<'a> {
                 evidence += self.evidence[at_stake.trailing_zeros() as usize];
                 at_stake &= at_stake - 1;
             }
-            let &(prior, [without, with]) = self.chance(skill, self.progress, 0);
+            let &StepChance { chance: prior, of_shown: [without, with, _] } = self.chance(self.logits[skill]);
             let chance = if evidence == 0.0 { prior } else { 1.0 / (1.0 + (without - with - evidence).exp()) };
             self.steps[skill] = self.random.random::<f32>() < chance;
-            barred |= if self.steps[skill] { 0 } else { self.supports[skill] };
-            self.is_reached[skill] =
-                self.skills[skill].prerequisites.iter().all(|&required| self.known[required as usize]);
-            self.known[skill] = self.is_reached[skill] && self.steps[skill];
+            barred |= select_unpredictable(self.steps[skill], 0, self.supports[skill]);
+            let prerequisites = self.skills[skill].prerequisites.iter();
+            let is_reached = prerequisites.fold(true, |all, &required| all & self.known[required as usize]);
+            let step = if self.steps[skill] { Shown::Step } else { Shown::NoStep };
+            self.shown[skill] = select_unpredictable(is_reached, step, Shown::Nothing);
+            self.known[skill] = is_reached & self.steps[skill];
         }
     }
 
     fn draw_odds(&mut self) {
-        let score = |chain: &Self, progress: usize| {
-            chain.fit(0..chain.skills.len(), progress, 0) + chain.progresses[progress].prior
-        };
-        let (count, mut current) = (self.progresses.len(), score(self, self.progress));
+        let (count, before, mut current) = (self.progresses.len(), self.progress, self.score(self.progress));
         for stride in [self.random.random_range(1..=2), self.random.random_range(0..count)] {
             let proposed = (self.progress + if self.random.random() { stride } else { count - stride }) % count;
-            let other = score(self, proposed);
+            let other = self.score(proposed);
             if self.accepts(other - current) {
                 (self.progress, current) = (proposed, other);
             }
         }
+        if self.progress != before {
+            self.logits = self.logits_under(self.progress).collect();
+        }
         for group in 0..self.members.len() {
             let proposed = (self.effects[group] + self.random.random_range(1..EFFECTS.len())) % EFFECTS.len();
             let [(old, old_prior), (new, new_prior)] = [self.effects[group], proposed].map(|effect| EFFECTS[effect]);
-            let fit = |shift| self.fit(self.members[group].iter().copied(), self.progress, shift);
-            if self.accepts(fit(new - old) - fit(0) + (new_prior / old_prior).ln()) {
+            if self.accepts(self.gain_of_shift(group, new - old) + (new_prior / old_prior).ln()) {
                 self.effects[group] = proposed;
-                self.members[group].iter().for_each(|&skill| self.shifts[skill] += new - old);
+                for &skill in &self.members[group] {
+                    self.shifts[skill] += new - old;
+                    self.logits[skill] += new - old;
+                }
             }
         }
     }

@@ -4,8 +4,7 @@ use wide::f32x4;
 
 use super::{
     features::Encounter,
-    step::Step,
-    sums::{NodeTerm, NodeTerms, SkillSums, rare_sums},
+    sums::{NodeSums, NodeTerm, NodeTerms, SkillSums, rare_sums},
 };
 use crate::{
     curriculum::{Node, Nodes},
@@ -42,16 +41,15 @@ impl Model {
             let mut terms = NodeTerms::default();
             let encounter = Encounter { is_exam: true, ..learner.encounter(question.item, &question.nodes, at) };
             let sums = rare_sums::<V>(self, learner, encounter, &mut terms);
-            let step = self.step(learner, encounter, &sums);
-            let item = self.exam_item(question, &step);
-            let logit = step.nodes.shared + step.nodes.own.times(V::all(step.gain)) + item.in_every_lane();
+            let (gain, item) = (self.gain(self.population.item(question.item), &sums), self.exam_item(question, &sums));
+            let logit = sums.shared + sums.own.times(V::all(gain)) + item.in_every_lane();
             let (p, points) = (logit.damped().logistic(), question.points as f32);
             let noise = p * (V::all(1.0) - p);
             expected += question.points * f64::from((p * blend).sum());
             means = means + p.times(points);
             variances = variances + noise.times(points * points);
             for term in &terms {
-                let swing = (noise * logit.damping() * self.spread(&step, term)).times(points);
+                let swing = (noise * logit.damping() * self.spread(&sums, gain, term)).times(points);
                 // A question's own noise has its share of this already.
                 variances = variances - swing * swing;
                 swings.push((term.node, swing));
@@ -67,14 +65,14 @@ impl Model {
     }
 
     /// The standard deviation that one node adds to each lane's logit. The root's trend is as good as known.
-    fn spread<V: Lanes>(&self, Step { nodes, gain, .. }: &Step<V>, term: &NodeTerm) -> V {
+    fn spread<V: Lanes>(&self, nodes: &NodeSums<V>, gain: f32, term: &NodeTerm) -> V {
         let depth = term.node.depth;
         if depth == 0 {
             return (nodes.root.effects.ability.times(nodes.gains.ability)
                 + nodes.root.effects.form.times(nodes.gains.form))
             .var
             .root()
-            .times(*gain);
+            .times(gain);
         }
         let own_lane = V::load(&ONLY_LANE[usize::from(depth)]);
         let own =
@@ -86,7 +84,7 @@ impl Model {
     }
 
     /// What an item adds under usual conditions. One that nobody has answered is typical of its skills.
-    fn exam_item<V: Lanes>(&self, question: &ExamQuestion, step: &Step<V>) -> Normal<f32> {
+    fn exam_item<V: Lanes>(&self, question: &ExamQuestion, sums: &NodeSums<V>) -> Normal<f32> {
         let skills = skills(&question.nodes);
         let typical = skills
             .iter()
@@ -98,9 +96,9 @@ impl Model {
             return Normal { mean: easiness + context + finer + spacing, var: self.priors.item_spread };
         }
         // A student who has not met the skills is taken to meet the item as the others did, not as their very first.
-        let SkillSums { features, parts, .. } = step.nodes.skills;
-        let unmet = Flags::of(features.flags).first * step.skill_weight;
-        let as_others_did = weights.conditions.mean - (parts.amounts + parts.flags).sum() * step.skill_weight;
+        let (SkillSums { features, parts, .. }, skill_weight) = (sums.skills, sums.weights.lane(self.finest));
+        let unmet = Flags::of(features.flags).first * skill_weight;
+        let as_others_did = weights.conditions.mean - (parts.amounts + parts.flags).sum() * skill_weight;
         let conditions = unmet * as_others_did + (1.0 - unmet) * (context + finer + spacing);
         Normal { mean: weights.main.mean().easiness + conditions, var: weights.main.var().easiness }
     }

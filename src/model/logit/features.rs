@@ -29,8 +29,6 @@ pub(crate) struct Encounter<'a> {
     pub item: Option<ItemId>,
     /// The root first, then by depth.
     pub nodes: &'a [Node],
-    /// See [`Keys`](crate::curriculum::Keys).
-    pub skills_key: u32,
     pub time: Option<Time>,
     /// Leaves out passing effects, and the spacing and outcome of the last response to each node.
     pub is_exam: bool,

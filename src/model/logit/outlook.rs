@@ -53,9 +53,9 @@ impl Model {
     ) -> (Prediction, [f32; 2]) {
         with_lanes!(self.level_count, V => {
             let mut terms = NodeTerms::default();
-            let encounter = Encounter { skills_key: curriculum.skills_key(nodes), ..learner.encounter(item, nodes, at) };
+            let encounter = learner.encounter(item, nodes, at);
             let sums = rare_sums::<V>(self, learner, encounter, &mut terms);
-            let step = self.step(learner, encounter, &sums);
+            let step = self.step(learner, (item, curriculum.skills_key(nodes)), &sums);
             let (p, first_skill) = (step.logit.damped().logistic(), nodes.len() - skills(nodes).len());
             let mastery = self.rate(learner, &sums, &mut terms).logit.logistic();
             let prediction = Prediction { mastery, ..self.prediction(learner, &terms[first_skill..], p) };
@@ -93,7 +93,7 @@ impl Learner {
 
     /// A query's occasion: without a date, as of the last response.
     pub(super) fn encounter<'a>(&self, item: Option<ItemId>, nodes: &'a [Node], at: Option<Time>) -> Encounter<'a> {
-        Encounter { item, nodes, skills_key: 0, time: self.asked_at(at), is_exam: false }
+        Encounter { item, nodes, time: self.asked_at(at), is_exam: false }
     }
 }
 

@@ -2,13 +2,13 @@
 
 use wide::f32x4;
 
-use super::features::{Encounter, Moment, SITTING_GAP, last_outcome};
+use super::features::{Moment, SITTING_GAP, last_outcome};
 use crate::{
     curriculum::Keys,
     model::{
         math::{Derivatives, Normal, Pair, Real, TermGroup, pair, rough_log1p},
         student::Learner,
-        weights::{LEAST_GAIN, Population, Sequence},
+        weights::{ItemWeights, LEAST_GAIN, Population, Sequence},
     },
     types::{ItemId, grown},
 };
@@ -38,10 +38,15 @@ pub(crate) struct SequenceStep {
 impl Population {
     /// `history` is the student's latest outcomes.
     #[inline(always)]
-    pub(super) fn sequence_step(&self, learner: &Learner, encounter: Encounter, history: u8) -> SequenceStep {
-        let (before, skills_key, pace) = (learner.last_keys, encounter.skills_key, learner.pace);
+    pub(super) fn sequence_step(
+        &self,
+        learner: &Learner,
+        (item, skills_key): (&ItemWeights, u32),
+        history: u8,
+    ) -> SequenceStep {
+        let (before, pace) = (learner.last_keys, learner.pace);
         let [new_for_item, new_for_skills] = &self.new_transitions;
-        let of_item = self.item(encounter.item).transitions.get(before.item, new_for_item);
+        let of_item = item.transitions.get(before.item, new_for_item);
         let of_skills =
             self.by_skills.get(&skills_key).map_or(*new_for_skills, |all| all.get(before.skills, new_for_skills));
         let outcomes = last_outcome(history) + OUTCOME_BEFORE_LAST * last_outcome((history >> 1).max(1));

@@ -2,16 +2,15 @@
 
 use wide::f32x4;
 
-use super::{
-    features::{Encounter, last_outcome},
-    sequence::SequenceStep,
-    sums::NodeSums,
-};
-use crate::model::{
-    live::Model,
-    math::{Lanes, Normal, Real, TermGroup},
-    student::Learner,
-    weights::{Amounts, Flags, HISTORIES, ItemContext, ItemTerms, LEAST_GAIN, Traits},
+use super::{features::last_outcome, sequence::SequenceStep, sums::NodeSums};
+use crate::{
+    model::{
+        live::Model,
+        math::{Lanes, Normal, Real, TermGroup},
+        student::Learner,
+        weights::{Amounts, Flags, HISTORIES, ItemContext, ItemTerms, ItemWeights, LEAST_GAIN, Traits},
+    },
+    types::ItemId,
 };
 
 /// A response's whole logit, with the features of the weights that are no node's.
@@ -24,7 +23,7 @@ pub(crate) struct Step<'a, V> {
     pub traits: f32x4,
     pub repeat: usize,
     pub sequence: SequenceStep,
-    /// The item's and its skills' gain on the student's own effects.
+    /// See [`Model::gain`].
     pub gain: f32,
     pub easiness: f32,
     /// What the latest responses add, through the item's weights, the student's traits, repeats, histories and transitions.
@@ -33,9 +32,22 @@ pub(crate) struct Step<'a, V> {
 }
 
 impl Model {
+    /// An item's and its skills' gain on the student's own effects.
     #[inline(always)]
-    pub fn step<'a, V: Lanes>(&self, learner: &Learner, encounter: Encounter, nodes: &'a NodeSums<V>) -> Step<'a, V> {
-        let (population, number) = (&self.population, encounter.item);
+    pub(super) fn gain<V: Lanes>(&self, item: &ItemWeights, nodes: &NodeSums<V>) -> f32 {
+        let of_skills = Flags::of(nodes.skills.features.flags).gain * nodes.weights.lane(self.finest);
+        (1.0 + item.context.mean().gain + of_skills).at_least(LEAST_GAIN)
+    }
+
+    /// The item comes with the [key](crate::curriculum::Keys) of its skills.
+    #[inline(always)]
+    pub fn step<'a, V: Lanes>(
+        &self,
+        learner: &Learner,
+        (number, skills_key): (Option<ItemId>, u32),
+        nodes: &'a NodeSums<V>,
+    ) -> Step<'a, V> {
+        let population = &self.population;
         let (item, skill_weight) = (population.item(number), nodes.weights.lane(self.finest));
         let flags = Flags::of(nodes.skills.features.flags.times(skill_weight));
         let practice = Amounts::of(nodes.skills.features.amounts).practice * skill_weight;
@@ -54,9 +66,9 @@ impl Model {
             + population.repeats[repeat].get();
         let histories = population.root_histories[usize::from(nodes.root.history) % HISTORIES].get()
             + nodes.skills.history.times(V::all(skill_weight));
-        let sequence = population.sequence_step(learner, encounter, nodes.root.history);
+        let sequence = population.sequence_step(learner, (item, skills_key), nodes.root.history);
         let rest = (shared.sum() + sequence.logit).in_every_lane() + histories;
-        let gain = (1.0 + item.context.mean().gain + flags.gain).at_least(LEAST_GAIN);
+        let gain = self.gain(item, nodes);
         let logit = nodes.shared + nodes.own.times(V::all(gain)) + rest;
         let context = rest.mean - V::all(easiness);
         Step { nodes, skill_weight, item_main, item_context, traits, repeat, sequence, gain, easiness, context, logit }

@@ -74,7 +74,7 @@ impl Model {
         let nodes = curriculum.path(node);
         let mut terms = NodeTerms::default();
         with_lanes!(self.level_count, V => {
-            let sums = self.sum_nodes::<V>(learner, Encounter { item: None, nodes, skills_key: 0, time, is_exam: false }, &mut terms);
+            let sums = self.sum_nodes::<V>(learner, Encounter { item: None, nodes, time, is_exam: false }, &mut terms);
             self.typical_logit(&sums, &terms[nodes.len() - 1], level)
         })
     }

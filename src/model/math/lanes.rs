@@ -4,7 +4,7 @@
 
 use std::ops::{Add, Div, Mul, Sub};
 
-use wide::{f32x4, f32x8, i32x4};
+use wide::{f32x4, f32x8, i32x4, u32x4};
 
 use crate::curriculum::MAX_LEVELS;
 
@@ -200,4 +200,11 @@ pub(crate) fn rough_log1p(x: f32x4) -> f32x4 {
     const MANTISSA_STEPS: f32 = (1 << 23) as f32;
     let steps = (x + f32x4::ONE).to_bits().cast_signed() - i32x4::splat(1.0_f32.to_bits().cast_signed());
     f32x4::from_i32x4(steps).times(std::f32::consts::LN_2 / MANTISSA_STEPS)
+}
+
+/// A bit for each place that holds `key`. There are up to 32 places, in fours.
+#[inline(always)]
+pub(crate) fn places_of(key: u32, keys: &[u32]) -> u32 {
+    let matches = |&four: &[u32; 4]| u32x4::from_array(four).simd_eq(u32x4::splat(key)).to_bitmask();
+    keys.as_chunks().0.iter().rev().fold(0, |bits, four| bits << 4 | matches(four))
 }

@@ -1,7 +1,6 @@
 //! What has been learned about one student, in a few flat arrays that hold only what they have practised.
 
 use prefetch_index::prefetch_index;
-use wide::u32x4;
 
 use super::{
     ceilings::Ceilings,
@@ -12,7 +11,7 @@ use super::{
 use crate::{
     curriculum::{Keys, MAX_LEVELS, Node},
     model::{
-        math::{Lanes, Normal, Pair, SharedWeights, with_lanes},
+        math::{Lanes, Normal, Pair, SharedWeights, places_of, with_lanes},
         weights::{FORGETFULNESS, HEAD_START, HISTORY_LENGTH, Priors, TRAITS, Traits},
     },
     types::{Id, ItemId, NodeId, Time},
@@ -330,8 +329,7 @@ impl Learner {
     /// 0 if the item is not a repeat; otherwise a number for how long ago it was answered, and how.
     #[inline(always)]
     pub fn repeat_kind(&self, item: ItemId) -> usize {
-        let matches = |&four: &[u32; 4]| u32x4::from_array(four).simd_eq(u32x4::splat(item.0 + 1)).to_bitmask();
-        let places = self.recent_items.as_chunks().0.iter().rev().fold(0_u32, |bits, four| bits << 4 | matches(four));
+        let places = places_of(item.0 + 1, &self.recent_items);
         let next = (self.responses % RECENT as u64) as u32;
         let between = places.rotate_right(next).leading_zeros();
         let was_right = self.recent_outcomes.rotate_right(next).wrapping_shl(between) >> 31;

@@ -1,8 +1,6 @@
 //! What an item, or a set of skills, is like just after another. Each remembers only its commonest predecessors.
 
-use wide::u32x4;
-
-use crate::model::math::Pair;
+use crate::model::math::{Pair, places_of};
 
 /// Weights by the key of what came before. A free place has the key 0 and the prior.
 #[derive(Clone, Copy, Debug, PartialEq, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
@@ -22,9 +20,7 @@ impl<const N: usize> Transitions<N> {
     /// `N` or more if there is none.
     #[inline(always)]
     fn place_of(&self, key: u32) -> usize {
-        let matches = |&four: &[u32; 4]| u32x4::from_array(four).simd_eq(u32x4::splat(key)).to_bitmask();
-        self.keys.as_chunks().0.iter().rev().fold(0_u32, |bits, four| bits << 4 | matches(four)).trailing_zeros()
-            as usize
+        places_of(key, &self.keys).trailing_zeros() as usize
     }
 
     #[inline(always)]
