@@ -51,12 +51,20 @@ pub(crate) fn choose_levels(mut offered: Vec<(String, usize)>, wanted: &[String]
 
 /// Refuses a table with a name that cannot be stored, or an item with more skills than the limit.
 pub(crate) fn check_table(table: &SkillsTable) -> Result<()> {
-    let mut nodes = hashbrown::HashSet::new();
-    let mut counts = hashbrown::HashMap::<_, usize>::new();
+    let mut row_counts = hashbrown::HashMap::<_, usize>::with_capacity(table.rows.len());
     for row in &table.rows {
+        *row_counts.entry(&row.item).or_default() += 1;
+    }
+    let (mut nodes, mut counts) = (hashbrown::HashSet::new(), hashbrown::HashMap::<_, usize>::new());
+    for row in &table.rows {
+        let may_have_too_many = row_counts[&row.item] > MAX_SKILLS_PER_ITEM;
+
         check_name("item", &row.item, MAX_NAME_BYTES).map_err(|reason| Invalid::SkillsTable.error(reason))?;
         for (level, node) in table.levels.iter().zip(&row.nodes).filter(|(_, node)| !node.is_empty()) {
             check_name(level, node, MAX_NAME_BYTES).map_err(|reason| Invalid::SkillsTable.error(reason))?;
+            if !may_have_too_many {
+                continue;
+            }
             let count = counts.entry((&row.item, level)).or_default();
             *count += usize::from(nodes.insert((&row.item, level, node)));
             if *count > MAX_SKILLS_PER_ITEM {

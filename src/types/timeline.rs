@@ -20,7 +20,10 @@ impl When {
 }
 
 /// The indices of a student's responses in time order, each with the time to learn it at.
-pub(crate) fn in_time_order(whens: impl Iterator<Item = When>) -> Vec<(usize, Option<Time>)> {
+pub(crate) fn in_time_order(whens: impl Iterator<Item = When> + Clone) -> Vec<(usize, Option<Time>)> {
+    if whens.clone().filter_map(When::time).is_sorted() {
+        return whens.map(When::time).enumerate().collect();
+    }
     let mut whens: Vec<When> = whens.collect();
     forget_stray_arrivals(&mut whens);
     let mut latest = None;

@@ -222,34 +222,40 @@ pub(crate) struct Past(Vec<u8>);
 impl Past {
     /// Every record, with each answer as it now stands.
     pub fn records(&self) -> Result<Vec<HistoryRecord<'_>>> {
-        let (mut records, mut places, mut clock) = (Vec::<HistoryRecord>::new(), Vec::new(), 0);
-        read_all(&self.0, |mut record| {
-            match &mut record {
-                HistoryRecord::Answer(answer) => {
-                    answer.make_absolute(&mut clock);
-                    places.push(records.len());
-                }
-                HistoryRecord::Void { nth, validity } => {
-                    if let HistoryRecord::Answer(answer) = &mut records[places[*nth as usize]] {
-                        answer.set_validity(*validity);
-                    }
-                }
-                HistoryRecord::Amendment { nth, answer: amendment } => {
-                    if let HistoryRecord::Answer(answer) = &mut records[places[*nth as usize]] {
-                        answer.amend(amendment);
-                    }
-                }
-                _ => {}
-            }
-            records.push(record);
-            Ok(())
-        })?;
-        Ok(records)
+        self.gather(Some, |record| if let HistoryRecord::Answer(answer) = record { Some(answer) } else { None })
     }
 
     /// Every answer, in the order in which they came.
     pub fn answers(&self) -> Result<Vec<Answer<'_>>> {
-        Ok(self.records()?.iter().filter_map(HistoryRecord::answer).collect())
+        self.gather(|record| record.answer(), |answer| Some(answer))
+    }
+
+    /// What `keep` makes of the records. It must keep every answer, where `answer_in` finds it again.
+    fn gather<'a, T>(
+        &'a self,
+        keep: impl Fn(HistoryRecord<'a>) -> Option<T>,
+        answer_in: impl Fn(&mut T) -> Option<&mut Answer<'a>>,
+    ) -> Result<Vec<T>> {
+        const USUAL_RECORD_BYTES: usize = 8;
+        let (mut kept, mut places, mut clock) = (Vec::with_capacity(self.0.len() / USUAL_RECORD_BYTES), Vec::new(), 0);
+        read_all(&self.0, |mut record| {
+            match &mut record {
+                HistoryRecord::Answer(answer) => {
+                    answer.make_absolute(&mut clock);
+                    places.push(kept.len());
+                }
+                HistoryRecord::Void { nth, validity } => {
+                    answer_in(&mut kept[places[*nth as usize]]).into_iter().for_each(|it| it.set_validity(*validity));
+                }
+                HistoryRecord::Amendment { nth, answer } => {
+                    answer_in(&mut kept[places[*nth as usize]]).into_iter().for_each(|it| it.amend(answer));
+                }
+                _ => {}
+            }
+            kept.extend(keep(record));
+            Ok(())
+        })?;
+        Ok(kept)
     }
 
     pub fn trajectory(&self) -> Result<Vec<TrajectoryPoint>> {

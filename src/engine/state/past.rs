@@ -94,13 +94,16 @@ impl State {
     /// How long before `at` the student answered each item.
     pub fn recency(&self, number: StudentId, student: &Student, at: Option<Time>) -> Result<Recency> {
         let (past, mut is_before) = (student.history.read(number, &self.estimates)?, true);
-        let mut answers: Vec<Answer> = sorted(past.answers()?).map(|(answer, _)| answer).collect();
-        answers.retain(|answer| {
-            is_before &= is_up_to(answer, at, true);
-            answer.validity() == Validity::Counted && is_up_to(answer, at, is_before)
-        });
-        let items = answers.iter().map(|answer| self.catalog.tasks[answer.task].item);
-        Ok(items.zip((0..answers.len() as u32).rev()).collect())
+        let (mut places, mut count) = (Recency::new(), 0);
+        for (answer, _) in sorted(past.answers()?) {
+            is_before &= is_up_to(&answer, at, true);
+            if answer.validity() == Validity::Counted && is_up_to(&answer, at, is_before) {
+                count += 1;
+                places.insert(self.catalog.tasks[answer.task].item, count);
+            }
+        }
+        places.values_mut().for_each(|place| *place = count - *place);
+        Ok(places)
     }
 }
 
