@@ -44,8 +44,9 @@ impl EngineSink {
 
     pub fn follow(mut self, source: &mut dyn Source, stopping: &Receiver<()>) {
         let mut last_failure = None;
+        let is_stopped = || stopping.try_recv() == Err(TryRecvError::Disconnected);
         loop {
-            let is_last = stopping.try_recv() == Err(TryRecvError::Disconnected);
+            let is_last = is_stopped();
             if is_last {
                 source.finish();
             }
@@ -63,7 +64,7 @@ impl EngineSink {
             }
             last_failure = failure;
             release_memory();
-            source.wait(STOP_CHECK);
+            source.wait(if is_stopped() { Duration::ZERO } else { STOP_CHECK });
         }
     }
 }

@@ -2,16 +2,11 @@
 
 use std::time::Instant;
 
-use axum::Json;
+use axum::{http::header::CONTENT_TYPE, response::IntoResponse};
 use serde::{Serialize, de::IgnoredAny};
 use utoipa::ToSchema;
 
-use super::{
-    body::Body,
-    caller::Caller,
-    refusal::{Refusal, Reply},
-    tokens::Access,
-};
+use super::{body::Body, caller::Caller, refusal::Refusal, tokens::Access};
 use crate::{
     daemon::stopped,
     engine::{Engine, Verdict},
@@ -60,7 +55,7 @@ pub(super) struct Verdicts {
 /// Takes an object, an array or JSON Lines, and replies once they are durable. A bad response stops no other.
 #[utoipa::path(post, path = "/v1/responses", tag = "responses", request_body = Vec<ResponseBody>,
     responses((status = 200, body = Verdicts)))]
-pub(super) async fn post(caller: Caller, body: Body) -> Reply<Verdicts> {
+pub(super) async fn post(caller: Caller, body: Body) -> Result<impl IntoResponse, Refusal> {
     let mut submission = caller.parse(&body, BodyReader::responses).await?;
     if submission.records().all(|record| matches!(record, Err(Omission::Rejected(_))))
         && let Some(Err(cause)) = serde_json::Deserializer::from_slice(&body.bytes).into_iter::<IgnoredAny>().next()
@@ -72,7 +67,9 @@ pub(super) async fn post(caller: Caller, body: Body) -> Reply<Verdicts> {
     for verdict in results.iter_mut().filter(|_| caller.access == Access::WriteOnly) {
         (verdict.p_correct, verdict.level, verdict.changes) = Default::default();
     }
-    Ok(Json(Verdicts { results, ignored }))
+    // axum's own `Json` writes through a buffer that takes several times as long.
+    let text = serde_json::to_vec(&Verdicts { results, ignored }).expect("plain data always serialises");
+    Ok(([(CONTENT_TYPE, mime::APPLICATION_JSON.as_ref())], text))
 }
 
 impl Caller {

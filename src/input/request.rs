@@ -80,8 +80,8 @@ fn read_records(
     let mut times = Times::new(&reader.settings)?;
     let (mut out, mut omissions) = (Collector::new(reader, NAME, &mut times), Vec::new());
     (out.damaged, out.is_file) = (damaged, false);
-    let mut records = 0;
-    Framing::of(&text).strict().split(NAME, &Block { text: &text, is_last: true, damaged }, &mut 1, &mut |place| {
+    let (mut records, framing, block) = (0, Framing::of(&text), Block { text: &text, is_last: true, damaged });
+    let read_all = { framing }.split(NAME, &block, &mut 1, &mut |place| {
         records += 1;
         if records > most {
             return Ok(());
@@ -94,7 +94,15 @@ fn read_records(
         let place = out.log.len() + omissions.len();
         omissions.extend(omission.map(|omission| (place, omission)));
         Ok(())
-    })?;
+    });
+    // A fault of syntax refuses a whole array. Only a record that was not read can hold one.
+    if read_all.is_err()
+        || records > most
+        || omissions.iter().any(|(_, omission)| matches!(omission, Omission::Rejected(_)))
+    {
+        framing.strict().split(NAME, &block, &mut 1, &mut |_| Ok(()))?;
+    }
+    read_all?;
     check_limit(records, most, "responses")?;
     let mut batch = out.log.batch;
     for row in batch.rows.iter_mut().filter(|row| row.when() == When::Unknown) {
