@@ -11,7 +11,8 @@ pub(crate) use self::{
     codec::{append, from_bytes, read_all, to_bytes, undecodable},
     directory::{StateDirectory, create_private, is_inside, remove_directories, replace_file},
     estimates::{
-        Checkpoint, ESTIMATES_VERSION, Estimates, PageKey, PagedLog, Retention, Scratch, decode, decode_aligned, encode,
+        Checkpoint, ESTIMATES_VERSION, Estimates, PageKey, PagedLog, Records, Retention, Scratch, decode,
+        decode_aligned, encode, note_live_writes,
     },
     journal::{
         Answer, Commit, Entry, Fact, Frame, Journal, JournalFile, Position, Provenance, Remains, SaltedHash,

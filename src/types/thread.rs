@@ -4,7 +4,7 @@ use std::{
     cell::Cell,
     num::NonZero,
     sync::{
-        OnceLock,
+        LazyLock, OnceLock,
         atomic::{AtomicUsize, Ordering::Relaxed},
     },
     thread::{self, JoinHandle},
@@ -18,6 +18,9 @@ use super::{
 
 /// Each job in hand takes memory of its own.
 const MOST_JOBS_AT_ONCE: usize = 4;
+
+/// Asking the system takes several reads of files.
+static CORES: LazyLock<usize> = LazyLock::new(|| thread::available_parallelism().map_or(1, NonZero::get));
 
 /// Starts a named thread.
 pub(crate) fn spawn<T: Send + 'static>(name: &str, work: impl FnOnce() -> T + Send + 'static) -> Result<JoinHandle<T>> {
@@ -36,7 +39,7 @@ pub(crate) fn in_parallel<J: Sync, T: Send>(jobs: &[J], work: impl Fn(&J) -> Res
             done.lock().push((place, outcome));
         }
     };
-    let threads = thread::available_parallelism().map_or(1, NonZero::get).min(MOST_JOBS_AT_ONCE).min(jobs.len());
+    let threads = CORES.min(MOST_JOBS_AT_ONCE).min(jobs.len());
     thread::scope(|scope| {
         // If no thread can be had, this one does more.
         (1..threads).for_each(|_| _ = thread::Builder::new().spawn_scoped(scope, take_jobs));

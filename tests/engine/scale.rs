@@ -3,6 +3,7 @@
 use std::{cell::Cell, fs};
 
 use grainwise::{Engine, Export, Options, ReplayOptions, Response};
+use xxhash_rust::xxh3::xxh3_64;
 
 use crate::{
     clean, counts,
@@ -82,4 +83,34 @@ fn a_start_drops_most_of_an_unfinished_file_but_nothing_from_before_an_acknowled
         held
     });
     assert!(held[0] > 0 && 3 * held[0] == held[1] && held[2] == ROWS, "{held:?}");
+}
+
+#[test]
+fn students_who_keep_leaving_memory_end_as_they_would_had_they_stayed() {
+    // A few come back all the time and most seldom, so that spilled records die at very different rates.
+    let (folder, mut options) = (Folder::new(), Options::default());
+    let row = |n: u64| {
+        let lot = xxh3_64(&n.to_le_bytes());
+        format!("s{},q{},{},k{}\n", (lot % 6000) >> ((lot >> 32) % 3), n % 7, n % 3 % 2, n % 7)
+    };
+    let files = [0..50_000, 50_000..60_000].map(|rows| {
+        let with_ids: String = rows.map(|n| format!("r{n},{},{}", 1_700_000_000 + n, row(n))).collect();
+        format!("id,time,student,item,correct,skill\n{with_ids}")
+    });
+    let learn = |engine: Engine| {
+        assert_eq!(counts(&engine, &files[0]), (50_000, 0));
+        let live: Vec<_> = engine.reader().parse_log("live.csv", files[1].as_bytes()).unwrap().responses().collect();
+        for batch in live.chunks(200) {
+            // A retry reads students in and lets them go unchanged, perhaps before they have been written.
+            (0..2).for_each(|_| drop(engine.observe_all(batch).unwrap()));
+        }
+        exports(&engine)
+    };
+    let expected = learn(Engine::in_memory(&options).unwrap());
+    for (name, seconds) in [("never", f64::INFINITY), ("constantly", 0.0)] {
+        (options.store.cache_mb, options.store.checkpoint_seconds) = (0.5, seconds);
+        let open = || Engine::open(folder.path(name), &options).unwrap();
+        assert!(learn(open()) == expected, "{name}");
+        assert!(exports(&open()) == expected, "{name}");
+    }
 }

@@ -4,7 +4,7 @@
 use super::{
     index::Access,
     intake::{Admission, Intake},
-    judge::{Background, Evidence, Judge},
+    judge::{Background, Evidence, Judge, ROWS_PER_TURN},
     overlaps::{Likeness, OverlapEvidence},
 };
 use crate::types::{Ambiguity, Error, Invalid, Listing, Log, OverlapShape, Result, When, on_one_line};
@@ -12,6 +12,11 @@ use crate::types::{Ambiguity, Error, Invalid, Listing, Log, OverlapShape, Result
 impl Intake<'_> {
     /// Decides what is to become of each row. It refuses a file whose new and repeated rows cannot be told apart.
     pub fn judge(&mut self, access: &mut dyn Access, background: Background) -> Result<()> {
+        // What reads every row of a long file is done outside the turns, for which live responses wait.
+        let is_long = self.log.is_some() && self.admissions.len() > ROWS_PER_TURN;
+        if is_long {
+            self.grouping();
+        }
         let mut judge = Judge::new(self, background);
         judge.pass(access)?;
         let (evidence, first) = (std::mem::take(&mut judge.evidence), (judge.rounded, judge.overlap));
@@ -24,6 +29,9 @@ impl Intake<'_> {
             judge.pass(access)?;
         }
         judge.finish(evidence.overlaps.is_tested);
+        if is_long {
+            self.find_last_new();
+        }
         Ok(())
     }
 }

@@ -15,6 +15,8 @@ use crate::{
 #[derive(Default)]
 pub(crate) struct FrameBuilder<'a> {
     pub entries: Vec<Entry<'a>>,
+    /// The students whose last new row it holds.
+    pub finished: Vec<StudentId>,
     /// What the frame holds that the index does not know yet.
     new_students: Names<StudentId>,
     new_tasks: Names<TaskId>,
@@ -29,7 +31,7 @@ impl<'a> FrameBuilder<'a> {
         steps: Range<usize>,
         mut claims: Option<&mut Claims>,
     ) {
-        let (batch, Self { entries, new_students, new_tasks }) = (intake.batch, self);
+        let (batch, Self { entries, finished, new_students, new_tasks }) = (intake.batch, self);
         if steps.start == 0 && intake.last_new.is_empty() {
             intake.find_last_new();
         }
@@ -59,9 +61,9 @@ impl<'a> FrameBuilder<'a> {
                 number(batch.tasks.get(row.task), &identity.tasks, new_tasks, Fact::Task, entries)
             });
             let mut answer = intake.answer(index, task, intake.lengths[row.student]);
-            answer.set_ends_delivery(
-                batch.ends_delivery.get(index).copied().unwrap_or_else(|| intake.last_new[row.student] == index as u32),
-            );
+            let is_last = intake.last_new[row.student] == index as u32;
+            finished.extend(is_last.then_some(student));
+            answer.set_ends_delivery(batch.ends_delivery.get(index).copied().unwrap_or(is_last));
             entries.push(Entry::Response { student, answer });
             if let Some(claims) = &mut claims {
                 claims.students.entry(student).or_default().insert(intake.lengths[row.student]);
@@ -96,8 +98,7 @@ impl Intake<'_> {
         Ok(())
     }
 
-    /// It reads every row, so a long file has it done before the writer's turn.
-    pub fn find_last_new(&mut self) {
+    pub(super) fn find_last_new(&mut self) {
         self.last_new = vec![u32::MAX; self.students.len()];
         for step in 0..self.admissions.len() {
             let index = self.index(step);

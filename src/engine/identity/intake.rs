@@ -90,7 +90,7 @@ pub(crate) struct Intake<'a> {
 }
 
 /// Each student's rows in the order in which they go in, one student after another.
-struct Grouping {
+pub(super) struct Grouping {
     indices: Vec<u32>,
     ends: Vec<u32>,
 }
@@ -166,20 +166,14 @@ impl<'a> Intake<'a> {
         self.order.as_ref().map_or(step, |order| order[step] as usize)
     }
 
-    /// The state's id for one of the batch's students, if it has one yet.
-    pub fn student(&self, student: StudentId) -> Option<StudentId> {
-        self.students[student]
-    }
-
     pub(super) fn rows_of(&self, student: StudentId) -> impl Iterator<Item = Numbered> {
-        let Grouping { indices, ends } = self.by_student.get_or_init(|| self.group());
+        let Grouping { indices, ends } = self.grouping();
         let start = student.index().checked_sub(1).map_or(0, |before| ends[before]);
         indices[start as usize..ends[student] as usize].iter().map(|&index| (index, self.known(index as usize, 0)))
     }
 
-    /// Sorts the rows by student now, and not when that is first needed, while live responses wait.
-    pub fn grouped(self) -> Self {
-        Self { by_student: self.group().into(), ..self }
+    pub(super) fn grouping(&self) -> &Grouping {
+        self.by_student.get_or_init(|| self.group())
     }
 
     fn group(&self) -> Grouping {

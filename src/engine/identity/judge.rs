@@ -21,7 +21,7 @@ use crate::{
 };
 
 /// So many rows are judged in one turn at the index.
-const ROWS_PER_TURN: usize = 16_384;
+pub(super) const ROWS_PER_TURN: usize = 16_384;
 /// No time is rounded up, or arrives early, by more than this.
 const SLACK: i64 = 30_000;
 

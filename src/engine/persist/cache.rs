@@ -14,6 +14,8 @@ use crate::{
     types::{Id, Result, StudentId, in_parallel},
 };
 
+const STUDENTS_PER_READ: usize = 512;
+
 #[derive(Default)]
 enum Held {
     #[default]
@@ -35,6 +37,11 @@ impl Held {
             Self::Stored | Self::Leaving(_) => None,
         }
     }
+
+    /// One who has yet to reach the store.
+    fn leaving(&self) -> Option<Arc<Student>> {
+        if let Self::Leaving(student) = self { student.upgrade() } else { None }
+    }
 }
 
 #[derive(Default)]
@@ -42,6 +49,8 @@ struct Slot {
     held: Held,
     bytes: u32,
     recently_used: bool,
+    /// Among the changed.
+    is_listed: bool,
     /// The generation of the last record sent to the store: 0 if it is an earlier process's, `None` if there is none.
     written_in: Option<u32>,
 }
@@ -98,21 +107,23 @@ impl Cache {
         let number = StudentId::at(self.slots.len());
         self.slots.push(Slot::default());
         if let Some(student) = student {
-            self.admit(number, student);
-            self.mark_dirty(number);
+            self.admit(number, Held::Dirty(Box::new(student)));
+            self.list_as_changed(number);
         }
     }
 
     /// Reads a student without changing what is cached, so that any number of threads can.
     pub fn peek(&self, number: StudentId, estimates: &Estimates) -> Result<Cow<'_, Student>> {
-        let held = &self.slots[number].held;
-        Ok(match (held.resident(), held) {
-            (Some(student), _) => Cow::Borrowed(student),
-            (_, Held::Leaving(student)) if let Some(student) = student.upgrade() => {
-                Cow::Owned(Arc::unwrap_or_clone(student))
-            }
-            _ => Cow::Owned(decode_aligned(&estimates.read_student(number)?)?),
-        })
+        if let Some(student) = self.resident(number) {
+            return Ok(Cow::Borrowed(student));
+        }
+        self.absent(number, estimates).map(|student| Cow::Owned(Arc::unwrap_or_clone(student)))
+    }
+
+    /// One who is still on their way out stays shared with their job. A copy, evicted in its turn, would pass for stored.
+    fn absent(&self, number: StudentId, estimates: &Estimates) -> Result<Arc<Student>> {
+        let stored = || estimates.read_student(number, decode_aligned).map(Arc::new);
+        self.slots[number].held.leaving().map_or_else(stored, Ok)
     }
 
     #[inline(always)]
@@ -136,25 +147,42 @@ impl Cache {
 
     #[cold]
     fn fetch(&mut self, number: StudentId, estimates: &Estimates) -> Result<()> {
-        let student = self.peek(number, estimates)?.into_owned();
-        self.admit(number, student);
+        let student = self.absent(number, estimates)?;
+        self.admit(number, Held::Clean(student));
         Ok(())
     }
 
-    /// Brings in as many of these students as there is room for, the first first. sled serves them fastest in order.
-    pub fn preload(&mut self, mut students: Vec<StudentId>, estimates: &Estimates) -> Result<()> {
+    /// Hears that a student is about to be used, and says whether they have to be brought in.
+    pub fn want(&mut self, number: StudentId) -> bool {
+        self.slots.get_mut(number.index()).is_some_and(|slot| {
+            slot.recently_used = true;
+            slot.held.resident().is_none()
+        })
+    }
+
+    /// About how many more stored students would fit.
+    pub fn room(&self, estimates: &Estimates) -> usize {
         const MEMORY_PER_STORED_BYTE: usize = 2;
         let each = MEMORY_PER_STORED_BYTE * estimates.content_bytes() as usize / self.slots.len().max(1);
-        students.truncate(self.budget.saturating_sub(self.bytes()) / each.max(1));
+        self.budget.saturating_sub(self.bytes()) / each.max(1)
+    }
+
+    /// Brings in absent students who are about to change, on all cores. The store serves them fastest in order.
+    pub fn load_to_change(&mut self, mut students: Vec<StudentId>, estimates: &Estimates) -> Result<()> {
         students.sort_unstable();
+        students.dedup();
         let read = |numbers: &&[StudentId]| {
-            numbers.iter().map(|&number| self.peek(number, estimates).map(Cow::into_owned)).collect::<Result<Vec<_>>>()
+            let leaving =
+                |&number: &StudentId| self.slots[number].held.leaving().map(Arc::unwrap_or_clone).map(Box::new);
+            estimates.read_students(numbers, numbers.iter().map(leaving).collect(), |record| {
+                decode_aligned(record).map(Box::new)
+            })
         };
-        let records = in_parallel(&students.chunks(512).collect::<Vec<_>>(), read)?;
-        students
-            .into_iter()
-            .zip(records.into_iter().flatten())
-            .for_each(|(number, student)| self.admit(number, student));
+        let records = in_parallel(&students.chunks(STUDENTS_PER_READ).collect::<Vec<_>>(), read)?;
+        for (number, student) in students.into_iter().zip(records.into_iter().flatten()) {
+            self.admit(number, Held::Dirty(student));
+            self.list_as_changed(number);
+        }
         Ok(())
     }
 
@@ -179,8 +207,8 @@ impl Cache {
 
     /// Every changed student, now counted as written.
     pub fn take_dirty(&mut self) -> Vec<Outgoing> {
-        let mut changed = std::mem::take(&mut self.changed);
-        changed.sort_unstable();
+        let changed = std::mem::take(&mut self.changed);
+        changed.iter().for_each(|&number| self.slots[number].is_listed = false);
         changed.into_iter().filter_map(|number| self.clean(number)).collect()
     }
 
@@ -192,9 +220,19 @@ impl Cache {
 
     /// Evicts, by second chance, until the budget holds. Returns those that have to be written.
     pub fn evict(&mut self) -> Vec<Outgoing> {
+        self.evict_among(usize::MAX)
+    }
+
+    /// The same, but nobody goes who has been used or wanted since they were last considered.
+    pub fn evict_unused(&mut self) -> Vec<Outgoing> {
+        self.evict_among(self.residents.len())
+    }
+
+    fn evict_among(&mut self, considered: usize) -> Vec<Outgoing> {
         self.forget_departed();
-        let mut outgoing = Vec::new();
+        let (mut outgoing, mut turns) = (Vec::new(), 0..considered);
         while self.bytes + self.reserved > self.budget
+            && turns.next().is_some()
             && let Some(number) = self.residents.pop_front()
         {
             if std::mem::take(&mut self.slots[number].recently_used) {
@@ -209,7 +247,6 @@ impl Cache {
             self.bytes -= std::mem::take(&mut slot.bytes) as usize;
             self.leaving.push_back(number);
         }
-        outgoing.sort_unstable_by_key(|outgoing| outgoing.number);
         outgoing
     }
 
@@ -226,22 +263,24 @@ impl Cache {
         }
     }
 
-    fn admit(&mut self, number: StudentId, student: Student) {
-        self.slots[number].held = Held::Clean(Arc::new(student));
+    fn admit(&mut self, number: StudentId, held: Held) {
+        self.slots[number].held = held;
         self.residents.push_back(number);
         self.weigh(number);
     }
 
     fn mark_dirty(&mut self, number: StudentId) {
         let held = &mut self.slots[number].held;
-        *held = match std::mem::take(held) {
-            Held::Clean(student) => {
-                self.changed.push(number);
-                self.dirty_count += 1;
-                Held::Dirty(Box::new(Arc::unwrap_or_clone(student)))
-            }
-            other => other,
-        };
+        let Held::Clean(student) = std::mem::take(held) else { unreachable!("only a clean student is marked") };
+        *held = Held::Dirty(Box::new(Arc::unwrap_or_clone(student)));
+        self.list_as_changed(number);
+    }
+
+    fn list_as_changed(&mut self, number: StudentId) {
+        self.dirty_count += 1;
+        if !std::mem::replace(&mut self.slots[number].is_listed, true) {
+            self.changed.push(number);
+        }
     }
 
     #[inline]

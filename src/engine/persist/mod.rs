@@ -6,6 +6,7 @@ mod checkpointer;
 mod feed;
 mod history;
 mod metadata;
+mod storing;
 
 pub(crate) use self::{
     cache::Cache,

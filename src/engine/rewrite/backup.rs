@@ -19,9 +19,9 @@ impl Rewriter<'_> {
 
         let mut journal = Journal::copy(&self.core.journal_so_far().0, end, &copy.next_journal())?;
         // A replica's copy goes on with the same history, so the same cursors serve.
-        let epoch = (!self.core.is_replica()).then(new_epoch).transpose()?;
-        // Even an empty frame says that none before it is provisional.
-        journal.append(&Frame::of(epoch).bytes)?;
+        if !self.core.is_replica() {
+            journal.append(&Frame::of([new_epoch()?]).bytes)?;
+        }
         Ok(journal)
     }
 

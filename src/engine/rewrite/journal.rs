@@ -76,9 +76,7 @@ impl<'a> JournalRewrite<'a> {
     /// Brings `next` up to the present, and puts it in the old state's place.
     pub fn take_over(mut self, mut next: State, editor: &mut impl Editor) -> Result<()> {
         let core = self.core;
-        next.spill_urgency = Urgency::Serving;
         self.chase(&mut next, editor)?;
-        next.spill_urgency = Urgency::Rest;
         if core.directory.is_some() {
             next.checkpoint(Urgency::Rest).wait()?;
         }

@@ -62,7 +62,7 @@ impl Checkpointed {
             if let Fact::Student(name) = fact {
                 let student = StudentId::at(histories.len());
                 let read =
-                    || decode_aligned::<Student>(&estimates.read_student(student)?)?.history.read(student, &estimates);
+                    || estimates.read_student(student, decode_aligned::<Student>)?.history.read(student, &estimates);
                 histories.push((!name.is_empty()).then(read).transpose()?);
             }
             Ok(())

@@ -34,13 +34,13 @@ impl State {
         if self.cache.holds_everybody() {
             return Ok(());
         }
-        let (students, known) = (entries.iter().take(SLICE).filter_map(Entry::student), self.catalog.students.len());
-        students
-            .filter(|student| student.index() < known)
-            .try_for_each(|student| self.cache.load(student, &self.estimates).map(drop))
+        let students = entries.iter().take(SLICE).filter_map(Entry::student);
+        let absent =
+            students.filter(|&student| self.cache.want(student) && self.catalog.students.is_current(student)).collect();
+        self.cache.load_to_change(absent, &self.estimates)
     }
 
-    /// Brings in the stored students who answer between here and `end`.
+    /// The same for the students who answer between here and `end`, as far as there is room.
     fn preload_students(&mut self, end: Position) -> Result<()> {
         if self.cache.holds_everybody() {
             return Ok(());
@@ -50,14 +50,15 @@ impl State {
             read_frame(frame, |entry| {
                 if let Entry::Response { student, .. } = entry
                     && is_met.get_mut(student.index()).is_some_and(|is_met| !std::mem::replace(is_met, true))
-                    && self.cache.resident(student).is_none()
+                    && self.cache.want(student)
                 {
                     wanted.push(student);
                 }
                 Ok(())
             })
         })?;
-        self.cache.preload(wanted, &self.estimates)
+        wanted.truncate(self.cache.room(&self.estimates));
+        self.cache.load_to_change(wanted, &self.estimates)
     }
 
     /// Applies a frame, a slice at a time.
@@ -65,13 +66,18 @@ impl State {
         let mut entries = Vec::new();
         read_frame(bytes, |entry| {
             if entries.len() == SLICE {
-                self.apply(&entries, false, &mut |_, _| {})?;
+                self.apply_slice(&entries)?;
                 entries.clear();
             }
             entries.push(entry);
             Ok(())
         })?;
-        self.apply(&entries, false, &mut |_, _| {})
+        self.apply_slice(&entries)
+    }
+
+    fn apply_slice(&mut self, entries: &[Entry]) -> Result<()> {
+        self.load_students(entries)?;
+        self.apply(entries, false, &mut |_, _| {})
     }
 
     pub fn apply(
@@ -80,6 +86,7 @@ impl State {
         wants_mastery: bool,
         observer: &mut dyn FnMut(&Catalog, &Applied),
     ) -> Result<()> {
+        self.make_room();
         for slice in entries.chunks(SLICE) {
             for (place, entry) in slice.iter().enumerate() {
                 self.look_ahead(&slice[place..]);

@@ -27,7 +27,6 @@ impl State {
             published: 0,
             published_switches: 0,
             events: Vec::new(),
-            spill_urgency: Urgency::Rest,
             schedule: Schedule::new(settings.checkpoint_interval(), journal.start()),
         })
     }
@@ -64,8 +63,18 @@ impl State {
     /// Brings the cache back within its budget.
     pub fn trim(&mut self) {
         let evicted = self.cache.evict();
+        self.spill(evicted);
+    }
+
+    /// As much of that as spares the students in hand. Those who go are then written while these are learned.
+    pub fn make_room(&mut self) {
+        let evicted = self.cache.evict_unused();
+        self.spill(evicted);
+    }
+
+    fn spill(&self, evicted: Vec<Outgoing>) {
         if !evicted.is_empty() {
-            self.write_back(evicted, Destination::Spill(self.spill_urgency));
+            self.write_back(evicted, Destination::Spill { is_final: false });
         }
     }
 
@@ -119,11 +128,11 @@ impl State {
     }
 
     /// Stores students who will not be needed soon now, beside the learning, instead of after it.
-    pub fn store_early(&mut self, students: impl Iterator<Item = StudentId>) {
-        let finished = students.filter_map(|student| self.cache.release(student)).collect();
+    pub fn store_early(&mut self, students: Vec<StudentId>) {
+        let finished = students.into_iter().filter_map(|student| self.cache.release(student)).collect();
         self.write_back(
             finished,
-            if self.cache.holds_everybody() { Destination::Sled } else { Destination::Spill(self.spill_urgency) },
+            if self.cache.holds_everybody() { Destination::Sled } else { Destination::Spill { is_final: true } },
         );
     }
 }

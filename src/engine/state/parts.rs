@@ -8,7 +8,7 @@ use super::{
     schedule::Schedule,
 };
 use crate::{
-    engine::persist::{Cache, Checkpointer, Metadata, Urgency},
+    engine::persist::{Cache, Checkpointer, Metadata},
     model::{Event, Model},
     store::{Estimates, JournalFile, Position, from_bytes},
     types::OwnKey,
@@ -30,8 +30,6 @@ pub(crate) struct State {
     /// Scratch space for one response's events.
     pub events: Vec<Event>,
     pub schedule: Schedule,
-    /// `Serving` while it is made beside a state that is in use. That one's own checkpoints keep its spill small.
-    pub spill_urgency: Urgency,
 }
 
 impl State {

@@ -11,7 +11,6 @@ const BYTES_PER_SECOND: f64 = 20e6;
 const WORK_DIVISOR: u32 = 5;
 /// Where checkpoints cannot keep up with that, a writer rests for so many times its work.
 const SLOWDOWN: u32 = 8;
-const LONGEST_PAUSE: Duration = Duration::from_millis(120);
 const LEAST_TOLERATED: Duration = Duration::from_secs(2);
 
 pub(crate) struct Schedule {
@@ -62,6 +61,6 @@ impl Schedule {
 
     /// How long to rest after `work`, while a checkpoint is being written.
     pub fn pause_after(&self, work: Duration) -> Duration {
-        if self.is_too_long(self.promised_work, true) { LONGEST_PAUSE.min(work * SLOWDOWN) } else { Duration::ZERO }
+        if self.is_too_long(self.promised_work, true) { work * SLOWDOWN } else { Duration::ZERO }
     }
 }

@@ -10,8 +10,8 @@ use crate::{
     },
     store::{Answer, Commit, Entry, Position, Validity},
     types::{
-        BadRow, Batch, Claims, Continuation, Id, Ingested, Listing, Log, Outcome, Result, StudentId, Summary, TaskName,
-        item_hash, mix, progress,
+        BadRow, Claims, Continuation, Ingested, Listing, Log, Outcome, Result, Summary, TaskName, item_hash, mix,
+        progress,
     },
 };
 
@@ -48,7 +48,7 @@ impl Core {
             return Ok(Ingested::Outdated);
         }
         let log = &*self.following_merges(log);
-        let judged = self.judge((log, Intake::of_file(log).grouped()), &mut from, None)?;
+        let judged = self.judge((log, Intake::of_file(log)), &mut from, None)?;
         self.store(judged, from, &mut ())
     }
 
@@ -59,7 +59,7 @@ impl Core {
         let mut from =
             Continuation { listing, known_rows: log.len(), claims: Some(&mut claims), ..Continuation::whole(key) };
         let log = &*self.following_merges(log);
-        let listing = self.judge((log, Intake::of_file(log).grouped()), &mut from, None)?.intake.whole_listing();
+        let listing = self.judge((log, Intake::of_file(log)), &mut from, None)?.intake.whole_listing();
         Ok(Claims { listing, ..claims })
     }
 
@@ -93,15 +93,13 @@ impl Core {
         let Continuation { key, mut claims, position, syncs_later, .. } = from;
         let voided = self.void_everywhere(&log.voids)?;
         let (rows, mut untagged, mut has_company) = (log.len(), 0, false);
-        let finishing = if rows > SLICE { students_by_last_slice(&log.batch, &intake) } else { Vec::new() };
-        if rows > SLICE {
-            intake.find_last_new();
-        }
+        let (is_long, syncs_at_once) = (rows > SLICE, rows <= SLICE && !syncs_later);
         if let Some(listing) = from.listing.filter(|_| rows == 0) {
             intake.listing = listing;
         }
         for start in (0..rows.max(1)).step_by(SLICE) {
-            let (end, mut writer, mut frame) = (rows.min(start + SLICE), Writer::wait(self)?, FrameBuilder::default());
+            let (end, mut writer, mut frame) =
+                (rows.min(start + SLICE), Writer::wait(self)?.unhurried(), FrameBuilder::default());
             has_company |= writer.journal().end() != journal_end;
             if has_company {
                 writer.turn(&mut |identity, histories| {
@@ -109,7 +107,7 @@ impl Core {
                 })?;
             }
             frame.add(&self.identity.lock(), &mut intake, start..end, claims.as_deref_mut());
-            let (listing, mut entries) = (intake.listing, frame.entries);
+            let (listing, mut entries, finished) = (intake.listing, frame.entries, frame.finished);
             if listing.rows > 0 && self.state.read().metadata.listings.get(&key) != Some(&listing) {
                 entries.push(Entry::Listing { key, listing });
             }
@@ -124,13 +122,13 @@ impl Core {
                 untagged += u64::from(catalog.tasks[applied.task].nodes.len() == 1);
                 follower.applied(new_rows.next().expect("each response is a new row"), catalog, applied);
             };
-            if rows <= SLICE && !syncs_later {
+            if syncs_at_once {
                 writer.commit(commit, observer)?;
             } else {
                 writer.commit_unsynced(commit, observer)?;
             }
-            if let Some(finished) = finishing.get(start / SLICE) {
-                writer.state().store_early(finished.iter().filter_map(|&student| intake.student(student)));
+            if is_long {
+                writer.state().store_early(finished);
             }
             journal_end = writer.journal().end();
             drop(writer);
@@ -142,7 +140,7 @@ impl Core {
                 return Writer::wait(self)?.sync().and(Err(interruption));
             }
         }
-        if rows > SLICE && !syncs_later {
+        if is_long && !syncs_later {
             self.sync()?;
         }
         for (index, admission) in
@@ -173,15 +171,6 @@ impl Core {
             .take_back(batch.students.get(row.student), Validity::Retracted, Some(also), matching)
             .map(drop)
     }
-}
-
-/// The batch's students by the slice that holds their last row.
-fn students_by_last_slice(batch: &Batch, intake: &Intake) -> Vec<Vec<StudentId>> {
-    let mut last_slice = vec![0; batch.students.len()];
-    (0..batch.rows.len()).for_each(|step| last_slice[batch.rows[intake.index(step)].student] = (step / SLICE) as u32);
-    let mut finishing = vec![Vec::new(); batch.rows.len().div_ceil(SLICE)];
-    StudentId::all(last_slice.len()).for_each(|student| finishing[last_slice[student] as usize].push(student));
-    finishing
 }
 
 fn summarise(log: &Log, intake: &Intake) -> Summary {

@@ -9,7 +9,7 @@ use crate::{
         identity::{Admission, Background, FrameBuilder, Intake, Unjournaled},
         state::{Applied, Catalog, State, TopicPosition},
     },
-    store::Commit,
+    store::{Commit, note_live_writes},
     types::{Result, Submission},
 };
 
@@ -51,7 +51,10 @@ impl Writer<'_> {
         let observer = |catalog: &Catalog, response: &Applied| applied.push(Verdict::applied(catalog, response));
         match position {
             Some(position) => self.commit_up_to(frame.entries, position, observer),
-            None => self.commit(Commit { entries: frame.entries, wants_mastery: false }, observer),
+            None => {
+                note_live_writes();
+                self.commit(Commit { entries: frame.entries, wants_mastery: false }, observer)
+            }
         }?;
         let (state, mut applied) = (self.core.state.read(), applied.into_iter());
         let verdicts = |(request, intake): (&Submission, &Intake)| {

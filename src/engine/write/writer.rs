@@ -15,24 +15,28 @@ use crate::{
         persist::{History, Pending},
         state::{Applied, Catalog, State, TopicPosition, recover},
     },
-    store::{Answer, Commit, Entry, Frame, Journal, StateDirectory, remove_directories},
+    store::{Answer, Commit, Entry, Frame, Journal, StateDirectory, note_live_writes, remove_directories},
     types::{Error, OwnKey, Result, StudentId, progress::Watch},
 };
 
 /// A daemon checks the rest in the background.
 const VERIFIED_AT_FIRST: u64 = 64 << 20;
+/// The most that an acknowledgement is held back for the sake of a checkpoint.
+const LONGEST_PAUSE: Duration = Duration::from_millis(120);
 
 pub(crate) struct Writer<'a> {
     pub core: &'a Core,
     journal: Option<MutexGuard<'a, Journal>>,
     /// Taken at the end, so that a checkpoint can catch up.
     pause: Duration,
+    longest_pause: Duration,
 }
 
 impl<'a> Writer<'a> {
     /// Waits for the journal. It refuses if an earlier write failed, and mends any damage that the checkpointer has met.
     pub fn wait(core: &'a Core) -> Result<Self> {
-        let mut writer = Self { core, journal: Some(core.journal.lock()), pause: Duration::ZERO };
+        let mut writer =
+            Self { core, journal: Some(core.journal.lock()), pause: Duration::ZERO, longest_pause: LONGEST_PAUSE };
         if let Some(cause) = core.halted.get() {
             return Err(Error::Halted(cause.clone()));
         }
@@ -42,6 +46,12 @@ impl<'a> Writer<'a> {
             other => other?,
         }
         Ok(writer)
+    }
+
+    /// For writes that nobody is waiting on, which may pause for as long as checkpoints need.
+    pub fn unhurried(mut self) -> Self {
+        self.longest_pause = Duration::MAX;
+        self
     }
 
     pub fn journal(&mut self) -> &mut Journal {
@@ -108,6 +118,7 @@ impl<'a> Writer<'a> {
         position: TopicPosition,
         observer: impl FnMut(&Catalog, &Applied),
     ) -> Result<()> {
+        note_live_writes();
         let position = position.to_bytes();
         let mut entries: Vec<Entry> = entries;
         entries.push(TopicPosition::entry(&position));
@@ -234,7 +245,7 @@ impl Drop for Writer<'_> {
             self.core.halted.get_or_init(|| "a write was interrupted by a fault in grainwise".into());
         }
         self.journal.take().into_iter().for_each(MutexGuard::unlock_fair);
-        std::thread::sleep(self.pause);
+        std::thread::sleep(self.pause.min(self.longest_pause));
     }
 }
 

@@ -1,5 +1,7 @@
 //! Values as rkyv archives.
 
+use std::fmt::Display;
+
 use rkyv::{
     Archive, Deserialize, Serialize,
     api::high::{HighDeserializer, HighSerializer, HighValidator},
@@ -31,12 +33,17 @@ where
     decode_aligned(&aligned)
 }
 
-pub(crate) fn decode_aligned<T>(bytes: &AlignedVec) -> Result<T>
+/// The bytes must begin at a multiple of 16.
+pub(crate) fn decode_aligned<T>(bytes: &[u8]) -> Result<T>
 where
     T: Archive,
     T::Archived: for<'a> CheckBytes<HighValidator<'a, rancor::Error>> + Deserialize<T, HighDeserializer<rancor::Error>>,
 {
-    rkyv::from_bytes(bytes).map_err(|cause: rancor::Error| Error::Damaged(format!("a record cannot be read: {cause}")))
+    rkyv::from_bytes(bytes).map_err(damage::<rancor::Error>)
+}
+
+fn damage<E: Display>(cause: E) -> Error {
+    Error::Damaged(format!("a record cannot be read: {cause}"))
 }
 
 pub(super) fn compress(archive: &[u8]) -> Vec<u8> {
@@ -44,7 +51,6 @@ pub(super) fn compress(archive: &[u8]) -> Vec<u8> {
 }
 
 pub(super) fn decompress(stored: &[u8]) -> Result<AlignedVec> {
-    let damage = |cause| Error::Damaged(format!("a record cannot be read: {cause}"));
     let (length, block) = lz4_flex::block::uncompressed_size(stored).map_err(damage)?;
     let mut archive = AlignedVec::with_capacity(length);
     archive.resize(length, 0);

@@ -4,6 +4,7 @@
 //! written, and a head that survives implies everything written before it.
 
 use std::{
+    collections::BTreeMap,
     fs,
     ops::{ControlFlow, RangeInclusive},
     path::{Path, PathBuf},
@@ -26,7 +27,7 @@ use super::{
     key_values::{CHANGES, FACTS, HISTORY, Key, KeyValues, MANIFEST, STUDENT, key, key_parts, numbered_directories},
     shards::Shards,
     sled_tree::free_retired_buffers,
-    spill::Spill,
+    spill::{Record, Records, Spill},
 };
 use crate::{
     store::{
@@ -79,7 +80,8 @@ impl Drop for Retention {
 /// Any thread may read. One thread commits, and no two write the same student at once.
 pub(crate) struct Estimates {
     table: RwLock<KeyValues>,
-    spill: Spill,
+    /// By generation.
+    spills: RwLock<BTreeMap<u32, Arc<Spill>>>,
     /// Full pages on their way to the table.
     pending_pages: Mutex<HashMap<Key, Arc<[u8]>>>,
     /// Generations that were open when a process ended, whose records never count.
@@ -104,7 +106,7 @@ impl Estimates {
         let (table, content_bytes) = (RwLock::new(table), content_bytes.into());
         Self {
             table,
-            spill: Spill::default(),
+            spills: RwLock::default(),
             pending_pages: Mutex::default(),
             abandoned,
             checksums: RwLock::default(),
@@ -174,11 +176,35 @@ impl Estimates {
         self.table.read().path().map(Path::to_owned)
     }
 
-    /// A student's latest record, which must exist.
-    pub fn read_student(&self, student: StudentId) -> Result<AlignedVec> {
-        if let Some(record) = self.spill.read(student)? {
-            return Ok(record);
+    /// What `read` makes of a student's latest record, which must exist.
+    pub fn read_student<T>(&self, student: StudentId, read: impl Fn(&[u8]) -> Result<T>) -> Result<T> {
+        Ok(self.read_students(&[student], vec![None], read)?.remove(0))
+    }
+
+    /// The same for each of these students who has nothing in `found` yet.
+    pub fn read_students<T>(
+        &self,
+        students: &[StudentId],
+        mut found: Vec<Option<T>>,
+        read: impl Fn(&[u8]) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        let newest_first: Vec<_> = self.spills.read().values().rev().cloned().collect();
+        for spill in newest_first {
+            let lacking: Vec<_> =
+                students.iter().copied().enumerate().filter(|&(place, _)| found[place].is_none()).collect();
+            spill.read(lacking.into_iter(), |place, record| {
+                found[place] = Some(match record {
+                    Record::Archive(archive) => read(archive)?,
+                    Record::Compressed(stored) => read(&decompress(stored)?)?,
+                });
+                Ok(())
+            })?;
         }
+        let or_stored = |(value, &student): (Option<T>, _)| value.map_or_else(|| read(&self.stored(student)?), Ok);
+        found.into_iter().zip(students).map(or_stored).collect()
+    }
+
+    fn stored(&self, student: StudentId) -> Result<AlignedVec> {
         let expected = self.checksums.read().get(student.index()).copied();
         let newest = self.table.read().scan(student_keys(student, u32::MAX), |key, bytes| {
             if self.abandoned.contains(&generation_of(key)) {
@@ -200,7 +226,7 @@ impl Estimates {
 
     /// Makes the keys of those who have no record yet. sled then splits its leaves while they are empty, and the records
     /// reach the disk once instead of four times.
-    pub fn reserve(&self, students: &[StudentId], generation: u32) -> Result<()> {
+    fn reserve(&self, students: &[StudentId], generation: u32) -> Result<()> {
         let is_new = |student: &&StudentId| self.checksums.read().get(student.index()).is_none_or(|&sum| sum == 0);
         let table = self.table.read();
         students
@@ -209,30 +235,59 @@ impl Estimates {
             .try_for_each(|student| self.insert(&table, key(STUDENT, student.0, !generation), &[]))
     }
 
-    pub fn write_student(&self, student: StudentId, generation: u32, record: &[u8]) -> Result<()> {
-        let stored = compress(record);
-        self.note_checksum(student, &stored);
-        self.insert(&self.table.read(), key(STUDENT, student.0, !generation), &stored)?;
-        self.spill.remove(student);
+    /// Writes students to sled in this order: from the generation's spill, or else as `archive` gives them.
+    pub fn write_students(
+        &self,
+        students: &[StudentId],
+        generation: u32,
+        mut archive: impl FnMut(StudentId, AlignedVec) -> AlignedVec,
+    ) -> Result<()> {
+        self.reserve(students, generation)?;
+        let (mut spilled, mut record) = (vec![None; students.len()], AlignedVec::new());
+        self.spill_of(generation).read(students.iter().copied().enumerate(), |place, record| {
+            spilled[place] = Some(match record {
+                Record::Archive(archive) => compress(archive),
+                Record::Compressed(stored) => stored.to_vec(),
+            });
+            Ok(())
+        })?;
+        for (&student, spilled) in students.iter().zip(spilled) {
+            let stored = spilled.unwrap_or_else(|| {
+                record = archive(student, std::mem::take(&mut record));
+                compress(&record)
+            });
+            self.note_checksum(student, &stored);
+            self.insert(&self.table.read(), key(STUDENT, student.0, !generation), &stored)?;
+        }
         Ok(())
     }
 
-    /// Keeps a record for reading. It must be written before its generation is committed.
-    pub fn spill_student(&self, student: StudentId, generation: u32, record: &[u8]) -> Result<()> {
-        let spilled = self.table.read().path().map(|directory| self.spill.write(student, record, directory));
-        spilled.unwrap_or_else(|| self.write_student(student, generation, record))
+    pub fn can_spill(&self) -> bool {
+        self.path().is_some()
     }
 
-    pub fn sync_spill(&self) -> Result<()> {
-        self.spill.sync()
+    /// Keeps records for reading until their generation is committed.
+    pub fn spill(&self, generation: u32, records: &Records) -> Result<()> {
+        let spill = Arc::clone(self.spills.write().entry(generation).or_default());
+        // A compaction replaces the table's own directory.
+        spill.write(records, self.path().as_deref().and_then(Path::parent).expect("the estimates are on disk"))
     }
 
-    pub fn spilled_students(&self) -> Vec<StudentId> {
-        self.spill.students()
+    fn spill_of(&self, generation: u32) -> Arc<Spill> {
+        self.spills.read().get(&generation).cloned().unwrap_or_default()
+    }
+
+    /// Drops the spilled records of students for whom later ones are on their way to sled.
+    pub fn unspill(&self, generation: u32, students: impl Iterator<Item = StudentId>) {
+        self.spill_of(generation).remove(students);
+    }
+
+    pub fn spilled_students(&self, generation: u32) -> Vec<StudentId> {
+        self.spill_of(generation).students()
     }
 
     pub fn spilled_bytes(&self) -> u64 {
-        self.spill.bytes()
+        self.spills.read().values().map(|spill| spill.live_bytes()).sum()
     }
 
     /// What sled holds, dead bytes aside.
@@ -277,7 +332,7 @@ impl Estimates {
     /// Makes a generation count. Its students have been written, and the journal is durable up to its position.
     pub fn commit(&self, checkpoint: &Checkpoint) -> Result<()> {
         self.write_pending_pages()?;
-        self.spill.clear()?;
+        let _spill = self.spills.write().remove(&checkpoint.generation);
         self.write_checkpoint(&self.table.read(), checkpoint)?;
         self.table.read().path().into_iter().for_each(make_private);
         Ok(())
@@ -298,7 +353,7 @@ impl Estimates {
         table.in_sled(Shards::order_writes)?;
         self.insert(table, HEAD, &encode(&head, AlignedVec::new()))?;
         self.remove(table, key(MANIFEST, 0, 0)..=key(MANIFEST, generation - 1, u32::MAX))?;
-        table.in_sled(|shards| shards.flush().and_then(|()| shards.order_writes()))
+        table.in_sled(Shards::order_writes)
     }
 
     /// Whether to write in small steps, which is slower but never leaves the journal's syncs behind a pile of our bytes.

@@ -14,4 +14,5 @@ pub(crate) use self::{
     generations::{Checkpoint, ESTIMATES_VERSION, Estimates, PageKey, Retention},
     paged_log::PagedLog,
     scratch::Scratch,
+    spill::{Records, note_live_writes},
 };

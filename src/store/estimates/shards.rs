@@ -68,12 +68,12 @@ impl Shards {
         self.opened().try_for_each(|tree| tree.read().flush())
     }
 
-    /// No later write can then outlast an earlier one. One tree keeps its writes in order by itself.
+    /// Flushes, and no later write can then outlast an earlier one. One tree keeps its writes in order by itself.
     pub fn order_writes(&self) -> Result<()> {
+        self.flush()?;
         if self.existing().nth(1).is_none() {
             return Ok(());
         }
-        self.flush()?;
         let mut files = self.opened().map(|tree| tree.read().path.join("db"));
         files.try_for_each(|path| File::open(&path).and_then(|file| file.sync_data()).map_err(Error::io("sync", &path)))
     }

@@ -255,6 +255,8 @@ impl Journal {
         copy().map_err(Error::io("write", path))?;
         let mut journal = Self::open(path)?;
         journal.find_end(end)?;
+        // Even an empty frame says that none before it is provisional.
+        journal.append(&[])?;
         Ok(journal)
     }
 }
