@@ -15,7 +15,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from scale import Daemon, simulate
+from scale import Daemon, simulate, students_in
 
 SECONDS_BETWEEN_KILLS = [12, 20, 35, 60, 120, 240]
 
@@ -23,7 +23,7 @@ SECONDS_BETWEEN_KILLS = [12, 20, 35, 60, 120, 240]
 def run(binary: str, scratch: Path, responses: int, has_client: bool) -> None:
     state, inbox = scratch / "state", scratch / "inbox"
     shutil.rmtree(state, ignore_errors=True)
-    students = [line.split(",")[0] for line in (scratch / "students.csv").read_text().splitlines()[1:]]
+    students = students_in(scratch)
     options = ("--skills", str(scratch / "skills.csv"), "--watch", str(inbox))
     daemon, held = Daemon(binary, state, *options), 0
     for seconds in SECONDS_BETWEEN_KILLS:

@@ -1,6 +1,7 @@
 """The Python package's figures. It needs a release build of the package, and polars.
 
-    package.py speed BINARY DATA_DIR...   replays from frames and from CSV, and single calls
+    package.py speed BINARY DATA_DIR...   replays from frames and from CSV
+    package.py calls                      every call, on a small and a large simulated engine
     package.py pybkt DATA_DIR...          five folds beside pyBKT, which needs scikit-learn below 1.6
     package.py rivals DATA_DIR...         the finest skills against a shuffled copy, in both orders
     package.py items                      how often the items' intervals cover simulated truths
@@ -14,15 +15,17 @@ import time
 import timeit
 from collections.abc import Callable
 from functools import partial
+from itertools import count
 from pathlib import Path
 from random import sample
+from statistics import median
 
 import grainwise
 import numpy as np
 import pandas as pd
 import polars as pl
 
-RUNS = 25
+RUNS, CALLS = 25, 9
 
 
 def best_seconds(calls: dict[str, Callable[[], object]]) -> dict[str, float]:
@@ -50,11 +53,10 @@ def speed(binary: str, *folders: str) -> None:
             }
         )
         print(folder.name, "; ".join(f"{name} {1e3 * own:.0f} ms" for name, own in seconds.items()), sep=": ")
-    single_calls()
 
 
-def single_calls() -> None:
-    log, skills, _, exam = grainwise.simulate(students=1000, responses=100)
+def observing() -> None:
+    log, skills, _, _ = grainwise.simulate(students=1000, responses=100)
     engine, rows = grainwise.Engine(skills=skills), list(log.itertuples())
     began = time.perf_counter()
     for row in rows:
@@ -64,19 +66,59 @@ def single_calls() -> None:
     for row in rows:
         engine.observe(row.student, row.item, row.correct, time=row.time, id=row.Index)
     print(f"observe, with a Timestamp and an id: {1e6 * (time.perf_counter() - began) / len(rows):.1f} µs")
-    student = rows[0].student
-    calls: dict[str, Callable[[], object]] = {
-        "student": lambda: engine.student(student),
-        "next": lambda: engine.next(student),
-        "predict": lambda: engine.predict(student, "q0001"),
-        "mastery": lambda: engine.mastery(student),
-        "mastery of 1,000": engine.mastery,
-        "forecast of 1,000": lambda: engine.forecast(exam),
+    
+
+def call_times(students: int, history: int) -> dict[str, float]:
+    """Median seconds, among `students` with 100 responses each, for one more who has `history` of them."""
+    log, skills, _, exam = grainwise.simulate(students=students, responses=100)
+    own = log.sample(history, replace=True, random_state=1).assign(student="one", id=range(history))
+    own["time"] = log.time.min() + pd.to_timedelta(own["id"], unit="min")
+    engine, numbers = grainwise.Engine(skills=skills, progress=False), count()
+    engine.replay([log, own])
+    names, item, unit, middle = list(log.student.unique()), log.item.iloc[0], skills.iloc[0, 1], own.time.median()
+    engine.set_class("class", names[:30])
+    timed: dict[str, Callable[[], object]] = {
+        "student": lambda: engine.student("one"),
+        "student, earlier": lambda: engine.student("one", at=middle),
+        "next": lambda: engine.next("one"),
+        "next, placing": lambda: engine.next("one", placement=20),
+        "predict": lambda: engine.predict("one", item),
+        "blame": lambda: engine.blame("one", item),
+        "feedback": lambda: engine.feedback("one"),
+        "mastery": lambda: engine.mastery("one"),
+        "due": lambda: engine.due("one"),
+        "responses": lambda: engine.responses("one"),
+        "trajectory": lambda: engine.trajectory("one"),
+        "changes": lambda: engine.changes(student="one"),
+        "page, student": lambda: engine.page(student="one"),
+        "page": engine.page,
+        "class_": lambda: engine.class_(class_name="class"),
+        "status": engine.status,
+        "students": engine.students,
+        "mastery of all": engine.mastery,
+        "due of all": engine.due,
+        "forecast of all": lambda: engine.forecast(exam),
         "export responses": lambda: engine.export("responses"),
         "export items": lambda: engine.export("items"),
+        "void": lambda: engine.void("one", next(numbers)),
+        "late": lambda: engine.observe("one", item, True, time=middle, id=f"late{next(numbers)}"),
+        "pin": lambda: engine.pin("one", [None, "overall"][next(numbers) % 2]),
+        "set_override": lambda: engine.set_override("one", unit, "mastered" if next(numbers) % 2 else None),
+        "reset": lambda: engine.reset("one", unit),
+        "place": lambda: engine.place("one"),
+        "set_class": lambda: engine.set_class("class", sample(names[:60], 30)),
+        "reset_item": lambda: engine.reset_item(item),
+        "merge": lambda: engine.merge(names.pop(), "one"),
+        "erase": lambda: engine.erase(names.pop()),
     }
-    for name, seconds in best_seconds(calls).items():
-        print(f"{name}: {1e3 * seconds:.3f} ms")
+    return {name: median(timeit.repeat(call, number=1, repeat=CALLS)) for name, call in timed.items()}
+
+
+def calls() -> None:
+    observing()
+    small, large = call_times(1000, 100), call_times(10_000, 100_000)
+    for name in small:
+        print(f"{name}: {1e3 * small[name]:.2f} ms; {1e3 * large[name]:.2f} ms")
 
 
 def auc_and_rmse(correct: pd.Series, p: pd.Series) -> str:
@@ -146,5 +188,5 @@ def items() -> None:
 
 
 if __name__ == "__main__":
-    benchmarks: dict[str, Callable[..., None]] = {"speed": speed, "pybkt": pybkt, "rivals": rivals, "items": items}
-    benchmarks[sys.argv[1]](*sys.argv[2:])
+    benchmarks: list[Callable[..., None]] = [speed, calls, pybkt, rivals, items]
+    {benchmark.__name__: benchmark for benchmark in benchmarks}[sys.argv[1]](*sys.argv[2:])

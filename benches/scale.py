@@ -118,6 +118,10 @@ def simulate(binary: str, size: str, scratch: Path) -> int:
     return int(students) * int(each)
 
 
+def students_in(scratch: Path) -> list[str]:
+    return [line.split(",")[0] for line in (scratch / "students.csv").read_text().splitlines()[1:]]
+
+
 def replay(binary: str, order: str, scratch: Path) -> tuple[float, float]:
     subprocess.run(f"({ORDERS[order]}) < events.csv > log.csv", shell=True, check=True, cwd=scratch)
     shutil.rmtree(scratch / "state", ignore_errors=True)
@@ -144,8 +148,7 @@ def run(binary: str, size: str, scratch: Path) -> None:
     journal = (state / "journal").stat().st_size
     estimates = bytes_under(state / "estimates")
     print(f"  journal {journal / responses:.1f} bytes a response; estimates {estimates / MIB:.0f} MiB")
-    names = [line.split(",")[0] for line in (scratch / "students.csv").read_text().splitlines()[1:]]
-    exercise(binary, state, names, (scratch / "skills.csv").read_text().splitlines()[1].split(",")[0])
+    exercise(binary, state, students_in(scratch), (scratch / "skills.csv").read_text().splitlines()[1].split(",")[0])
 
 
 if __name__ == "__main__":
