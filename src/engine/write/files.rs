@@ -15,6 +15,9 @@ use crate::{
     },
 };
 
+/// A long file's slices once it has live responses between them, each of which waits for one.
+const SHARED_SLICE: usize = SLICE / 4;
+
 /// Follows an ingest as it goes.
 pub(crate) trait Follower {
     /// `index` is that of the response's row.
@@ -97,10 +100,12 @@ impl Core {
         if let Some(listing) = from.listing.filter(|_| rows == 0) {
             intake.listing = listing;
         }
-        for start in (0..rows.max(1)).step_by(SLICE) {
-            let (end, mut writer, mut frame) =
-                (rows.min(start + SLICE), Writer::wait(self)?.unhurried(), FrameBuilder::default());
+        let mut next_start = Some(0);
+        while let Some(start) = next_start {
+            let (mut writer, mut frame) = (Writer::wait(self)?.unhurried(), FrameBuilder::default());
             has_company |= writer.journal().end() != journal_end;
+            let end = rows.min(start + if is_long && has_company { SHARED_SLICE } else { SLICE });
+            next_start = (end < rows).then_some(end);
             if has_company {
                 writer.turn(&mut |identity, histories| {
                     intake.catch_up((identity, histories), start..end, claims.as_deref_mut())
