@@ -58,7 +58,6 @@ pub(crate) fn check_table(table: &SkillsTable) -> Result<()> {
     let (mut nodes, mut counts) = (hashbrown::HashSet::new(), hashbrown::HashMap::<_, usize>::new());
     for row in &table.rows {
         let may_have_too_many = row_counts[&row.item] > MAX_SKILLS_PER_ITEM;
-
         check_name("item", &row.item, MAX_NAME_BYTES).map_err(|reason| Invalid::SkillsTable.error(reason))?;
         for (level, node) in table.levels.iter().zip(&row.nodes).filter(|(_, node)| !node.is_empty()) {
             check_name(level, node, MAX_NAME_BYTES).map_err(|reason| Invalid::SkillsTable.error(reason))?;

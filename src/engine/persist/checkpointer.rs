@@ -58,7 +58,7 @@ pub(super) struct CheckpointJob {
     pub generation: u32,
     pub position: Position,
     pub students: Vec<Outgoing>,
-    /// Those of them who have a record of an earlier generation, once they have been spilled too.
+    /// Those of them who have a record of an earlier generation. They stay listed once they are spilled.
     pub superseding: Vec<StudentId>,
     pub work: Work,
 }

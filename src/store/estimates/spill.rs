@@ -22,8 +22,8 @@ use crate::types::{Error, Id, Result, StudentId, grown};
 
 const ALIGNMENT: usize = 16;
 /// A segment is full at this share of the live bytes, or at the least size, so that few files are ever open.
-const SEGMENTS: u64 = 16;
-const LEAST_SEGMENT_BYTES: u64 = 1 << 20;
+const SEGMENTS: u64 = 8;
+const LEAST_SEGMENT_BYTES: u64 = 2 << 20;
 /// Reading over a gap of this size is quicker than another call.
 const LONGEST_GAP: u64 = 4096;
 const LONGEST_READ: u64 = 128 << 10;
