@@ -3,7 +3,7 @@
 
 Usage: scale.py GRAINWISE [STUDENTSxRESPONSES...]     (default: 10000x100 100000x100 1000000x20)
 
-Each log is replayed in three orders. It needs about 8 GB of scratch space.
+Each log is replayed in four orders. It needs about 8 GB of scratch space.
 """
 
 import http.client
@@ -20,8 +20,9 @@ from pathlib import Path
 
 TOKEN = "benchmark"
 MIB = 1 << 20
-# Shell filters on student,item,time,correct. Taking turns is the worst case for the cache.
+# Shell filters on student,item,time,correct. The first two are the worst cases for the cache.
 ORDERS = {
+    "untimed, shuffled": "read -r _; echo student,item,correct; cut -d, -f1,2,4 | shuf --random-source=events.csv",
     "untimed, students taking turns": "read -r _; echo student,item,correct; "
     "awk -F, -v OFS=, '{print n[$1]++, $1, $2, $4}' | sort -s -n -t, -k1,1 | cut -d, -f2-",
     "sorted by student": 'read -r header; echo "$header"; LC_ALL=C sort -s -t, -k1,1',
