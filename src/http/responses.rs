@@ -67,7 +67,7 @@ pub(super) async fn post(caller: Caller, body: Body) -> Result<impl IntoResponse
     for verdict in results.iter_mut().filter(|_| caller.access == Access::WriteOnly) {
         (verdict.p_correct, verdict.level, verdict.changes) = Default::default();
     }
-    // axum's own `Json` writes through a buffer that takes several times as long.
+    // axum's own `Json` writes through a slower buffer, which shows in long replies.
     let text = serde_json::to_vec(&Verdicts { results, ignored }).expect("plain data always serialises");
     Ok(([(CONTENT_TYPE, mime::APPLICATION_JSON.as_ref())], text))
 }
