@@ -8,7 +8,7 @@ use std::{
 
 use prefetch_index::prefetch_index;
 
-use super::{checkpointer::Outgoing, history::Student};
+use super::{history::Student, job::Outgoing};
 use crate::{
     store::{Estimates, decode_aligned},
     types::{Id, Result, StudentId, in_parallel},

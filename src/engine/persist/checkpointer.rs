@@ -11,65 +11,17 @@ use std::{
 use crossbeam_channel::{Receiver, Sender, bounded, unbounded};
 
 use super::{
-    history::Student,
+    job::{CheckpointJob, Destination, Outgoing, STUDENTS_PER_JOB, Urgency, Work},
     metadata::Manifest,
     storing::{Committer, spill},
 };
 use crate::{
     store::{Checkpoint, Estimates, JournalFile, Position},
-    types::{Error, Result, StudentId, spawn},
+    types::{Error, Result, spawn},
 };
 
 /// Jobs that may wait to be spilled. With the size of a job, this bounds the memory of students on their way out.
 const QUEUE: usize = 48;
-pub(super) const STUDENTS_PER_JOB: usize = 512;
-
-pub(crate) struct Outgoing {
-    pub number: StudentId,
-    pub student: Arc<Student>,
-    /// They have a record of an earlier generation, to be removed once this one counts.
-    pub supersedes: bool,
-}
-
-/// Whether anybody would be kept waiting by a busy disk or processor.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Urgency {
-    Serving,
-    Rest,
-}
-
-/// Where students go ahead of a checkpoint.
-#[derive(Clone, Copy)]
-pub(crate) enum Destination {
-    Sled,
-    /// `is_final` if they are not expected to change again.
-    Spill {
-        is_final: bool,
-    },
-}
-
-pub(super) enum Work {
-    Write(Destination),
-    /// Closes the generation, and is answered once it counts.
-    Commit(Box<Manifest>, Urgency, Sender<Checkpoint>),
-}
-
-pub(super) struct CheckpointJob {
-    pub generation: u32,
-    pub position: Position,
-    pub students: Vec<Outgoing>,
-    /// Those of them who have a record of an earlier generation. They stay listed once they are spilled.
-    pub superseding: Vec<StudentId>,
-    pub work: Work,
-}
-
-impl CheckpointJob {
-    fn new(generation: u32, position: Position, students: Vec<Outgoing>, work: Work) -> Self {
-        let superseding =
-            students.iter().filter(|outgoing| outgoing.supersedes).map(|outgoing| outgoing.number).collect();
-        Self { generation, position, students, superseding, work }
-    }
-}
 
 /// A checkpoint under way.
 #[derive(Clone)]

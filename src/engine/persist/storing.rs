@@ -13,7 +13,7 @@ use hashbrown::HashMap;
 use parking_lot::Mutex;
 use rkyv::util::AlignedVec;
 
-use super::checkpointer::{CheckpointJob, Destination, Outgoing, STUDENTS_PER_JOB, Urgency, Work};
+use super::job::{CheckpointJob, Destination, Outgoing, STUDENTS_PER_JOB, Urgency, Work};
 use crate::{
     store::{Checkpoint, Estimates, JournalFile, Records, encode},
     types::{Error, RELEASE_PERIOD, Result, StudentId, in_parallel, release_memory},
