@@ -32,7 +32,7 @@ impl<'a> FrameBuilder<'a> {
         mut claims: Option<&mut Claims>,
     ) {
         let (batch, Self { entries, finished, new_students, new_tasks }) = (intake.batch, self);
-        if steps.start == 0 && intake.last_new.is_empty() {
+        if intake.last_new.is_empty() {
             intake.find_last_new();
         }
         entries.reserve(steps.len() * 5 / 4);
