@@ -1,7 +1,7 @@
 """The Python package's figures. It needs a release build of the package, and polars.
 
     package.py speed BINARY DATA_DIR...   replays from frames and from CSV
-    package.py calls                      every call, on a small and a large simulated engine
+    package.py calls                      queries and corrections, on a small and a large simulated engine
     package.py pybkt DATA_DIR...          five folds beside pyBKT, which needs scikit-learn below 1.6
     package.py rivals DATA_DIR...         the finest skills against a shuffled copy, in both orders
     package.py items                      how often the items' intervals cover simulated truths
@@ -66,7 +66,7 @@ def observing() -> None:
     for row in rows:
         engine.observe(row.student, row.item, row.correct, time=row.time, id=row.Index)
     print(f"observe, with a Timestamp and an id: {1e6 * (time.perf_counter() - began) / len(rows):.1f} µs")
-    
+
 
 def call_times(students: int, history: int) -> dict[str, float]:
     """Median seconds, among `students` with 100 responses each, for one more who has `history` of them."""
