@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use axum::{
-    body::HttpBody,
     extract::{MatchedPath, Query, Request, State},
     http::{HeaderValue, Method, StatusCode, header},
     middleware::Next,
@@ -25,7 +24,7 @@ use crate::{
 
 /// Asks a request for a token, and marks every reply as private.
 pub(super) async fn gate(State(app): AppState, mut request: Request, next: Next) -> Response {
-    let (has_body, wants_page) = (!request.body().is_end_stream(), page::is_wanted(&request));
+    let wants_page = page::is_wanted(&request);
     let name = request.extensions().get::<CourseName>().map(|name| name.0.clone());
     let enter = async |access: Result<Access, Refusal>| Ok::<_, Refusal>((access?, app.course(name.as_deref()).await?));
     let mut admitted = enter(admit(&app, name.as_deref(), &request)).await;
@@ -44,10 +43,9 @@ pub(super) async fn gate(State(app): AppState, mut request: Request, next: Next)
     if wants_page {
         response = page::explain(response, name.as_deref());
     }
-    // A refusal may leave the body unread, which ends the connection; the client must not send on it again.
-    let is_last = has_body && !response.status().is_success();
+    
     let headers = response.headers_mut();
-    headers.extend(is_last.then(|| (header::CONNECTION, HeaderValue::from_static("close"))));
+    
     headers.insert(header::CACHE_CONTROL, HeaderValue::from_static("no-store"));
     headers.insert(header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
     response

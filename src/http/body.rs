@@ -1,11 +1,15 @@
 //! Request bodies, within the limits on size, time and total memory.
 
-use std::sync::Arc;
+use std::sync::{
+    Arc,
+    atomic::{AtomicBool, Ordering::Relaxed},
+};
 
 use axum::{
     body::{Bytes, HttpBody},
     extract::{FromRequest, Request},
-    http::{StatusCode, header},
+    http::{HeaderValue, StatusCode, header},
+    response::Response,
 };
 use http_body_util::{BodyExt, LengthLimitError, Limited};
 use serde::de::DeserializeOwned;
@@ -13,6 +17,26 @@ use tokio::sync::OwnedSemaphorePermit;
 
 use super::{app::App, refusal::Refusal};
 use crate::config::seconds;
+
+/// Whether a request has a body that has not been read to its end.
+#[derive(Clone)]
+pub(super) struct Unread(Arc<AtomicBool>);
+
+impl Unread {
+    pub fn follow(request: &mut Request<impl HttpBody>) -> Self {
+        let unread = Self(Arc::new(AtomicBool::new(!request.body().is_end_stream())));
+        request.extensions_mut().insert(unread.clone());
+        unread
+    }
+
+    /// hyper ends such a connection, often without saying so, and the client's next request on it would be lost.
+    pub fn announce(self, mut response: Response) -> Response {
+        if self.0.load(Relaxed) {
+            response.headers_mut().insert(header::CONNECTION, HeaderValue::from_static("close"));
+        }
+        response
+    }
+}
 
 /// A whole body. Its share of the memory for bodies is given back when it is dropped.
 pub(super) struct Body {
@@ -34,7 +58,7 @@ impl FromRequest<Arc<App>> for Body {
         if request.headers().get(header::CONTENT_ENCODING).is_some_and(|encoding| encoding != "identity") {
             return Err(Refusal::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, "the body is compressed; send it as it is"));
         }
-        let (body, limit) = (request.into_body(), limit_mb.saturating_mul(1 << 20));
+        let ((parts, body), limit) = (request.into_parts(), limit_mb.saturating_mul(1 << 20));
         let declared = body.size_hint().lower() as usize;
         if declared > limit {
             return Err(too_large());
@@ -69,6 +93,9 @@ impl FromRequest<Arc<App>> for Body {
                 format!("the body took over {limit} seconds; send less at a time"),
             )
         })??;
+        if let Some(Unread(is_unread)) = parts.extensions.get() {
+            is_unread.store(false, Relaxed);
+        }
         Ok(Self { bytes: bytes.into(), _share: share })
     }
 }

@@ -18,7 +18,7 @@ use tokio::{
     time::timeout,
 };
 
-use super::{app::App, courses, routes::routers, socket::Socket};
+use super::{app::App, body::Unread, courses, routes::routers, socket::Socket};
 use crate::config::seconds;
 
 const HEADER_BYTES: usize = 64 << 10;
@@ -85,7 +85,8 @@ async fn converse(socket: &Socket, routes: axum::Router, is_full: bool, app: &Ap
     let service = service_fn(|mut request: hyper::Request<_>| {
         request.extensions_mut().insert(socket.clone());
         courses::take_prefix(&mut request);
-        routes.call(request)
+        let (unread, reply) = (Unread::follow(&mut request), routes.call(request));
+        async { reply.await.map(|response| unread.announce(response)) }
     });
     let mut connection = std::pin::pin!(builder.serve_connection(TokioIo::new(socket.clone()), service));
     let mut stopping = app.stopping.clone();

@@ -137,6 +137,18 @@ fn slow_clients_are_cut_off() {
 }
 
 #[test]
+fn a_reply_says_so_if_an_unread_body_ends_its_connection() {
+    let (_folder, daemon) = serve("");
+    for path in ["/healthz", "/xapi/about", "/openapi.json", "/v1/status", "/nowhere"] {
+        let head = post_head(4).replace("POST /v1/responses", &format!("GET {path}"));
+        assert!(rest_of(send_raw(&daemon, &head)).contains("\r\nconnection: close\r\n"), "{path}");
+    }
+    for (request, body) in [("POST /v1/predict", "{"), ("POST /v1/responses", "[]"), ("GET /healthz", "")] {
+        assert!(!daemon.call(request, body).headers.contains_key("connection"), "{request}");
+    }
+}
+
+#[test]
 fn overload_is_refused_with_retry_after_and_passes() {
     let (_folder, daemon) = serve("[http]\nmax_body_mb = 1\nmax_buffered_mb = 1\ntimeout_seconds = 90\n");
     // The server says to go on only once it has set the memory aside.
