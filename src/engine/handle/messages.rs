@@ -88,7 +88,7 @@ impl Engine {
     fn append_new(&self, intake: &mut Intake, rows: Range<usize>, position: TopicPosition) -> Result<()> {
         let (mut writer, mut frame) = (Writer::wait(&self.core)?, FrameBuilder::default());
         frame.add(&self.core.identity.lock(), intake, rows, None);
-        writer.commit_up_to(frame.entries, position, |_, _| {})
+        writer.commit_live(frame.entries, Some(position), |_, _| {})
     }
 
     /// Only the first may have voids. Those come before its position, so that a crash can only repeat them.

@@ -101,7 +101,7 @@ impl Engine {
         let is_news = self.topic_position().is_some_and(|own| own.next < position.next);
         let mut writer = Writer::wait(&self.core)?;
         if is_news {
-            writer.commit_up_to(Vec::new(), position, |_, _| {})?;
+            writer.commit_live(Vec::new(), Some(position), |_, _| {})?;
         }
         writer.commit_entries([])
     }

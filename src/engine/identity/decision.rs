@@ -4,7 +4,7 @@
 use super::{
     index::Access,
     intake::{Admission, Intake},
-    judge::{Background, Evidence, Judge, ROWS_PER_TURN},
+    judge::{Background, Evidence, Judge},
     overlaps::{Likeness, OverlapEvidence},
 };
 use crate::types::{Ambiguity, Error, Invalid, Listing, Log, OverlapShape, Result, When, on_one_line};
@@ -13,8 +13,7 @@ impl Intake<'_> {
     /// Decides what is to become of each row. It refuses a file whose new and repeated rows cannot be told apart.
     pub fn judge(&mut self, access: &mut dyn Access, background: Background) -> Result<()> {
         // What reads every row of a long file is done outside the turns, for which live responses wait.
-        let is_long = self.log.is_some() && self.admissions.len() > ROWS_PER_TURN;
-        if is_long {
+        if self.is_long() {
             self.grouping();
         }
         let mut judge = Judge::new(self, background);
@@ -29,7 +28,7 @@ impl Intake<'_> {
             judge.pass(access)?;
         }
         judge.finish(evidence.overlaps.is_tested);
-        if is_long {
+        if self.is_long() {
             self.find_last_new();
         }
         Ok(())

@@ -15,7 +15,7 @@ use crate::{
 #[derive(Default)]
 pub(crate) struct FrameBuilder<'a> {
     pub entries: Vec<Entry<'a>>,
-    /// The students whose last new row it holds.
+    /// The students whose last new row of a long file it holds.
     pub finished: Vec<StudentId>,
     /// What the frame holds that the index does not know yet.
     new_students: Names<StudentId>,
@@ -62,7 +62,7 @@ impl<'a> FrameBuilder<'a> {
             });
             let mut answer = intake.answer(index, task, intake.lengths[row.student]);
             let is_last = intake.last_new[row.student] == index as u32;
-            finished.extend(is_last.then_some(student));
+            finished.extend((is_last && intake.is_long()).then_some(student));
             answer.set_ends_delivery(batch.ends_delivery.get(index).copied().unwrap_or(is_last));
             entries.push(Entry::Response { student, answer });
             if let Some(claims) = &mut claims {

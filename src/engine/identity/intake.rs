@@ -17,6 +17,9 @@ use crate::{
     },
 };
 
+/// So many rows are judged in one turn at the index.
+pub(super) const ROWS_PER_TURN: usize = 16_384;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Admission {
     New,
@@ -158,6 +161,11 @@ impl<'a> Intake<'a> {
     /// The same, but an export of one student alone moves them in, even if they have been erased.
     pub fn of_replayed(log: &'a Log) -> Self {
         Self { readmits: log.is_export && log.batch.students.len() == 1, ..Self::of_file(log) }
+    }
+
+    /// Whether it is a file that takes several turns, with live responses let in between.
+    pub fn is_long(&self) -> bool {
+        self.log.is_some() && self.admissions.len() > ROWS_PER_TURN
     }
 
     /// The index of the row that goes in at this step.

@@ -7,7 +7,7 @@ use super::{
     by_time::{Pair, RoundingEvidence, Unpaired, agree},
     chances::Chances,
     index::{Access, Histories, Identity},
-    intake::{Admission, Intake},
+    intake::{Admission, Intake, ROWS_PER_TURN},
     known::{Earlier, Extent, Known, Numbered, Unjournaled},
     offsets::{FURTHEST_OFFSET, OffsetEvidence},
     overlaps::OverlapEvidence,
@@ -20,8 +20,6 @@ use crate::{
     },
 };
 
-/// So many rows are judged in one turn at the index.
-pub(super) const ROWS_PER_TURN: usize = 16_384;
 /// No time is rounded up, or arrives early, by more than this.
 const SLACK: i64 = 30_000;
 
@@ -190,7 +188,7 @@ impl<'a, 'b> Judge<'a, 'b> {
         }
         self.background.claims = claims;
         // Files would fill the index. Reading a student again costs no more than judging so many of their rows has.
-        let is_long = is_file && self.intake.admissions.len() > ROWS_PER_TURN && 2 * work >= extent.length as usize;
+        let is_long = self.intake.is_long() && 2 * work >= extent.length as usize;
         if let Some(number) = number.filter(|_| is_long && !self.is_recheck || is_only_source && !is_compared) {
             identity.forget_responses(number);
         }

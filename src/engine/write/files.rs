@@ -96,16 +96,15 @@ impl Core {
         let Continuation { key, mut claims, position, syncs_later, .. } = from;
         let voided = self.void_everywhere(&log.voids)?;
         let (rows, mut untagged, mut has_company) = (log.len(), 0, false);
-        let (is_long, syncs_at_once) = (rows > SLICE, rows <= SLICE && !syncs_later);
+        let is_long = intake.is_long();
         if let Some(listing) = from.listing.filter(|_| rows == 0) {
             intake.listing = listing;
         }
-        let mut next_start = Some(0);
-        while let Some(start) = next_start {
+        let mut start = 0;
+        loop {
             let (mut writer, mut frame) = (Writer::wait(self)?.unhurried(), FrameBuilder::default());
             has_company |= writer.journal().end() != journal_end;
             let end = rows.min(start + if is_long && has_company { SHARED_SLICE } else { SLICE });
-            next_start = (end < rows).then_some(end);
             if has_company {
                 writer.turn(&mut |identity, histories| {
                     intake.catch_up((identity, histories), start..end, claims.as_deref_mut())
@@ -127,10 +126,10 @@ impl Core {
                 untagged += u64::from(catalog.tasks[applied.task].nodes.len() == 1);
                 follower.applied(new_rows.next().expect("each response is a new row"), catalog, applied);
             };
-            if syncs_at_once {
-                writer.commit(commit, observer)?;
-            } else {
+            if is_long || syncs_later {
                 writer.commit_unsynced(commit, observer)?;
+            } else {
+                writer.commit(commit, observer)?;
             }
             if is_long {
                 writer.state().store_early(finished);
@@ -139,11 +138,13 @@ impl Core {
             drop(writer);
             follower.passed(end - start);
             progress::advance((end - start) as u64);
-            if end < rows
-                && let Err(interruption) = progress::check()
-            {
+            if end == rows {
+                break;
+            }
+            if let Err(interruption) = progress::check() {
                 return Writer::wait(self)?.sync().and(Err(interruption));
             }
+            start = end;
         }
         if is_long && !syncs_later {
             self.sync()?;

@@ -9,7 +9,6 @@ use crate::{
         identity::{Admission, Background, FrameBuilder, Intake, Unjournaled},
         state::{Applied, Catalog, State, TopicPosition},
     },
-    store::{Commit, note_live_writes},
     types::{Result, Submission},
 };
 
@@ -49,13 +48,7 @@ impl Writer<'_> {
         }
         let mut applied = Vec::with_capacity(frame.entries.len());
         let observer = |catalog: &Catalog, response: &Applied| applied.push(Verdict::applied(catalog, response));
-        match position {
-            Some(position) => self.commit_up_to(frame.entries, position, observer),
-            None => {
-                note_live_writes();
-                self.commit(Commit { entries: frame.entries, wants_mastery: false }, observer)
-            }
-        }?;
+        self.commit_live(frame.entries, position, observer)?;
         let (state, mut applied) = (self.core.state.read(), applied.into_iter());
         let verdicts = |(request, intake): (&Submission, &Intake)| {
             let verdict = |record: Result<usize, _>| match record {

@@ -111,18 +111,18 @@ impl<'a> Writer<'a> {
         self.commit(Commit { entries, wants_mastery: false }, |_, _| {})
     }
 
-    /// Journals rows of a topic together with the position after them. The caller syncs.
-    pub fn commit_up_to(
+    /// Journals responses that somebody waits for. A topic's go with the position after them, and its reader syncs.
+    pub fn commit_live(
         &mut self,
         entries: Vec<Entry>,
-        position: TopicPosition,
+        position: Option<TopicPosition>,
         observer: impl FnMut(&Catalog, &Applied),
     ) -> Result<()> {
         note_live_writes();
-        let position = position.to_bytes();
-        let mut entries: Vec<Entry> = entries;
-        entries.push(TopicPosition::entry(&position));
-        self.commit_unsynced(Commit { entries, wants_mastery: false }, observer)
+        let position = position.map(TopicPosition::to_bytes);
+        let mut commit = Commit { entries, wants_mastery: false };
+        commit.entries.extend(position.as_deref().map(TopicPosition::entry));
+        if position.is_some() { self.commit_unsynced(commit, observer) } else { self.commit(commit, observer) }
     }
 
     /// The frame is provisional until [`Self::sync`].

@@ -244,13 +244,15 @@ impl Estimates {
     ) -> Result<()> {
         self.reserve(students, generation)?;
         let (mut spilled, mut record) = (vec![None; students.len()], AlignedVec::new());
-        self.spill_of(generation).read(students.iter().copied().enumerate(), |place, record| {
-            spilled[place] = Some(match record {
-                Record::Archive(archive) => compress(archive),
-                Record::Compressed(stored) => stored.to_vec(),
-            });
-            Ok(())
-        })?;
+        if let Some(spill) = self.spill_of(generation) {
+            spill.read(students.iter().copied().enumerate(), |place, record| {
+                spilled[place] = Some(match record {
+                    Record::Archive(archive) => compress(archive),
+                    Record::Compressed(stored) => stored.to_vec(),
+                });
+                Ok(())
+            })?;
+        }
         for (&student, spilled) in students.iter().zip(spilled) {
             let stored = spilled.unwrap_or_else(|| {
                 record = archive(student, std::mem::take(&mut record));
@@ -273,17 +275,19 @@ impl Estimates {
         spill.write(records, self.path().as_deref().and_then(Path::parent).expect("the estimates are on disk"))
     }
 
-    fn spill_of(&self, generation: u32) -> Arc<Spill> {
-        self.spills.read().get(&generation).cloned().unwrap_or_default()
+    fn spill_of(&self, generation: u32) -> Option<Arc<Spill>> {
+        self.spills.read().get(&generation).cloned()
     }
 
     /// Drops the spilled records of students for whom later ones are on their way to sled.
     pub fn unspill(&self, generation: u32, students: impl Iterator<Item = StudentId>) {
-        self.spill_of(generation).remove(students);
+        if let Some(spill) = self.spill_of(generation) {
+            spill.remove(students);
+        }
     }
 
     pub fn spilled_students(&self, generation: u32) -> Vec<StudentId> {
-        self.spill_of(generation).students()
+        self.spill_of(generation).map(|spill| spill.students()).unwrap_or_default()
     }
 
     pub fn spilled_bytes(&self) -> u64 {
