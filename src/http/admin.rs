@@ -1,15 +1,13 @@
 //! Erasures, curriculum edits and parameters.
 
-use axum::{
-    Json,
-    extract::{Path, Query},
-};
+use axum::extract::{Path, Query};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 use super::{
     body::{Body, JsonBody},
     caller::Caller,
+    json::Json,
     refusal::{Checked, Refusal, Reply},
 };
 use crate::{

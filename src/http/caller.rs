@@ -2,17 +2,13 @@
 
 use std::sync::Arc;
 
-use axum::{
-    body::Bytes,
-    extract::FromRequestParts,
-    http::{header, request::Parts},
-    response::{IntoResponse, Response},
-};
+use axum::{body::Bytes, extract::FromRequestParts, http::request::Parts, response::Response};
 use serde::Serialize;
 use tokio::sync::OwnedSemaphorePermit;
 
 use super::{
     app::{App, ServedCourse, blocking},
+    json,
     refusal::Refusal,
     tokens::Access,
 };
@@ -76,11 +72,11 @@ impl Caller {
                 let Some(share) = waited_for.or_else(|| budget.try_acquire_many_owned(cells).ok()) else {
                     return Ok(Err((request, cells)));
                 };
-                let json = serde_json::to_vec(&shape(request.answer(api)?)).expect("replies are plain data");
+                let json = json::encode(&shape(request.answer(api)?));
                 Ok(Ok(Bytes::from_owner(Budgeted { json, _share: share })))
             });
             match attempt.await? {
-                Ok(json) => return Ok(([(header::CONTENT_TYPE, "application/json")], json).into_response()),
+                Ok(json) => return Ok(json::reply(json)),
                 Err((unanswered, cells)) => {
                     (request, waited_for) =
                         (unanswered, Arc::clone(&self.app.reply_cells).acquire_many_owned(cells).await.ok());

@@ -2,12 +2,13 @@
 
 use std::time::Duration;
 
-use axum::{Extension, Json, extract::Query};
+use axum::{Extension, extract::Query};
 use serde::Deserialize;
 use utoipa::IntoParams;
 
 use super::{
     caller::Caller,
+    json::Json,
     refusal::{Checked, Refusal, Reply},
     socket::Socket,
 };

@@ -1,15 +1,13 @@
 //! Classes, their tokens, and lists of students.
 
-use axum::{
-    Json,
-    extract::{Path, Query},
-};
+use axum::extract::{Path, Query};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 use super::{
     body::JsonBody,
     caller::Caller,
+    json::Json,
     queries::Name,
     refusal::{Checked, Reply},
 };

@@ -1,7 +1,6 @@
 //! The courses beside the default one, each of which has every route under `/courses/NAME/`.
 
 use axum::{
-    Json,
     extract::Path,
     http::{Method, Request},
 };
@@ -11,6 +10,7 @@ use utoipa::ToSchema;
 use super::{
     body::Body,
     caller::Caller,
+    json::Json,
     refusal::{Checked, Refusal, Reply},
 };
 use crate::{

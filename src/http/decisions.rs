@@ -1,12 +1,13 @@
 //! What a teacher decides about a student.
 
-use axum::{Json, extract::Path};
+use axum::extract::Path;
 use serde::Deserialize;
 use utoipa::ToSchema;
 
 use super::{
     body::{Body, JsonBody},
     caller::Caller,
+    json::Json,
     queries::Name,
     refusal::{Checked, Reply},
 };

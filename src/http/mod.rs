@@ -11,6 +11,7 @@ mod connections;
 mod courses;
 mod decisions;
 mod freshness;
+mod json;
 mod metrics;
 mod openapi;
 mod page;

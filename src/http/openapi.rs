@@ -1,12 +1,13 @@
 //! The OpenAPI document: paths and schemas from the handlers, and examples from `examples.json`, which a test
 //! plays against a daemon.
 
-use axum::{Json, extract::State, http::Method};
+use axum::{extract::State, http::Method};
 use serde_json::{Value, json};
 use utoipa::OpenApi;
 
 use super::{
     app::{App, AppState},
+    json::Json,
     refusal::Refusal,
 };
 use crate::types::{Error, Time};

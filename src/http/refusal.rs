@@ -1,7 +1,6 @@
 //! Replies that say no, and why.
 
 use axum::{
-    Json,
     extract::{
         FromRequestParts,
         rejection::{PathRejection, QueryRejection},
@@ -11,9 +10,10 @@ use axum::{
 };
 use serde::Serialize;
 
+use super::json::Json;
 use crate::types::{Detail, Error, Invalid};
 
-pub(crate) type Reply<T> = Result<Json<T>, Refusal>;
+pub(super) type Reply<T> = Result<Json<T>, Refusal>;
 
 /// The body of every refusal.
 #[derive(Clone, Debug, Serialize, utoipa::ToSchema)]

@@ -2,11 +2,16 @@
 
 use std::time::Instant;
 
-use axum::{http::header::CONTENT_TYPE, response::IntoResponse};
 use serde::{Serialize, de::IgnoredAny};
 use utoipa::ToSchema;
 
-use super::{body::Body, caller::Caller, refusal::Refusal, tokens::Access};
+use super::{
+    body::Body,
+    caller::Caller,
+    json::Json,
+    refusal::{Refusal, Reply},
+    tokens::Access,
+};
 use crate::{
     daemon::stopped,
     engine::{Engine, Verdict},
@@ -55,7 +60,7 @@ pub(super) struct Verdicts {
 /// Takes an object, an array or JSON Lines, and replies once they are durable. A bad response stops no other.
 #[utoipa::path(post, path = "/v1/responses", tag = "responses", request_body = Vec<ResponseBody>,
     responses((status = 200, body = Verdicts)))]
-pub(super) async fn post(caller: Caller, body: Body) -> Result<impl IntoResponse, Refusal> {
+pub(super) async fn post(caller: Caller, body: Body) -> Reply<Verdicts> {
     let mut submission = caller.parse(&body, BodyReader::responses).await?;
     if submission.records().all(|record| matches!(record, Err(Omission::Rejected(_))))
         && let Some(Err(cause)) = serde_json::Deserializer::from_slice(&body.bytes).into_iter::<IgnoredAny>().next()
@@ -67,9 +72,7 @@ pub(super) async fn post(caller: Caller, body: Body) -> Result<impl IntoResponse
     for verdict in results.iter_mut().filter(|_| caller.access == Access::WriteOnly) {
         (verdict.p_correct, verdict.level, verdict.changes) = Default::default();
     }
-    // axum's own `Json` writes through a slower buffer, which shows in long replies.
-    let text = serde_json::to_vec(&Verdicts { results, ignored }).expect("plain data always serialises");
-    Ok(([(CONTENT_TYPE, mime::APPLICATION_JSON.as_ref())], text))
+    Ok(Json(Verdicts { results, ignored }))
 }
 
 impl Caller {

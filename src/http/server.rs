@@ -12,7 +12,7 @@ use super::{app::App, connections, tokens::Tokens};
 use crate::{
     config::HttpSettings,
     daemon::Daemon,
-    types::{Error, Invalid, Result, spawn},
+    types::{CORES, Error, Invalid, Result, spawn},
 };
 
 /// Threads for queries, which may read the disk. More would only contend for the cores.
@@ -42,9 +42,8 @@ impl HttpServer {
         settings.check()?;
         let failed = Error::cannot("start the HTTP server");
         let address = listener.local_addr().map_err(&failed)?;
-        let workers = std::thread::available_parallelism().map_or(1, |cores| cores.get().min(8));
         let mut runtime = tokio::runtime::Builder::new_multi_thread();
-        runtime.worker_threads(workers).max_blocking_threads(QUERY_THREADS).thread_name("http").enable_all();
+        runtime.worker_threads(CORES.min(8)).max_blocking_threads(QUERY_THREADS).thread_name("http").enable_all();
         let runtime = runtime.build().map_err(&failed)?;
         let listener = runtime.block_on(async { connections::listen(listener) }).map_err(&failed)?;
 

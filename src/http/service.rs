@@ -1,7 +1,7 @@
 //! The daemon's health and status, and the answers for routes that do not exist.
 
 use axum::{
-    Extension, Json,
+    Extension,
     extract::State,
     http::{StatusCode, header},
     response::IntoResponse,
@@ -12,6 +12,7 @@ use super::{
     app::AppState,
     caller::Caller,
     courses::CourseName,
+    json::Json,
     refusal::{Refusal, Reply},
 };
 use crate::{

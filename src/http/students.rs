@@ -1,15 +1,13 @@
 //! One student: their profile, their history, and corrections to it.
 
-use axum::{
-    Json,
-    extract::{Path, Query},
-};
+use axum::extract::{Path, Query};
 use serde::Deserialize;
 use utoipa::{IntoParams, ToSchema};
 
 use super::{
     body::JsonBody,
     caller::Caller,
+    json::Json,
     refusal::{Checked, Reply},
 };
 use crate::{

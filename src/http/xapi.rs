@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 
 use axum::{
-    Json,
     body::Bytes,
     extract::Query,
     http::{HeaderMap, HeaderValue, StatusCode, header},
@@ -15,6 +14,7 @@ use uuid::Builder;
 use super::{
     body::Body,
     caller::Caller,
+    json::Json,
     refusal::{Checked, Refusal, Reply},
 };
 use crate::{

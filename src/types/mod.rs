@@ -61,7 +61,7 @@ pub(crate) use self::{
     table::{Cell, Chance, Column, Kind, NODE_SEPARATOR, Rounded, Table, TableBuilder, TableWriter},
     table_text::TextWriter,
     text::{on_one_line, shown},
-    thread::{MEMORY_RELEASE, RELEASE_PERIOD, in_parallel, release_memory, spawn},
+    thread::{CORES, MEMORY_RELEASE, RELEASE_PERIOD, in_parallel, release_memory, spawn},
     timeline::{LONGEST_ABSENCE, in_time_order},
     when::{Precision, When},
 };
