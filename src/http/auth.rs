@@ -43,9 +43,7 @@ pub(super) async fn gate(State(app): AppState, mut request: Request, next: Next)
     if wants_page {
         response = page::explain(response, name.as_deref());
     }
-
     let headers = response.headers_mut();
-
     headers.insert(header::CACHE_CONTROL, HeaderValue::from_static("no-store"));
     headers.insert(header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
     response
