@@ -126,11 +126,7 @@ impl Core {
                 untagged += u64::from(catalog.tasks[applied.task].nodes.len() == 1);
                 follower.applied(new_rows.next().expect("each response is a new row"), catalog, applied);
             };
-            if is_long || syncs_later {
-                writer.commit_unsynced(commit, observer)?;
-            } else {
-                writer.commit(commit, observer)?;
-            }
+            writer.commit(commit, !is_long && !syncs_later, observer)?;
             if is_long {
                 writer.state().store_early(finished);
             }

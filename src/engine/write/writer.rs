@@ -91,10 +91,13 @@ impl<'a> Writer<'a> {
         self.settle(state);
     }
 
-    /// Makes a frame durable, then applies it. Readers are not held up by the sync.
-    pub fn commit(&mut self, commit: Commit, observer: impl FnMut(&Catalog, &Applied)) -> Result<()> {
-        self.write(commit, true, observer)?;
-        self.publish();
+    /// Journals a frame, then applies it. Readers are not held up by the sync. Without one, the frame is provisional
+    /// until [`Self::sync`].
+    pub fn commit(&mut self, commit: Commit, sync: bool, observer: impl FnMut(&Catalog, &Applied)) -> Result<()> {
+        self.write(commit, sync, observer)?;
+        if sync {
+            self.publish();
+        }
         Ok(())
     }
 
@@ -102,13 +105,13 @@ impl<'a> Writer<'a> {
         let position = self.core.next_position.lock().take().map(TopicPosition::to_bytes);
         let mut entries: Vec<Entry> = Vec::from_iter(entries);
         entries.extend(position.as_deref().map(TopicPosition::entry));
-        self.commit(Commit { entries, wants_mastery: false }, |_, _| {})
+        self.commit(Commit { entries, wants_mastery: false }, true, |_, _| {})
     }
 
     /// It changes no estimate, so any thread may do so on a replica too.
     pub fn set_position(&mut self, key: OwnKey, position: &[u8]) -> Result<()> {
         let entries = vec![Entry::SourcePosition { key: key as u64, position }];
-        self.commit(Commit { entries, wants_mastery: false }, |_, _| {})
+        self.commit(Commit { entries, wants_mastery: false }, true, |_, _| {})
     }
 
     /// Journals responses that somebody waits for. A topic's go with the position after them, and its reader syncs.
@@ -122,12 +125,7 @@ impl<'a> Writer<'a> {
         let position = position.map(TopicPosition::to_bytes);
         let mut commit = Commit { entries, wants_mastery: false };
         commit.entries.extend(position.as_deref().map(TopicPosition::entry));
-        if position.is_some() { self.commit_unsynced(commit, observer) } else { self.commit(commit, observer) }
-    }
-
-    /// The frame is provisional until [`Self::sync`].
-    pub fn commit_unsynced(&mut self, commit: Commit, observer: impl FnMut(&Catalog, &Applied)) -> Result<()> {
-        self.write(commit, false, observer)
+        self.commit(commit, position.is_none(), observer)
     }
 
     pub fn sync(&mut self) -> Result<()> {
