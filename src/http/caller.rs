@@ -2,13 +2,16 @@
 
 use std::sync::Arc;
 
-use axum::{body::Bytes, extract::FromRequestParts, http::request::Parts, response::Response};
+use axum::{
+    extract::FromRequestParts,
+    http::request::Parts,
+    response::{IntoResponse, Response},
+};
 use serde::Serialize;
-use tokio::sync::OwnedSemaphorePermit;
 
 use super::{
     app::{App, ServedCourse, blocking},
-    json,
+    json::Encoded,
     refusal::Refusal,
     tokens::Access,
 };
@@ -72,11 +75,10 @@ impl Caller {
                 let Some(share) = waited_for.or_else(|| budget.try_acquire_many_owned(cells).ok()) else {
                     return Ok(Err((request, cells)));
                 };
-                let json = json::encode(&shape(request.answer(api)?));
-                Ok(Ok(Bytes::from_owner(Budgeted { json, _share: share })))
+                Ok(Ok(Encoded::new(&shape(request.answer(api)?), Some(share))))
             });
             match attempt.await? {
-                Ok(json) => return Ok(json::reply(json)),
+                Ok(json) => return Ok(json.into_response()),
                 Err((unanswered, cells)) => {
                     (request, waited_for) =
                         (unanswered, Arc::clone(&self.app.reply_cells).acquire_many_owned(cells).await.ok());
@@ -93,15 +95,3 @@ impl Caller {
 }
 
 const FEW_CELLS: u32 = 500;
-
-/// A reply that holds its share of the budget until its last byte has gone.
-struct Budgeted {
-    json: Vec<u8>,
-    _share: OwnedSemaphorePermit,
-}
-
-impl AsRef<[u8]> for Budgeted {
-    fn as_ref(&self) -> &[u8] {
-        &self.json
-    }
-}
