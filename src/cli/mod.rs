@@ -201,6 +201,7 @@ impl Command {
 
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
+    memory::limit_c_heaps();
     let cli = Cli::parse();
     logger::install();
     let mut out = BufWriter::new(io::stdout());

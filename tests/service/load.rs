@@ -61,8 +61,10 @@ fn the_longest_lists_and_many_large_replies_at_once_fit_in_two_gibibytes() {
         (0..12).for_each(|_| drop(scope.spawn(|| assert_eq!(daemon.call("POST /v1/mastery", &class).status, 200))))
     });
     let process = std::fs::read_to_string(format!("/proc/{}/status", daemon.id())).unwrap();
-    let peak_kib: u64 = process.split("VmHWM:").nth(1).unwrap().split_whitespace().next().unwrap().parse().unwrap();
-    assert!(peak_kib < 400 << 10, "{peak_kib} KiB");
+    let mib =
+        |field| process.split(field).nth(1).unwrap().split_whitespace().next().unwrap().parse::<u64>().unwrap() >> 10;
+    // A process that has come up to its limit on addresses has survived by luck.
+    assert!(mib("VmHWM:") < 400 && mib("VmPeak:") < 1700, "{process}");
 }
 
 #[test]
