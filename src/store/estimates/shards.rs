@@ -3,12 +3,12 @@
 //! sled opens by reading all that it has written since it was last opened, so a tree is opened again whenever that
 //! has grown long. Many students are dealt over several trees, so that this is always brief.
 
-use std::{fs::File, ops::RangeInclusive, path::PathBuf, sync::atomic::Ordering::Relaxed, time::Duration};
+use std::{ops::RangeInclusive, path::PathBuf, sync::atomic::Ordering::Relaxed, time::Duration};
 
 use parking_lot::RwLock;
 
 use super::sled_tree::Sled;
-use crate::types::{Error, Result, StudentId, in_parallel};
+use crate::types::{Result, StudentId, in_parallel};
 
 const SHARDS: usize = 16;
 /// So many consecutive students share a tree.
@@ -54,12 +54,13 @@ impl Shards {
         self.trees.iter().filter(|tree| tree.read().idle_time().is_some())
     }
 
-    /// Readers of the student's tree wait meanwhile.
+    /// Readers of the student's tree wait while it is opened again, but not for its writes to reach the disk.
     pub fn shorten_log(&self, student: StudentId) -> Result<()> {
         let is_long = |tree: &Sled| tree.log_bytes.load(Relaxed) > LONGEST_LOG_BYTES;
         if !is_long(&self.of(student).read()) {
             return Ok(());
         }
+        self.of(student).read().sync()?;
         let mut tree = self.of(student).write();
         if is_long(&tree) { tree.close().and_then(|()| tree.read(|_| Ok(()))) } else { Ok(()) }
     }
@@ -70,12 +71,8 @@ impl Shards {
 
     /// Flushes, and no later write can then outlast an earlier one. One tree keeps its writes in order by itself.
     pub fn order_writes(&self) -> Result<()> {
-        self.flush()?;
-        if self.existing().nth(1).is_none() {
-            return Ok(());
-        }
-        let mut files = self.opened().map(|tree| tree.read().path.join("db"));
-        files.try_for_each(|path| File::open(&path).and_then(|file| file.sync_data()).map_err(Error::io("sync", &path)))
+        let write: fn(&Sled) -> Result<()> = if self.existing().nth(1).is_none() { Sled::flush } else { Sled::sync };
+        self.opened().try_for_each(|tree| write(&tree.read()))
     }
 
     /// Their next use opens them again.

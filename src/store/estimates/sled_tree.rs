@@ -37,6 +37,13 @@ impl Sled {
         Ok(())
     }
 
+    /// sled's own flush leaves the file's length, and the disk's cache, to the system.
+    pub fn sync(&self) -> Result<()> {
+        self.flush()?;
+        let path = self.path.join("db");
+        File::open(&path).and_then(|file| file.sync_data()).map_err(Error::io("sync", &path))
+    }
+
     pub fn close(&mut self) -> Result<()> {
         self.flush()?;
         *self = Self::at(self.path.clone(), self.cache_bytes);
